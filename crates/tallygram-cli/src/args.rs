@@ -1,0 +1,141 @@
+//! Groups of options that several commands take.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
+use tallygram::text::{Tokenizer, Tokens};
+use tallygram::{Error, Result, Runtime};
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// text, jsonl, csv, tsv or parquet, perhaps with .gz, .zst, .xz or .bz2 [default: by extension]
+    #[arg(long, value_parser = parse_format)]
+    format: Option<(Format, Option<Compression>)>,
+    /// The field or column of a record that holds its text
+    #[arg(long, default_value = "text", value_name = "NAME")]
+    field: String,
+    /// The encoding of files without a byte-order mark, such as windows-1252
+    #[arg(long, default_value = "utf-8", value_name = "NAME", value_parser = parse::<Encoding>)]
+    encoding: Encoding,
+    /// Leave out lines that cannot be read, and count them, instead of stopping
+    #[arg(long)]
+    skip_invalid: bool,
+    /// Take quotes in CSV and TSV as ordinary text
+    #[arg(long)]
+    no_quoting: bool,
+}
+
+impl InputArgs {
+    pub fn options(&self) -> InputOptions {
+        InputOptions {
+            format: self.format.map(|(format, _)| format),
+            compression: self.format.and_then(|(_, compression)| compression),
+            field: self.field.clone(),
+            encoding: self.encoding,
+            skip_invalid: self.skip_invalid,
+            quoting: !self.no_quoting,
+        }
+    }
+
+    pub fn open(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Input> {
+        Input::files(paths, self.options())
+    }
+}
+
+/// Refuses a command line that would read standard input twice, and find it empty the second time.
+pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    if paths.into_iter().filter(|path| *path == "-").count() > 1 {
+        return Err(usage("input", "standard input can be read only once"));
+    }
+    Ok(())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Tokens")]
+pub struct TokenArgs {
+    /// whitespace, words, chars or letters [default: as the model records, else whitespace]
+    #[arg(long, value_name = "KIND", value_parser = parse::<Tokens>)]
+    tokens: Option<Tokens>,
+    /// Put the text in lower case first
+    #[arg(long)]
+    lowercase: bool,
+}
+
+impl TokenArgs {
+    /// The tokeniser that these options make of the one that would be used without them.
+    pub fn over(&self, default: &Tokenizer) -> Tokenizer {
+        Tokenizer {
+            tokens: self.tokens.as_ref().unwrap_or(&default.tokens).clone(),
+            lowercase: self.lowercase || default.lowercase,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Memory")]
+pub struct MemoryArgs {
+    /// Spill to disk past this much, such as 500M or 4G [default: half of what is allowed]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+    /// Where to spill [default: the output's folder, else the system's temporary one]
+    #[arg(long, value_name = "DIR")]
+    temp_dir: Option<PathBuf>,
+}
+
+impl MemoryArgs {
+    /// The system's temporary folder is often small, or is memory itself, so it comes last.
+    pub fn apply(&self, runtime: Runtime, output: Option<&Path>) -> Result<Runtime> {
+        if let Some(folder) = &self.temp_dir {
+            folder.read_dir().map_err(Error::io("use scratch space in", folder))?;
+        }
+        let beside_output = || Some(std::path::absolute(output?).ok()?.parent()?.to_owned());
+        Ok(Runtime {
+            memory: self.memory,
+            temp_dir: self.temp_dir.clone().or_else(beside_output),
+            ..runtime
+        })
+    }
+}
+
+pub fn usage(option: &'static str, reason: impl Into<String>) -> Error {
+    Error::InvalidOption { option, reason: reason.into() }
+}
+
+/// Parses one of the library's settings. The parser of the command line names the option itself.
+pub fn parse<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error| match error {
+        Error::InvalidOption { reason, .. } => reason,
+        other => other.to_string(),
+    })
+}
+
+fn parse_format(text: &str) -> Result<(Format, Option<Compression>), String> {
+    match text.split_once('.') {
+        Some((format, compression)) => Ok((parse(format)?, Some(parse(compression)?))),
+        None => Ok((parse(text)?, None)),
+    }
+}
+
+/// `500M`, `1.5G`, `4GiB`: in powers of 1024, as `sort` and `lmplz` take them.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let upper = text.to_ascii_uppercase();
+    let number = upper.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let power = match &upper[number.len()..] {
+        "" | "B" => Some(0),
+        unit => ["K", "M", "G", "T"].iter().zip(1..).find_map(|(prefix, power)| {
+            matches!(unit.strip_prefix(prefix)?, "" | "B" | "IB").then_some(power)
+        }),
+    };
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| number * 1024f64.powi(power));
+    bytes
+        .filter(|&bytes| bytes >= 1.0)
+        .map(|bytes| bytes as u64)
+        .ok_or("give a size such as 500M or 4G".into())
+}

@@ -1,0 +1,61 @@
+//! The `tallygram` command as a function, so that other packages can ship it too.
+
+mod args;
+mod lm;
+mod progress;
+mod report;
+mod row;
+mod session;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+
+use clap::{Parser, Subcommand};
+use session::{Session, SessionArgs};
+use tallygram::Error;
+
+const BAD_INPUT: u8 = 1;
+const BAD_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Probabilities of text from counts.
+#[derive(Parser)]
+#[command(name = "tallygram", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    session: SessionArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train n-gram language models and score text with them
+    #[command(subcommand)]
+    Lm(lm::Command),
+}
+
+/// Runs the command line `args`, whose first is the program's name, and returns the exit status.
+pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { BAD_USAGE } else { 0 };
+        }
+    };
+    let session = Session::new(cli.session);
+    let outcome = match cli.command {
+        Command::Lm(command) => command.run(&session),
+    };
+    session.clear_progress();
+    match outcome {
+        Ok(()) => 0,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
+        Err(Error::Interrupted) => INTERRUPTED,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
+        }
+    }
+}

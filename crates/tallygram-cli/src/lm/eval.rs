@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::HumanCount;
+use tallygram::input::Input;
+use tallygram::lm::{Evaluation, Model};
+use tallygram::{Result, Runtime};
+
+use super::model_args;
+use crate::args::{InputArgs, TokenArgs, check_stdin_once};
+use crate::report::{Report, counted, percent};
+use crate::session::Session;
+
+/// Measure a model's perplexity on text
+#[derive(Args)]
+#[command(after_help = "Example:\n  tallygram lm eval model.tgm held-out.txt")]
+pub struct Eval {
+    /// A .tgm or ARPA model
+    model: PathBuf,
+    /// Files or folders with one sentence a line, or - for standard input
+    #[arg(required = true)]
+    text: Vec<PathBuf>,
+    #[command(flatten)]
+    tokens: TokenArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl Eval {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let (text, runtime) = (self.input.open(&self.text)?, session.runtime());
+        check_stdin_once(text.paths().chain([&*self.model]))?;
+        let model = model_args::open(&self.model, &self.tokens, &runtime)?;
+        session.print(&evaluate(&model, &text, &runtime, session)?)
+    }
+}
+
+pub fn evaluate(
+    model: &Model,
+    text: &Input,
+    runtime: &Runtime,
+    session: &Session,
+) -> Result<Report> {
+    let Evaluation { sentences, score, stray_markers, skipped, .. } =
+        model.evaluate(text, runtime)?;
+    session.note_skipped(skipped);
+    if stray_markers > 0 {
+        session.note(format!(
+            "dropped {} (<s> or </s>) inside lines",
+            counted(stray_markers, "marker")
+        ));
+    }
+    let mut report = Report::default();
+    report
+        .count("sentences", sentences)
+        .count("tokens", score.tokens)
+        .add(
+            "oov",
+            score.oov,
+            format!("{} ({})", HumanCount(score.oov), percent(score.oov, score.tokens)),
+        )
+        .number("log10_prob", score.log10_prob)
+        .number("cross_entropy_bits", score.cross_entropy_bits())
+        .number("perplexity", score.perplexity())
+        .number("perplexity_without_oov", score.perplexity_without_oov());
+    Ok(report)
+}

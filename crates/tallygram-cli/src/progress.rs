@@ -1,0 +1,67 @@
+//! The progress bar, and Ctrl-C.
+
+use std::io::IsTerminal;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use tallygram::{Progress, Unit};
+
+/// How long a job gets to stop by itself and tidy up. It cannot while it waits for input.
+const GRACE: Duration = Duration::from_millis(500);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub struct Terminal {
+    shows_bars: bool,
+    bar: Mutex<Option<ProgressBar>>,
+}
+
+impl Terminal {
+    pub fn new(wants_bars: bool) -> Self {
+        // This fails if Ctrl-C is already handled or ignored, which is then left as it is.
+        let _ = ctrlc::try_set_handler(|| {
+            INTERRUPTED.store(true, Ordering::Relaxed);
+            std::thread::sleep(GRACE);
+            std::process::exit(crate::INTERRUPTED.into());
+        });
+        Self { shows_bars: wants_bars && std::io::stderr().is_terminal(), bar: Mutex::default() }
+    }
+
+    pub fn clear(&self) {
+        if let Some(bar) = self.bar.lock().unwrap().take() {
+            bar.finish_and_clear();
+        }
+    }
+}
+
+impl Progress for Terminal {
+    fn start(&self, stage: &'static str, total: Option<u64>, unit: Unit) {
+        if !self.shows_bars {
+            return;
+        }
+        self.clear();
+        let (done, rate) = match unit {
+            Unit::Bytes => ("{decimal_bytes}".to_owned(), "{decimal_bytes_per_sec}"),
+            Unit::Items(name) => (format!("{{human_pos}} {name}"), "{per_sec:0}"),
+        };
+        let template = match total {
+            Some(_) => format!("{stage} [{{wide_bar}}] {done}, {rate}, {{eta}} left"),
+            None => format!("{stage} {{spinner}} {done}, {rate}"),
+        };
+        let style = ProgressStyle::with_template(&template).expect("the template is valid");
+        let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
+        *self.bar.lock().unwrap() = Some(bar.with_style(style.progress_chars("=> ")));
+    }
+
+    fn advance(&self, amount: u64) {
+        if let Some(bar) = &*self.bar.lock().unwrap() {
+            bar.inc(amount);
+        }
+    }
+
+    fn interrupted(&self) -> bool {
+        INTERRUPTED.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,19 @@
+//! Appends values to rows of output, which can number billions, without allocating.
+
+pub fn push_count(row: &mut Vec<u8>, count: u64) {
+    row.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+}
+
+/// In the fewest digits that read back as the same number.
+pub fn push_number(row: &mut Vec<u8>, number: impl zmij::Float) {
+    row.extend_from_slice(zmij::Buffer::new().format(number).as_bytes());
+}
+
+/// JSON has no infinity, so that is `null`.
+pub fn push_json_number(row: &mut Vec<u8>, number: impl serde::Serialize) {
+    serde_json::to_writer(row, &number).expect("a number can be written to memory");
+}
+
+pub fn push_json_string(row: &mut Vec<u8>, text: &str) {
+    serde_json::to_writer(row, text).expect("a string can be written to memory");
+}

@@ -1,0 +1,155 @@
+//! Every way that an operation can fail. A message names the place, the cause and the remedy.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this library that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operating system or a decompressor refused.
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io {
+        /// What was being done, such as `read`.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The underlying failure.
+        source: io::Error,
+    },
+    /// Something is wrong with the contents of an input.
+    #[error("{place}: {problem}")]
+    Data {
+        /// Where it is.
+        place: Place,
+        /// What it is.
+        problem: Problem,
+    },
+    /// A setting makes no sense, whatever the input.
+    #[error("invalid {option}: {reason}")]
+    InvalidOption {
+        /// The setting's name.
+        option: &'static str,
+        /// What is wrong with its value.
+        reason: String,
+    },
+    /// [`Progress::interrupted`](crate::Progress::interrupted) asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// For `map_err`: turns an I/O failure into an error that names the action and the path.
+    pub fn io<'a>(action: &'static str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
+        move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+
+    pub(crate) fn option(option: &'static str, reason: impl Into<String>) -> Self {
+        Self::InvalidOption { option, reason: reason.into() }
+    }
+}
+
+/// A file, and a line of it where that is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// The file, or a description such as `standard input`.
+    pub path: PathBuf,
+    /// The line, or a Parquet file's row, counted from 1.
+    pub line: Option<u64>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path.display())?;
+        self.line.map_or(Ok(()), |line| write!(f, ", line {line}"))
+    }
+}
+
+/// What is wrong with an input. Each variant's message is its documentation.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Problem {
+    #[error(
+        "not valid {0}. Name the file's encoding with --encoding (such as windows-1252), \
+         or leave such lines out with --skip-invalid"
+    )]
+    InvalidEncoding(&'static str),
+    #[error("the line is longer than the limit of {0} bytes. Put one sentence on each line")]
+    LineTooLong(usize),
+    #[error("the folder holds no files")]
+    EmptyFolder,
+    #[error(
+        "not a JSON object ({0}). JSON Lines has one object on each line; \
+         --skip-invalid leaves out the lines that are not"
+    )]
+    InvalidJson(String),
+    #[error("no field {wanted:?} among {found:?}. Choose one with --field")]
+    NoSuchField { wanted: String, found: Vec<String> },
+    #[error("the field {0:?} does not hold text. Choose another with --field")]
+    FieldNotText(String),
+    #[error("the record already has a field {0:?}. Give the new fields a --prefix")]
+    FieldClash(String),
+    #[error(
+        "the row has {found} fields and the header {expected}. \
+         Put quotes around text that holds the separator, or use --skip-invalid"
+    )]
+    TooManyFields { expected: usize, found: usize },
+    #[error(
+        "a field opens with a quote but does not end with one. \
+         If quotes are ordinary text in this file, pass --no-quoting"
+    )]
+    UnclosedQuote,
+    #[error("not readable as Parquet: {0}")]
+    InvalidParquet(String),
+    #[error("holds no sentences")]
+    NoSentences,
+    #[error("more than the limit of {0} distinct words")]
+    VocabularyTooLarge(usize),
+
+    #[error("not a tallygram {0}")]
+    ForeignFile(&'static str),
+    #[error("format version {found} is newer than version {supported}. Upgrade tallygram")]
+    NewerFormat { found: u32, supported: u32 },
+    #[error("the file is cut short. Copy or build it again")]
+    Truncated,
+    #[error("the file is damaged ({0}). Copy or build it again")]
+    Damaged(&'static str),
+
+    #[error("neither a tallygram model nor ARPA: there is no \\data\\ line")]
+    NotAModel,
+    #[error("this is a KenLM binary. Give the ARPA file that it was built from")]
+    KenlmBinary,
+    #[error(
+        "this is IRSTLM's iARPA, whose values are not ARPA's. \
+         Convert it with IRSTLM's `compile-lm --text=yes`"
+    )]
+    IrstlmArpa,
+    #[error("expected {expected}, found {found:?}")]
+    ArpaSyntax { expected: String, found: String },
+    #[error(
+        "the header announces {announced} {order}-grams, but {found} follow. \
+         If the file was edited on purpose, correct its header"
+    )]
+    ArpaCount { order: usize, announced: u64, found: u64 },
+    #[error("the word {0:?} is not among the 1-grams. Add it there")]
+    ArpaUnknownWord(String),
+    #[error("{0:?} is listed twice with different values. Remove one")]
+    ArpaDuplicate(String),
+}
+
+impl Problem {
+    /// The error for this problem in a file as a whole.
+    pub fn in_file(self, path: &Path) -> Error {
+        Error::Data { place: Place { path: path.to_owned(), line: None }, problem: self }
+    }
+
+    /// The error for this problem at a line of a file.
+    pub fn at(self, path: &Path, line: u64) -> Error {
+        Error::Data { place: Place { path: path.to_owned(), line: Some(line) }, problem: self }
+    }
+}

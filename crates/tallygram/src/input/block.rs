@@ -1,0 +1,140 @@
+//! A piece of the input that one thread decodes and works on.
+
+use std::ops::{AddAssign, Range};
+use std::path::PathBuf;
+
+use super::reader::Request;
+use super::{Format, json};
+use crate::{Problem, Result};
+
+/// What was left out of the input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    /// Lines or rows that could not be read, under `skip_invalid`.
+    pub invalid: u64,
+    /// Records whose text was missing or null.
+    pub without_text: u64,
+}
+
+impl AddAssign for Skipped {
+    fn add_assign(&mut self, other: Self) {
+        self.invalid += other.invalid;
+        self.without_text += other.without_text;
+    }
+}
+
+/// A line of a text file, or a record of any other format.
+pub(crate) struct Record<'a> {
+    /// Its text as whole lines, unless that is missing or invalid.
+    pub(crate) text: Option<&'a str>,
+    /// Its own fields as a JSON object, if it has any and they were asked for.
+    pub(crate) fields: Option<&'a str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    /// Lines that are still to be decoded. Tables are decoded as they are read, and have none.
+    pub(super) raw: Vec<u8>,
+    pub(super) format: Format,
+    pub(super) path: PathBuf,
+    pub(super) first_line: u64,
+    pub(super) decoded: Decoded,
+}
+
+/// The text of a block's records, and where each lies in it.
+#[derive(Default)]
+pub(crate) struct Decoded {
+    pub(super) text: String,
+    fields: String,
+    records: Vec<(Range<usize>, Range<usize>)>,
+    pub(crate) skipped: Skipped,
+}
+
+impl Block {
+    /// Checks and parses what the reader left to do.
+    pub(crate) fn decode(&mut self, request: &Request) -> Result<&Decoded> {
+        match self.format {
+            Format::Text => self.decode_text(request)?,
+            Format::JsonLines => json::decode(self, request)?,
+            Format::Csv | Format::Tsv | Format::Parquet => {}
+        }
+        Ok(&self.decoded)
+    }
+
+    fn decode_text(&mut self, request: &Request) -> Result<()> {
+        let encoding = request.options.encoding;
+        if request.added_fields.is_none()
+            && let Some(text) = encoding.validate(&self.raw)
+        {
+            self.decoded.text.push_str(text);
+            return Ok(());
+        }
+        for (number, line) in (self.first_line..).zip(lines_of(&self.raw)) {
+            match encoding.validate(line) {
+                Some(line) => self.decoded.push(Some(line), ""),
+                None => {
+                    let error = Problem::InvalidEncoding(encoding.name()).at(&self.path, number);
+                    self.decoded.reject(error, request)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Decoded {
+    /// All the text, as whole lines.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The records, for a reader that was made [`with_records`](super::Reader::with_records).
+    pub(crate) fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.records.iter().map(|(text, fields)| Record {
+            text: Some(&self.text[text.clone()]).filter(|text| !text.is_empty()),
+            fields: Some(&self.fields[fields.clone()]).filter(|fields| !fields.is_empty()),
+        })
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.text.clear();
+        self.fields.clear();
+        self.records.clear();
+        self.skipped = Skipped::default();
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.text.len() + self.fields.len() + self.records.len() >= super::BLOCK_BYTES
+    }
+
+    pub(super) fn push(&mut self, text: Option<&str>, fields: &str) {
+        let (text_start, fields_start) = (self.text.len(), self.fields.len());
+        match text {
+            Some(text) => self.text.extend([text, "\n"]),
+            None => self.skipped.without_text += 1,
+        }
+        self.fields.push_str(fields);
+        self.records.push((text_start..self.text.len(), fields_start..self.fields.len()));
+    }
+
+    /// Stops at a record that cannot be read, or leaves an empty one in its place.
+    pub(super) fn reject(&mut self, error: crate::Error, request: &Request) -> Result<()> {
+        if !request.options.skip_invalid {
+            return Err(error);
+        }
+        self.skipped.invalid += 1;
+        self.records.push((0..0, 0..0));
+        Ok(())
+    }
+}
+
+/// The lines of a block, without their newlines.
+pub(crate) fn lines_of(block: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', block)
+        .map(move |end| &block[std::mem::replace(&mut start, end + 1)..end])
+}

@@ -1,0 +1,110 @@
+//! The compressed formats, in both directions.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// How a file is compressed. A file may hold several members, one after another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compression {
+    /// Not at all.
+    None,
+    /// `.gz`
+    Gzip,
+    /// `.zst`
+    Zstd,
+    /// `.xz`
+    Xz,
+    /// `.bz2`
+    Bzip2,
+}
+
+/// The window of `zstd --long=31`, which large public corpora are compressed with.
+const ZSTD_MAX_WINDOW_LOG: u32 = if usize::BITS >= 64 { 31 } else { 30 };
+
+impl Compression {
+    /// The compression that a file's name says.
+    pub fn of_path(path: &Path) -> Self {
+        extension(path).parse().unwrap_or(Self::None)
+    }
+
+    /// The extension in lower case, looking past that of any compression.
+    pub(crate) fn inner_extension(path: &Path) -> String {
+        match Self::of_path(path) {
+            Self::None => extension(path),
+            _ => extension(&path.with_extension("")),
+        }
+    }
+
+    /// The compression that a file's first bytes say. Only for files that cannot be free text,
+    /// which may begin with anything.
+    pub(crate) fn of_content(start: &[u8]) -> Self {
+        match start {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Self::Xz,
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Self::Bzip2,
+            _ => Self::None,
+        }
+    }
+
+    pub(crate) fn decompress(
+        self,
+        stored: Box<dyn Read + Send>,
+    ) -> io::Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::None => stored,
+            Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(stored)),
+            Self::Xz => Box::new(liblzma::read::XzDecoder::new_multi_decoder(stored)),
+            Self::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(stored)),
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::new(stored)?;
+                decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
+                Box::new(decoder)
+            }
+        })
+    }
+
+    /// Turns `bytes` into one member, so that threads can compress a file's parts at once.
+    pub(crate) fn compress(self, bytes: &mut Vec<u8>) -> io::Result<()> {
+        fn fed<W: Write>(mut encoder: W, bytes: &[u8]) -> io::Result<W> {
+            encoder.write_all(bytes).map(|()| encoder)
+        }
+        let member = Vec::new();
+        *bytes = match self {
+            Self::None => return Ok(()),
+            Self::Zstd => zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)?,
+            Self::Xz => fed(liblzma::write::XzEncoder::new(member, 2), bytes)?.finish()?,
+            Self::Gzip => {
+                let level = flate2::Compression::new(3);
+                fed(flate2::write::GzEncoder::new(member, level), bytes)?.finish()?
+            }
+            Self::Bzip2 => {
+                let level = bzip2::Compression::default();
+                fed(bzip2::write::BzEncoder::new(member, level), bytes)?.finish()?
+            }
+        };
+        Ok(())
+    }
+}
+
+impl FromStr for Compression {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "none" => Ok(Self::None),
+            "gz" => Ok(Self::Gzip),
+            "zst" | "zstd" => Ok(Self::Zstd),
+            "xz" => Ok(Self::Xz),
+            "bz2" => Ok(Self::Bzip2),
+            _ => Err(Error::option("compression", "choose gz, zst, xz, bz2 or none")),
+        }
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

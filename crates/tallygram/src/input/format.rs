@@ -1,0 +1,88 @@
+//! The formats and encodings of text files.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use super::Compression;
+use crate::{Error, Result};
+
+/// How a file is laid out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// One sentence a line.
+    #[default]
+    Text,
+    /// One JSON object a line.
+    JsonLines,
+    /// A table with a header, separated by commas, or else by semicolons or tabs.
+    Csv,
+    /// A table with a header, separated by tabs, or else by commas or semicolons.
+    Tsv,
+    /// Apache Parquet.
+    Parquet,
+}
+
+impl Format {
+    /// The format that a file's name says: text, unless the extension is another format's.
+    pub fn of_path(path: &Path) -> Self {
+        Compression::inner_extension(path).parse().unwrap_or_default()
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "text" | "txt" => Ok(Self::Text),
+            "jsonl" | "json" | "ndjson" => Ok(Self::JsonLines),
+            "csv" => Ok(Self::Csv),
+            "tsv" => Ok(Self::Tsv),
+            "parquet" => Ok(Self::Parquet),
+            _ => Err(Error::option("format", "choose text, jsonl, csv, tsv or parquet")),
+        }
+    }
+}
+
+/// A character encoding, parsed from its WHATWG label, such as `windows-1252`. UTF-8 by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self(encoding_rs::UTF_8)
+    }
+}
+
+impl FromStr for Encoding {
+    type Err = Error;
+
+    fn from_str(label: &str) -> Result<Self> {
+        // Python's spellings, such as `latin-1` and `utf_16_le`, differ only in punctuation.
+        let labels = [label.to_owned(), label.replace('_', "-"), label.replace(['_', '-'], "")];
+        let known =
+            |label: &String| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        labels.iter().find_map(known).map(Self).ok_or_else(|| {
+            Error::option("encoding", "use a name such as windows-1252, utf-16le or shift_jis")
+        })
+    }
+}
+
+impl Encoding {
+    pub(super) fn name(self) -> &'static str {
+        self.0.name()
+    }
+
+    /// What to transcode from. UTF-8 passes through, so that its faults can be reported.
+    pub(super) fn transcoded(self) -> Option<&'static encoding_rs::Encoding> {
+        Some(self.0).filter(|&encoding| encoding != encoding_rs::UTF_8)
+    }
+
+    /// The text, unless it has bytes that were not valid in this encoding.
+    pub(super) fn validate(self, transcoded: &[u8]) -> Option<&str> {
+        let text = simdutf8::basic::from_utf8(transcoded).ok()?;
+        let replaced = self.transcoded().is_some() && text.contains(char::REPLACEMENT_CHARACTER);
+        (!replaced).then_some(text)
+    }
+}

@@ -1,0 +1,119 @@
+//! Bytes to records: files, folders and pipes, in any supported format, encoding and compression.
+//!
+//! Reading has two halves. A [`Reader`] cuts the input into [`Block`]s, one after another, and
+//! does as little as it can. Any thread then decodes a block.
+
+mod block;
+mod compression;
+mod format;
+mod json;
+mod lines;
+mod parquet;
+mod reader;
+mod source;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+pub use block::Skipped;
+pub(crate) use block::{Block, lines_of};
+pub use compression::Compression;
+pub use format::{Encoding, Format};
+pub use lines::MAX_LINE_BYTES;
+pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
+pub(crate) use reader::Reader;
+pub(crate) use source::{Source, Stream};
+
+use crate::{Error, Problem, Result};
+
+/// How to read files.
+#[derive(Clone, Debug)]
+pub struct InputOptions {
+    /// The format of every file. By default, each file's extension decides.
+    pub format: Option<Format>,
+    /// The compression of every file. By default, each file's extension decides.
+    pub compression: Option<Compression>,
+    /// The field or column of a record that holds its text.
+    pub field: String,
+    /// The encoding of files that have no byte-order mark.
+    pub encoding: Encoding,
+    /// Whether to leave out, and count, lines that cannot be read, instead of stopping.
+    pub skip_invalid: bool,
+    /// Whether quotes in CSV and TSV enclose a field. If not, they are ordinary text.
+    pub quoting: bool,
+}
+
+impl Default for InputOptions {
+    fn default() -> Self {
+        Self {
+            format: None,
+            compression: None,
+            field: "text".to_owned(),
+            encoding: Encoding::default(),
+            skip_invalid: false,
+            quoting: true,
+        }
+    }
+}
+
+/// Text to be read: files, or text in memory.
+#[derive(Clone, Debug)]
+pub struct Input {
+    sources: Vec<Source>,
+    options: InputOptions,
+}
+
+impl Input {
+    /// The given files. `-` is standard input, and a folder stands for its files: recursive,
+    /// sorted, and without the hidden ones. A path that does not exist is an error at once.
+    pub fn files(
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+        options: InputOptions,
+    ) -> Result<Self> {
+        let mut sources = Vec::new();
+        for path in paths {
+            let path = path.as_ref();
+            if path == "-" {
+                sources.push(Source::Stdin);
+            } else if path.metadata().map_err(Error::io("read", path))?.is_dir() {
+                sources.extend(files_in(path)?.into_iter().map(Source::File));
+            } else {
+                sources.push(Source::File(path.to_owned()));
+            }
+        }
+        Ok(Self { sources, options })
+    }
+
+    /// Text in memory, one sentence a line.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { sources: vec![Source::Memory(text.into().into())], options: InputOptions::default() }
+    }
+
+    /// Every file that will be read, with `-` for standard input.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().filter_map(Source::path)
+    }
+
+    /// The error for a problem with the input as a whole.
+    pub(crate) fn error(&self, problem: Problem) -> Error {
+        match &self.sources[..] {
+            [only] => problem.in_file(only.name()),
+            _ => problem.in_file(Path::new("the input")),
+        }
+    }
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let hidden = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(|entry| !hidden(entry)) {
+        let entry = entry.map_err(|error| Error::io("read", folder)(error.into()))?;
+        if entry.file_type().is_file() {
+            files.push(entry.into_path());
+        }
+    }
+    if files.is_empty() { Err(Problem::EmptyFolder.in_file(folder)) } else { Ok(files) }
+}

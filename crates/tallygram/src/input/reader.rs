@@ -1,0 +1,125 @@
+//! Goes through the sources of an input, block by block.
+
+use std::path::Path;
+
+use super::parquet::ParquetRows;
+use super::table::TableRows;
+use super::{Block, Compression, Format, Input, InputOptions, Lines, Source};
+use crate::{Problem, Result, Runtime, Unit};
+
+/// What is wanted from the input. Decoding a block needs it too.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(super) options: &'a InputOptions,
+    /// If records are wanted one by one, the names of the fields that will be added to them.
+    pub(super) added_fields: Option<&'a [String]>,
+}
+
+impl Request<'_> {
+    /// Whether records must keep their own fields.
+    pub(super) fn keeps_fields(&self) -> bool {
+        self.added_fields.is_some_and(|added| !added.is_empty())
+    }
+
+    pub(super) fn check_clash(&self, field: &str) -> Result<(), Problem> {
+        let clashes = self.added_fields.unwrap_or_default().iter().any(|added| added == field);
+        if clashes { Err(Problem::FieldClash(field.to_owned())) } else { Ok(()) }
+    }
+
+    /// The column that holds the text: the one of that name, else of that name in another case.
+    pub(super) fn column_among(&self, names: &[String]) -> Result<usize, Problem> {
+        names.iter().try_for_each(|name| self.check_clash(name))?;
+        let wanted = &self.options.field;
+        let alike = |name: &String| name.trim().to_lowercase() == wanted.to_lowercase();
+        let column = names.iter().position(|name| name == wanted);
+        column.or_else(|| names.iter().position(alike)).ok_or_else(|| self.not_among(names))
+    }
+
+    pub(super) fn not_among(&self, names: &[String]) -> Problem {
+        let found = names.iter().take(40).map(|name| name.chars().take(60).collect()).collect();
+        Problem::NoSuchField { wanted: self.options.field.clone(), found }
+    }
+}
+
+pub(crate) struct Reader<'a> {
+    sources: std::slice::Iter<'a, Source>,
+    current: Option<(&'a Path, Format, OpenSource)>,
+    request: Request<'a>,
+    runtime: &'a Runtime,
+}
+
+enum OpenSource {
+    Lines(Lines),
+    Table(Box<TableRows>),
+    Parquet(Box<ParquetRows>),
+}
+
+impl<'a> Reader<'a> {
+    /// Starts to read the input's text, as the stage of progress with the given name.
+    pub(crate) fn new(input: &'a Input, runtime: &'a Runtime, stage: &'static str) -> Self {
+        runtime.start(stage, input.sources.iter().map(Source::size).sum(), Unit::Bytes);
+        let request = Request { options: &input.options, added_fields: None };
+        Self { sources: input.sources.iter(), current: None, request, runtime }
+    }
+
+    /// Makes blocks know their records. If `added_fields` names any, records keep their own
+    /// fields too, and one that already has an added field is an error.
+    pub(crate) fn with_records(mut self, added_fields: &'a [String]) -> Self {
+        self.request.added_fields = Some(added_fields);
+        self
+    }
+
+    pub(crate) fn request(&self) -> Request<'a> {
+        self.request
+    }
+
+    /// Replaces `block` by the next one, if there is one.
+    pub(crate) fn read(&mut self, block: &mut Block) -> Result<Option<()>> {
+        block.decoded.clear();
+        loop {
+            if let Some((path, format, open)) = &mut self.current {
+                block.format = *format;
+                (*path).clone_into(&mut block.path);
+                match open {
+                    OpenSource::Lines(lines) => {
+                        if let Some(first_line) = lines.read(&mut block.raw)? {
+                            block.first_line = first_line;
+                            return Ok(Some(()));
+                        }
+                    }
+                    OpenSource::Table(rows) => rows.read(block, &self.request)?,
+                    OpenSource::Parquet(rows) => rows.read(block, &self.request, self.runtime)?,
+                }
+                if !block.decoded.is_empty() {
+                    return Ok(Some(()));
+                }
+            }
+            let Some(source) = self.sources.next() else { return Ok(None) };
+            self.current = Some(self.open(source)?);
+        }
+    }
+
+    fn open(&self, source: &'a Source) -> Result<(&'a Path, Format, OpenSource)> {
+        let (options, name) = (self.request.options, source.name());
+        let format = options.format.unwrap_or_else(|| Format::of_path(name));
+        let compression = options.compression.unwrap_or_else(|| Compression::of_path(name));
+        let bytes = || source.open(self.runtime)?.decompressed(compression);
+        let text = || bytes().map(|stream| stream.decoded(options.encoding));
+        let open = match (format, source) {
+            (Format::Text | Format::JsonLines, _) => OpenSource::Lines(Lines::new(text()?)),
+            (Format::Csv | Format::Tsv, _) => {
+                OpenSource::Table(Box::new(TableRows::open(text()?, format, &self.request)?))
+            }
+            (Format::Parquet, Source::File(path))
+                if compression == Compression::None && source.size().is_some() =>
+            {
+                OpenSource::Parquet(Box::new(ParquetRows::of_file(path, &self.request)?))
+            }
+            (Format::Parquet, _) => {
+                let rows = ParquetRows::of_bytes(bytes()?.into_bytes()?, name, &self.request)?;
+                OpenSource::Parquet(Box::new(rows))
+            }
+        };
+        Ok((name, format, open))
+    }
+}

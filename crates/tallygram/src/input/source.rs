@@ -1,0 +1,108 @@
+//! Where bytes come from, and the layers that they pass through on the way to being UTF-8.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{Compression, Encoding};
+use crate::{Error, Result, Runtime};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    File(PathBuf),
+    Stdin,
+    Memory(Bytes),
+}
+
+impl Source {
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Stdin => Some(Path::new("-")),
+            Self::Memory(_) => None,
+        }
+    }
+
+    /// What messages call it.
+    pub(crate) fn name(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            Self::Stdin => Path::new("standard input"),
+            Self::Memory(_) => Path::new("the text"),
+        }
+    }
+
+    /// Its length, unless it is a pipe or a device.
+    pub(crate) fn size(&self) -> Option<u64> {
+        match self {
+            Self::File(path) => path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()),
+            Self::Stdin => None,
+            Self::Memory(bytes) => Some(bytes.len() as u64),
+        }
+    }
+
+    /// Its bytes as stored. Reading them advances the runtime's progress.
+    pub(crate) fn open(&self, runtime: &Runtime) -> Result<Stream> {
+        let inner: Box<dyn Read + Send> = match self {
+            Self::File(path) => Box::new(File::open(path).map_err(Error::io("read", path))?),
+            Self::Stdin => Box::new(io::stdin()),
+            Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+        };
+        let bytes = Box::new(Reporting { inner, runtime: runtime.clone() });
+        Ok(Stream { bytes, name: self.name().to_owned() })
+    }
+}
+
+/// An open source.
+pub(crate) struct Stream {
+    pub(super) bytes: Box<dyn Read + Send>,
+    pub(super) name: PathBuf,
+}
+
+impl Stream {
+    pub(crate) fn decompressed(self, compression: Compression) -> Result<Self> {
+        let bytes = compression.decompress(self.bytes).map_err(Error::io("read", &self.name))?;
+        Ok(Self { bytes, name: self.name })
+    }
+
+    /// Transcodes to UTF-8 and drops a byte-order mark, which overrides `encoding`.
+    pub(crate) fn decoded(self, encoding: Encoding) -> Self {
+        let bytes = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.transcoded())
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(self.bytes);
+        Self { bytes: Box::new(bytes), name: self.name }
+    }
+
+    /// Up to `count` of the next bytes, which are still there to be read.
+    pub(crate) fn peek(&mut self, count: u64) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        let read = self.bytes.by_ref().take(count).read_to_end(&mut start);
+        read.map_err(Error::io("read", &self.name))?;
+        let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
+        self.bytes = Box::new(Cursor::new(start.clone()).chain(rest));
+        Ok(start)
+    }
+
+    pub(crate) fn into_bytes(mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.bytes.read_to_end(&mut bytes).map_err(Error::io("read", &self.name))?;
+        Ok(bytes)
+    }
+}
+
+struct Reporting {
+    inner: Box<dyn Read + Send>,
+    runtime: Runtime,
+}
+
+impl Read for Reporting {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|&count| self.runtime.advance(count as u64))
+    }
+}

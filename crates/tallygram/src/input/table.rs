@@ -1,0 +1,170 @@
+//! Reads CSV and TSV.
+
+use std::io::{self, Read};
+
+use csv::ByteRecord;
+
+use super::reader::Request;
+use super::{Block, Format, MAX_LINE_BYTES, Stream};
+use crate::{Error, Problem, Result};
+
+/// How far into a file its header is looked for. Spreadsheets may put a title above it.
+const HEADER_BYTES: u64 = 256 << 10;
+const HEADER_ROWS: usize = 10;
+
+pub(super) struct TableRows {
+    reader: csv::Reader<Remembering>,
+    row: ByteRecord,
+    header: Header,
+}
+
+#[derive(Default)]
+struct Header {
+    names: Vec<String>,
+    text_column: usize,
+    /// The rows that are still to be passed over: any title, and the header itself.
+    rows: usize,
+}
+
+impl TableRows {
+    pub(super) fn open(mut stream: Stream, format: Format, request: &Request) -> Result<Self> {
+        let start = stream.peek(HEADER_BYTES)?;
+        let separators = if format == Format::Tsv { b"\t,;" } else { b",;\t" };
+        let (separator, header) = find_header(&start, separators, request)
+            .map_err(|problem| problem.in_file(&stream.name))?;
+        let bytes = Remembering { inner: stream.bytes, seen: Vec::new(), forgotten: 0 };
+        let reader = builder(separator, request).from_reader(bytes);
+        Ok(Self { reader, row: ByteRecord::new(), header })
+    }
+
+    pub(super) fn read(&mut self, block: &mut Block, request: &Request) -> Result<()> {
+        let offset = self.reader.position().byte();
+        self.reader.get_mut().forget_before(offset);
+        while !block.decoded.is_full() {
+            let start = self.reader.position().clone();
+            let read = self.reader.read_byte_record(&mut self.row);
+            if !read.map_err(|error| Error::io("read", &block.path)(error.into()))? {
+                break;
+            }
+            if self.header.rows > 0 {
+                self.header.rows -= 1;
+                continue;
+            }
+            let raw = self.reader.get_ref().between(start.byte(), self.reader.position().byte());
+            // The parser counts a row from the end of the one before it.
+            let gap = raw.iter().take_while(|byte| b"\r\n".contains(byte)).count();
+            let line = start.line() + super::lines::count_lines(&raw[..gap]);
+            if request.options.quoting && !quotes_are_closed(&raw[gap..], &self.row) {
+                return Err(Problem::UnclosedQuote.at(&block.path, line));
+            }
+            match self.cells(request) {
+                Ok(cells) => {
+                    let fields =
+                        if request.keeps_fields() { self.as_json(&cells) } else { String::new() };
+                    block.decoded.push(cells.get(self.header.text_column).copied(), &fields);
+                }
+                Err(problem) => block.decoded.reject(problem.at(&block.path, line), request)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn cells(&self, request: &Request) -> Result<Vec<&str>, Problem> {
+        let expected = self.header.names.len();
+        if self.row.iter().skip(expected).any(|cell| !cell.is_empty()) {
+            return Err(Problem::TooManyFields { expected, found: self.row.len() });
+        }
+        let encoding = request.options.encoding;
+        let cells = self.row.iter().map(|cell| encoding.validate(cell));
+        cells.collect::<Option<_>>().ok_or(Problem::InvalidEncoding(encoding.name()))
+    }
+
+    fn as_json(&self, cells: &[&str]) -> String {
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let pairs =
+            self.header.names.iter().zip(cells).filter(|(n, c)| !(n.is_empty() && c.is_empty()));
+        let pairs: Vec<_> = pairs.map(|(name, cell)| quoted(name) + ":" + &quoted(cell)).collect();
+        format!("{{{}}}", pairs.join(","))
+    }
+}
+
+fn builder(separator: u8, request: &Request) -> csv::ReaderBuilder {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true).quoting(request.options.quoting);
+    builder
+}
+
+/// The first row that, under one of the separators, names the column of text.
+fn find_header(
+    start: &[u8],
+    separators: &[u8; 3],
+    request: &Request,
+) -> Result<(u8, Header), Problem> {
+    if start.trim_ascii().is_empty() {
+        return Ok((separators[0], Header::default()));
+    }
+    let mut readers = separators.map(|separator| builder(separator, request).from_reader(start));
+    let mut widest = Vec::new();
+    for rows in 1..=HEADER_ROWS {
+        for (reader, &separator) in readers.iter_mut().zip(separators) {
+            let Some(Ok(row)) = reader.byte_records().next() else { continue };
+            let names: Vec<_> =
+                row.iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
+            match request.column_among(&names) {
+                // A title fills one cell, so a wider row above this one was the real header.
+                Ok(text_column) if rows == 1 || filled(&widest) < filled(&names).min(2) => {
+                    return Ok((separator, Header { names, text_column, rows }));
+                }
+                Err(clash @ Problem::FieldClash(_)) if rows == 1 => return Err(clash),
+                _ if filled(&widest) < filled(&names).min(2) => widest = names,
+                _ => {}
+            }
+        }
+    }
+    Err(request.not_among(&widest))
+}
+
+fn filled(names: &[String]) -> usize {
+    names.iter().filter(|name| !name.trim().is_empty()).count()
+}
+
+/// The parser lets a stray quote swallow the rows after it, or drops the quote. A row is sound
+/// if each field that opens with a quote is as long as it would be when quoted properly.
+fn quotes_are_closed(raw: &[u8], row: &ByteRecord) -> bool {
+    let mut start = 0;
+    row.iter().all(|cell| {
+        let quoted = raw.get(start) == Some(&b'"');
+        let quotes = if quoted { 2 + memchr::memchr_iter(b'"', cell).count() } else { 0 };
+        let end = start + cell.len() + quotes;
+        let field = raw.get(start..end);
+        start = end + 1;
+        !quoted || field.is_some_and(|field| field.ends_with(b"\""))
+    })
+}
+
+/// Keeps what the parser has read, so that a row can be seen as it was written.
+struct Remembering {
+    inner: Box<dyn Read + Send>,
+    seen: Vec<u8>,
+    forgotten: u64,
+}
+
+impl Remembering {
+    fn between(&self, start: u64, end: u64) -> &[u8] {
+        &self.seen[(start - self.forgotten) as usize..(end - self.forgotten) as usize]
+    }
+
+    fn forget_before(&mut self, offset: u64) {
+        self.seen.drain(..(offset - self.forgotten) as usize);
+        self.forgotten = offset;
+    }
+}
+
+impl Read for Remembering {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.seen.len() > MAX_LINE_BYTES {
+            return Err(io::Error::other(Problem::LineTooLong(MAX_LINE_BYTES)));
+        }
+        self.inner.read(buffer).inspect(|&count| self.seen.extend_from_slice(&buffer[..count]))
+    }
+}

@@ -1,0 +1,61 @@
+//! An ARPA file once it has been read.
+
+use std::ops::RangeInclusive;
+
+use crate::Result;
+use crate::lm::Description;
+use crate::lm::plan::Plan;
+use crate::lm::shard::{Level, Shard, Shards};
+use crate::store::Tape;
+use crate::text::{Vocabulary, VocabularyBuilder};
+
+pub(in crate::lm) struct Imported {
+    pub(super) description: Description,
+    pub(super) vocabulary: VocabularyBuilder,
+    pub(super) unigrams: Vec<[f32; 2]>,
+    pub(super) plan: Plan,
+    /// As in [`Closed`](super::close::Closed).
+    pub(super) levels: Vec<Vec<Tape>>,
+    pub(super) most_threads: usize,
+}
+
+impl Shards for Imported {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn vocabulary(&self) -> Vocabulary<'_> {
+        self.vocabulary.view()
+    }
+
+    fn unigram(&self, word: u32) -> (f32, f32) {
+        self.unigrams[word as usize].into()
+    }
+
+    fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    fn most_threads(&self) -> usize {
+        self.most_threads
+    }
+
+    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
+        shard.levels.resize_with(orders.end() - 1, Level::default);
+        for ((order, level), tapes) in (2..).zip(&mut shard.levels).zip(&self.levels) {
+            let holder = if order == 2 { self.plan.block_of(index).shards().start } else { index };
+            let mut reader = tapes[holder].reader();
+            level.clear();
+            reader.get_packed(&mut level.words)?;
+            reader.get_packed(&mut level.parents)?;
+            if orders.contains(&order) {
+                let weights = &mut shard.spare.weights;
+                weights.resize(2 * reader.get::<u64>()? as usize, 0.0);
+                reader.read(bytemuck::cast_slice_mut(weights))?;
+                level.probs.extend(weights.as_chunks().0.iter().map(|&[prob, _]| prob));
+                level.backoffs.extend(weights.as_chunks().0.iter().map(|&[_, backoff]| backoff));
+            }
+        }
+        Ok(())
+    }
+}

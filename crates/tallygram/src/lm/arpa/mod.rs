@@ -1,0 +1,34 @@
+//! ARPA, the text format for back-off models: a strict writer and a lenient reader.
+
+mod close;
+mod entry;
+mod imported;
+mod parse;
+mod read;
+mod sections;
+mod unigrams;
+mod write;
+
+pub(super) use read::read;
+pub(super) use write::{Source, write};
+
+use crate::text::Tokenizer;
+
+/// Opens the comment that records a tokeniser other than the default.
+const TOKENIZER_COMMENT: &str = "# tallygram";
+
+fn tokenizer_comment(tokenizer: &Tokenizer) -> String {
+    if *tokenizer == Tokenizer::default() {
+        return String::new();
+    }
+    let lowercase = if tokenizer.lowercase { " --lowercase" } else { "" };
+    format!("{TOKENIZER_COMMENT} --tokens {}{lowercase}\n", tokenizer.tokens)
+}
+
+/// The tokeniser that a line records, if it is such a comment.
+fn tokenizer_of_comment(line: &str) -> Option<crate::Result<Tokenizer>> {
+    let settings = line.strip_prefix(TOKENIZER_COMMENT)?.strip_prefix(" --tokens ")?;
+    let tokens = settings.strip_suffix(" --lowercase");
+    let lowercase = tokens.is_some();
+    Some(tokens.unwrap_or(settings).parse().map(|tokens| Tokenizer { tokens, lowercase }))
+}

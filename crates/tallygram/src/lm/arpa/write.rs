@@ -1,0 +1,198 @@
+//! Writes ARPA as every reader takes it: `\data\` first, tabs between fields, every prefix and
+//! suffix listed, and a back-off weight on every n-gram below the top order.
+
+use std::io::Write;
+use std::ops::Range;
+
+use prefetch_index::prefetch_index;
+
+use super::tokenizer_comment;
+use crate::input::Compression;
+use crate::lm::shard::{Shard, Shards};
+use crate::lm::{Description, MAX_ORDER, Model, State};
+use crate::store::Output;
+use crate::text::Vocabulary;
+use crate::{Error, Result, Runtime, Unit};
+
+const UNIGRAMS_PER_TASK: usize = 1 << 16;
+/// How many n-grams ahead a word's spelling is fetched.
+const AHEAD: usize = 8;
+
+pub(in crate::lm) struct Source<'a> {
+    pub(in crate::lm) shards: &'a dyn Shards,
+    pub(in crate::lm) description: &'a Description,
+    /// Gives the probabilities that the model leaves to the back-off rule, if it has gaps.
+    pub(in crate::lm) gap_scorer: Option<Model>,
+}
+
+enum Task {
+    Text(String),
+    Unigrams(Range<usize>),
+    Shard { index: usize, order: usize },
+}
+
+pub(in crate::lm) fn write(
+    source: &Source,
+    compression: Compression,
+    output: &mut Output,
+    runtime: &Runtime,
+) -> Result<()> {
+    let Description { ngrams, gaps, tokenizer, .. } = source.description;
+    let (plan, words) = (source.shards.plan(), source.shards.vocabulary().len());
+    let counts = || ngrams.iter().zip(gaps).map(|(listed, gaps)| listed + gaps);
+    let announced: String =
+        (1..).zip(counts()).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
+
+    let mut tasks = vec![Task::Text(format!(
+        "{}\\data\\\n{announced}\n\\1-grams:\n",
+        tokenizer_comment(tokenizer)
+    ))];
+    let starts = (0..words).step_by(UNIGRAMS_PER_TASK);
+    tasks.extend(starts.map(|start| Task::Unigrams(start..words.min(start + UNIGRAMS_PER_TASK))));
+    for order in 2..=ngrams.len() {
+        let holds_own = |&index: &usize| order > 2 || index == plan.block_of(index).shards().start;
+        tasks.push(Task::Text(format!("\n\\{order}-grams:\n")));
+        tasks.extend(
+            (0..plan.shard_count()).filter(holds_own).map(|index| Task::Shard { index, order }),
+        );
+    }
+    tasks.push(Task::Text("\n\\end\\\n".to_owned()));
+
+    runtime.start("Writing", Some(counts().sum()), Unit::Items("n-grams"));
+    let work = |(shard, numbers): &mut (Shard, Numbers), task: Task, text: &mut Vec<u8>| {
+        text.clear();
+        let mut lines = Lines { text, numbers, vocabulary: source.shards.vocabulary() };
+        match task {
+            Task::Text(literal) => lines.text.extend_from_slice(literal.as_bytes()),
+            Task::Unigrams(words) => {
+                runtime.advance(words.len() as u64);
+                for word in words.start as u32..words.end as u32 {
+                    let (prob, backoff) = source.shards.unigram(word);
+                    lines.number(prob, b'\t');
+                    lines.word(word);
+                    lines.end((ngrams.len() > 1).then_some(backoff));
+                }
+            }
+            Task::Shard { index, order } => {
+                source.shards.load(index, order..=order, shard)?;
+                lines.ngrams(source, shard, order);
+                runtime.advance(shard.levels[order - 2].len() as u64);
+            }
+        }
+        compression.compress(text).map_err(Error::io("compress", "the model".as_ref()))
+    };
+    runtime.for_each(tasks, work, |text| output.write(text)).map(drop)
+}
+
+/// The text of recent numbers, by a hash of their bits. Weights repeat a great deal.
+struct Numbers(Box<[Number; Self::LEN]>);
+
+#[derive(Clone, Copy)]
+struct Number {
+    bits: u32,
+    length: u8,
+    text: [u8; 19],
+}
+
+impl Numbers {
+    const LEN: usize = 1 << 10;
+}
+
+impl Default for Numbers {
+    fn default() -> Self {
+        Self(Box::new([Number::of(0.0); Self::LEN]))
+    }
+}
+
+impl Number {
+    fn of(number: f32) -> Self {
+        let (mut buffer, mut text) = (zmij::Buffer::new(), [0; 19]);
+        let digits = shortest(number, &mut buffer);
+        (&mut text[..]).write_all(digits).expect("an f32 is shorter than that");
+        Self { bits: number.to_bits(), length: digits.len() as u8, text }
+    }
+}
+
+/// The fewest digits that read back as the same number.
+#[inline(always)]
+fn shortest(number: f32, buffer: &mut zmij::Buffer) -> &[u8] {
+    let digits = buffer.format(number + 0.0).as_bytes();
+    digits.strip_suffix(b".0").unwrap_or(digits)
+}
+
+struct Lines<'a> {
+    text: &'a mut Vec<u8>,
+    numbers: &'a mut Numbers,
+    vocabulary: Vocabulary<'a>,
+}
+
+impl Lines<'_> {
+    fn ngrams(&mut self, source: &Source, shard: &Shard, order: usize) {
+        let level = &shard.levels[order - 2];
+        let has_backoffs = order < source.description.order();
+        for (index, (&prob, &backoff)) in level.probs.iter().zip(&level.backoffs).enumerate() {
+            if let Some(&word) = level.words.get(index + AHEAD) {
+                prefetch_index(self.vocabulary.spellings, word as usize);
+            }
+            match &source.gap_scorer {
+                Some(model) if prob.is_nan() => {
+                    self.number(gap_prob(model, shard, order, index), b'\t')
+                }
+                _ => self.number(prob, b'\t'),
+            }
+            shard.for_each_word(order, index, |word| self.word(word));
+            self.end(has_backoffs.then_some(backoff));
+        }
+    }
+
+    #[inline(always)]
+    fn number(&mut self, number: f32, then: u8) {
+        self.text.extend_from_slice(shortest(number, &mut zmij::Buffer::new()));
+        self.text.push(then);
+    }
+
+    /// Appends the word and a space.
+    #[inline(always)]
+    fn word(&mut self, word: u32) {
+        match self.vocabulary.spellings[word as usize].inline() {
+            Some((padded, length)) => self.append(padded, length),
+            None => self.text.extend_from_slice(self.vocabulary.word(word).unwrap_or_default()),
+        }
+        self.text.push(b' ');
+    }
+
+    /// Ends the line after its last word.
+    #[inline(always)]
+    fn end(&mut self, backoff: Option<f32>) {
+        self.text.pop();
+        if let Some(backoff) = backoff {
+            let place = backoff.to_bits().wrapping_mul(0x9e37_79b9) >> (32 - Numbers::LEN.ilog2());
+            let known = &mut self.numbers.0[place as usize];
+            if known.bits != backoff.to_bits() {
+                *known = Number::of(backoff);
+            }
+            let Number { text, length, .. } = *known;
+            self.text.push(b'\t');
+            self.append(&text, length.into());
+        }
+        self.text.push(b'\n');
+    }
+
+    /// Copying a fixed size and cutting back is faster than copying a varying one.
+    #[inline(always)]
+    fn append<const N: usize>(&mut self, padded: &[u8; N], length: usize) {
+        let end = self.text.len() + length;
+        self.text.extend_from_slice(padded);
+        self.text.truncate(end);
+    }
+}
+
+#[cold]
+fn gap_prob(model: &Model, shard: &Shard, order: usize, index: usize) -> f32 {
+    let (mut prob, mut state) = (0.0, State::<{ MAX_ORDER - 1 }>::default());
+    shard.for_each_word(order, index, |word| {
+        let (score, next) = model.step(&state, word);
+        (prob, state) = (score.log10_prob, next);
+    });
+    prob.min(0.0)
+}

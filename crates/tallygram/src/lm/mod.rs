@@ -1,0 +1,53 @@
+//! N-gram language models: training, storing and scoring.
+//!
+//! [`Ngrams`] is a model on its way somewhere: just trained, or read from a file. It can be larger
+//! than memory, and can be saved in any format. [`Model`] is one that answers queries.
+//!
+//! ```
+//! use tallygram::Runtime;
+//! use tallygram::input::Input;
+//! use tallygram::lm::{Model, State, TrainOptions};
+//!
+//! let text = Input::text("the cat sat\nthe dog sat\na cat ran");
+//! let options = TrainOptions { order: 3, ..TrainOptions::default() };
+//! let model = Model::train(&text, &options, &Runtime::default())?;
+//! let sentence = model.score("the cat ran");
+//! assert!(sentence.log10_prob > model.score("ran cat the").log10_prob);
+//!
+//! // The same sum, word by word, as a decoder would.
+//! let mut state: State = model.start()?;
+//! let mut sum = 0.0;
+//! for word in ["the", "cat", "ran", "</s>"] {
+//!     let (score, next) = model.step(&state, model.word_id(word));
+//!     sum += f64::from(score.log10_prob);
+//!     state = next;
+//! }
+//! assert_eq!(sum, sentence.log10_prob);
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+
+mod arpa;
+mod budget;
+mod model;
+mod ngrams;
+mod plan;
+mod row;
+mod score;
+mod sentences;
+mod shard;
+mod train;
+
+pub use model::Model;
+pub use ngrams::{Description, ModelFormat, Ngrams};
+pub use score::{Evaluation, Score, ScoredRecord, ScoredText, State, WordScore};
+pub use train::{Discounts, Smoothing, TrainOptions, TrainSummary};
+
+/// The highest order of a model.
+pub const MAX_ORDER: usize = 32;
+
+/// The id of `<unk>` in every model.
+pub const UNKNOWN_ID: u32 = 0;
+/// The id of `<s>` in every model.
+pub const START_ID: u32 = 1;
+/// The id of `</s>` in every model.
+pub const END_ID: u32 = 2;

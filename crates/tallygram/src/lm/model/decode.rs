@@ -1,0 +1,101 @@
+//! Gives back the n-grams of a model file, a shard at a time.
+
+use std::ops::RangeInclusive;
+
+use super::address::{hash_of_point, hash_of_word};
+use super::table::owned_slots;
+use super::{Model, View};
+use crate::Result;
+use crate::lm::Description;
+use crate::lm::plan::Plan;
+use crate::lm::shard::{Level, Shard, Shards, Spare};
+use crate::text::{MISSING, Vocabulary};
+
+impl Shards for Model {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn vocabulary(&self) -> Vocabulary<'_> {
+        self.vocabulary()
+    }
+
+    fn unigram(&self, word: u32) -> (f32, f32) {
+        let unigram = self.view().unigrams[word as usize];
+        (unigram.prob, unigram.backoff)
+    }
+
+    fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
+        shard.levels.resize_with(orders.end() - 1, Level::default);
+        let block = self.plan.block_of(index);
+        for (order, level) in (2..).zip(&mut shard.levels) {
+            decode_level(&self.view(), index, order, block.word_count, level, &mut shard.spare)
+                .filter(|()| {
+                    order > 2 || self.view().table(index, 2).first_parent == block.first_word
+                })
+                .ok_or_else(|| self.file.damaged("a table is inconsistent"))?;
+        }
+        Ok(())
+    }
+
+    fn as_model(&self) -> Option<&Model> {
+        Some(self)
+    }
+}
+
+/// Levels must come in turn, since `spare` remembers the one below.
+fn decode_level(
+    view: &View,
+    shard: usize,
+    order: usize,
+    block_words: u32,
+    level: &mut Level,
+    spare: &mut Spare,
+) -> Option<()> {
+    let Spare { indices: [by_slot, by_slot_below, ..], hashes: [hashes, hashes_below], .. } = spare;
+    std::mem::swap(by_slot, by_slot_below);
+    std::mem::swap(hashes, hashes_below);
+    let table = view.table(shard, order);
+    by_slot.clear();
+    by_slot.resize(table.slot_count() as usize, MISSING);
+    hashes.clear();
+    level.clear();
+
+    let (slots, cells) = (u32::from(table.slots_per_line), u64::from(table.cells_per_line));
+    for home in 0..table.homes {
+        for slot in owned_slots(&view.lines[table.line_index(home)]) {
+            let (number, index) =
+                (home.checked_add(slot / slots).filter(|&n| n < table.lines)?, slot % slots);
+            let line = &view.lines[table.line_index(number)];
+            let key = table.stored_key(line, index);
+            let (parent, hash) = if order == 2 {
+                let offset =
+                    u32::try_from(key / cells).ok().filter(|&offset| offset < block_words)?;
+                let word = table.first_parent.checked_add(offset)?;
+                (word, hash_of_word(word))
+            } else {
+                let parent = *by_slot_below.get((key / cells) as usize)?;
+                (parent, *hashes_below.get(parent as usize)?)
+            };
+            let cell = u64::from(home) * cells + key % cells;
+            let word = view.circle.word_in(hash, cell, u64::from(table.homes) * cells);
+            let taken = std::mem::replace(
+                &mut by_slot[table.slot(number, index) as usize],
+                level.len() as u32,
+            );
+            if taken != MISSING {
+                return None;
+            }
+            hashes.push(hash_of_point(view.circle.point(hash, word)));
+            level.words.push(word);
+            level.parents.push(parent);
+            level.probs.push(table.prob(line, index, view.floats));
+            level.backoffs.push(table.backoff(table.backoff_code(line, index), view.floats));
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,234 @@
+//! Our model file, which is queried in place.
+
+pub(super) mod address;
+mod build;
+mod codes;
+mod decode;
+mod quantize;
+pub(super) mod table;
+mod write;
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use address::Circle;
+use bytemuck::{Pod, Zeroable};
+use table::{Line, Table};
+pub(super) use write::write;
+
+use super::plan::{Plan, Route};
+use super::sentences::MARKERS;
+use super::{Description, MAX_ORDER, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
+use crate::input::Input;
+use crate::store::{Container, Kind, Output};
+use crate::text::{MAX_WORDS, Spelling, Tokenizer, Vocabulary};
+use crate::{Error, Result, Runtime};
+
+const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
+
+mod tags {
+    use crate::store::Tag;
+
+    pub(super) const SHARD: Tag = *b"shard\0\0\0";
+    pub(super) const UNIGRAMS: Tag = *b"unigrams";
+    pub(super) const SPELLINGS: Tag = *b"spelling";
+    pub(super) const WORD_INDEX: Tag = *b"wordindx";
+    pub(super) const LONG_WORDS: Tag = *b"longword";
+    pub(super) const BLOCKS: Tag = *b"blocks\0\0";
+    pub(super) const TABLES: Tag = *b"tables\0\0";
+    pub(super) const DESCRIPTION: Tag = *b"describe";
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Unigram {
+    pub(super) prob: f32,
+    pub(super) backoff: f32,
+    pub(super) route: Route,
+}
+
+/// A language model that is ready for queries.
+///
+/// Any number of threads can share one, and its clones share its file.
+#[derive(Clone)]
+pub struct Model {
+    file: Arc<Container>,
+    description: Description,
+    plan: Plan,
+    circle: Circle,
+    unigrams: Range<usize>,
+    tables: Range<usize>,
+    spellings: Range<usize>,
+    word_index: Range<usize>,
+    long_words: Range<usize>,
+}
+
+/// The parts of a model that look-ups use.
+#[derive(Clone, Copy)]
+pub(super) struct View<'a> {
+    pub(super) order: usize,
+    pub(super) circle: Circle,
+    pub(super) unigrams: &'a [Unigram],
+    /// For each shard, from order 2 up.
+    pub(super) tables: &'a [Table],
+    /// The whole file.
+    pub(super) lines: &'a [Line],
+    /// The whole file again.
+    pub(super) floats: &'a [f32],
+}
+
+impl<'a> View<'a> {
+    /// Routes are not checked on opening, so a damaged one must still lead to some table.
+    #[inline(always)]
+    pub(super) fn table_index(&self, shard: usize, order: usize) -> usize {
+        let levels = self.order - 1;
+        (shard * levels).min(self.tables.len() - levels) + order - 2
+    }
+
+    #[inline(always)]
+    pub(super) fn table(&self, shard: usize, order: usize) -> &'a Table {
+        &self.tables[self.table_index(shard, order)]
+    }
+}
+
+impl Model {
+    /// Opens a model. A `.tgm` file is mapped, which takes the same short time at any size; ARPA,
+    /// plain or compressed, is read and indexed. The content tells which it is.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let runtime = Runtime::default();
+        Ngrams::read(path, &runtime)?.to_model(&runtime)
+    }
+
+    /// Estimates a model from text. To write it straight to a file, use [`Ngrams::train`].
+    pub fn train(text: &Input, options: &TrainOptions, runtime: &Runtime) -> Result<Self> {
+        Ngrams::train(text, options, runtime)?.0.to_model(runtime)
+    }
+
+    /// Saves the model in the format that the name says; see [`ModelFormat::of_path`].
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let unknown = || Error::option("output", "the name must end in .tgm, .arpa or .lm");
+        let format = ModelFormat::of_path(path.as_ref()).ok_or_else(unknown)?;
+        Ngrams::from(self.clone()).save(
+            Output::create(path.as_ref(), [])?,
+            format,
+            &Runtime::default(),
+        )
+    }
+
+    pub(super) fn map(file: &File, path: &Path) -> Result<Self> {
+        Self::of(Container::map(file, path, &KIND)?)
+    }
+
+    pub(super) fn of_bytes(bytes: Vec<u8>, name: &Path) -> Result<Self> {
+        Self::of(Container::of_bytes(bytes, name, &KIND)?)
+    }
+
+    fn of(file: Container) -> Result<Self> {
+        let damaged = || file.damaged("its parts do not fit together");
+        let description: Description =
+            serde_json::from_slice(file.read(tags::DESCRIPTION)?).map_err(|_| damaged())?;
+        let (unigrams, spellings) =
+            (file.locate::<Unigram>(tags::UNIGRAMS)?, file.locate::<Spelling>(tags::SPELLINGS)?);
+        let word_index = file.locate::<u32>(tags::WORD_INDEX)?;
+        let (order, words) = (description.order(), unigrams.len() / size_of::<Unigram>());
+        let plan = Plan::checked(file.read(tags::BLOCKS)?, words, order).ok_or_else(damaged)?;
+        let tables: &[Table] = file.read(tags::TABLES)?;
+        let is_sound = (1..=MAX_ORDER).contains(&order)
+            && description.gaps.len() == order
+            && description
+                .ngrams
+                .iter()
+                .chain(&description.gaps)
+                .all(|&count| count <= file.bytes().len() as u64)
+            && (MARKERS.len()..=MAX_WORDS).contains(&words)
+            && spellings.len() == words * size_of::<Spelling>()
+            && !word_index.is_empty()
+            && tables.len() == plan.shard_count() * (order - 1)
+            && tables.iter().all(|table| table.is_sound(file.bytes().len() / size_of::<Line>()));
+        if !is_sound {
+            return Err(damaged());
+        }
+        Ok(Self {
+            description,
+            plan,
+            circle: Circle::new(words),
+            unigrams,
+            tables: file.locate::<Table>(tags::TABLES)?,
+            spellings,
+            word_index,
+            long_words: file.locate::<u8>(tags::LONG_WORDS)?,
+            file: Arc::new(file),
+        })
+    }
+
+    /// Its order, sizes and settings.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// The length of its longest n-grams.
+    pub fn order(&self) -> usize {
+        self.description.order()
+    }
+
+    /// The size of its file, or of what it takes in memory.
+    pub fn size_in_bytes(&self) -> u64 {
+        self.file.bytes().len() as u64
+    }
+
+    /// The same model, cutting text into words in another way.
+    pub fn with_tokenizer(mut self, tokenizer: Tokenizer) -> Self {
+        self.description.tokenizer = tokenizer;
+        self
+    }
+
+    /// Its words: `<unk>`, `<s>`, `</s>`, and then the others, the most frequent first.
+    #[inline]
+    pub fn vocabulary(&self) -> Vocabulary<'_> {
+        Vocabulary {
+            spellings: self.section(&self.spellings),
+            index: self.section(&self.word_index),
+            long_words: self.section(&self.long_words),
+        }
+    }
+
+    /// The id of a word, which is [`UNKNOWN_ID`] for one that the model lacks.
+    #[inline]
+    pub fn word_id(&self, word: impl AsRef<[u8]>) -> u32 {
+        self.vocabulary().id(word).unwrap_or(UNKNOWN_ID)
+    }
+
+    /// Checks every byte of the file against its checksums. Opening checks only its outline.
+    pub fn verify(&self, runtime: &Runtime) -> Result<()> {
+        self.file.verify(runtime)
+    }
+
+    #[inline(always)]
+    pub(super) fn view(&self) -> View<'_> {
+        let lines = self.file.bytes().as_chunks().0;
+        View {
+            order: self.order(),
+            circle: self.circle,
+            unigrams: self.section(&self.unigrams),
+            tables: self.section(&self.tables),
+            lines,
+            floats: bytemuck::cast_slice(lines),
+        }
+    }
+
+    #[inline(always)]
+    fn section<T: Pod>(&self, range: &Range<usize>) -> &[T] {
+        bytemuck::cast_slice(&self.file.bytes()[range.clone()])
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Model")
+            .field("path", &self.file.path())
+            .field("description", &self.description)
+            .finish()
+    }
+}

@@ -1,0 +1,148 @@
+//! Divides the n-grams of a model into shards that fit in a core's cache.
+//!
+//! An n-gram's shard depends on the last word of its context, so a shard holds every suffix and
+//! every sibling of its n-grams, down to the bigrams. A *block* is a run of word ids. Most blocks
+//! are one shard. A very frequent word is a block of its own, split into several shards by the
+//! word before it; those shards share the block's bigrams.
+//!
+//! The plan follows from the words' weights alone, never from threads or memory.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::START_ID;
+
+/// The weight of a shard, in tokens or n-grams, unless that would make too many.
+const SHARD_WEIGHT: u64 = 1 << 16;
+/// About the most shards that are made. Each needs a page of memory while they are filled.
+const MOST_SHARDS: u64 = 1 << 11;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Block {
+    pub(super) first_word: u32,
+    pub(super) word_count: u32,
+    pub(super) first_shard: u32,
+    /// A power of two.
+    pub(super) shard_count: u32,
+}
+
+impl Block {
+    pub(super) fn shards(&self) -> Range<usize> {
+        self.first_shard as usize..self.first_shard as usize + self.shard_count as usize
+    }
+
+    pub(super) fn is_split(&self) -> bool {
+        self.shard_count > 1
+    }
+}
+
+/// Where the n-grams go whose context ends in a certain word.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Route {
+    first_shard: u16,
+    mask: u16,
+}
+
+impl Route {
+    /// The shard, given the word before that one.
+    #[inline(always)]
+    pub(super) fn shard(self, word_before: u32) -> usize {
+        usize::from(self.first_shard) + (word_before & u32::from(self.mask)) as usize
+    }
+
+    /// The first shard of the block, which answers for its bigrams.
+    #[inline(always)]
+    pub(super) fn first_shard(self) -> usize {
+        self.first_shard.into()
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Plan {
+    pub(super) blocks: Vec<Block>,
+}
+
+impl Plan {
+    /// `weights` says, for each word, how much work the contexts that end in it will be.
+    pub(super) fn new(weights: &[u64], order: usize) -> Self {
+        let target = SHARD_WEIGHT.max(weights.iter().sum::<u64>() / MOST_SHARDS);
+        let (mut blocks, mut room) = (Vec::<Block>::new(), 0);
+        if order == 1 {
+            return Self { blocks };
+        }
+        for (word, &weight) in (0..).zip(weights) {
+            match blocks.last_mut() {
+                Some(block) if !block.is_split() && weight <= room => {
+                    block.word_count += 1;
+                    room -= weight;
+                }
+                last => {
+                    let first_shard = last.map_or(0, |block| block.shards().end as u32);
+                    let can_split = order > 2 && word != START_ID;
+                    let parts =
+                        if can_split { (weight / target).min(weights.len() as u64) } else { 1 };
+                    let shard_count = parts.next_power_of_two() as u32;
+                    blocks.push(Block {
+                        first_word: word,
+                        word_count: 1,
+                        first_shard,
+                        shard_count,
+                    });
+                    room = target.saturating_sub(weight);
+                }
+            }
+        }
+        Self { blocks }
+    }
+
+    /// A stored plan, if it covers the words and the shards in order.
+    pub(super) fn checked(blocks: &[Block], words: usize, order: usize) -> Option<Self> {
+        let (mut word, mut shard) = (0, 0);
+        for block in blocks {
+            if (u64::from(block.first_word), block.first_shard as usize) != (word, shard)
+                || !block.shard_count.is_power_of_two()
+            {
+                return None;
+            }
+            (word, shard) = (word + u64::from(block.word_count), block.shards().end);
+        }
+        let covered = if order == 1 { 0 } else { words as u64 };
+        (word == covered && shard <= u16::MAX.into()).then(|| Self { blocks: blocks.to_vec() })
+    }
+
+    /// The plan for the first `words` words alone.
+    pub(super) fn truncated(mut self, words: u32) -> Self {
+        self.blocks.retain(|block| block.first_word < words);
+        if let Some(last) = self.blocks.last_mut() {
+            last.word_count = words - last.first_word;
+        }
+        self
+    }
+
+    pub(super) fn shard_count(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.shards().end)
+    }
+
+    /// The index of the block that a shard belongs to.
+    pub(super) fn block_index(&self, shard: usize) -> usize {
+        self.blocks.partition_point(|block| block.shards().end <= shard)
+    }
+
+    pub(super) fn block_of(&self, shard: usize) -> &Block {
+        &self.blocks[self.block_index(shard)]
+    }
+
+    /// The route of each word in turn.
+    pub(super) fn routes(&self) -> impl Iterator<Item = Route> {
+        self.blocks.iter().flat_map(|block| {
+            let route = Route {
+                first_shard: block.first_shard as u16,
+                mask: (block.shard_count - 1) as u16,
+            };
+            std::iter::repeat_n(route, block.word_count as usize)
+        })
+    }
+}

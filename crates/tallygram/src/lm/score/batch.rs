@@ -1,0 +1,250 @@
+//! Scores thousands of tokens at once, an order at a time, so that their cache misses overlap.
+//!
+//! An n-gram is looked up only where both its suffix and its context were found.
+
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+use prefetch_index::prefetch_index;
+
+use crate::lm::START_ID;
+use crate::lm::model::View;
+use crate::lm::model::address::{hash_of_point, hash_of_word};
+use crate::lm::model::table::{Line, Table, owned_slots};
+use crate::lm::shard::is_context;
+
+/// Tokens in one pass. Their probes should stay in a core's own cache.
+const PASS: usize = 1024;
+/// How many probes ahead a line is fetched.
+const AHEAD: usize = 24;
+
+/// An n-gram to be looked up.
+#[derive(Clone, Copy, Default)]
+struct Probe {
+    point: u64,
+    key: u64,
+    /// Its home among the file's lines.
+    line: usize,
+    table: u32,
+    /// Of its last word in the pass.
+    position: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Outcome {
+    /// `NOT_FOUND`, or the slot in the table.
+    slot: u32,
+    /// 0 if it is no context, or was not found.
+    backoff_code: u32,
+}
+
+const NOT_FOUND: u32 = u32::MAX;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    /// For each id, its log10 probability after those before it. Meaningless for `<s>`.
+    pub(super) probs: Vec<f32>,
+    /// For each id, the length of the longest n-gram that was found.
+    pub(super) lengths: Vec<u8>,
+    pass: Box<Pass>,
+}
+
+struct Pass {
+    probs: [f32; PASS + 1],
+    lengths: [u8; PASS + 1],
+    probes: [Probe; PASS + AHEAD],
+    outcomes: [Outcome; PASS],
+    /// The probes that need a second look, and then those that go on to the next order.
+    chosen: [u16; PASS],
+    contexts: [u16; PASS],
+}
+
+impl Default for Pass {
+    fn default() -> Self {
+        Self {
+            probs: [0.0; _],
+            lengths: [0; _],
+            probes: [Probe::default(); _],
+            outcomes: [Outcome::default(); _],
+            chosen: [0; _],
+            contexts: [0; _],
+        }
+    }
+}
+
+impl Batch {
+    /// Scores ids of the model's, in sentences that each open with `<s>`.
+    pub(super) fn run(&mut self, model: &View, ids: &[u32]) {
+        self.probs.clear();
+        self.lengths.clear();
+        while self.probs.len() < ids.len() {
+            // A pass starts early enough to have the context of the first id that it is for.
+            let done = self.probs.len();
+            let start = done.saturating_sub(model.order - 1);
+            let ids = &ids[start..ids.len().min(start + PASS)];
+            dispatch!(Level::new(), simd => run_pass(simd, &mut self.pass, model, ids));
+            self.probs.extend_from_slice(&self.pass.probs[done - start..ids.len()]);
+            self.lengths.extend_from_slice(&self.pass.lengths[done - start..ids.len()]);
+        }
+    }
+}
+
+#[simd]
+fn run_pass<S: Simd>(simd: S, pass: &mut Pass, model: &View, ids: &[u32]) {
+    let model = *model;
+    let mut count = pass.score_unigrams(&model, ids);
+    for order in 2..=model.order {
+        if count == 0 {
+            break;
+        }
+        pass.look_up(simd, &model, count, order as u8);
+        if order < model.order {
+            count = pass.extend(&model, ids, count, order);
+        }
+    }
+}
+
+impl Pass {
+    /// Also lists the bigrams to look up, and returns how many there are.
+    #[inline(always)]
+    fn score_unigrams(&mut self, model: &View, ids: &[u32]) -> usize {
+        self.lengths[..ids.len()].fill(1);
+        if model.order == 1 {
+            self.probs
+                .iter_mut()
+                .zip(ids)
+                .for_each(|(prob, &id)| *prob = model.unigrams[id as usize].prob);
+            return 0;
+        }
+        let mut last = model.unigrams[ids[0] as usize];
+        let (mut count, mut before_last) = (0, START_ID);
+        for (position, &[last_id, id]) in (1..).zip(ids.array_windows()) {
+            prefetch_index(model.unigrams, ids.get(position + AHEAD).map_or(0, |&id| id as usize));
+            let unigram = model.unigrams[id as usize];
+            self.probs[position] = unigram.prob + last.backoff;
+            let table = model.table_index(last.route.shard(before_last), 2);
+            self.probes[count] =
+                Probe::new(model, table, (last_id, hash_of_word(last_id)), id, position as u32);
+            count += usize::from((id != START_ID) & is_context(last.backoff));
+            (last, before_last) = (unigram, last_id);
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn look_up<S: Simd>(&mut self, simd: S, model: &View, count: usize, order: u8) {
+        self.probes[..AHEAD.min(count)]
+            .iter()
+            .for_each(|probe| prefetch_index(model.lines, probe.line));
+        let mut unsure = 0;
+        for number in 0..count {
+            prefetch_index(model.lines, self.probes[number + AHEAD].line);
+            let probe = self.probes[number];
+            let (table, line) = (&model.tables[probe.table as usize], &model.lines[probe.line]);
+            let glance = table.glance(simd, line, probe.key);
+            let home = (probe.line - table.line_index(0)) as u32;
+            self.record(model, number, order, glance.is_found, (table, line), (home, glance.index));
+            self.chosen[unsure % PASS] = number as u16;
+            unsure += usize::from(glance.needs_search);
+        }
+
+        let overflow_line = |pass: &Self, number: u16| {
+            let probe = &pass.probes[usize::from(number)];
+            let slots = owned_slots(&model.lines[probe.line]);
+            let table = &model.tables[probe.table as usize];
+            probe.line + (slots.end.saturating_sub(1) / table.slot(1, 0)) as usize
+        };
+        for &number in &self.chosen[..unsure] {
+            let last = overflow_line(self, number);
+            prefetch_index(model.lines, last);
+            prefetch_index(model.lines, last.wrapping_sub(1));
+        }
+        for index in 0..unsure {
+            let number = usize::from(self.chosen[index]);
+            let probe = self.probes[number];
+            let table = &model.tables[probe.table as usize];
+            let home = (probe.line - table.line_index(0)) as u32;
+            if let Some(place) = table.search(simd, model.lines, home, probe.key) {
+                self.record(
+                    model,
+                    number,
+                    order,
+                    true,
+                    (table, &model.lines[table.line_index(place.0)]),
+                    place,
+                );
+            }
+        }
+    }
+
+    /// Notes what a probe found at a line and a slot in it, which mean nothing unless `is_found`.
+    #[inline(always)]
+    fn record(
+        &mut self,
+        model: &View,
+        number: usize,
+        order: u8,
+        is_found: bool,
+        (table, line): (&Table, &Line),
+        place: (u32, u32),
+    ) {
+        let position = self.probes[number].position as usize % PASS;
+        let prob = table.prob(line, place.1, model.floats);
+        // An unlisted n-gram is written to a place that no one reads.
+        let target = select_unpredictable(is_found & !prob.is_nan(), position, PASS);
+        (self.probs[target], self.lengths[target]) = (prob, order);
+        self.outcomes[number % PASS] = Outcome {
+            slot: select_unpredictable(is_found, table.slot(place.0, place.1), NOT_FOUND),
+            backoff_code: select_unpredictable(is_found, table.backoff_code(line, place.1), 0),
+        };
+    }
+
+    /// Adds the back-off weights of the contexts that were found, which a longer match will
+    /// overwrite. Lists the n-grams of the next order to look up, and returns how many there are.
+    #[inline(always)]
+    fn extend(&mut self, model: &View, ids: &[u32], count: usize, order: usize) -> usize {
+        let (mut contexts, mut longer, mut after_context) = (0, 0, u32::MAX);
+        for (number, (probe, outcome)) in
+            self.probes[..count].iter().zip(&self.outcomes).enumerate()
+        {
+            self.chosen[longer % PASS] = number as u16;
+            longer += usize::from((outcome.slot != NOT_FOUND) & (probe.position == after_context));
+            self.contexts[contexts % PASS] = number as u16;
+            contexts += usize::from(outcome.backoff_code != 0);
+            after_context =
+                select_unpredictable(outcome.backoff_code != 0, probe.position + 1, u32::MAX);
+        }
+        for &number in &self.contexts[..contexts] {
+            let (probe, outcome) =
+                (&self.probes[usize::from(number)], self.outcomes[usize::from(number)]);
+            let backoff =
+                model.tables[probe.table as usize].backoff(outcome.backoff_code, model.floats);
+            self.probs[probe.position as usize + 1] += backoff;
+        }
+        for index in 0..longer {
+            let number = usize::from(self.chosen[index]);
+            let Probe { point, table, position, .. } = self.probes[number];
+            let parent = (self.outcomes[number].slot, hash_of_point(point));
+            self.probes[index] = Probe::new(
+                model,
+                table as usize + 1,
+                parent,
+                ids[position as usize - order],
+                position,
+            );
+        }
+        longer
+    }
+}
+
+impl Probe {
+    /// `parent` is as a key takes it, with its hash.
+    #[inline(always)]
+    fn new(model: &View, table_index: usize, parent: (u32, u64), word: u32, position: u32) -> Self {
+        let (table, point) = (&model.tables[table_index], model.circle.point(parent.1, word));
+        let address = table.address(point);
+        let (key, line) = (table.key(address, parent.0), table.line_index(address.home));
+        Self { point, key, line, table: table_index as u32, position }
+    }
+}

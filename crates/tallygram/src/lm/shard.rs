@@ -1,0 +1,100 @@
+//! The form in which n-grams pass from whatever makes them to whatever writes them.
+
+use std::ops::RangeInclusive;
+
+use super::plan::Plan;
+use super::{Description, Model};
+use crate::Result;
+use crate::text::Vocabulary;
+
+/// The probability of an n-gram that is not in the model, and is there only to lead to longer
+/// ones. ARPA files leave such gaps.
+pub(super) const GAP: f32 = f32::NAN;
+
+/// The back-off weight of an n-gram that is the context of no other, and so can be forgotten by
+/// a decoder's state. Any other weight of zero is positive.
+pub(super) const NO_CONTEXT: f32 = -0.0;
+
+#[inline(always)]
+pub(super) fn is_context(backoff: f32) -> bool {
+    backoff.to_bits() != NO_CONTEXT.to_bits()
+}
+
+/// The n-grams of one order in a shard. Weights are in log10.
+#[derive(Default)]
+pub(super) struct Level {
+    /// An n-gram's oldest word. For a bigram: its last word.
+    pub(super) words: Vec<u32>,
+    /// The index of the rest of the n-gram in the level below. For a bigram: its first word.
+    pub(super) parents: Vec<u32>,
+    pub(super) probs: Vec<f32>,
+    pub(super) backoffs: Vec<f32>,
+}
+
+impl Level {
+    pub(super) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.words.clear();
+        self.parents.clear();
+        self.probs.clear();
+        self.backoffs.clear();
+    }
+}
+
+/// A tree of n-grams that grow to the left from the bigrams of one block; see [`Plan`].
+#[derive(Default)]
+pub(super) struct Shard {
+    /// From the bigrams up.
+    pub(super) levels: Vec<Level>,
+    /// Buffers for the source's own use.
+    pub(super) spare: Spare,
+}
+
+#[derive(Default)]
+pub(super) struct Spare {
+    pub(super) indices: [Vec<u32>; 4],
+    pub(super) hashes: [Vec<u64>; 2],
+    pub(super) weights: Vec<f32>,
+}
+
+impl Shard {
+    /// Calls `visit` with each word of an n-gram, oldest first.
+    #[inline(always)]
+    pub(super) fn for_each_word(&self, order: usize, mut index: usize, mut visit: impl FnMut(u32)) {
+        for level in self.levels[1..order - 1].iter().rev() {
+            visit(level.words[index]);
+            index = level.parents[index] as usize;
+        }
+        visit(self.levels[0].parents[index]);
+        visit(self.levels[0].words[index]);
+    }
+}
+
+/// A whole model, as its unigrams and its shards.
+pub(super) trait Shards: Send + Sync {
+    fn description(&self) -> &Description;
+
+    fn vocabulary(&self) -> Vocabulary<'_>;
+
+    /// A word's probability and back-off weight.
+    fn unigram(&self, word: u32) -> (f32, f32);
+
+    fn plan(&self) -> &Plan;
+
+    /// How many threads can work on shards without passing the memory limit.
+    fn most_threads(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Replaces `shard` by one of the model's, with weights for `orders` and with words up to the
+    /// last of them.
+    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()>;
+
+    /// This model, if it is ready for queries as it is.
+    fn as_model(&self) -> Option<&Model> {
+        None
+    }
+}

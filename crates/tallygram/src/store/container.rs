@@ -1,0 +1,235 @@
+//! The container of all our files: a header, tagged sections, a directory and a trailer.
+//!
+//! It is written front to back, so it can go down a pipe, and read in place. Opening checks the
+//! directory alone; each section has its own checksum, which can be computed on any thread.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::Mmap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Error, Problem, Result, Runtime, Unit};
+
+/// Sections start on cache lines.
+const ALIGNMENT: usize = 64;
+/// Not text, and changed by anything that translates line ends.
+const MAGIC: [u8; 8] = *b"\x89TLYG\r\n\x1a";
+
+pub(crate) type Tag = [u8; 8];
+
+/// A kind of file.
+pub(crate) struct Kind {
+    pub(crate) tag: Tag,
+    /// What messages call it.
+    pub(crate) name: &'static str,
+    /// The format version that is written, and the newest that is read.
+    pub(crate) version: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    kind: Tag,
+    version: u32,
+    zeros: [u8; 44],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    tag: Tag,
+    offset: u64,
+    length: u64,
+    checksum: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Trailer {
+    directory_offset: u64,
+    directory_checksum: u64,
+    file_length: u64,
+    magic: [u8; 8],
+}
+
+/// Bytes with their checksum, ready to be written.
+pub(crate) struct Section<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) checksum: u64,
+}
+
+impl<'a> Section<'a> {
+    pub(crate) fn of<T: Pod>(items: &'a [T]) -> Self {
+        let bytes = bytemuck::cast_slice(items);
+        Self { bytes, checksum: xxh3_64(bytes) }
+    }
+}
+
+pub(crate) struct ContainerWriter<W> {
+    write: W,
+    directory: Vec<Entry>,
+    length: u64,
+}
+
+impl<W: FnMut(&[u8]) -> Result<()>> ContainerWriter<W> {
+    pub(crate) fn new(kind: &Kind, write: W) -> Result<Self> {
+        let header = Header { magic: MAGIC, kind: kind.tag, version: kind.version, zeros: [0; 44] };
+        let mut writer = Self { write, directory: Vec::new(), length: 0 };
+        writer.add(*b"header\0\0", Section::of(&[header]))?;
+        Ok(writer)
+    }
+
+    /// Appends a section, and returns its offset in the file.
+    pub(crate) fn add(&mut self, tag: Tag, Section { bytes, checksum }: Section) -> Result<u64> {
+        let offset = self.length;
+        let padded = bytes.len().next_multiple_of(ALIGNMENT);
+        (self.write)(bytes)?;
+        (self.write)(&[0; ALIGNMENT][..padded - bytes.len()])?;
+        self.directory.push(Entry { tag, offset, length: bytes.len() as u64, checksum });
+        self.length += padded as u64;
+        Ok(offset)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<()> {
+        let directory = Section::of(&self.directory);
+        let trailer = Trailer {
+            directory_offset: self.length,
+            directory_checksum: directory.checksum,
+            file_length: self.length + (directory.bytes.len() + size_of::<Trailer>()) as u64,
+            magic: MAGIC,
+        };
+        (self.write)(directory.bytes)?;
+        (self.write)(bytemuck::bytes_of(&trailer))
+    }
+}
+
+/// An open file.
+pub(crate) struct Container {
+    /// Starts on a cache line.
+    bytes: bytes::Bytes,
+    directory: Vec<Entry>,
+    path: PathBuf,
+}
+
+impl Container {
+    /// Whether a file that starts with these bytes is one of ours.
+    pub(crate) fn recognizes(start: &[u8]) -> bool {
+        start.starts_with(&MAGIC[..5])
+    }
+
+    pub(crate) fn map(file: &File, path: &Path, kind: &Kind) -> Result<Self> {
+        // SAFETY: a mapping is sound while no one rewrites the file. We only ever replace files
+        // by renaming, which leaves an open one as it was, and every read is bounds-checked.
+        #[allow(unsafe_code)]
+        let map = unsafe { Mmap::map(file) }.map_err(Error::io("map", path))?;
+        // Look-ups are random, so huge pages spare most page faults and TLB misses.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Self::open(bytes::Bytes::from_owner(map), path, kind)
+    }
+
+    pub(crate) fn of_bytes(mut bytes: Vec<u8>, path: &Path, kind: &Kind) -> Result<Self> {
+        bytes.reserve_exact(ALIGNMENT);
+        let shift = bytes.as_ptr().align_offset(ALIGNMENT);
+        bytes.splice(..0, std::iter::repeat_n(0, shift));
+        Self::open(bytes::Bytes::from_owner(bytes).slice(shift..), path, kind)
+    }
+
+    fn open(bytes: bytes::Bytes, path: &Path, kind: &Kind) -> Result<Self> {
+        let directory = read_directory(&bytes, kind).map_err(|problem| problem.in_file(path))?;
+        Ok(Self { bytes, directory, path: path.to_owned() })
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn damaged(&self, what: &'static str) -> Error {
+        Problem::Damaged(what).in_file(&self.path)
+    }
+
+    /// Where a section of whole `T`s lies. Its contents are not checked.
+    pub(crate) fn locate<T>(&self, tag: Tag) -> Result<Range<usize>> {
+        let entry = self.entry(tag)?;
+        let whole = entry.length.is_multiple_of(size_of::<T>() as u64);
+        whole.then(|| entry.range()).ok_or_else(|| self.damaged("a section has the wrong length"))
+    }
+
+    /// A small section, checked against its checksum.
+    pub(crate) fn read<T: Pod>(&self, tag: Tag) -> Result<&[T]> {
+        self.check(self.entry(tag)?)?;
+        Ok(bytemuck::cast_slice(&self.bytes[self.locate::<T>(tag)?]))
+    }
+
+    /// Checks every byte.
+    pub(crate) fn verify(&self, runtime: &Runtime) -> Result<()> {
+        runtime.start("Verifying", Some(self.bytes.len() as u64), Unit::Bytes);
+        let check = |(): &mut (), entry: &Entry| {
+            self.check(entry).inspect(|()| runtime.advance(entry.length))
+        };
+        runtime.unordered(&self.directory, check).map(drop)
+    }
+
+    fn entry(&self, tag: Tag) -> Result<&Entry> {
+        let entry = self.directory.iter().rfind(|entry| entry.tag == tag);
+        entry.ok_or_else(|| self.damaged("a section is missing"))
+    }
+
+    fn check(&self, entry: &Entry) -> Result<()> {
+        let range = entry.range();
+        let padding = &self.bytes[range.end..range.end.next_multiple_of(ALIGNMENT)];
+        let sound =
+            xxh3_64(&self.bytes[range]) == entry.checksum && padding.iter().all(|&b| b == 0);
+        if sound { Ok(()) } else { Err(self.damaged("a checksum does not match")) }
+    }
+}
+
+impl Entry {
+    fn range(&self) -> Range<usize> {
+        self.offset as usize..(self.offset + self.length) as usize
+    }
+}
+
+fn read_directory(bytes: &[u8], kind: &Kind) -> Result<Vec<Entry>, Problem> {
+    if !Container::recognizes(bytes) {
+        return Err(Problem::ForeignFile(kind.name));
+    }
+    let header = bytes.get(..size_of::<Header>()).ok_or(Problem::Truncated)?;
+    let header: Header = bytemuck::pod_read_unaligned(header);
+    if header.magic != MAGIC {
+        return Err(Problem::Damaged("it was copied as text"));
+    }
+    if header.kind != kind.tag {
+        return Err(Problem::ForeignFile(kind.name));
+    }
+    if header.version > kind.version {
+        return Err(Problem::NewerFormat { found: header.version, supported: kind.version });
+    }
+    let (body, trailer) = bytes.split_at(bytes.len() - size_of::<Trailer>());
+    let trailer: Trailer = bytemuck::pod_read_unaligned(trailer);
+    if trailer.magic != MAGIC || trailer.file_length != bytes.len() as u64 {
+        return Err(Problem::Truncated);
+    }
+    let end = trailer.directory_offset;
+    let in_bounds = |entry: &Entry| {
+        entry.offset.is_multiple_of(ALIGNMENT as u64)
+            && entry.offset.saturating_add(entry.length) <= end
+    };
+    body.get(end as usize..)
+        .filter(|stored| {
+            end.is_multiple_of(ALIGNMENT as u64) && xxh3_64(stored) == trailer.directory_checksum
+        })
+        .and_then(|stored| bytemuck::try_cast_slice::<_, Entry>(stored).ok())
+        .filter(|directory| directory.iter().all(in_bounds))
+        .map(<[Entry]>::to_vec)
+        .ok_or(Problem::Damaged("its directory is unreadable"))
+}

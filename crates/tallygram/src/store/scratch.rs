@@ -1,0 +1,227 @@
+//! Working storage that lives in memory up to a budget, and on disk beyond it.
+//!
+//! Algorithms write [`Tape`]s and read them back, and never learn where the pages were. The file
+//! has no name, so nothing is left behind however the process ends.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
+
+use super::frames::{Frame, Frames};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub(crate) struct Scratch(Arc<Shared>);
+
+struct Shared {
+    page_bytes: usize,
+    folder: PathBuf,
+    file: OnceLock<RandomAccessFile>,
+    pages: Mutex<Pages>,
+}
+
+struct Pages {
+    frames: Frames,
+    budget: u64,
+    /// The offsets in the file that can be used again.
+    free_offsets: Vec<u64>,
+    file_length: u64,
+}
+
+enum Page {
+    Memory(Frame),
+    Disk { offset: u64 },
+}
+
+impl Scratch {
+    /// Storage for a job with `memory` bytes in all, of which it may hold `budget`.
+    pub(crate) fn new(folder: PathBuf, memory: u64, budget: u64) -> Self {
+        // Each open tape holds a page, and thousands can be open.
+        let page_bytes = (memory >> 15).next_power_of_two().clamp(4 << 10, 32 << 10) as usize;
+        let frames = Frames::new(page_bytes);
+        let pages = Mutex::new(Pages { frames, budget, free_offsets: Vec::new(), file_length: 0 });
+        Self(Arc::new(Shared { page_bytes, folder, file: OnceLock::new(), pages }))
+    }
+
+    /// Sets the budget, out of which `open_tapes` tapes will be written at once.
+    pub(crate) fn set_budget(&self, budget: u64, open_tapes: usize) {
+        self.pages().budget = budget.saturating_sub((open_tapes * self.0.page_bytes) as u64);
+    }
+
+    /// The most disk space that was in use at once.
+    pub(crate) fn peak_disk_bytes(&self) -> u64 {
+        self.pages().file_length
+    }
+
+    pub(crate) fn tape(&self) -> Tape {
+        Tape { scratch: self.clone(), pages: Vec::new(), length: 0 }
+    }
+
+    /// Tapes that several threads write to.
+    pub(crate) fn shared_tapes(&self, count: usize) -> Vec<Mutex<Tape>> {
+        (0..count).map(|_| Mutex::new(self.tape())).collect()
+    }
+
+    fn pages(&self) -> MutexGuard<'_, Pages> {
+        self.0.pages.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    fn failed(&self) -> impl Fn(io::Error) -> Error + '_ {
+        Error::io("use scratch space (choose another with --temp-dir) in", &self.0.folder)
+    }
+
+    /// Moves a page that is no longer being written to disk, if memory is over budget.
+    fn settle(&self, page: &mut Page) -> io::Result<()> {
+        let Page::Memory(frame) = page else { return Ok(()) };
+        let mut pages = self.pages();
+        if pages.frames.bytes_in_use() <= pages.budget {
+            return Ok(());
+        }
+        if self.0.file.get().is_none() {
+            let file = RandomAccessFile::try_new(tempfile::tempfile_in(&self.0.folder)?)?;
+            self.0.file.get_or_init(|| file);
+        }
+        let offset = pages.free_offsets.pop().unwrap_or(pages.file_length);
+        pages.file_length = pages.file_length.max(offset + frame.len() as u64);
+        drop(pages);
+        self.file().write_all_at(offset, frame)?;
+        self.pages().release(std::mem::replace(page, Page::Disk { offset }));
+        Ok(())
+    }
+
+    fn file(&self) -> &RandomAccessFile {
+        self.0.file.get().expect("the file is made before the first page goes to it")
+    }
+}
+
+impl Pages {
+    fn release(&mut self, page: Page) {
+        match page {
+            Page::Memory(frame) => self.frames.give_back(frame),
+            Page::Disk { offset } => self.free_offsets.push(offset),
+        }
+    }
+}
+
+/// Bytes that are appended, then read from the front any number of times.
+pub(crate) struct Tape {
+    scratch: Scratch,
+    pages: Vec<Page>,
+    length: u64,
+}
+
+impl Tape {
+    pub(crate) fn len(&self) -> u64 {
+        self.length
+    }
+
+    pub(crate) fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
+        let scratch = &self.scratch;
+        while !bytes.is_empty() {
+            let used = (self.length % scratch.0.page_bytes as u64) as usize;
+            if used == 0 {
+                let frame = scratch.pages().frames.take();
+                self.pages
+                    .push(Page::Memory(frame.map_err(Error::io("allocate", "memory".as_ref()))?));
+            }
+            let page = self.pages.last_mut().expect("a page was just added");
+            let (part, rest) = bytes.split_at(bytes.len().min(scratch.0.page_bytes - used));
+            match page {
+                Page::Memory(frame) => frame[used..used + part.len()].copy_from_slice(part),
+                Page::Disk { offset } => {
+                    scratch
+                        .file()
+                        .write_all_at(*offset + used as u64, part)
+                        .map_err(scratch.failed())?;
+                }
+            }
+            if used + part.len() == scratch.0.page_bytes {
+                scratch.settle(page).map_err(scratch.failed())?;
+            }
+            self.length += part.len() as u64;
+            bytes = rest;
+        }
+        Ok(())
+    }
+
+    /// Says that writing is over, so that the last page need not stay in memory.
+    pub(crate) fn close(&mut self) -> Result<()> {
+        let Some(last) = self.pages.last_mut() else { return Ok(()) };
+        self.scratch.settle(last).map_err(self.scratch.failed())
+    }
+
+    /// Closes tapes that threads have shared.
+    pub(crate) fn close_all(tapes: Vec<Mutex<Self>>) -> Result<Vec<Self>> {
+        let tapes = tapes.into_iter().map(|tape| tape.into_inner().unwrap());
+        tapes.map(|mut tape| tape.close().map(|()| tape)).collect()
+    }
+
+    pub(crate) fn reader(&self) -> TapeReader<'_> {
+        TapeReader { tape: self, position: 0, fetched: Vec::new(), fetched_page: usize::MAX }
+    }
+}
+
+impl Drop for Tape {
+    fn drop(&mut self) {
+        let mut pages = self.scratch.pages();
+        self.pages.drain(..).for_each(|page| pages.release(page));
+    }
+}
+
+pub(crate) struct TapeReader<'a> {
+    tape: &'a Tape,
+    position: u64,
+    /// The latest page that came from disk, so that small reads are not a system call each.
+    fetched: Vec<u8>,
+    fetched_page: usize,
+}
+
+impl TapeReader<'_> {
+    pub(crate) fn remaining(&self) -> u64 {
+        self.tape.length - self.position
+    }
+
+    pub(crate) fn position(&self) -> u64 {
+        self.position
+    }
+
+    pub(crate) fn seek(&mut self, position: u64) {
+        self.position = position;
+    }
+
+    pub(crate) fn skip(&mut self, count: usize) {
+        self.position += count as u64;
+    }
+
+    /// Fills `bytes`, which the tape must have enough left for.
+    pub(crate) fn read(&mut self, mut bytes: &mut [u8]) -> Result<()> {
+        assert!(bytes.len() as u64 <= self.remaining(), "read past the end of a tape");
+        let scratch = &self.tape.scratch;
+        let page_bytes = scratch.0.page_bytes as u64;
+        while !bytes.is_empty() {
+            let start = (self.position % page_bytes) as usize;
+            let (part, rest) = bytes.split_at_mut(bytes.len().min(page_bytes as usize - start));
+            let page = (self.position / page_bytes) as usize;
+            let contents = match &self.tape.pages[page] {
+                Page::Memory(frame) => &**frame,
+                Page::Disk { offset } => {
+                    if self.fetched_page != page {
+                        self.fetched.resize(page_bytes as usize, 0);
+                        scratch
+                            .file()
+                            .read_exact_at(*offset, &mut self.fetched)
+                            .map_err(scratch.failed())?;
+                        self.fetched_page = page;
+                    }
+                    &self.fetched
+                }
+            };
+            part.copy_from_slice(&contents[start..start + part.len()]);
+            self.position += part.len() as u64;
+            bytes = rest;
+        }
+        Ok(())
+    }
+}
