@@ -1,4 +1,33 @@
 //! Probabilities of text from counts.
+//!
+//! | Module | For |
+//! |---|---|
+//! | [`lm`] | Training n-gram language models and scoring text with them. Start here |
+//! | [`input`] | Naming the text to read: files, folders, records, or a string |
+//! | [`text`] | Cutting text into tokens |
+//! | [`store`] | Writing files that appear whole or not at all |
+//!
+//! Long jobs take a [`Runtime`], which says how many threads and how much memory they may use, and
+//! never changes their result. The library prints nothing; what can fail returns an [`Error`].
+//!
+//! ```no_run
+//! use tallygram::Runtime;
+//! use tallygram::input::{Input, InputOptions};
+//! use tallygram::lm::{Model, ModelFormat, Ngrams, TrainOptions};
+//! use tallygram::store::Output;
+//!
+//! let runtime = Runtime { memory: Some(1 << 30), ..Runtime::default() };
+//! let text = Input::files(["corpus.txt.gz"], InputOptions::default())?;
+//! let output = Output::create("model.tgm".as_ref(), text.paths())?;
+//! let (ngrams, _summary) = Ngrams::train(&text, &TrainOptions::default(), &runtime)?;
+//! ngrams.save(output, ModelFormat::Tgm, &runtime)?;
+//!
+//! let model = Model::open("model.tgm")?;
+//! for score in model.score_batch(&["a sentence", "and another"], &runtime)? {
+//!     println!("{}", score.perplexity());
+//! }
+//! # Ok::<(), tallygram::Error>(())
+//! ```
 
 #[cfg(target_endian = "big")]
 compile_error!("tallygram's files are little-endian and are read in place");

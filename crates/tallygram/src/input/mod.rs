@@ -1,6 +1,6 @@
 //! Bytes to records: files, folders and pipes, in any supported format, encoding and compression.
 //!
-//! Reading has two halves. A [`Reader`] cuts the input into [`Block`]s, one after another, and
+//! Reading has two halves. A `Reader` cuts the input into `Block`s, one after another, and
 //! does as little as it can. Any thread then decodes a block.
 
 mod block;

@@ -25,11 +25,11 @@ impl Budget {
         self.memory / 4
     }
 
-    /// Divides memory for a stage that keeps `fixed` bytes, and whose threads each take
-    /// `per_thread` bytes and a shard of `ngrams`. Scratch pages get the rest. Returns the runtime
-    /// with as many threads as fit, which is at least one.
+    /// Returns the runtime with as many threads as fit, which is at least one, and leaves the rest
+    /// to scratch pages.
     pub(super) fn divide(&self, runtime: &Runtime, needs: Needs) -> Runtime {
-        let free = self.memory.saturating_sub(OVERHEAD + needs.fixed);
+        // A sixteenth is kept back, since the needs are estimates.
+        let free = (self.memory - self.memory / 16).saturating_sub(OVERHEAD + needs.fixed);
         let per_thread = needs.per_thread + needs.ngrams * BYTES_PER_NGRAM;
         let runtime = runtime.fitting(free / 3 * 2, per_thread);
         let pages = free.saturating_sub(per_thread * runtime.thread_count() as u64);
@@ -38,10 +38,14 @@ impl Budget {
     }
 }
 
+/// What a stage takes besides scratch pages.
 #[derive(Clone, Copy)]
 pub(super) struct Needs {
+    /// Bytes for all threads together.
     pub(super) fixed: u64,
+    /// Bytes for each thread, besides its shard.
     pub(super) per_thread: u64,
+    /// The size of the largest shard.
     pub(super) ngrams: u64,
     pub(super) open_tapes: usize,
 }

@@ -157,17 +157,16 @@ impl Container {
         Problem::Damaged(what).in_file(&self.path)
     }
 
-    /// Where a section of whole `T`s lies. Its contents are not checked.
-    pub(crate) fn locate<T>(&self, tag: Tag) -> Result<Range<usize>> {
-        let entry = self.entry(tag)?;
-        let whole = entry.length.is_multiple_of(size_of::<T>() as u64);
-        whole.then(|| entry.range()).ok_or_else(|| self.damaged("a section has the wrong length"))
+    /// A section whose contents are not checked, and need not be read.
+    pub(crate) fn locate<T: Pod>(&self, tag: Tag) -> Result<&[T]> {
+        let items = bytemuck::try_cast_slice(&self.bytes[self.entry(tag)?.range()]);
+        items.map_err(|_| self.damaged("a section has the wrong length"))
     }
 
     /// A small section, checked against its checksum.
     pub(crate) fn read<T: Pod>(&self, tag: Tag) -> Result<&[T]> {
         self.check(self.entry(tag)?)?;
-        Ok(bytemuck::cast_slice(&self.bytes[self.locate::<T>(tag)?]))
+        self.locate(tag)
     }
 
     /// Checks every byte.

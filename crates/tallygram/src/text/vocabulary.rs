@@ -42,12 +42,10 @@ impl Spelling {
         if length > INLINE {
             return Self([xxh3_64(&text[start..end]), LONG_QUERY]);
         }
-        let bytes = text[start..].first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; 16];
-            padded[..length].copy_from_slice(&text[start..end]);
-            padded
-        });
-        let word = u128::from_le_bytes(bytes) & MASKS[length];
+        let word = match text[start..].first_chunk() {
+            Some(bytes) => u128::from_le_bytes(*bytes) & MASKS[length],
+            None => short_number(&text[start..end]),
+        };
         Self([word as u64, (word >> 64) as u64 | (length as u64) << 56])
     }
 
@@ -66,6 +64,27 @@ impl Spelling {
             u128::from(low ^ 0x243f_6a88_85a3_08d3) * u128::from(high ^ 0x9319_8a2e_0370_7345);
         let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         ((u128::from(hash) * slots as u128) >> 64) as usize
+    }
+}
+
+/// Fewer than 16 bytes as a number, by reads that overlap. Copying them to a buffer would stall.
+#[inline(always)]
+fn short_number(bytes: &[u8]) -> u128 {
+    let length = bytes.len();
+    if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        u128::from(u64::from_le_bytes(first))
+            | u128::from(u64::from_le_bytes(last)) << (8 * (length - 8))
+    } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        (u64::from(u32::from_le_bytes(first))
+            | u64::from(u32::from_le_bytes(last)) << (8 * (length - 4)))
+            .into()
+    } else if length > 0 {
+        [0, length / 2, length - 1]
+            .into_iter()
+            .fold(0, |number, at| number | u32::from(bytes[at]) << (8 * at))
+            .into()
+    } else {
+        0
     }
 }
 

@@ -11,7 +11,7 @@ use crate::lm::plan::Block;
 use crate::lm::shard::{GAP, Level, NO_CONTEXT, Shard};
 
 /// The percentage of slots that are filled. Fuller tables overflow more, and are slower to search.
-const LOAD: u64 = 76;
+const LOAD: u64 = 73;
 const COMPACT_LOAD: u64 = 95;
 const COMPACT_PROB_BITS: u32 = 7;
 const COMPACT_BACKOFF_BITS: u32 = 6;
@@ -100,16 +100,17 @@ impl Builder {
         for &point in &self.points {
             self.cursors[table.address(point).home as usize] += 1;
         }
-        lines.truncate(table.first_line as usize);
+        let first_line = table.start as usize / 64;
+        lines.truncate(first_line);
         lines.resize(lines.len() + table.homes as usize, [0; 64]);
         let (slots, mut carried, mut farthest) = (u32::from(table.slots_per_line), 0, 0);
-        for (line, cursor) in lines[table.first_line as usize..].iter_mut().zip(&mut self.cursors) {
+        for (line, cursor) in lines[first_line..].iter_mut().zip(&mut self.cursors) {
             let end = carried + std::mem::replace(cursor, carried);
             (line[START_BYTE], line[END_BYTE]) = (carried as u8, end as u8);
             (carried, farthest) = (end.saturating_sub(slots), farthest.max(end));
         }
         table.lines = table.homes + carried.div_ceil(slots);
-        lines.resize(table.line_index(table.lines), [0; 64]);
+        lines.resize(first_line + table.lines as usize, [0; 64]);
         farthest <= u8::MAX.into()
     }
 }
@@ -126,7 +127,7 @@ fn add_table<S: Simd>(
     let below = built.tables.last();
     let is_bigram = below.is_none();
     let mut table = Table {
-        first_line: built.lines.len() as u64,
+        start: 64 * built.lines.len() as u64,
         first_parent: if is_bigram { block.first_word } else { 0 },
         probs: builder.probs.encode(&level.probs, GAP, style.quantized),
         backoffs: builder.backoffs.encode(&level.backoffs, NO_CONTEXT, true),
@@ -157,7 +158,7 @@ fn add_table<S: Simd>(
     let places: [(u8, u8); 256] =
         std::array::from_fn(|slot| ((slot as u16 / slots) as u8, (slot as u16 % slots) as u8));
     built.lines.push([0; 64]);
-    let bytes = built.lines[table.first_line as usize..].as_flattened_mut();
+    let bytes = built.lines.as_flattened_mut();
     builder.slots.resize(level.len(), 0);
     let codes = builder.probs.codes.iter().zip(&builder.backoffs.codes);
     for (((point, slot), &parent), (&prob, &backoff)) in
@@ -174,11 +175,11 @@ fn add_table<S: Simd>(
 
         let codes = u64::from(backoff) << (table.probs.bits & 63) | u64::from(prob);
         let fields = u128::from(codes) << (table.key_bits & 63) | u128::from(key >> TAG_BITS);
-        let (start, bit) = (64 * line as usize, table.first_field_bit(index.into()) as usize);
+        let (start, bit) = (table.offset(line), table.first_field_bit(index.into()) as usize);
         let window: &mut [u8; 16] =
             bytes[start + bit / 8..].first_chunk_mut().expect("a spare line follows");
         *window = (u128::from_le_bytes(*window) | fields << (bit % 8)).to_le_bytes();
-        bytes[start + usize::from(index)] = key as u8;
+        bytes[start + table.tag_byte(index.into())] = key as u8;
     }
     built.lines.pop();
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::address::{hash_of_point, hash_of_word};
-use super::table::owned_slots;
+use super::table::{owned_slots, window};
 use super::{Model, View};
 use crate::Result;
 use crate::lm::Description;
@@ -17,7 +17,7 @@ impl Shards for Model {
     }
 
     fn vocabulary(&self) -> Vocabulary<'_> {
-        self.vocabulary()
+        self.view().vocabulary
     }
 
     fn unigram(&self, word: u32) -> (f32, f32) {
@@ -33,11 +33,11 @@ impl Shards for Model {
         shard.levels.resize_with(orders.end() - 1, Level::default);
         let block = self.plan.block_of(index);
         for (order, level) in (2..).zip(&mut shard.levels) {
-            decode_level(&self.view(), index, order, block.word_count, level, &mut shard.spare)
+            decode_level(self.view(), index, order, block.word_count, level, &mut shard.spare)
                 .filter(|()| {
                     order > 2 || self.view().table(index, 2).first_parent == block.first_word
                 })
-                .ok_or_else(|| self.file.damaged("a table is inconsistent"))?;
+                .ok_or_else(|| self.file.borrow_owner().damaged("a table is inconsistent"))?;
         }
         Ok(())
     }
@@ -67,10 +67,10 @@ fn decode_level(
 
     let (slots, cells) = (u32::from(table.slots_per_line), u64::from(table.cells_per_line));
     for home in 0..table.homes {
-        for slot in owned_slots(&view.lines[table.line_index(home)]) {
+        for slot in owned_slots(window(view.file, table.offset(home))) {
             let (number, index) =
                 (home.checked_add(slot / slots).filter(|&n| n < table.lines)?, slot % slots);
-            let line = &view.lines[table.line_index(number)];
+            let line = window(view.file, table.offset(number));
             let key = table.stored_key(line, index);
             let (parent, hash) = if order == 2 {
                 let offset =

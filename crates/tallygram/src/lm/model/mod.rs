@@ -9,13 +9,12 @@ pub(super) mod table;
 mod write;
 
 use std::fs::File;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use address::Circle;
 use bytemuck::{Pod, Zeroable};
-use table::{Line, Table};
+use table::Table;
 pub(super) use write::write;
 
 use super::plan::{Plan, Route};
@@ -23,7 +22,7 @@ use super::sentences::MARKERS;
 use super::{Description, MAX_ORDER, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
 use crate::input::Input;
 use crate::store::{Container, Kind, Output};
-use crate::text::{MAX_WORDS, Spelling, Tokenizer, Vocabulary};
+use crate::text::{MAX_WORDS, Tokenizer, Vocabulary};
 use crate::{Error, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
@@ -54,16 +53,18 @@ pub(super) struct Unigram {
 /// Any number of threads can share one, and its clones share its file.
 #[derive(Clone)]
 pub struct Model {
-    file: Arc<Container>,
+    file: Arc<OpenFile>,
     description: Description,
     plan: Plan,
-    circle: Circle,
-    unigrams: Range<usize>,
-    tables: Range<usize>,
-    spellings: Range<usize>,
-    word_index: Range<usize>,
-    long_words: Range<usize>,
 }
+
+self_cell::self_cell!(
+    struct OpenFile {
+        owner: Container,
+        #[covariant]
+        dependent: View,
+    }
+);
 
 /// The parts of a model that look-ups use.
 #[derive(Clone, Copy)]
@@ -73,13 +74,36 @@ pub(super) struct View<'a> {
     pub(super) unigrams: &'a [Unigram],
     /// For each shard, from order 2 up.
     pub(super) tables: &'a [Table],
-    /// The whole file.
-    pub(super) lines: &'a [Line],
-    /// The whole file again.
+    pub(super) vocabulary: Vocabulary<'a>,
+    pub(super) file: &'a [u8],
+    /// The file again, for its dictionaries.
     pub(super) floats: &'a [f32],
 }
 
+const MISMATCH: &str = "its parts do not fit together";
+
 impl<'a> View<'a> {
+    fn of(container: &'a Container, order: usize) -> Result<Self> {
+        let (file, tables) = (container.bytes(), container.read::<Table>(tags::TABLES)?);
+        let unigrams = container.locate(tags::UNIGRAMS)?;
+        let vocabulary = Vocabulary {
+            spellings: container.locate(tags::SPELLINGS)?,
+            index: container.locate(tags::WORD_INDEX)?,
+            long_words: container.locate(tags::LONG_WORDS)?,
+        };
+        let is_sound = (1..=MAX_ORDER).contains(&order)
+            && (MARKERS.len()..=MAX_WORDS).contains(&unigrams.len())
+            && vocabulary.len() == unigrams.len()
+            && !vocabulary.index.is_empty()
+            && tables.iter().all(|table| table.is_sound(file.len()));
+        if !is_sound {
+            return Err(container.damaged(MISMATCH));
+        }
+        let (circle, floats) =
+            (Circle::new(unigrams.len()), bytemuck::cast_slice(file.as_chunks::<4>().0));
+        Ok(Self { order, circle, unigrams, tables, vocabulary, file, floats })
+    }
+
     /// Routes are not checked on opening, so a damaged one must still lead to some table.
     #[inline(always)]
     pub(super) fn table_index(&self, shard: usize, order: usize) -> usize {
@@ -126,41 +150,17 @@ impl Model {
     }
 
     fn of(file: Container) -> Result<Self> {
-        let damaged = || file.damaged("its parts do not fit together");
-        let description: Description =
-            serde_json::from_slice(file.read(tags::DESCRIPTION)?).map_err(|_| damaged())?;
-        let (unigrams, spellings) =
-            (file.locate::<Unigram>(tags::UNIGRAMS)?, file.locate::<Spelling>(tags::SPELLINGS)?);
-        let word_index = file.locate::<u32>(tags::WORD_INDEX)?;
-        let (order, words) = (description.order(), unigrams.len() / size_of::<Unigram>());
-        let plan = Plan::checked(file.read(tags::BLOCKS)?, words, order).ok_or_else(damaged)?;
-        let tables: &[Table] = file.read(tags::TABLES)?;
-        let is_sound = (1..=MAX_ORDER).contains(&order)
-            && description.gaps.len() == order
-            && description
-                .ngrams
-                .iter()
-                .chain(&description.gaps)
-                .all(|&count| count <= file.bytes().len() as u64)
-            && (MARKERS.len()..=MAX_WORDS).contains(&words)
-            && spellings.len() == words * size_of::<Spelling>()
-            && !word_index.is_empty()
-            && tables.len() == plan.shard_count() * (order - 1)
-            && tables.iter().all(|table| table.is_sound(file.bytes().len() / size_of::<Line>()));
-        if !is_sound {
-            return Err(damaged());
-        }
-        Ok(Self {
-            description,
-            plan,
-            circle: Circle::new(words),
-            unigrams,
-            tables: file.locate::<Table>(tags::TABLES)?,
-            spellings,
-            word_index,
-            long_words: file.locate::<u8>(tags::LONG_WORDS)?,
-            file: Arc::new(file),
-        })
+        let description: Description = serde_json::from_slice(file.read(tags::DESCRIPTION)?)
+            .map_err(|_| file.damaged("its description is unreadable"))?;
+        let file = OpenFile::try_new(file, |file| View::of(file, description.order()))?;
+        let (container, view) = (file.borrow_owner(), file.borrow_dependent());
+        let is_plausible = |&count: &u64| count <= view.file.len() as u64;
+        let plan = Plan::checked(container.read(tags::BLOCKS)?, view.unigrams.len(), view.order)
+            .filter(|plan| view.tables.len() == plan.shard_count() * (view.order - 1))
+            .filter(|_| description.gaps.len() == view.order)
+            .filter(|_| description.ngrams.iter().chain(&description.gaps).all(is_plausible))
+            .ok_or_else(|| container.damaged(MISMATCH))?;
+        Ok(Self { file: Arc::new(file), description, plan })
     }
 
     /// Its order, sizes and settings.
@@ -175,7 +175,7 @@ impl Model {
 
     /// The size of its file, or of what it takes in memory.
     pub fn size_in_bytes(&self) -> u64 {
-        self.file.bytes().len() as u64
+        self.view().file.len() as u64
     }
 
     /// The same model, cutting text into words in another way.
@@ -187,11 +187,7 @@ impl Model {
     /// Its words: `<unk>`, `<s>`, `</s>`, and then the others, the most frequent first.
     #[inline]
     pub fn vocabulary(&self) -> Vocabulary<'_> {
-        Vocabulary {
-            spellings: self.section(&self.spellings),
-            index: self.section(&self.word_index),
-            long_words: self.section(&self.long_words),
-        }
+        self.view().vocabulary
     }
 
     /// The id of a word, which is [`UNKNOWN_ID`] for one that the model lacks.
@@ -202,32 +198,19 @@ impl Model {
 
     /// Checks every byte of the file against its checksums. Opening checks only its outline.
     pub fn verify(&self, runtime: &Runtime) -> Result<()> {
-        self.file.verify(runtime)
+        self.file.borrow_owner().verify(runtime)
     }
 
     #[inline(always)]
-    pub(super) fn view(&self) -> View<'_> {
-        let lines = self.file.bytes().as_chunks().0;
-        View {
-            order: self.order(),
-            circle: self.circle,
-            unigrams: self.section(&self.unigrams),
-            tables: self.section(&self.tables),
-            lines,
-            floats: bytemuck::cast_slice(lines),
-        }
-    }
-
-    #[inline(always)]
-    fn section<T: Pod>(&self, range: &Range<usize>) -> &[T] {
-        bytemuck::cast_slice(&self.file.bytes()[range.clone()])
+    pub(super) fn view(&self) -> &View<'_> {
+        self.file.borrow_dependent()
     }
 }
 
 impl std::fmt::Debug for Model {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Model")
-            .field("path", &self.file.path())
+            .field("path", &self.file.borrow_owner().path())
             .field("description", &self.description)
             .finish()
     }

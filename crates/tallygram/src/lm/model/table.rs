@@ -1,20 +1,26 @@
 //! The hash table of one order in one shard, as it is read.
 //!
-//! A table is a run of cache lines. A line has a tag byte for each of its slots, then the slots'
-//! bit-packed fields, and last two bytes that give the slots of the n-grams whose home it is.
-//! Those slots are consecutive, and may run on into the lines after it.
+//! A table is a run of cache lines. A line starts with the bit-packed fields of its slots. It ends
+//! with a tag byte for each slot, and two bytes that give the slots of the n-grams whose home it
+//! is. Those slots are consecutive, and may run on into the lines after it.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{prelude::*, u8x32};
 
+use crate::lm::shard::{GAP, NO_CONTEXT};
+
 pub(in crate::lm) type Line = [u8; 64];
+
+/// A line and a little more, so that a word can be read at any of its bytes without a check. With
+/// five slots or more, no real field is read from beyond the line.
+pub(in crate::lm) type Window = [u8; 72];
 
 /// The bits of a line that hold tags and fields.
 pub(super) const PAYLOAD_BITS: u32 = 62 * 8;
 pub(super) const TAG_BITS: u32 = 8;
-pub(super) const MAX_SLOTS: u32 = 32;
+pub(super) const MAX_SLOTS: u32 = 30;
 pub(super) const START_BYTE: usize = 62;
 pub(super) const END_BYTE: usize = 63;
 
@@ -44,8 +50,8 @@ impl Coding {
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(in crate::lm) struct Table {
-    /// Among the file's lines.
-    pub(super) first_line: u64,
+    /// Where its first line is in the file.
+    pub(super) start: u64,
     /// The lines that can be an n-gram's home.
     pub(super) homes: u32,
     /// Those, and the lines after them that only take overflow.
@@ -61,7 +67,7 @@ pub(in crate::lm) struct Table {
     pub(super) backoffs: Coding,
 }
 
-/// What is needed to look an n-gram up.
+/// Where an n-gram's point falls in a table.
 #[derive(Clone, Copy, Default)]
 pub(in crate::lm) struct Address {
     /// Among the table's lines.
@@ -69,18 +75,9 @@ pub(in crate::lm) struct Address {
     pub(super) cell: u32,
 }
 
-/// What the home line alone says about an n-gram.
-pub(in crate::lm) struct Glance {
-    pub(in crate::lm) is_found: bool,
-    /// If it is not found, whether it may yet be in the table.
-    pub(in crate::lm) needs_search: bool,
-    /// Its slot in the line, if it is found.
-    pub(in crate::lm) index: u32,
-}
-
 impl Table {
-    /// Whether the table lies within a file of so many lines, and its fields within a line.
-    pub(super) fn is_sound(&self, file_lines: usize) -> bool {
+    /// Whether the table lies within a file of so many bytes, and its fields within a line.
+    pub(super) fn is_sound(&self, file_bytes: usize) -> bool {
         let slots = u32::from(self.slots_per_line);
         let widths = [self.key_bits, self.probs.bits, self.backoffs.bits];
         (1..=MAX_SLOTS).contains(&slots)
@@ -90,7 +87,7 @@ impl Table {
             && (1..=self.lines).contains(&self.homes)
             && self.lines.checked_mul(slots).is_some()
             && self.cells_per_line > 0
-            && self.first_line.saturating_add(self.lines.into()) <= file_lines as u64
+            && self.start.saturating_add(64 * u64::from(self.lines) + 8) <= file_bytes as u64
             && self.probs.origin.max(self.backoffs.origin) < 1 << 60
     }
 
@@ -112,10 +109,10 @@ impl Table {
         parent * u64::from(self.cells_per_line) + u64::from(address.cell)
     }
 
-    /// One of the table's lines, as an index among the file's.
+    /// Where one of the table's lines starts in the file.
     #[inline(always)]
-    pub(in crate::lm) fn line_index(&self, line: u32) -> usize {
-        self.first_line as usize + line as usize
+    pub(in crate::lm) fn offset(&self, line: u32) -> usize {
+        self.start as usize + line as usize * size_of::<Line>()
     }
 
     #[inline(always)]
@@ -123,36 +120,45 @@ impl Table {
         (line * u32::from(self.slots_per_line)).wrapping_add(index)
     }
 
-    /// Looks at an n-gram's home line, without a branch.
+    /// A bit for each slot of the line that has the key's tag.
     #[inline(always)]
-    pub(in crate::lm) fn glance<S: Simd>(&self, simd: S, home: &Line, key: u64) -> Glance {
-        let Range { start, end } = owned_slots(home);
-        let candidates = self.candidates(simd, home, start..end, key);
-        let index = candidates.trailing_zeros();
-        let is_found = (candidates != 0) & (self.key_field(home, index) == key >> TAG_BITS);
-        let has_more =
-            (candidates & candidates.wrapping_sub(1) != 0) | (end > self.slots_per_line.into());
-        Glance { is_found, needs_search: !is_found & has_more, index }
+    pub(in crate::lm) fn tagged<S: Simd>(&self, simd: S, line: &Window, key: u64) -> u32 {
+        let matches = u8x32::from_slice(simd, &line[32..64]).simd_eq(key as u8).to_bitmask() as u32;
+        (matches << 2).wrapping_shr(32 - u32::from(self.slots_per_line))
     }
 
-    /// The line of the table and the slot in it that hold an n-gram.
+    /// Whether a slot of its home line, with the right tag, holds an n-gram.
+    #[inline(always)]
+    pub(in crate::lm) fn holds(&self, home: &Window, index: u32, key: u64) -> bool {
+        let Range { start, end } = owned_slots(home);
+        (index >= start) & (index < end) & (self.key_field(home, index) == key >> TAG_BITS)
+    }
+
+    /// Whether some n-grams with this home lie in later lines.
+    #[inline(always)]
+    pub(in crate::lm) fn overflows(&self, home: &Window) -> bool {
+        owned_slots(home).end > self.slots_per_line.into()
+    }
+
+    /// The line of the table and the slot in it that hold an n-gram, wherever those are.
     #[inline(always)]
     pub(in crate::lm) fn search<S: Simd>(
         &self,
         simd: S,
-        lines: &[Line],
+        file: &[u8],
         home: u32,
         key: u64,
     ) -> Option<(u32, u32)> {
-        let Range { mut start, mut end } = owned_slots(&lines[self.line_index(home)]);
+        let Range { mut start, mut end } = owned_slots(window(file, self.offset(home)));
         let slots = u32::from(self.slots_per_line);
         for number in home..self.lines {
             if start < slots {
-                let line = &lines[self.line_index(number)];
-                let mut candidates = self.candidates(simd, line, start..end, key);
+                let line = window(file, self.offset(number));
+                let mut candidates = self.tagged(simd, line, key) >> start << start;
                 while candidates != 0 {
-                    if self.key_field(line, candidates.trailing_zeros()) == key >> TAG_BITS {
-                        return Some((number, candidates.trailing_zeros()));
+                    let index = candidates.trailing_zeros();
+                    if index < end && self.key_field(line, index) == key >> TAG_BITS {
+                        return Some((number, index));
                     }
                     candidates &= candidates - 1;
                 }
@@ -165,37 +171,34 @@ impl Table {
         None
     }
 
-    /// A bit for each slot of `range` that is in the line and has the key's tag.
     #[inline(always)]
-    fn candidates<S: Simd>(&self, simd: S, line: &Line, range: Range<u32>, key: u64) -> u32 {
-        let tagged = u8x32::from_slice(simd, &line[..32]).simd_eq(key as u8).to_bitmask();
-        let end = range.end.min(self.slots_per_line.into()) & 63;
-        (tagged & ((1 << end) - (1 << range.start.min(end)))) as u32
+    pub(super) fn tag_byte(&self, index: u32) -> usize {
+        START_BYTE - usize::from(self.slots_per_line) + index as usize
     }
 
     #[inline(always)]
     pub(super) fn first_field_bit(&self, index: u32) -> u32 {
-        TAG_BITS * u32::from(self.slots_per_line) + index * u32::from(self.field_bits)
+        index * u32::from(self.field_bits)
     }
 
     #[inline(always)]
-    fn key_field(&self, line: &Line, index: u32) -> u64 {
+    fn key_field(&self, line: &Window, index: u32) -> u64 {
         field(line, self.first_field_bit(index), self.key_bits)
     }
 
-    pub(super) fn stored_key(&self, line: &Line, index: u32) -> u64 {
-        self.key_field(line, index) << TAG_BITS | u64::from(line[index as usize])
+    pub(super) fn stored_key(&self, line: &Window, index: u32) -> u64 {
+        self.key_field(line, index) << TAG_BITS | u64::from(line[self.tag_byte(index)])
     }
 
     #[inline(always)]
-    pub(in crate::lm) fn prob(&self, line: &Line, index: u32, floats: &[f32]) -> f32 {
+    pub(in crate::lm) fn prob(&self, line: &Window, index: u32, floats: &[f32]) -> f32 {
         let code = field(line, self.first_field_bit(index) + self.key_bits, self.probs.bits);
-        self.probs.decode(code, floats, crate::lm::shard::GAP)
+        self.probs.decode(code, floats, GAP)
     }
 
     /// It is 0 if the n-gram is the context of no other.
     #[inline(always)]
-    pub(in crate::lm) fn backoff_code(&self, line: &Line, index: u32) -> u32 {
+    pub(in crate::lm) fn backoff_code(&self, line: &Window, index: u32) -> u32 {
         field(
             line,
             self.first_field_bit(index) + self.key_bits + self.probs.bits,
@@ -205,20 +208,25 @@ impl Table {
 
     #[inline(always)]
     pub(in crate::lm) fn backoff(&self, code: u32, floats: &[f32]) -> f32 {
-        self.backoffs.decode(code.into(), floats, crate::lm::shard::NO_CONTEXT)
+        self.backoffs.decode(code.into(), floats, NO_CONTEXT)
     }
 }
 
 /// The slots of the n-grams whose home is this line, counted from its first slot.
 #[inline(always)]
-pub(in crate::lm) fn owned_slots(line: &Line) -> Range<u32> {
+pub(in crate::lm) fn owned_slots(line: &Window) -> Range<u32> {
     line[START_BYTE].into()..line[END_BYTE].into()
 }
 
-/// Reads a bit field without touching the next cache line. One outside the line reads as anything.
+/// The line at an offset in a file. Its directory always follows the last one.
 #[inline(always)]
-fn field(line: &Line, first_bit: u32, bits: u32) -> u64 {
-    let byte = (first_bit / 8).min(56);
-    let window = u64::from_le_bytes(*line[byte as usize..].first_chunk().expect("byte <= 56"));
-    window.wrapping_shr(first_bit - 8 * byte) & !u64::MAX.wrapping_shl(bits)
+pub(in crate::lm) fn window(file: &[u8], offset: usize) -> &Window {
+    file[offset..offset + size_of::<Window>()].try_into().expect("the range is a window long")
+}
+
+/// A field outside the line reads as anything.
+#[inline(always)]
+fn field(line: &Window, first_bit: u32, bits: u32) -> u64 {
+    let word = line[first_bit as usize / 8 % 64..].first_chunk().expect("a window is long enough");
+    u64::from_le_bytes(*word) >> (first_bit % 8) & !u64::MAX.wrapping_shl(bits)
 }

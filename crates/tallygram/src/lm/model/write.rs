@@ -40,7 +40,7 @@ pub(in crate::lm) fn write(
         let offset = file
             .add(tags::SHARD, Section { bytes: built.lines.as_flattened(), checksum: *checksum })?;
         for table in &mut built.tables {
-            table.first_line += offset / 64;
+            table.start += offset;
             for coding in [&mut table.probs, &mut table.backoffs] {
                 coding.origin += if coding.dictionary_len > 0 { offset / 4 } else { 0 };
             }

@@ -11,21 +11,21 @@ use prefetch_index::prefetch_index;
 use crate::lm::START_ID;
 use crate::lm::model::View;
 use crate::lm::model::address::{hash_of_point, hash_of_word};
-use crate::lm::model::table::{Line, Table, owned_slots};
+use crate::lm::model::table::{Table, Window, owned_slots, window};
 use crate::lm::shard::is_context;
 
 /// Tokens in one pass. Their probes should stay in a core's own cache.
-const PASS: usize = 1024;
+const PASS: usize = 2048;
 /// How many probes ahead a line is fetched.
-const AHEAD: usize = 24;
+const AHEAD: usize = 48;
 
 /// An n-gram to be looked up.
 #[derive(Clone, Copy, Default)]
 struct Probe {
     point: u64,
     key: u64,
-    /// Its home among the file's lines.
-    line: usize,
+    /// Of its home line in the file.
+    offset: usize,
     table: u32,
     /// Of its last word in the pass.
     position: u32,
@@ -136,42 +136,40 @@ impl Pass {
     fn look_up<S: Simd>(&mut self, simd: S, model: &View, count: usize, order: u8) {
         self.probes[..AHEAD.min(count)]
             .iter()
-            .for_each(|probe| prefetch_index(model.lines, probe.line));
+            .for_each(|probe| prefetch_index(model.file, probe.offset));
         let mut unsure = 0;
-        for number in 0..count {
-            prefetch_index(model.lines, self.probes[number + AHEAD].line);
+        for number in 0..count.min(PASS) {
+            prefetch_index(model.file, self.probes[number + AHEAD].offset);
             let probe = self.probes[number];
-            let (table, line) = (&model.tables[probe.table as usize], &model.lines[probe.line]);
-            let glance = table.glance(simd, line, probe.key);
-            let home = (probe.line - table.line_index(0)) as u32;
-            self.record(model, number, order, glance.is_found, (table, line), (home, glance.index));
+            let (table, line) =
+                (&model.tables[probe.table as usize], window(model.file, probe.offset));
+            let tagged = table.tagged(simd, line, probe.key);
+            // Without a tag this is slot 0, so that nothing is read from the next line.
+            let index = tagged.trailing_zeros() % 32;
+            let is_found = (tagged != 0) & table.holds(line, index, probe.key);
+            self.record(model, number, order, is_found, (table, line), (probe.home(table), index));
             self.chosen[unsure % PASS] = number as u16;
-            unsure += usize::from(glance.needs_search);
+            unsure += usize::from(!is_found & ((tagged != 0) | table.overflows(line)));
         }
 
-        let overflow_line = |pass: &Self, number: u16| {
-            let probe = &pass.probes[usize::from(number)];
-            let slots = owned_slots(&model.lines[probe.line]);
-            let table = &model.tables[probe.table as usize];
-            probe.line + (slots.end.saturating_sub(1) / table.slot(1, 0)) as usize
-        };
         for &number in &self.chosen[..unsure] {
-            let last = overflow_line(self, number);
-            prefetch_index(model.lines, last);
-            prefetch_index(model.lines, last.wrapping_sub(1));
+            let probe = &self.probes[usize::from(number)];
+            let last_slot = owned_slots(window(model.file, probe.offset)).end.saturating_sub(1);
+            let lines_on = (last_slot / model.tables[probe.table as usize].slot(1, 0)) as usize;
+            prefetch_index(model.file, probe.offset + 64 * lines_on);
+            prefetch_index(model.file, probe.offset + 64 * lines_on.saturating_sub(1));
         }
         for index in 0..unsure {
             let number = usize::from(self.chosen[index]);
             let probe = self.probes[number];
             let table = &model.tables[probe.table as usize];
-            let home = (probe.line - table.line_index(0)) as u32;
-            if let Some(place) = table.search(simd, model.lines, home, probe.key) {
+            if let Some(place) = table.search(simd, model.file, probe.home(table), probe.key) {
                 self.record(
                     model,
                     number,
                     order,
                     true,
-                    (table, &model.lines[table.line_index(place.0)]),
+                    (table, window(model.file, table.offset(place.0))),
                     place,
                 );
             }
@@ -186,7 +184,7 @@ impl Pass {
         number: usize,
         order: u8,
         is_found: bool,
-        (table, line): (&Table, &Line),
+        (table, line): (&Table, &Window),
         place: (u32, u32),
     ) {
         let position = self.probes[number].position as usize % PASS;
@@ -244,7 +242,13 @@ impl Probe {
     fn new(model: &View, table_index: usize, parent: (u32, u64), word: u32, position: u32) -> Self {
         let (table, point) = (&model.tables[table_index], model.circle.point(parent.1, word));
         let address = table.address(point);
-        let (key, line) = (table.key(address, parent.0), table.line_index(address.home));
-        Self { point, key, line, table: table_index as u32, position }
+        let (key, offset) = (table.key(address, parent.0), table.offset(address.home));
+        Self { point, key, offset, table: table_index as u32, position }
+    }
+
+    /// Its home among the table's lines.
+    #[inline(always)]
+    fn home(&self, table: &Table) -> u32 {
+        ((self.offset - table.offset(0)) / 64) as u32
     }
 }

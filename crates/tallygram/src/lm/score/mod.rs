@@ -37,19 +37,16 @@ impl Model {
         })
     }
 
+    /// The ids of a text's tokens, with that of `</s>` after each sentence, for scoring
+    /// [word by word](Self::step).
+    pub fn word_ids(&self, text: &str) -> Vec<u32> {
+        with_scorer(text, |scorer, lines| scorer.ids(self, lines))
+    }
+
     fn with_scored<T>(&self, text: &str, read: impl FnOnce(ScoredText) -> T) -> T {
-        thread_local!(static BUFFERS: RefCell<(String, Scorer)> = RefCell::default());
-        let run = |(lines, scorer): &mut (String, Scorer)| {
-            lines.clear();
-            lines.extend([text, "\n"]);
+        with_scorer(text, |scorer, lines| {
             read(scorer.run(self, lines).texts().take(count_lines(lines.as_bytes()) as usize))
-        };
-        // Buffers are kept for the next call, unless this text would make them large.
-        if text.len() <= BLOCK_BYTES {
-            BUFFERS.with_borrow_mut(run)
-        } else {
-            run(&mut Default::default())
-        }
+        })
     }
 
     /// Scores many texts on all the runtime's threads. This is faster than [`score`](Self::score)
@@ -154,5 +151,21 @@ impl Model {
             },
         )?;
         Ok(total)
+    }
+}
+
+/// Lends a scorer, and the text as whole lines.
+fn with_scorer<T>(text: &str, work: impl FnOnce(&mut Scorer, &str) -> T) -> T {
+    thread_local!(static BUFFERS: RefCell<(String, Scorer)> = RefCell::default());
+    let run = |(lines, scorer): &mut (String, Scorer)| {
+        lines.clear();
+        lines.extend([text, "\n"]);
+        work(scorer, lines)
+    };
+    // Buffers are kept for the next call, unless this text would make them large.
+    if text.len() <= BLOCK_BYTES {
+        BUFFERS.with_borrow_mut(run)
+    } else {
+        run(&mut Default::default())
     }
 }

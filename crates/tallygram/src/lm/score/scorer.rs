@@ -11,25 +11,41 @@ use crate::text::{SENTENCE_END, SENTENCE_START};
 
 #[derive(Default)]
 pub(super) struct Scorer {
-    pub(super) sentences: Sentences,
+    sentences: Sentences,
     batch: Batch,
     spaced: String,
 }
 
 impl Scorer {
-    /// Scores whole lines, and returns them as the tokeniser spaced them.
+    /// Scores whole lines.
     pub(super) fn run<'a>(&'a mut self, model: &Model, text: &'a str) -> Scored<'a> {
         let spaced = model.description().tokenizer.spaced(text, &mut self.spaced);
-        let vocabulary = model.vocabulary();
-        let Ok(()) = self.sentences.read(spaced.as_bytes(), |text, spans, ids| {
-            vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
-            Ok::<_, Infallible>(())
-        });
+        read_known(&mut self.sentences, model, spaced);
         // A text without words is scored as this, the empty sentence.
         self.sentences.ids.extend([START_ID, END_ID]);
-        self.batch.run(&model.view(), &self.sentences.ids);
+        self.batch.run(model.view(), &self.sentences.ids);
         Scored { sentences: &self.sentences, batch: &self.batch, spaced }
     }
+
+    /// The ids that scoring whole lines would predict.
+    pub(super) fn ids(&mut self, model: &Model, text: &str) -> Vec<u32> {
+        read_known(
+            &mut self.sentences,
+            model,
+            model.description().tokenizer.spaced(text, &mut self.spaced),
+        );
+        let mut ids = self.sentences.ids.clone();
+        ids.retain(|&id| id != START_ID);
+        ids
+    }
+}
+
+fn read_known(sentences: &mut Sentences, model: &Model, spaced: &str) {
+    let vocabulary = model.vocabulary();
+    let Ok(()) = sentences.read(spaced.as_bytes(), |text, spans, ids| {
+        vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
+        Ok::<_, Infallible>(())
+    });
 }
 
 /// The scores of some lines.

@@ -7,8 +7,10 @@ use fearless_simd_macros::simd;
 use prefetch_index::prefetch_index;
 
 use super::WordScore;
+use crate::lm::model::View;
 use crate::lm::model::address::{hash_of_point, hash_of_word};
-use crate::lm::shard::is_context;
+use crate::lm::model::table::{Address, Table, window};
+use crate::lm::shard::{NO_CONTEXT, is_context};
 use crate::lm::{Model, START_ID, UNKNOWN_ID};
 use crate::{Error, Result};
 
@@ -21,9 +23,9 @@ use crate::{Error, Result};
 /// up to order 8 in 60 bytes; `State<31>` serves any model.
 #[derive(Clone, Copy, Debug)]
 pub struct State<const WORDS: usize = 7> {
-    /// The newest first.
+    /// The newest first. Only `length` of them matter.
     words: [u32; WORDS],
-    /// Of the newest word, of the newest two, and so on.
+    /// Of the newest word, of the newest two, and so on. Past `length` they are zero.
     backoffs: [f32; WORDS],
     length: u32,
 }
@@ -37,7 +39,7 @@ impl<const WORDS: usize> State<WORDS> {
 
 impl<const WORDS: usize> Default for State<WORDS> {
     fn default() -> Self {
-        Self { words: [0; WORDS], backoffs: [0.0; WORDS], length: 0 }
+        Self { words: [0; WORDS], backoffs: [NO_CONTEXT; WORDS], length: 0 }
     }
 }
 
@@ -77,72 +79,131 @@ impl Model {
         state: &State<WORDS>,
         word: u32,
     ) -> (WordScore, State<WORDS>) {
+        let mut next = *state;
+        (self.advance(&mut next, word), next)
+    }
+
+    /// [`step`](Self::step) in place.
+    #[inline]
+    pub fn advance<const WORDS: usize>(&self, state: &mut State<WORDS>, word: u32) -> WordScore {
         assert!(self.order() <= WORDS + 1, "the state is too small for the model's order");
-        dispatch!(Level::new(), simd => step(simd, self, state, word))
+        dispatch!(Level::new(), simd => advance(simd, self.view(), state, word))
+    }
+
+    /// Starts to fetch what a [`step`](Self::step) will need. A step in a large model mostly waits
+    /// for memory, so a decoder gains by calling this for all its hypotheses before it steps them.
+    #[inline]
+    pub fn prefetch<const WORDS: usize>(&self, state: &State<WORDS>, word: u32) {
+        let model = self.view();
+        prefetch_index(model.unigrams, word as usize);
+        if WORDS > 0 && model.order > 1 {
+            let tables = tables_after(model, state);
+            let context = (state.length as usize).min(tables.len());
+            fetch_lines(model, &tables[..context], word, state.words.iter().copied(), |_, _| {});
+        }
+    }
+}
+
+/// An id that is not the model's is an unknown word.
+#[inline(always)]
+fn known(model: &View, word: u32) -> u32 {
+    if (word as usize) < model.unigrams.len() { word } else { UNKNOWN_ID }
+}
+
+/// The tables of the n-grams that can follow a state, from the bigrams up.
+#[inline(always)]
+fn tables_after<'a, const WORDS: usize>(model: &View<'a>, state: &State<WORDS>) -> &'a [Table] {
+    let route = model.unigrams[known(model, state.words[0]) as usize].route;
+    let shard = route.shard(state.words.get(1).copied().unwrap_or(0));
+    &model.tables[model.table_index(shard, 2)..][..model.order - 1]
+}
+
+/// Starts to fetch, from each table, the line of the n-gram of `word` after `context`, whose newest
+/// word comes first. The lines follow from the words alone, so their cache misses overlap.
+#[inline(always)]
+fn fetch_lines(
+    model: &View,
+    tables: &[Table],
+    word: u32,
+    context: impl Iterator<Item = u32>,
+    mut note: impl FnMut(usize, Address),
+) {
+    let mut point = 0;
+    for (level, (table, older)) in tables.iter().zip(context).enumerate() {
+        point = match level {
+            0 => model.circle.point(hash_of_word(older), word),
+            _ => model.circle.point(hash_of_point(point), older),
+        };
+        let address = table.address(point);
+        prefetch_index(model.file, table.offset(address.home));
+        note(level, address);
     }
 }
 
 #[simd]
-fn step<S: Simd, const WORDS: usize>(
+fn advance<S: Simd, const WORDS: usize>(
     simd: S,
-    model: &Model,
-    state: &State<WORDS>,
+    model: &View,
+    state: &mut State<WORDS>,
     word: u32,
-) -> (WordScore, State<WORDS>) {
-    let model = model.view();
-    let known = |word: u32| if (word as usize) < model.unigrams.len() { word } else { UNKNOWN_ID };
-    let (word, mut next) = (known(word), State::default());
-    let unigram = &model.unigrams[word as usize];
-    let is_oov = word == UNKNOWN_ID;
+) -> WordScore {
+    let word = known(model, word);
+    let (unigram, is_oov) = (&model.unigrams[word as usize], word == UNKNOWN_ID);
     if WORDS == 0 || model.order == 1 {
-        return (WordScore { log10_prob: unigram.prob, ngram_length: 1, is_oov }, next);
+        return WordScore { log10_prob: unigram.prob, ngram_length: 1, is_oov };
     }
 
-    // Every order's line follows from the words alone, so their cache misses overlap.
-    let (context, last) = ((state.length as usize).min(model.order - 1), known(state.words[0]));
-    let shard = model.unigrams[last as usize].route.shard(state.words.get(1).copied().unwrap_or(0));
-    let tables = &model.tables[model.table_index(shard, 2)..][..context];
-    let mut addresses = [Default::default(); WORDS];
-    let mut point = model.circle.point(hash_of_word(last), word);
-    for (level, table) in tables.iter().enumerate() {
-        if level > 0 {
-            point = model.circle.point(hash_of_point(point), state.words[level]);
-        }
-        addresses[level] = table.address(point);
-        let line = table.line_index(addresses[level].home);
-        prefetch_index(model.lines, line);
-        prefetch_index(model.lines, line + 1);
-    }
+    // Every order is fetched, so that this need not wait for the last step to find its length.
+    let (tables, last) = (tables_after(model, state), state.words[0]);
+    let (mut addresses, mut newer) = ([Address::default(); WORDS], word);
+    let shifting = state.words.iter_mut().map(|kept| {
+        std::mem::swap(kept, &mut newer);
+        newer
+    });
+    fetch_lines(model, tables, word, shifting, |level, address| addresses[level] = address);
 
-    next.words[0] = word;
-    next.words[1..].copy_from_slice(&state.words[..WORDS - 1]);
-    next.backoffs[0] = unigram.backoff;
-    next.length = is_context(unigram.backoff).into();
-    let (mut log10_prob, mut ngram_length, mut parent) = (unigram.prob, 1, last);
-    for (level, (table, &address)) in tables.iter().zip(&addresses).enumerate() {
-        let Some((number, index)) =
-            table.search(simd, model.lines, address.home, table.key(address, parent))
-        else {
+    let context = (state.length as usize).min(tables.len());
+    let (mut log10_prob, mut ngram_length) = (unigram.prob, 1);
+    let (mut backoff, mut parent, mut level) = (unigram.backoff, last, 0);
+    state.length = 0;
+    let mut extends = is_context(backoff);
+    // `backoff` is for the n-gram of `level + 1` words that ends in `word`, which has been found.
+    while let Some(table) = tables.get(level) {
+        log10_prob += std::mem::replace(&mut state.backoffs[level], backoff);
+        state.length += u32::from(extends);
+        let address = addresses[level];
+        level += 1;
+        if level > context {
             break;
-        };
-        let line = &model.lines[table.line_index(number)];
+        }
+        let (key, mut line) =
+            (table.key(address, parent), window(model.file, table.offset(address.home)));
+        let tagged = table.tagged(simd, line, key);
+        if tagged == 0 && !table.overflows(line) {
+            break;
+        }
+        let (mut number, mut index) = (address.home, tagged.trailing_zeros());
+        if tagged == 0 || !table.holds(line, index, key) {
+            let Some(place) = search(table, model.file, number, key) else { break };
+            (number, index) = place;
+            line = window(model.file, table.offset(number));
+        }
         let prob = table.prob(line, index, model.floats);
         if !prob.is_nan() {
-            (log10_prob, ngram_length) = (prob, level + 2);
+            (log10_prob, ngram_length) = (prob, level as u8 + 1);
         }
-        if level + 2 < model.order {
-            let code = table.backoff_code(line, index);
-            next.backoffs[level + 1] = table.backoff(code, model.floats);
-            next.length = if code == 0 { next.length } else { level as u32 + 2 };
-        }
+        let code = table.backoff_code(line, index);
+        (backoff, extends) = (table.backoff(code, model.floats), code != 0);
         parent = table.slot(number, index);
     }
-    for (level, backoff) in state.backoffs.iter().enumerate() {
-        log10_prob += std::hint::select_unpredictable(
-            (ngram_length - 1..context).contains(&level),
-            *backoff,
-            -0.0,
-        );
+    for unmatched in &mut state.backoffs[level..tables.len()] {
+        log10_prob += std::mem::replace(unmatched, NO_CONTEXT);
     }
-    (WordScore { log10_prob, ngram_length: ngram_length as u8, is_oov }, next)
+    WordScore { log10_prob, ngram_length, is_oov }
+}
+/// Kept out of line, so that the processor can see past a step that waits for memory to the next.
+#[cold]
+#[inline(never)]
+fn search(table: &Table, file: &[u8], home: u32, key: u64) -> Option<(u32, u32)> {
+    dispatch!(Level::new(), simd => table.search(simd, file, home, key))
 }

@@ -1,0 +1,216 @@
+//! Files as people really save them.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use parquet::data_type::{ByteArrayType, Int64Type};
+use parquet::file::writer::SerializedFileWriter;
+use serde_json::json;
+
+use crate::support::{Folder, TEXT, ended};
+
+const CSV: &str = "id,text\n1,\"the café opens\nthe cat sat\"\n2,\"a cat, \"\"sat\"\"\"\n";
+
+#[track_caller]
+fn assert_reads_as_clean(folder: &Folder, arguments: &str) {
+    let arpa = |arguments| folder.ok(&format!("lm train {arguments} -o - --to arpa"));
+    assert_eq!(arpa(arguments), arpa("clean.txt"), "{arguments}");
+}
+
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
+}
+
+fn latin1(text: &str) -> Vec<u8> {
+    text.chars().map(|c| c as u8).collect()
+}
+
+fn jsonl() -> String {
+    TEXT.lines()
+        .map(|line| format!("{}\n", json!({"id": [1, {"text": 2}], "text": line})))
+        .collect()
+}
+
+fn parquet() -> Vec<u8> {
+    let schema = "message m { required int64 id; optional binary Text (STRING); }";
+    let schema = Arc::new(parquet::schema::parser::parse_message_type(schema).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<Int64Type>().write_batch(&[i64::MAX, 2], None, None).unwrap();
+    column.close().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<ByteArrayType>().write_batch(&[TEXT.into()], Some(&[1, 0]), None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    file.into_inner().unwrap()
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_model() {
+    let folder = Folder::new();
+    let files: [(&str, Vec<u8>); _] = [
+        ("bom.txt", format!("\u{feff}{TEXT}").into()),
+        ("windows.txt", TEXT.replace('\n', "  \r\n\r\n").trim_end().into()),
+        ("little.txt", utf16(TEXT, u16::to_le_bytes)),
+        ("big.txt", utf16(TEXT, u16::to_be_bytes)),
+        ("a.jsonl", jsonl().replace('é', "\\u00e9").into()),
+        ("a.JSON", format!("\u{feff}{}\r\n{{\"text\":null}}\n{{}}", jsonl()).into()),
+        ("a.csv", CSV.into()),
+        (
+            "excel.csv",
+            format!("\u{feff}{}", CSV.replace("id,text", "ID,Text").replace('\n', "\r\n")).into(),
+        ),
+        ("title.csv", format!("My corpus,\n,\n{CSV},\n").into()),
+        ("semicolons.csv", "Text;id\nthe café opens;1\nthe cat sat;2\na cat, \"sat\";3".into()),
+        (
+            "a.tsv",
+            utf16(
+                "id\ttext\n1\tthe café opens\n2\tthe cat sat\n3\ta cat, \"sat\"\n",
+                u16::to_le_bytes,
+            ),
+        ),
+        ("a.parquet", parquet()),
+    ];
+    for (name, bytes) in files {
+        folder.write(name, bytes);
+        assert_reads_as_clean(&folder, name);
+    }
+    folder.write("records", jsonl().replace("\"text\":\"", "\"body\":\""));
+    assert_reads_as_clean(&folder, "records --format jsonl --field body");
+}
+
+#[test]
+fn compressed_files_may_have_several_members() {
+    let folder = Folder::new();
+    let members = |compress: fn(&[u8]) -> Vec<u8>| {
+        TEXT.as_bytes().chunks(11).flat_map(compress).collect::<Vec<_>>()
+    };
+    macro_rules! through {
+        ($encoder:expr) => {
+            members(|bytes| {
+                let mut encoder = $encoder;
+                encoder.write_all(bytes).unwrap();
+                encoder.finish().unwrap()
+            })
+        };
+    }
+    for (name, bytes) in [
+        ("a.txt.gz", through!(flate2::write::GzEncoder::new(Vec::new(), Default::default()))),
+        ("a.zst", through!(zstd::Encoder::new(Vec::new(), 1).unwrap())),
+        ("a.xz", through!(liblzma::write::XzEncoder::new(Vec::new(), 1))),
+        ("a.bz2", through!(bzip2::write::BzEncoder::new(Vec::new(), Default::default()))),
+    ] {
+        folder.write(name, &bytes);
+        assert_reads_as_clean(&folder, name);
+        folder.write(name, &bytes[..bytes.len() - 5]);
+        folder.fails(&format!("lm train {name} -o m.tgm"), 1, &["cannot read", name]);
+    }
+}
+
+#[test]
+fn a_folder_stands_for_its_files_in_order() {
+    let folder = Folder::with_model();
+    for (name, line) in ["in/a/z.txt", "in/b.txt", "in/c"].into_iter().zip(TEXT.lines()) {
+        folder.write(name, line);
+    }
+    folder.write("in/.hidden/x.txt", "not this");
+    assert_eq!(folder.ok("lm score m.tgm in"), folder.ok("lm score m.tgm clean.txt"));
+    std::fs::create_dir(folder.path("empty")).unwrap();
+    folder.fails("lm eval m.tgm empty", 1, &["empty: the folder holds no files"]);
+    folder.fails("lm eval m.tgm absent.txt", 1, &["cannot read absent.txt"]);
+}
+
+#[test]
+fn standard_input_is_read_once() {
+    let folder = Folder::with_model();
+    let stdin = std::fs::File::open(folder.path("clean.txt")).unwrap();
+    let (piped, _) = ended(folder.command("lm score m.tgm -").stdin(stdin).output().unwrap(), 0);
+    assert_eq!(piped, folder.ok("lm score m.tgm clean.txt"));
+    folder.fails("lm train - --test - -o x.tgm", 2, &["only once"]);
+}
+
+#[test]
+fn bytes_that_are_not_utf8_have_two_ways_out() {
+    let folder = Folder::with_model();
+    folder.write("latin.txt", latin1(TEXT));
+    assert_reads_as_clean(&folder, "latin.txt --encoding latin-1");
+    let many = "a b\n".repeat(200_000);
+    folder.write("late.txt", [many.as_bytes(), b"caf\xe9\n", many.as_bytes(), b"\xff"].concat());
+    folder.fails(
+        "lm eval m.tgm late.txt",
+        1,
+        &["late.txt, line 200001", "--encoding", "--skip-invalid"],
+    );
+    folder.fails(
+        "lm eval m.tgm late.txt --encoding shift_jis",
+        1,
+        &["line 200001: not valid Shift_JIS"],
+    );
+
+    folder.write("mixed.txt", [b"\xff\n", TEXT.as_bytes()].concat());
+    assert_reads_as_clean(&folder, "mixed.txt --skip-invalid");
+    let (rows, note) = folder.run("lm score m.tgm mixed.txt --skip-invalid", 0);
+    assert_eq!(rows, "nan\t0\t0\tnan\n".to_owned() + &folder.ok("lm score m.tgm clean.txt"));
+    assert_eq!(note, "note: skipped 1 invalid line\n");
+}
+
+#[test]
+fn records_that_cannot_be_read_name_the_cause() {
+    let folder = Folder::with_model();
+    for (name, content, expected) in [
+        (
+            "a.jsonl",
+            "{\"url\":1,\"body\":\"a\"}",
+            "line 1: no field \"text\" among [\"url\", \"body\"]",
+        ),
+        ("a.jsonl", "{\"text\":\"a\"}\n\n{\"text\":\"a", "line 3: not a JSON object"),
+        ("a.json", "[\n{\"text\":\"a\"}\n]", "one object on each line"),
+        ("a.jsonl", "{\"text\":[\"a\"]}", "does not hold text"),
+        ("a.csv", "id;body\n1;text\n", "among [\"id\", \"body\"]"),
+        ("a.csv", "text\nyes, no\n", "line 2: the row has 2 fields"),
+        ("a.tsv", "id\ttext\r\n1\ta\r\n2\t\" Hi\r\n3\tb\r\n", "line 3: a field opens with a quote"),
+        ("a.tsv", "id\ttext\n1\t\" Hi \" she said\n", "--no-quoting"),
+        ("a.parquet", "PAR1 and no more", "not readable as Parquet"),
+    ] {
+        folder.write(name, content);
+        folder.fails(&format!("lm eval m.tgm {name}"), 1, &[name, expected]);
+    }
+    assert_eq!(folder.json("lm eval m.tgm a.tsv --no-quoting")[0]["tokens"], 6);
+}
+
+#[test]
+fn scored_records_keep_their_fields() {
+    let folder = Folder::with_model();
+    let own =
+        r#"{"n": 123456789012345678901234567890, "deep": [{"x": 1.0}], "text": "the cat sat""#;
+    folder.write("a.jsonl", format!("{own} }}\n{{}}\n"));
+    let rows = folder.ok("lm score m.tgm a.jsonl --json");
+    assert!(rows.starts_with(&format!("{own},\"log10_prob\":-")), "{rows}");
+    assert!(
+        rows.ends_with("}\n{\"log10_prob\":null,\"tokens\":0,\"oov\":0,\"perplexity\":null}\n"),
+        "{rows}"
+    );
+
+    folder.write("a.csv", CSV);
+    let rows = folder.json("lm score m.tgm a.csv");
+    assert_eq!(
+        (&rows[0]["tokens"], &rows[1]["id"], &rows[1]["text"]),
+        (&json!(8), &json!("2"), &json!("a cat, \"sat\""))
+    );
+    folder.write("a.parquet", parquet());
+    let rows = folder.json("lm score m.tgm a.parquet");
+    assert_eq!(
+        (&rows[0]["id"], &rows[0]["tokens"], &rows[1]["perplexity"]),
+        (&json!(i64::MAX), &json!(12), &json!(null))
+    );
+
+    for (name, content) in
+        [("b.jsonl", "{\"text\":\"a\",\"perplexity\":7}"), ("b.csv", "text,perplexity\na,7")]
+    {
+        folder.write(name, content);
+        folder.fails(&format!("lm score m.tgm {name} --json"), 1, &["\"perplexity\"", "--prefix"]);
+        let row = &folder.json(&format!("lm score m.tgm {name} --prefix lm_"))[0];
+        assert!(row["perplexity"].to_string().contains('7') && row["lm_perplexity"].is_f64());
+    }
+}

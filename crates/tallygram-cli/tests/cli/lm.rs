@@ -1,0 +1,112 @@
+//! `tallygram lm`
+
+use serde_json::json;
+
+use crate::support::Folder;
+
+#[test]
+fn training_reports_and_evaluates() {
+    let folder = Folder::new();
+    for model in ["m.tgm", "m.arpa", "m.lm.gz", "m.bin --to tgm"] {
+        let summary =
+            &folder.json(&format!("lm train clean.txt --order 2 --test clean.txt -o {model}"))[0];
+        assert_eq!(
+            (&summary["sentences"], &summary["tokens"], &summary["ngrams"]),
+            (&json!(3), &json!(12), &json!([11, 11]))
+        );
+        let name = model.split(' ').next().unwrap();
+        assert_eq!(summary["test"], folder.json(&format!("lm eval {name} clean.txt"))[0]);
+    }
+    let evaluation = &folder.json("lm eval m.tgm clean.txt")[0];
+    let keys = [
+        "sentences",
+        "tokens",
+        "oov",
+        "log10_prob",
+        "cross_entropy_bits",
+        "perplexity",
+        "perplexity_without_oov",
+    ];
+    assert!(evaluation.as_object().unwrap().keys().eq(keys));
+}
+
+#[test]
+fn surprises_are_said_once() {
+    let folder = Folder::new();
+    folder.write("odd.txt", "a <s> b\nb c");
+    let (summary, notes) = folder.run("lm train odd.txt --order 2 -o m.tgm --prune 01111", 0);
+    assert_eq!(notes.lines().count(), 1);
+    assert!(notes.contains("order 1, 2") && notes.contains("0.5, 1 and 1.5"), "{notes}");
+    assert!(
+        summary.contains("dropped markers  1")
+            && summary.contains("0 (pruning removed 6, or 100.0%)"),
+        "{summary}"
+    );
+    assert_eq!(folder.run("lm train odd.txt -o m.tgm --quiet", 0).1, "");
+}
+
+#[test]
+fn every_line_is_answered() {
+    let folder = Folder::with_model();
+    folder.write("test.txt", "the cat sat\n\nthe zebra");
+    let rows = folder.json("lm score m.tgm test.txt --per-token");
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row["tokens"].clone())), [4, 1, 3]);
+    let zebra = &rows[2]["per_token"][1];
+    assert_eq!(
+        (&zebra["token"], &zebra["oov"], &zebra["ngram_length"]),
+        (&json!("zebra"), &json!(true), &json!(1))
+    );
+
+    let text = folder.ok("lm score m.tgm test.txt --per-token");
+    let cells: Vec<_> = text.lines().last().unwrap().split('\t').collect();
+    assert_eq!(
+        cells[0].parse::<f64>().unwrap() as f32,
+        rows[2]["log10_prob"].as_f64().unwrap() as f32
+    );
+    assert_eq!(
+        (&cells[1..3], cells[5]),
+        (&["3", "1"][..], &*format!("zebra {} 1", zebra["log10_prob"]))
+    );
+
+    folder.ok("lm score m.tgm test.txt --json -o scores.jsonl.gz");
+    folder.fails("lm eval m.tgm scores.jsonl.gz", 1, &["among [\"log10_prob\""]);
+}
+
+#[test]
+fn a_model_remembers_its_tokeniser() {
+    let folder = Folder::new();
+    folder.write("shout.txt", "THE CAFE!");
+    folder.ok("lm train clean.txt --tokens letters -o m.arpa");
+    folder.ok("lm convert m.arpa -o m.tgm --compact");
+    let evaluation = &folder.json("lm eval m.tgm shout.txt")[0];
+    assert_eq!((&evaluation["tokens"], &evaluation["oov"]), (&json!(9), &json!(0)));
+    assert_eq!(folder.json("lm eval m.tgm shout.txt --tokens whitespace")[0]["oov"], 2);
+    let info = &folder.json("lm info m.tgm --verify")[0];
+    assert_eq!(
+        (&info["tokens"], &info["quantized"], &info["verified"]),
+        (&json!("letters"), &json!(true), &json!(true))
+    );
+    assert!(folder.ok("lm info m.arpa --vocabulary").lines().any(|word| word == "▁"));
+}
+
+#[test]
+fn bad_usage_is_status_2_and_bad_input_status_1() {
+    let folder = Folder::with_model();
+    folder.write("empty.txt", "\n");
+    for (arguments, status, expected) in [
+        ("train clean.txt -o x.tgm --order 33", 2, "from 1 to 32"),
+        ("train clean.txt -o x.tgm --prune 2,1", 2, "must not fall"),
+        ("train clean.txt -o x.tgm --memory lots", 2, "500M"),
+        ("train clean.txt -o x.tgm --tokens bytes", 2, "chars or letters"),
+        ("train clean.txt -o x.bin", 2, "--to"),
+        ("train clean.txt -o x.arpa --compact", 2, ".tgm"),
+        ("train empty.txt -o x.tgm", 1, "empty.txt: holds no sentences"),
+        ("train clean.txt -o x.tgm --test absent", 1, "cannot read absent"),
+        ("train clean.txt -o x.tgm --temp-dir absent", 1, "scratch space in absent"),
+        ("train clean.txt -o absent/x.tgm", 1, "cannot write absent/x.tgm"),
+        ("eval clean.txt m.tgm", 1, "neither a tallygram model nor ARPA"),
+    ] {
+        folder.fails(&format!("lm {arguments}"), status, &[expected]);
+    }
+    assert_eq!(folder.names(), ["clean.txt", "empty.txt", "m.tgm"]);
+}

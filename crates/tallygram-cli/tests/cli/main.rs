@@ -1,0 +1,7 @@
+//! The command as a user runs it.
+
+mod input;
+mod lm;
+#[cfg(target_os = "linux")]
+mod output;
+mod support;

@@ -1,0 +1,105 @@
+//! Nothing is lost, whatever happens to a run.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::support::{Folder, TEXT, ended};
+
+fn large_text() -> String {
+    (0..200_000).map(|n| format!("a{} b{} c\n", n % 977, n % 1009)).collect()
+}
+
+#[test]
+fn an_output_that_is_an_input_is_refused() {
+    let folder = Folder::with_model();
+    std::os::unix::fs::symlink("clean.txt", folder.path("link.arpa")).unwrap();
+    for arguments in [
+        "train clean.txt -o link.arpa",
+        "train . -o m.tgm",
+        "convert m.tgm -o ./m.tgm",
+        "score m.tgm clean.txt -o m.tgm",
+    ] {
+        folder.fails(&format!("lm {arguments}"), 2, &["is also an input"]);
+    }
+    ended(folder.shell("$T lm train - -o link.arpa <clean.txt"), 2);
+    assert_eq!(folder.read("clean.txt"), TEXT.as_bytes());
+}
+
+#[test]
+fn a_full_disk_leaves_the_older_file() {
+    let folder = Folder::with_model();
+    folder.write("large.txt", large_text());
+    let before = (folder.read("m.tgm"), folder.names());
+    for (options, expected) in [("", "cannot write m.tgm"), ("--memory 1M", "--temp-dir")] {
+        let script =
+            format!("trap '' XFSZ; ulimit -f 100; $T lm train large.txt -o m.tgm {options}");
+        let (_, message) = ended(folder.shell(&script), 1);
+        assert!(message.contains(expected), "{message}");
+        assert!((folder.read("m.tgm"), folder.names()) == before);
+    }
+    folder.fails("lm train clean.txt -o /dev/full --to arpa", 1, &["No space left"]);
+}
+
+#[test]
+fn an_interrupted_or_killed_run_leaves_the_older_file() {
+    let folder = Folder::with_model();
+    let before = (folder.read("m.tgm"), folder.names());
+    for signal in ["INT", "KILL"] {
+        let mut child = folder
+            .command("lm train - -o m.tgm --memory 1M")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(large_text().as_bytes()).unwrap();
+        ended(folder.shell(&format!("kill -{signal} {}", child.id())), 0);
+        assert_eq!(child.wait().unwrap().code(), (signal == "INT").then_some(130));
+        assert!((folder.read("m.tgm"), folder.names()) == before);
+    }
+}
+
+#[test]
+fn pipes_devices_and_links_are_written_through() {
+    let folder = Folder::with_model();
+    let script = "mkfifo pipe.tgm && ln -s real.tgm link.tgm && echo first >log
+        cat pipe.tgm >piped & for out in pipe.tgm link.tgm /dev/null; do $T lm train clean.txt --order 3 --to tgm -o $out; done
+        wait; $T lm convert m.tgm -o /dev/stdout --to arpa >>log
+        test -p pipe.tgm -a -L link.tgm -a -c /dev/null && cmp piped m.tgm && cmp real.tgm m.tgm && cat piped | $T lm info -";
+    ended(folder.shell(script), 0);
+    assert!(folder.read("log").starts_with(b"first\n\\data\\\n"));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let folder = Folder::with_model();
+    folder.write("large.txt", large_text());
+    let (first, message) = ended(folder.shell("$T lm score m.tgm large.txt | head -1"), 0);
+    assert_eq!((first.lines().count(), &*message), (1, ""));
+}
+
+#[test]
+fn a_pipe_is_answered_line_by_line() {
+    let folder = Folder::with_model();
+    let mut child = folder
+        .command("lm score m.tgm -")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for (line, expected) in TEXT.lines().zip(folder.ok("lm score m.tgm clean.txt").lines()) {
+        writeln!(child.stdin.as_ref().unwrap(), "{line}").unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), expected);
+    }
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_small_corpus_needs_little_address_space() {
+    ended(
+        Folder::new().shell(
+            "ulimit -v 2000000; $T lm train clean.txt -o m.tgm --test clean.txt --threads 64",
+        ),
+        0,
+    );
+}
