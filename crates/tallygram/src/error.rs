@@ -29,6 +29,9 @@ pub enum Error {
         /// What it is.
         problem: Problem,
     },
+    /// Counts, probabilities or a prior that a calculation cannot use.
+    #[error(transparent)]
+    Value(#[from] crate::stats::Invalid),
     /// A setting makes no sense, whatever the input.
     #[error("invalid {option}: {reason}")]
     InvalidOption {
@@ -110,6 +113,24 @@ pub enum Problem {
     NoSentences,
     #[error("more than the limit of {0} distinct words")]
     VocabularyTooLarge(usize),
+
+    #[error("holds no counts")]
+    NoCounts,
+    #[error("{0:?} is not a count. Write a number from 0 to 1e100, such as 1250 or 0.5")]
+    NotACount(String),
+    #[error("{0:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340")]
+    AmbiguousNumber(String),
+    #[error("{0:?} is the sum of the others, not an outcome. Remove it, or rename it")]
+    TotalAmongCounts(String),
+    #[error("the row has a count but no label. Fill in its column {0:?}")]
+    MissingLabel(String),
+    #[error("no column {wanted:?} among {found:?}. Correct --columns")]
+    NoSuchColumn { wanted: String, found: Vec<String> },
+    #[error(
+        "cannot tell the labels and the counts among the columns {0:?}. \
+         Name them with --columns, or name a column of text with --field"
+    )]
+    UnclearColumns(Vec<String>),
 
     #[error("not a tallygram {0}")]
     ForeignFile(&'static str),

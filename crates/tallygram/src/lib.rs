@@ -35,7 +35,9 @@ compile_error!("tallygram's files are little-endian and are read in place");
 mod error;
 pub mod input;
 pub mod lm;
+pub mod plot;
 mod runtime;
+pub mod stats;
 pub mod store;
 pub mod text;
 

@@ -10,6 +10,7 @@ mod json;
 mod lines;
 mod parquet;
 mod reader;
+mod sheet;
 mod source;
 mod table;
 
@@ -22,6 +23,7 @@ pub use format::{Encoding, Format};
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
 pub(crate) use reader::Reader;
+pub(crate) use sheet::{Sheet, SheetRow};
 pub(crate) use source::{Source, Stream};
 
 use crate::{Error, Problem, Result};

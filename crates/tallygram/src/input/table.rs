@@ -9,7 +9,7 @@ use super::{Block, Format, MAX_LINE_BYTES, Stream};
 use crate::{Error, Problem, Result};
 
 /// How far into a file its header is looked for. Spreadsheets may put a title above it.
-const HEADER_BYTES: u64 = 256 << 10;
+pub(super) const HEADER_BYTES: u64 = 256 << 10;
 const HEADER_ROWS: usize = 10;
 
 pub(super) struct TableRows {
@@ -88,7 +88,7 @@ impl TableRows {
     }
 }
 
-fn builder(separator: u8, request: &Request) -> csv::ReaderBuilder {
+pub(super) fn builder(separator: u8, request: &Request) -> csv::ReaderBuilder {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).quoting(request.options.quoting);
     builder
@@ -130,7 +130,7 @@ fn filled(names: &[String]) -> usize {
 
 /// The parser lets a stray quote swallow the rows after it, or drops the quote. A row is sound
 /// if each field that opens with a quote is as long as it would be when quoted properly.
-fn quotes_are_closed(raw: &[u8], row: &ByteRecord) -> bool {
+pub(super) fn quotes_are_closed(raw: &[u8], row: &ByteRecord) -> bool {
     let mut start = 0;
     row.iter().all(|cell| {
         let quoted = raw.get(start) == Some(&b'"');

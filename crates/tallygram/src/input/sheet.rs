@@ -1,0 +1,154 @@
+//! Reads a CSV or TSV file whole, with all its columns, where nothing is known of their names.
+
+use std::path::{Path, PathBuf};
+
+use csv::{ByteRecord, StringRecord};
+
+use super::reader::Request;
+use super::table::{HEADER_BYTES, builder, quotes_are_closed};
+use super::{Compression, Format, Input, InputOptions, Skipped, Source, Stream, count_lines};
+use crate::{Error, Problem, Result, Runtime};
+
+/// How many rows decide the separator.
+const SAMPLE_ROWS: usize = 50;
+
+/// The rows of a table, from its header, if it has one. Titles and blank rows are left out.
+pub(crate) struct Sheet {
+    pub(crate) path: PathBuf,
+    pub(crate) rows: Vec<SheetRow>,
+    pub(crate) skipped: Skipped,
+    separator: u8,
+}
+
+pub(crate) struct SheetRow {
+    pub(crate) line: u64,
+    cells: StringRecord,
+}
+
+impl SheetRow {
+    /// Without the spaces around it, unless it is nothing else. A missing cell is empty.
+    pub(crate) fn cell(&self, column: usize) -> &str {
+        let cell = self.cells.get(column).unwrap_or_default();
+        Some(cell.trim()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(cell)
+    }
+
+    /// How many cells there are, up to the last that is filled.
+    pub(crate) fn width(&self) -> usize {
+        (0..self.cells.len()).rfind(|&at| !self.cells[at].trim().is_empty()).map_or(0, |at| at + 1)
+    }
+}
+
+impl Input {
+    /// Each file as a sheet.
+    pub(crate) fn sheets(&self, runtime: &Runtime) -> impl Iterator<Item = Result<Sheet>> {
+        self.sources.iter().map(|source| {
+            let bytes = open(source, &self.options, runtime)?.into_bytes()?;
+            Sheet::parse(&bytes, source.name(), &self.options)
+        })
+    }
+
+    /// If every file is CSV or TSV, the names in the first row of the first one. A pipe is left
+    /// unread, and has none.
+    pub(crate) fn column_names(&self) -> Option<Vec<String>> {
+        let format =
+            |source: &Source| self.options.format.unwrap_or_else(|| Format::of_path(source.name()));
+        if !self.sources.iter().all(|source| matches!(format(source), Format::Csv | Format::Tsv)) {
+            return None;
+        }
+        let names = || {
+            let source = self.sources.first().filter(|source| source.size().is_some())?;
+            let start =
+                open(source, &self.options, &Runtime::default()).ok()?.peek(HEADER_BYTES).ok()?;
+            // The last row may be cut short. Real faults are reported when the file is read.
+            let lenient = InputOptions { skip_invalid: true, ..self.options.clone() };
+            let (sheet, _) = Sheet::parse_until_fault(&start, source.name(), &lenient);
+            sheet
+                .rows
+                .first()
+                .map(|row| (0..row.width()).map(|at| row.cell(at).to_owned()).collect())
+        };
+        Some(names().unwrap_or_default())
+    }
+
+    /// The field that holds a record's text.
+    pub(crate) fn field(&self) -> &str {
+        &self.options.field
+    }
+}
+
+fn open(source: &Source, options: &InputOptions, runtime: &Runtime) -> Result<Stream> {
+    let compression = options.compression.unwrap_or_else(|| Compression::of_path(source.name()));
+    Ok(source.open(runtime)?.decompressed(compression)?.decoded(options.encoding))
+}
+
+impl Sheet {
+    fn parse(bytes: &[u8], path: &Path, options: &InputOptions) -> Result<Self> {
+        let (sheet, outcome) = Self::parse_until_fault(bytes, path, options);
+        outcome.map(|()| sheet)
+    }
+
+    fn parse_until_fault(bytes: &[u8], path: &Path, options: &InputOptions) -> (Self, Result<()>) {
+        let request = Request { options, added_fields: None };
+        let (separator, skipped) = (find_separator(bytes, &request), Skipped::default());
+        let mut sheet = Self { path: path.to_owned(), rows: Vec::new(), skipped, separator };
+        let outcome = sheet.read_rows(bytes, &request);
+        // A title fills one cell.
+        let titles = sheet.rows.iter().position(|row| row.width() > 1).unwrap_or(0);
+        sheet.rows.drain(..titles);
+        (sheet, outcome)
+    }
+
+    fn read_rows(&mut self, bytes: &[u8], request: &Request) -> Result<()> {
+        let InputOptions { encoding, quoting, skip_invalid, .. } = *request.options;
+        let mut reader = builder(self.separator, request).from_reader(bytes);
+        let (mut record, mut start) = (ByteRecord::new(), reader.position().clone());
+        while reader
+            .read_byte_record(&mut record)
+            .map_err(|e| Error::io("read", &self.path)(e.into()))?
+        {
+            let raw = &bytes[start.byte() as usize..reader.position().byte() as usize];
+            let gap = raw.iter().take_while(|byte| b"\r\n".contains(byte)).count();
+            let line = start.line() + count_lines(&raw[..gap]);
+            start = reader.position().clone();
+            if quoting && !quotes_are_closed(&raw[gap..], &record) {
+                return Err(Problem::UnclosedQuote.at(&self.path, line));
+            }
+            match record.iter().map(|cell| encoding.validate(cell)).collect() {
+                Some(cells) => {
+                    self.rows.extend(Some(SheetRow { line, cells }).filter(|row| row.width() > 0))
+                }
+                None if skip_invalid => self.skipped.invalid += 1,
+                None => return Err(Problem::InvalidEncoding(encoding.name()).at(&self.path, line)),
+            }
+        }
+        Ok(())
+    }
+
+    /// The number in a cell, with a point or a comma before its fraction. Where either could
+    /// separate thousands instead, that is an error.
+    pub(crate) fn number(&self, cell: &str) -> Result<Option<f64>, Problem> {
+        let may_group = |mark| {
+            cell.split_once(mark).is_some_and(|(whole, rest): (&str, &str)| {
+                (1..=3).contains(&whole.len())
+                    && !whole.starts_with('0')
+                    && rest.len() == 3
+                    && whole.bytes().chain(rest.bytes()).all(|byte| byte.is_ascii_digit())
+            })
+        };
+        // Semicolons are the sign of a country whose thousands are marked by a point.
+        if may_group(',') || (self.separator == b';' && may_group('.')) {
+            return Err(Problem::AmbiguousNumber(cell.to_owned()));
+        }
+        Ok(cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse()).ok())
+    }
+}
+
+/// The separator that splits the most rows. A tie goes to the one that is rarest within cells.
+fn find_separator(bytes: &[u8], request: &Request) -> u8 {
+    let rows_split = |&separator: &u8| {
+        let rows = builder(separator, request).from_reader(bytes).into_byte_records();
+        rows.take(SAMPLE_ROWS).flatten().filter(|row| row.len() > 1).count()
+    };
+    let best = [b',', b';', b'\t'].into_iter().max_by_key(rows_split);
+    best.unwrap_or(b',')
+}

@@ -1,0 +1,186 @@
+//! Lines and points on two axes.
+
+use std::sync::Arc;
+
+use kuva::plot::{LegendPosition, LinePlot, ScatterPlot};
+use kuva::render::plots::Plot;
+use kuva::render::render::render_multiple;
+use kuva::{AxisLabelOverlap, TickFormat};
+
+use super::Figure;
+use super::style::{self, COLOURS, LONG, legible, round_step, tick_label};
+use crate::{Error, Result};
+
+/// Values beyond this, or below its inverse on a log axis, cannot be placed.
+const LARGEST: f64 = 1e150;
+
+/// Several series against the same axes.
+#[derive(Clone, Debug)]
+pub struct Chart {
+    /// Above the plot.
+    pub title: String,
+    /// The horizontal axis.
+    pub x: Axis,
+    /// The vertical axis.
+    pub y: Axis,
+    /// Later ones are drawn on top. Two or more get a legend.
+    pub series: Vec<Series>,
+}
+
+/// A scale and what it measures.
+#[derive(Clone, Debug)]
+pub struct Axis {
+    label: String,
+    is_log: bool,
+    range: Option<(f64, f64)>,
+}
+
+/// Points that belong together. Those that an axis has no place for, such as NaN, are left out.
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Its name in the legend.
+    pub name: String,
+    /// Each as x and y.
+    pub points: Vec<(f64, f64)>,
+    /// How it is drawn.
+    pub mark: Mark,
+}
+
+/// How a series is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mark {
+    /// A solid line.
+    Line,
+    /// A dashed line.
+    Dashed,
+    /// A dotted line.
+    Dotted,
+    /// A dot for each point.
+    Points,
+}
+
+impl Series {
+    /// Drawn as a solid line.
+    pub fn line(name: impl Into<String>, points: Vec<(f64, f64)>) -> Self {
+        Self::new(name, points, Mark::Line)
+    }
+
+    /// Drawn in the given way.
+    pub fn new(name: impl Into<String>, points: Vec<(f64, f64)>, mark: Mark) -> Self {
+        Self { name: name.into(), points, mark }
+    }
+}
+
+impl Axis {
+    /// Evenly spaced.
+    pub fn linear(label: impl Into<String>) -> Self {
+        Self { label: label.into(), is_log: false, range: None }
+    }
+
+    /// Spaced by ratios.
+    pub fn log(label: impl Into<String>) -> Self {
+        Self { is_log: true, ..Self::linear(label) }
+    }
+
+    /// Between the given ends, instead of around the data.
+    pub fn between(self, low: f64, high: f64) -> Self {
+        Self { range: Some((low, high)), ..self }
+    }
+
+    /// Where a value lies. A log axis is drawn as a linear one of exponents, since kuva's own
+    /// has no ticks below 1e-10.
+    fn place(&self, value: f64) -> Option<f64> {
+        Some(if self.is_log { value.log10() } else { value }).filter(|place| place.abs() < LARGEST)
+    }
+
+    fn scale(&self, places: impl Iterator<Item = f64>) -> Scale {
+        let given = self.range.and_then(|(low, high)| self.place(low).zip(self.place(high)));
+        let given = given.filter(|(low, high)| low < high);
+        let (mut low, mut high) = given.unwrap_or_else(|| {
+            places.fold((LARGEST, -LARGEST), |(low, high), place| (low.min(place), high.max(place)))
+        });
+        let least = (low.abs().max(high.abs()) * 1e-9).max(LARGEST.recip());
+        if high - low < least {
+            let margin = if low == high { 0.5 * low.abs().max(1.0) } else { least };
+            (low, high) = (low - margin, high + margin);
+        } else if given.is_none() {
+            let margin = 0.04 * (high - low);
+            (low, high) = (low - margin, high + margin);
+        }
+        let step = round_step((high - low) / 7.0);
+        if !self.is_log {
+            return Scale {
+                low,
+                high,
+                step,
+                format: TickFormat::Custom(Arc::new(move |x| tick_label(x, step))),
+            };
+        }
+        if high - low < 2.0 && given.is_none() {
+            (low, high) = (low.min(low.round()), high.ceil());
+        }
+        let power = |exponent: f64| {
+            let value = 10f64.powf(exponent.round());
+            tick_label(value, value)
+        };
+        Scale { low, high, step: step.max(1.0), format: TickFormat::Custom(Arc::new(power)) }
+    }
+}
+
+struct Scale {
+    low: f64,
+    high: f64,
+    step: f64,
+    format: TickFormat,
+}
+
+impl Chart {
+    /// Lays the chart out. It must have a point to show.
+    pub fn draw(&self) -> Result<Figure> {
+        let place = |&(x, y): &(f64, f64)| self.x.place(x).zip(self.y.place(y));
+        let placed = |series: &Series| Vec::from_iter(series.points.iter().filter_map(place));
+        let placed = Vec::from_iter(self.series.iter().map(placed));
+        if placed.iter().all(Vec::is_empty) {
+            return Err(Error::option("plot", "there are no points to draw"));
+        }
+        let x = self.x.scale(placed.iter().flatten().map(|point| point.0));
+        let y = self.y.scale(placed.iter().flatten().map(|point| point.1));
+
+        let mut plots = Vec::new();
+        for ((series, points), colour) in self.series.iter().zip(placed).zip(COLOURS.iter().cycle())
+        {
+            let name = (self.series.len() > 1).then(|| legible(&series.name, LONG));
+            plots.extend((!points.is_empty()).then(|| plot(points, series.mark, colour, name)));
+        }
+        let layout = style::layout(&plots, &self.title, &self.x.label, &self.y.label)
+            .with_width(720.0)
+            .with_height(520.0)
+            .with_legend_position(LegendPosition::OutsideBottomCenter)
+            .with_legend_box(false)
+            .with_x_label_overlap(AxisLabelOverlap::Thin)
+            .with_x_axis_min(x.low)
+            .with_x_axis_max(x.high)
+            .with_x_tick_step(x.step)
+            .with_x_tick_format(x.format)
+            .with_y_axis_min(y.low)
+            .with_y_axis_max(y.high)
+            .with_y_tick_step(y.step)
+            .with_y_tick_format(y.format);
+        Ok(Figure::new(render_multiple(plots, layout)))
+    }
+}
+
+fn plot(points: Vec<(f64, f64)>, mark: Mark, colour: &str, legend_label: Option<String>) -> Plot {
+    if mark == Mark::Points {
+        let dots = ScatterPlot::new().with_data(points).with_color(colour).with_size(2.5);
+        return Plot::Scatter(ScatterPlot { legend_label, ..dots });
+    }
+    let line = LinePlot::new().with_data(points).with_color(colour).with_stroke_width(2.0);
+    let line = LinePlot { legend_label, ..line };
+    Plot::Line(match mark {
+        Mark::Dashed => line.with_dashed(),
+        Mark::Dotted => line.with_dotted(),
+        _ => line,
+    })
+}

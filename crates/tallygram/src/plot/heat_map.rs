@@ -1,0 +1,78 @@
+//! A grid of values as shades.
+
+use kuva::plot::Heatmap;
+use kuva::render::plots::Plot;
+use kuva::render::render::render_multiple;
+
+use super::Figure;
+use super::style::{self, LONG, SHADES, SHORT, legible};
+use crate::{Error, Result};
+
+/// A value for each pair of a row and a column.
+#[derive(Clone, Debug)]
+pub struct HeatMap {
+    /// Above the plot.
+    pub title: String,
+    /// What the rows are.
+    pub row_axis: String,
+    /// What the columns are.
+    pub column_axis: String,
+    /// What the values are.
+    pub value_axis: String,
+    /// The rows' names, from the top down.
+    pub rows: Vec<String>,
+    /// The columns' names, from the left.
+    pub columns: Vec<String>,
+    /// Row after row. One that is not finite is shaded as 0.
+    pub values: Vec<f64>,
+}
+
+impl HeatMap {
+    /// The most rows, or columns, that a heat map has.
+    pub const MAX_SIDE: usize = 200;
+
+    /// Lays the heat map out.
+    pub fn draw(&self) -> Result<Figure> {
+        let (height, width) = (self.rows.len(), self.columns.len());
+        let fits = |side| (1..=Self::MAX_SIDE).contains(&side);
+        if !fits(height) || !fits(width) || self.values.len() != height * width {
+            let (values, most) = (self.values.len(), Self::MAX_SIDE);
+            let reason = format!(
+                "{values} values in {height} rows and {width} columns make no heat map. \
+                 It takes 1 to {most} of each, and a value for every pair"
+            );
+            return Err(Error::option("plot", reason));
+        }
+        // kuva counts rows from the bottom.
+        let shaded =
+            |row: &[f64]| Vec::from_iter(row.iter().map(|&v| if v.is_finite() { v } else { 0.0 }));
+        let map = Heatmap::new()
+            .with_data(self.values.chunks(width).rev().map(shaded))
+            .with_color_map(SHADES)
+            .with_cell_size(1.0)
+            .with_legend(legible(&self.value_axis, LONG));
+        let rows = Vec::from_iter(self.rows.iter().rev().map(|name| legible(name, SHORT)));
+        let columns = Vec::from_iter(self.columns.iter().map(|name| legible(name, SHORT)));
+
+        let longest =
+            |names: &[String]| names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        let room = |names: &[String]| 8.0 * longest(names) as f64;
+        let side = |cells: usize| (360.0 / cells as f64).max(19.0);
+        let is_crowded = room(&columns) > side(width);
+        let plots = vec![Plot::Heatmap(map)];
+        let mut layout = style::layout(&plots, &self.title, &self.column_axis, &self.row_axis)
+            .with_width(side(width) * width as f64 + room(&rows) + 200.0)
+            .with_height(
+                side(height) * height as f64
+                    + 110.0
+                    + if is_crowded { room(&columns) } else { 0.0 },
+            )
+            .with_show_grid(false)
+            .with_x_categories(columns)
+            .with_y_categories(rows);
+        if is_crowded {
+            layout = layout.with_x_tick_rotate(-60.0);
+        }
+        Ok(Figure::new(render_multiple(plots, layout)))
+    }
+}

@@ -1,0 +1,146 @@
+//! Counts of outcomes that have names.
+
+use std::ops::Index;
+
+use indexmap::IndexSet;
+
+use super::invalid::check_count;
+use super::math::Sum;
+use super::{Categorical, Invalid, Outcome, name_outcomes};
+use crate::Result;
+
+/// The names of outcomes, numbered from 0 in the order of their arrival.
+#[derive(Clone, Debug, Default)]
+pub struct Labels(IndexSet<String, foldhash::fast::RandomState>);
+
+impl Labels {
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The label at a position.
+    pub fn get(&self, index: usize) -> Option<&str> {
+        self.0.get_index(index).map(String::as_str)
+    }
+
+    /// The position of a label.
+    pub fn position(&self, label: &str) -> Result<usize> {
+        self.0.get_index_of(label).ok_or_else(|| {
+            let outcome = Outcome::Label(label.to_owned());
+            Invalid::NoSuchOutcome { outcome, outcomes: self.len() }.into()
+        })
+    }
+
+    /// Every label, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.0.iter().map(String::as_str)
+    }
+
+    /// The label's position, which is a new one if the label is.
+    pub(super) fn intern(&mut self, label: &str) -> usize {
+        self.0.get_index_of(label).unwrap_or_else(|| self.0.insert_full(label.to_owned()).0)
+    }
+}
+
+impl Index<usize> for Labels {
+    type Output = str;
+
+    fn index(&self, index: usize) -> &str {
+        &self.0[index]
+    }
+}
+
+impl PartialEq for Labels {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<S: Into<String>> FromIterator<S> for Labels {
+    fn from_iter<I: IntoIterator<Item = S>>(labels: I) -> Self {
+        Self(labels.into_iter().map(Into::into).collect())
+    }
+}
+
+/// A count, or a weight, for each label.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Counts {
+    pub(super) labels: Labels,
+    pub(super) values: Vec<f64>,
+}
+
+impl Counts {
+    /// From labels and their counts. A label that comes again adds to its count.
+    pub fn new(pairs: impl IntoIterator<Item = (impl AsRef<str>, f64)>) -> Result<Self> {
+        let mut counts = Self::default();
+        pairs.into_iter().try_for_each(|(label, count)| counts.add(label.as_ref(), count))?;
+        Ok(counts)
+    }
+
+    /// Adds to a label's count. Adding 0 makes it an outcome that was not seen.
+    pub fn add(&mut self, label: &str, count: f64) -> Result<()> {
+        let outcome = self.include(label);
+        let sum = check_count(outcome, count)
+            .and_then(|n| check_count(outcome, self.values[outcome] + n));
+        self.values[outcome] =
+            sum.map_err(|invalid| name_outcomes(&self.labels)(invalid.into()))?;
+        Ok(())
+    }
+
+    /// Adds the outcomes that only `other` has, with counts of 0, and returns the other's count of
+    /// every outcome.
+    pub fn align(&mut self, other: &Self) -> Vec<f64> {
+        let outcomes: Vec<_> = other.labels.iter().map(|label| self.include(label)).collect();
+        let mut aligned = vec![0.0; self.values.len()];
+        outcomes.into_iter().zip(&other.values).for_each(|(outcome, &n)| aligned[outcome] = n);
+        aligned
+    }
+
+    fn include(&mut self, label: &str) -> usize {
+        let outcome = self.labels.intern(label);
+        self.values.resize(self.labels.len(), 0.0);
+        outcome
+    }
+
+    /// The outcomes' names.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// Their counts, in the same order.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The sum of the counts.
+    pub fn total(&self) -> f64 {
+        self.values.iter().copied().sum::<Sum>().value()
+    }
+
+    /// The outcomes from the most frequent down. Those of equal counts keep their order.
+    pub fn ranking(&self) -> Vec<usize> {
+        let mut outcomes = Vec::from_iter(0..self.values.len());
+        outcomes.sort_by(|&a, &b| self.values[b].total_cmp(&self.values[a]));
+        outcomes
+    }
+
+    /// The distribution that the values stand for. If all are below 1 they are probabilities, and
+    /// must sum to 1. Otherwise they are counts, and are taken in proportion.
+    pub fn distribution(&self) -> Result<Categorical> {
+        if are_probabilities(&self.values) {
+            Categorical::new(self.values())
+        } else {
+            Categorical::from_counts(self.values())
+        }
+    }
+}
+
+pub(super) fn are_probabilities(values: &[f64]) -> bool {
+    values.iter().all(|&value| value < 1.0) && values.iter().any(|&value| value > 0.0)
+}

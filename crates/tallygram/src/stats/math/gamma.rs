@@ -1,0 +1,72 @@
+//! The gamma function's relatives, and what is left of them without their leading terms.
+
+use std::f64::consts::TAU;
+use std::sync::LazyLock;
+
+/// From here on, five terms of an asymptotic series give full precision.
+const ASYMPTOTIC: f64 = 20.0;
+
+const TABULATED: usize = 2048;
+static LN_FACTORIALS: LazyLock<[f64; TABULATED]> =
+    LazyLock::new(|| std::array::from_fn(|n| ln_gamma(n as f64 + 1.0)));
+
+pub(crate) fn ln_gamma(x: f64) -> f64 {
+    libm::lgamma(x)
+}
+
+pub(crate) fn digamma(x: f64) -> f64 {
+    special::Gamma::digamma(x)
+}
+
+/// `x` as an index, if it is a whole number below `limit`.
+#[inline(always)]
+pub(crate) fn small_whole(x: f64, limit: usize) -> Option<usize> {
+    // Adding 2^52 leaves the nearest whole number in the low bits. A cast is several times slower.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    let shifted = x + SHIFT;
+    let index = shifted.to_bits().wrapping_sub(SHIFT.to_bits());
+    (index < limit as u64 && (shifted - SHIFT).to_bits() == x.to_bits()).then_some(index as usize)
+}
+
+/// ln Γ(x + 1).
+#[inline]
+pub(crate) fn ln_factorial(x: f64) -> f64 {
+    small_whole(x, TABULATED).map_or_else(|| ln_gamma(x + 1.0), |n| LN_FACTORIALS[n])
+}
+
+/// ln x! − (x ln x − x), which grows only as ln x.
+pub(crate) fn stirling_rest(x: f64) -> f64 {
+    if x == 0.0 {
+        return 0.0;
+    }
+    if x < ASYMPTOTIC {
+        return ln_factorial(x) - x * x.ln() + x;
+    }
+    let inverse = x.recip();
+    let terms = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0];
+    0.5 * (TAU * x).ln() + inverse * polynomial(inverse * inverse, terms)
+}
+
+/// ln x − ψ(x), which falls as 1 / 2x.
+pub(crate) fn digamma_gap(x: f64) -> f64 {
+    if x < ASYMPTOTIC {
+        return x.ln() - digamma(x);
+    }
+    let inverse = x.recip();
+    let terms = [1.0 / 12.0, -1.0 / 120.0, 1.0 / 252.0, -1.0 / 240.0, 1.0 / 132.0];
+    inverse * (0.5 + inverse * polynomial(inverse * inverse, terms))
+}
+
+/// ψ(x + step) − ψ(x), even where x is far the larger.
+pub(crate) fn digamma_rise(x: f64, step: f64) -> f64 {
+    match small_whole(step, 32) {
+        Some(steps) => (0..steps).map(|i| (x + i as f64).recip()).sum(),
+        None => (step / x).ln_1p() + (digamma_gap(x) - digamma_gap(x + step)),
+    }
+}
+
+/// With the constant term first.
+#[inline]
+pub(super) fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+    coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * x + coefficient)
+}

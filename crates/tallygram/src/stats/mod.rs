@@ -1,0 +1,55 @@
+//! Distributions over outcomes, estimates of them from counts, and tables of counts.
+//!
+//! ```
+//! use tallygram::stats::{Dirichlet, Polya};
+//!
+//! // Four heads and six tails, under a Beta(2, 2) prior.
+//! let posterior = Dirichlet::new([2.0, 2.0])?.posterior(&[4, 6])?;
+//! assert_eq!(posterior.mean(), [3.0 / 7.0, 4.0 / 7.0]);
+//! let (low, high) = posterior.marginal(0)?.interval(0.95)?;
+//! assert!((low - 0.1922).abs() < 1e-4 && (high - 0.6842).abs() < 1e-4);
+//!
+//! // The chance of two heads and one tail in the next three throws.
+//! let next = Polya::from(posterior).log_prob(&[2, 1])?.exp();
+//! assert!((next - 0.3).abs() < 1e-12);
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+//!
+//! Log-probabilities are natural logarithms, within 1e-9 × max(1, |value|) of the exact value for
+//! counts up to 1e15 and α from 1e-9 to 1e15. Entropies are in bits. A batch is a plain slice, row
+//! after row, and its results are written to another. No result depends on the number of threads.
+
+mod beta;
+mod categorical;
+mod conditional;
+mod counts;
+mod dirichlet;
+pub mod estimate;
+mod estimator;
+pub mod figures;
+mod fit;
+mod invalid;
+mod math;
+mod multinomial;
+mod polya;
+mod read;
+mod rows;
+mod sampling;
+mod table;
+mod zipf;
+
+pub use beta::Beta;
+pub use categorical::Categorical;
+pub use conditional::{Bayes, Conditional};
+pub use counts::{Counts, Labels};
+pub use dirichlet::Dirichlet;
+pub use estimator::{CountClass, Estimator};
+pub use fit::Symmetry;
+pub use invalid::{Invalid, MAX_VALUE, MIN_ALPHA, Outcome, SUM_TOLERANCE, name_outcomes};
+pub use multinomial::Multinomial;
+pub use polya::Polya;
+pub use read::{TextTable, holds_counts};
+pub use rows::{Count, Rows};
+pub use sampling::Seed;
+pub use table::CountTable;
+pub use zipf::Zipf;

@@ -1,0 +1,257 @@
+//! Finds the labels and the counts among the columns of a CSV or TSV file.
+
+use crate::input::{Input, InputOptions, Sheet, SheetRow, Skipped};
+use crate::stats::{CountTable, Counts, MAX_VALUE};
+use crate::{Error, Problem, Result, Runtime};
+
+/// What a column of counts is called.
+const COUNT_NAMES: [&str; 8] =
+    ["count", "counts", "n", "frequency", "freq", "weight", "probability", "p"];
+/// What a spreadsheet's sums are called.
+const TOTAL_NAMES: [&str; 4] = ["total", "totals", "grand total", "sum"];
+
+/// Whether the input is tables of counts, rather than text to be counted: it is CSV or TSV, no
+/// field of text was chosen, and it has no column `text`, or has a column `count` beside it.
+pub fn holds_counts(input: &Input) -> bool {
+    input.field() == InputOptions::default().field
+        && input.column_names().is_some_and(|names| {
+            let has = |wanted| names.iter().any(|name| is_among(name, &[wanted]));
+            !has(input.field()) || has("count")
+        })
+}
+
+impl Counts {
+    /// Reads CSV or TSV with a column of labels and one of counts, or with a row of each.
+    ///
+    /// `columns` may name the labels' column and then the counts'. With the first alone, each row
+    /// counts once.
+    pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
+        let mut counts = Self::default();
+        let skipped = read(input, columns, runtime, |[label], count| counts.add(label, count))?;
+        Ok((counts, skipped))
+    }
+}
+
+impl CountTable {
+    /// Reads CSV or TSV with two columns of labels and perhaps one of counts, or with a grid of
+    /// counts under the columns' labels, where the first column may hold the rows' labels.
+    ///
+    /// `columns` may name the two columns of labels and then the counts'. Without that one, each
+    /// row counts once.
+    pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
+        let mut cells = Vec::new();
+        let skipped = read(input, columns, runtime, |[row, column], count| {
+            cells.push((row.to_owned(), column.to_owned(), count));
+            Ok(())
+        })?;
+        Ok((Self::new(cells)?, skipped))
+    }
+}
+
+/// Gives `add` every count with its `N` labels.
+fn read<const N: usize>(
+    input: &Input,
+    columns: &[String],
+    runtime: &Runtime,
+    mut add: impl FnMut([&str; N], f64) -> Result<()>,
+) -> Result<Skipped> {
+    if ![0, N, N + 1].contains(&columns.len()) {
+        let labels = if N == 1 { "LABEL" } else { "ROW,COLUMN" };
+        return Err(Error::option("columns", format!("give {labels} or {labels},COUNT")));
+    }
+    let (mut skipped, mut grid_rows) = (Skipped::default(), 0);
+    for sheet in input.sheets(runtime) {
+        let sheet = sheet?;
+        skipped += sheet.skipped;
+        let table = Table::new(&sheet, !columns.is_empty())
+            .map_err(|problem| problem.in_file(&sheet.path))?;
+        let layout =
+            if columns.is_empty() { table.infer_layout() } else { table.named_layout(columns) };
+        match layout.map_err(|problem| problem.in_file(&sheet.path))? {
+            Layout::List { labels, count } => table.read_list(labels, count, &mut add)?,
+            Layout::Grid { labels } => table.read_grid(labels, &mut grid_rows, &mut add)?,
+        }
+    }
+    Ok(skipped)
+}
+
+enum Layout<const N: usize> {
+    /// A count on each row, or else 1.
+    List { labels: [usize; N], count: Option<usize> },
+    /// A count in each cell, but for a first column of labels.
+    Grid { labels: bool },
+}
+
+struct Table<'a> {
+    sheet: &'a Sheet,
+    /// From the header, or else the columns' numbers.
+    names: Vec<String>,
+    rows: &'a [SheetRow],
+}
+
+impl<'a> Table<'a> {
+    fn new(sheet: &'a Sheet, has_header: bool) -> Result<Self, Problem> {
+        let (first, rest) = sheet.rows.split_first().ok_or(Problem::NoCounts)?;
+        let width = first.width();
+        let is_number = |column| is_number(sheet, first.cell(column));
+        // A grid's labels may be numbers, so a label before several numbers opens a header too.
+        let is_grid_header = width > 2 && !is_number(0) && (1..width).all(is_number);
+        let has_header = has_header || !is_number(width - 1) || is_grid_header;
+        let name =
+            |at| if has_header { first.cell(at).trim().to_owned() } else { (at + 1).to_string() };
+        let rows = if has_header { rest } else { &sheet.rows };
+        if rows.is_empty() {
+            return Err(Problem::NoCounts);
+        }
+        Ok(Self { sheet, names: (0..width).map(name).collect(), rows })
+    }
+
+    fn named_layout<const N: usize>(&self, columns: &[String]) -> Result<Layout<N>, Problem> {
+        let find = |wanted: &String| {
+            let alike = || self.names.iter().position(|name| is_among(name, &[wanted]));
+            self.names.iter().position(|name| name == wanted).or_else(alike).ok_or_else(|| {
+                Problem::NoSuchColumn { wanted: wanted.clone(), found: self.some_names() }
+            })
+        };
+        let found = columns.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        Ok(Layout::List {
+            labels: std::array::from_fn(|at| found[at]),
+            count: found.get(N).copied(),
+        })
+    }
+
+    fn infer_layout<const N: usize>(&self) -> Result<Layout<N>, Problem> {
+        // By most of its cells, so that a slip in one is reported as such.
+        let is_numeric = |&column: &usize| {
+            let cells =
+                self.rows.iter().map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
+            cells.map(|cell| if is_number(self.sheet, cell) { 1 } else { -1 }).sum::<i64>() >= 0
+        };
+        let is_used =
+            |&column: &usize| self.rows.iter().any(|row| !row.cell(column).trim().is_empty());
+        let used = Vec::from_iter((0..self.names.len()).filter(is_used));
+        let (numeric, textual): (Vec<_>, Vec<_>) = used.iter().copied().partition(is_numeric);
+        let list =
+            |labels: &[usize], count| Some(Layout::List { labels: labels.try_into().ok()?, count });
+        let beside = |count: usize| {
+            let others = Vec::from_iter(used.iter().copied().filter(|&column| column != count));
+            list(&others, Some(count)).or_else(|| list(&textual, Some(count)))
+        };
+        // A single letter is as likely to be an outcome, unless it heads the last column.
+        let is_count = |&&column: &&usize| {
+            let name = &self.names[column];
+            is_among(name, &COUNT_NAMES)
+                && (name.len() > 1 || (used.len() == N + 1 && used[N] == column))
+        };
+        let layout = match (used.iter().find(is_count), &textual[..], &numeric[..]) {
+            (Some(&count), ..) => beside(count),
+            (None, [], _) if N == 2 || self.rows.len() == 1 => {
+                Some(Layout::Grid { labels: N == 2 && is_among(&self.names[0], &["", "id"]) })
+            }
+            (None, [0], [_, ..]) if N == 2 => Some(Layout::Grid { labels: true }),
+            (None, _, []) if N == 2 => list(&textual, None),
+            (None, _, &[count]) => beside(count),
+            (None, [], &[_, count]) => beside(count),
+            _ => None,
+        };
+        layout.ok_or_else(|| Problem::UnclearColumns(self.some_names()))
+    }
+
+    fn read_list<const N: usize>(
+        &self,
+        labels: [usize; N],
+        count: Option<usize>,
+        add: &mut impl FnMut([&str; N], f64) -> Result<()>,
+    ) -> Result<()> {
+        let mut sum = 0.0;
+        for (index, row) in self.rows.iter().enumerate() {
+            let value = count.map_or(Ok(1.0), |column| self.count(row, column))?;
+            self.check_not_total(row, row.cell(labels[0]), value, sum, index)?;
+            self.check_row(row, &labels)?;
+            add(labels.map(|column| row.cell(column)), value)?;
+            sum += value;
+        }
+        Ok(())
+    }
+
+    fn read_grid<const N: usize>(
+        &self,
+        has_labels: bool,
+        rows_read: &mut usize,
+        add: &mut impl FnMut([&str; N], f64) -> Result<()>,
+    ) -> Result<()> {
+        let mut above = 0.0;
+        for (index, row) in self.rows.iter().enumerate() {
+            *rows_read += 1;
+            self.check_row(row, if has_labels { &[0] } else { &[] })?;
+            let label = if has_labels { row.cell(0).to_owned() } else { rows_read.to_string() };
+            let mut sum = 0.0;
+            for (before, (column, name)) in
+                self.names.iter().enumerate().skip(has_labels.into()).enumerate()
+            {
+                // Pivot tables leave a cell empty for 0.
+                let value =
+                    if row.cell(column).trim().is_empty() { 0.0 } else { self.count(row, column)? };
+                self.check_not_total(row, name, value, sum, before)?;
+                add(
+                    std::array::from_fn(|at| if at + 1 == N { name.as_str() } else { &label }),
+                    value,
+                )?;
+                sum += value;
+            }
+            self.check_not_total(row, &label, sum, above, index)?;
+            above += sum;
+        }
+        Ok(())
+    }
+
+    fn count(&self, row: &SheetRow, column: usize) -> Result<f64> {
+        let cell = row.cell(column);
+        let count = self.sheet.number(cell).and_then(|number| {
+            let count = number.filter(|count| (0.0..=MAX_VALUE).contains(count));
+            count.ok_or_else(|| Problem::NotACount(cell.chars().take(60).collect()))
+        });
+        count.map_err(|problem| problem.at(&self.sheet.path, row.line))
+    }
+
+    fn check_row(&self, row: &SheetRow, labels: &[usize]) -> Result<()> {
+        let (expected, found) = (self.names.len(), row.width());
+        let problem = match labels.iter().find(|&&column| row.cell(column).is_empty()) {
+            _ if found > expected => Problem::TooManyFields { expected, found },
+            Some(&column) => Problem::MissingLabel(self.names[column].clone()),
+            None => return Ok(()),
+        };
+        Err(problem.at(&self.sheet.path, row.line))
+    }
+
+    /// Refuses a value that is called a total, and is the `sum` of the `terms` before it.
+    fn check_not_total(
+        &self,
+        row: &SheetRow,
+        label: &str,
+        value: f64,
+        sum: f64,
+        terms: usize,
+    ) -> Result<()> {
+        if terms > 1
+            && sum > 0.0
+            && (value - sum).abs() <= 1e-6 * sum
+            && is_among(label, &TOTAL_NAMES)
+        {
+            return Err(Problem::TotalAmongCounts(label.to_owned()).at(&self.sheet.path, row.line));
+        }
+        Ok(())
+    }
+
+    fn some_names(&self) -> Vec<String> {
+        self.names.iter().take(40).map(|name| name.chars().take(60).collect()).collect()
+    }
+}
+
+fn is_among(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| known.to_lowercase() == name.to_lowercase())
+}
+
+fn is_number(sheet: &Sheet, cell: &str) -> bool {
+    sheet.number(cell).map_or(true, |number| number.is_some())
+}

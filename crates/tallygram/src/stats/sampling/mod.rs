@@ -1,0 +1,53 @@
+//! Random draws. Each has a generator of its own, so threads and batch sizes change nothing.
+
+mod alias;
+mod binomial;
+mod gamma;
+
+pub(super) use alias::Alias;
+pub(super) use binomial::{share_out, tail_sums};
+pub(super) use gamma::Gammas;
+use rand::SeedableRng;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::rows::fill_rows;
+use crate::{Result, Runtime};
+
+pub(super) type Generator = rand::rngs::Xoshiro256PlusPlus;
+
+/// Names an endless series of draws, and a place in it. A `u64` converts to the start of one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Seed {
+    series: u64,
+    position: u64,
+}
+
+impl From<u64> for Seed {
+    fn from(series: u64) -> Self {
+        Self { series, position: 0 }
+    }
+}
+
+impl Seed {
+    /// So many draws further on, to go on where a batch ended.
+    pub fn skip(self, draws: u64) -> Self {
+        Self { position: self.position.wrapping_add(draws), ..self }
+    }
+
+    /// Has `draw` write each row of `out`, with scratch space `S`. A row takes about `cost` steps.
+    pub(super) fn fill<T: Send, S: Default + Send>(
+        self,
+        out: &mut [T],
+        width: usize,
+        cost: usize,
+        runtime: &Runtime,
+        draw: impl Fn(&mut S, &mut Generator, &mut [T]) + Sync,
+    ) -> Result<()> {
+        fill_rows(out, width, cost, runtime, |scratch, row, out| {
+            let Self { series, position } = self.skip(row as u64);
+            let hash = xxh3_64(bytemuck::bytes_of(&[series, position]));
+            draw(scratch, &mut Generator::seed_from_u64(hash), out);
+            Ok(())
+        })
+    }
+}
