@@ -1,11 +1,14 @@
 //! The `tallygram` command as a function, so that other packages can ship it too.
 
 mod args;
+mod listing;
 mod lm;
+mod plot_args;
 mod progress;
 mod report;
 mod row;
 mod session;
+mod stats;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -33,6 +36,9 @@ enum Command {
     /// Train n-gram language models and score text with them
     #[command(subcommand)]
     Lm(lm::Command),
+    /// Estimate probabilities from counts, and see what a prior does
+    #[command(subcommand)]
+    Stats(stats::Command),
 }
 
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
@@ -47,6 +53,7 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     let session = Session::new(cli.session);
     let outcome = match cli.command {
         Command::Lm(command) => command.run(&session),
+        Command::Stats(command) => command.run(&session),
     };
     session.clear_progress();
     match outcome {

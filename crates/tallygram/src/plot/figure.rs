@@ -38,11 +38,22 @@ pub struct Figure(Scene);
 
 impl Figure {
     pub(super) fn new(mut scene: Scene) -> Self {
-        // kuva reads text between dollar signs as a formula. Escaping them only now keeps the
-        // backslashes out of the layout's measurements.
         for element in &mut scene.elements {
-            if let Primitive::Text { content, .. } = element {
-                *content = content.replace('$', "\\$");
+            match element {
+                // kuva reads text between dollar signs as a formula. Escaping them only now keeps
+                // the backslashes out of the layout's measurements.
+                Primitive::Text { content, .. } => *content = content.replace('$', "\\$"),
+                // kuva numbers clips by how many it has drawn. A name that follows from the shape
+                // gives the same bytes every time, and is safe on a page with other plots.
+                Primitive::ClipStart { x, y, width, height, id } => {
+                    let name = format!("clip-{x:.0}-{y:.0}-{width:.0}-{height:.0}");
+                    for definition in &mut scene.defs {
+                        *definition =
+                            definition.replace(&format!("\"{id}\""), &format!("\"{name}\""));
+                    }
+                    *id = name;
+                }
+                _ => {}
             }
         }
         Self(scene)

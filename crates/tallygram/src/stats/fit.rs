@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::invalid::{check_count, check_probabilities};
+use super::invalid::{check_count, check_probabilities, name_outcomes, name_rows};
 use super::math::{Sum, digamma, digamma_rise, find_root};
 use super::rows::{Entries, OfRow, fill_rows, whole_rows};
-use super::{Count, Dirichlet, Invalid, MAX_VALUE, MIN_ALPHA, Polya, Rows};
+use super::{Count, CountTable, Dirichlet, Invalid, MAX_VALUE, MIN_ALPHA, Polya, Rows};
 use crate::{Result, Runtime};
 
 /// With A this many times the longest row, a Pólya's variance is a multinomial's to seven digits.
@@ -110,6 +110,27 @@ impl Dirichlet {
         let of_alpha = |group: usize, alpha| digamma(alpha) - log_sums[group].value() / terms;
         Equations { outcomes, groups, of_alpha, of_total: digamma }
             .solve(MAX_CONCENTRATION, runtime)
+    }
+}
+
+impl CountTable {
+    /// The prior under which the rows are likeliest, and the log of that likelihood. The rows are
+    /// counts, unless the table [`holds_probabilities`](Self::holds_probabilities).
+    pub fn fit(&self, symmetry: Symmetry, runtime: &Runtime) -> Result<(Dirichlet, f64)> {
+        let (rows, labels) = (self.rows().labels(), self.columns().labels());
+        let mut logs = vec![0.0; rows.len()];
+        let mut fit = || {
+            if self.holds_probabilities() {
+                let thetas = self.to_dense();
+                let prior = Dirichlet::fit(&thetas, labels.len(), symmetry, runtime)?;
+                return prior.log_prob_batch(&thetas, &mut logs, runtime).map(|()| prior);
+            }
+            let polya = Polya::fit(self.as_rows()?, symmetry, runtime)?;
+            polya.log_prob_batch(self.as_rows()?, &mut logs, runtime)?;
+            Ok(polya.dirichlet().clone())
+        };
+        let prior = fit().map_err(name_outcomes(labels)).map_err(name_rows(rows))?;
+        Ok((prior, logs.iter().sum()))
     }
 }
 

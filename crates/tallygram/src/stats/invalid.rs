@@ -43,6 +43,8 @@ pub enum Invalid {
     RowStart(usize),
     #[error("row {row} (from 0): {problem}")]
     InRow { row: usize, problem: Box<Invalid> },
+    #[error("row {row:?}: {problem}")]
+    InNamedRow { row: String, problem: Box<Invalid> },
     #[error("{0:?} is not a level. Give one between 0 and 1, such as 0.95")]
     Level(f64),
 
@@ -132,6 +134,16 @@ pub fn name_outcomes(labels: &Labels) -> impl Fn(Error) -> Error {
             *outcome = Outcome::Label(label.to_owned());
         }
         error
+    }
+}
+
+/// The same for the row of a table.
+pub(super) fn name_rows(labels: &Labels) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Value(Invalid::InRow { row, problem }) => {
+            Invalid::InNamedRow { row: labels[row].to_owned(), problem }.into()
+        }
+        other => other,
     }
 }
 

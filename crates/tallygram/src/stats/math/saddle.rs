@@ -18,6 +18,8 @@ pub(crate) fn is_precise(value: f64, magnitude: f64) -> bool {
 pub(crate) struct Saddle {
     /// The mean count for each unit of weight. Its rounding changes the sum only in second order.
     scale: f64,
+    total_count: f64,
+    total_weight: f64,
     sum: Sum,
 }
 
@@ -25,7 +27,7 @@ impl Saddle {
     pub(crate) fn new(total_count: f64, total_weight: f64) -> Self {
         let mut sum = Sum::default();
         sum += stirling_rest(total_count);
-        Self { scale: total_count / total_weight, sum }
+        Self { scale: total_count / total_weight, total_count, total_weight, sum }
     }
 
     /// An outcome with a count and a weight above 0.
@@ -48,7 +50,8 @@ impl Saddle {
         } else if weight.is_normal() && (count / mean).is_normal() {
             count * (count / mean).ln() - excess
         } else {
-            count * (count.ln() - self.scale.ln() - ln_weight()) - excess
+            let ln_scale = self.total_count.ln() - self.total_weight.ln();
+            count * (count.ln() - ln_scale - ln_weight()) - excess
         };
         self.sum += -(deviance + stirling_rest(count));
     }
