@@ -161,6 +161,10 @@ pub enum Problem {
     ArpaUnknownWord(String),
     #[error("{0:?} is listed twice with different values. Remove one")]
     ArpaDuplicate(String),
+    #[error("this model has no exact ARPA form: {0}. Save it as .tgm")]
+    NoArpaForm(&'static str),
+    #[error("stupid-backoff gives scores, not probabilities. Use `lm score`, or another smoothing")]
+    NotProbabilities,
 }
 
 impl Problem {

@@ -44,8 +44,10 @@ impl Info {
         for (order, &count) in (1..).zip(&description.ngrams) {
             report.line(format!("{order}-grams"), HumanCount(count));
         }
-        let (smoothing, tokenizer) =
-            (description.smoothing.as_ref().map(ToString::to_string), &description.tokenizer);
+        let (smoothing, tokenizer) = (
+            description.estimator.as_ref().map(|e| e.smoothing.to_string()),
+            &description.tokenizer,
+        );
         report
             .rare_count("missing_prefixes_and_suffixes", description.gaps.iter().sum())
             .add("smoothing", smoothing.clone(), smoothing.as_deref().unwrap_or("not recorded"))

@@ -59,7 +59,7 @@ impl Train {
             InputOptions { format: Some(Format::Text), compression: None, ..self.input.options() };
         let options = TrainOptions {
             order: self.order,
-            smoothing: self.smoothing,
+            estimator: self.smoothing.into(),
             tokenizer: self.tokens.over(&Tokenizer::default()),
             prune: self.prune,
             vocabulary: self.vocabulary.map(|path| Input::files([path], as_list)).transpose()?,

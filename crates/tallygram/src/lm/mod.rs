@@ -28,6 +28,9 @@
 
 mod arpa;
 mod budget;
+mod description;
+mod estimator;
+mod length;
 mod model;
 mod ngrams;
 mod plan;
@@ -37,10 +40,13 @@ mod sentences;
 mod shard;
 mod train;
 
+pub use description::Description;
+pub use estimator::{Estimator, Smoothing};
+pub use length::Length;
 pub use model::Model;
-pub use ngrams::{Description, ModelFormat, Ngrams};
+pub use ngrams::{ModelFormat, Ngrams};
 pub use score::{Evaluation, Score, ScoredRecord, ScoredText, State, WordScore};
-pub use train::{Discounts, Smoothing, TrainOptions, TrainSummary};
+pub use train::{Discounts, TrainOptions, TrainSummary};
 
 /// The highest order of a model.
 pub const MAX_ORDER: usize = 32;
@@ -51,3 +57,9 @@ pub const UNKNOWN_ID: u32 = 0;
 pub const START_ID: u32 = 1;
 /// The id of `</s>` in every model.
 pub const END_ID: u32 = 2;
+
+/// The log10 of the sum of two numbers, from the log10 of each.
+fn log10_add(a: f64, b: f64) -> f64 {
+    let (low, high) = (a.min(b), a.max(b));
+    if low == f64::NEG_INFINITY { high } else { high + libm::log10(1.0 + libm::exp10(low - high)) }
+}

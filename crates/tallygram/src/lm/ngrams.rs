@@ -4,38 +4,12 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::shard::Shards;
-use super::{Model, Smoothing, TrainOptions, TrainSummary, arpa, model, train};
+use super::{Description, Model, TrainOptions, TrainSummary, arpa, model, train};
 use crate::input::{Compression, Input, Source};
 use crate::store::{Container, Output};
 use crate::text::{Tokenizer, Vocabulary};
 use crate::{Error, Problem, Result, Runtime, Unit};
-
-/// What a model says about itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Description {
-    /// How many n-grams it lists at each order, from 1 up.
-    pub ngrams: Vec<u64>,
-    /// How many prefixes and suffixes of those it does not list, at each order. Only ARPA files
-    /// from other tools have any.
-    pub gaps: Vec<u64>,
-    /// How text is cut into its words.
-    pub tokenizer: Tokenizer,
-    /// How it was estimated. ARPA does not record that.
-    pub smoothing: Option<Smoothing>,
-    /// Whether its weights have been rounded to save space.
-    pub quantized: bool,
-}
-
-impl Description {
-    /// The length of its longest n-grams.
-    pub fn order(&self) -> usize {
-        self.ngrams.len()
-    }
-}
 
 /// A way of storing a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +75,7 @@ impl Ngrams {
         }
     }
 
-    fn of(shards: impl Shards + 'static) -> Self {
+    pub(super) fn of(shards: impl Shards + 'static) -> Self {
         Self { description: shards.description().clone(), shards: Box::new(shards) }
     }
 
@@ -125,6 +99,16 @@ impl Ngrams {
         self.description.tokenizer = tokenizer;
     }
 
+    /// The size of its `.tgm` file.
+    pub fn size_in_bytes(&self, compact: bool, runtime: &Runtime) -> Result<u64> {
+        let mut size = 0;
+        self.write_tgm(compact, runtime, |bytes| {
+            size += bytes.len() as u64;
+            Ok(())
+        })?;
+        Ok(size)
+    }
+
     /// Writes the model and finishes the output.
     pub fn save(&self, mut output: Output, format: ModelFormat, runtime: &Runtime) -> Result<()> {
         if let Some(model) = self.shards.as_model() {
@@ -133,6 +117,9 @@ impl Ngrams {
         }
         match format {
             ModelFormat::Arpa(compression) => {
+                self.description
+                    .check_back_off_form()
+                    .map_err(|problem| problem.in_file(output.name()))?;
                 let has_gaps = self.description.gaps.iter().any(|&gaps| gaps > 0);
                 let gap_scorer = has_gaps.then(|| self.to_model(runtime)).transpose()?;
                 let source = arpa::Source {

@@ -82,6 +82,11 @@ impl Output {
         }
     }
 
+    /// What messages call it.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
     /// Whether this is standard output, by any name.
     pub fn is_stdout(&self) -> bool {
         matches!(self.target, Target::Stdout)

@@ -67,13 +67,9 @@ pub(in crate::lm) fn read(stream: Stream, path: &Path, runtime: &Runtime) -> Res
         let limited = budget.divide(runtime, needs);
         (close::close::<R>(tapes, &mut weights, &import, &limited)?, limited)
     });
-    let description = Description {
-        ngrams: [vocabulary.len() as u64].into_iter().chain(closed.listed).collect(),
-        gaps: [0].into_iter().chain(closed.gaps).collect(),
-        tokenizer: sections.tokenizer,
-        smoothing: None,
-        quantized: false,
-    };
+    let ngrams = [vocabulary.len() as u64].into_iter().chain(closed.listed).collect();
+    let gaps = [0].into_iter().chain(closed.gaps).collect();
+    let description = Description { gaps, ..Description::new(ngrams, sections.tokenizer) };
     Ok(Imported {
         description,
         vocabulary,

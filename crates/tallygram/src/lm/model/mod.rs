@@ -17,13 +17,15 @@ use bytemuck::{Pod, Zeroable};
 use table::Table;
 pub(super) use write::write;
 
+use super::description::Rule;
 use super::plan::{Plan, Route};
 use super::sentences::MARKERS;
+use super::shard::is_context;
 use super::{Description, MAX_ORDER, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
 use crate::input::Input;
 use crate::store::{Container, Kind, Output};
 use crate::text::{MAX_WORDS, Tokenizer, Vocabulary};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Problem, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
 
@@ -70,6 +72,8 @@ self_cell::self_cell!(
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
     pub(super) order: usize,
+    /// Whether its rule is [`Rule::Flat`].
+    pub(super) is_flat: bool,
     pub(super) circle: Circle,
     pub(super) unigrams: &'a [Unigram],
     /// For each shard, from order 2 up.
@@ -83,7 +87,8 @@ pub(super) struct View<'a> {
 const MISMATCH: &str = "its parts do not fit together";
 
 impl<'a> View<'a> {
-    fn of(container: &'a Container, order: usize) -> Result<Self> {
+    fn of(container: &'a Container, description: &Description) -> Result<Self> {
+        let (order, is_flat) = (description.order(), description.rule == Rule::Flat);
         let (file, tables) = (container.bytes(), container.read::<Table>(tags::TABLES)?);
         let unigrams = container.locate(tags::UNIGRAMS)?;
         let vocabulary = Vocabulary {
@@ -101,7 +106,14 @@ impl<'a> View<'a> {
         }
         let (circle, floats) =
             (Circle::new(unigrams.len()), bytemuck::cast_slice(file.as_chunks::<4>().0));
-        Ok(Self { order, circle, unigrams, tables, vocabulary, file, floats })
+        Ok(Self { order, is_flat, circle, unigrams, tables, vocabulary, file, floats })
+    }
+
+    /// The score of a word that is not listed after a context, from its score after the shorter
+    /// one and the context's weight.
+    #[inline(always)]
+    pub(super) fn back_off(&self, shorter: f32, weight: f32) -> f32 {
+        if self.is_flat && is_context(weight) { weight } else { shorter + weight }
     }
 
     /// Routes are not checked on opening, so a damaged one must still lead to some table.
@@ -152,7 +164,7 @@ impl Model {
     fn of(file: Container) -> Result<Self> {
         let description: Description = serde_json::from_slice(file.read(tags::DESCRIPTION)?)
             .map_err(|_| file.damaged("its description is unreadable"))?;
-        let file = OpenFile::try_new(file, |file| View::of(file, description.order()))?;
+        let file = OpenFile::try_new(file, |file| View::of(file, &description))?;
         let (container, view) = (file.borrow_owner(), file.borrow_dependent());
         let is_plausible = |&count: &u64| count <= view.file.len() as u64;
         let plan = Plan::checked(container.read(tags::BLOCKS)?, view.unigrams.len(), view.order)
@@ -194,6 +206,16 @@ impl Model {
     #[inline]
     pub fn word_id(&self, word: impl AsRef<[u8]>) -> u32 {
         self.vocabulary().id(word).unwrap_or(UNKNOWN_ID)
+    }
+
+    /// This model in our own format, whose n-grams can be listed.
+    pub(super) fn indexed(&self, _: &Runtime) -> Result<Self> {
+        Ok(self.clone())
+    }
+
+    /// The error for a problem with this model.
+    pub(super) fn error(&self, problem: Problem) -> Error {
+        problem.in_file(self.file.borrow_owner().path())
     }
 
     /// Checks every byte of the file against its checksums. Opening checks only its outline.

@@ -8,11 +8,12 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use prefetch_index::prefetch_index;
 
-use crate::lm::START_ID;
-use crate::lm::model::View;
 use crate::lm::model::address::{hash_of_point, hash_of_word};
 use crate::lm::model::table::{Table, Window, owned_slots, window};
-use crate::lm::shard::is_context;
+use crate::lm::model::{Unigram, View};
+use crate::lm::plan::Route;
+use crate::lm::shard::{NO_CONTEXT, is_context};
+use crate::lm::{Model, START_ID, UNKNOWN_ID, WordScore};
 
 /// Tokens in one pass. Their probes should stay in a core's own cache.
 const PASS: usize = 2048;
@@ -39,14 +40,17 @@ struct Outcome {
     backoff_code: u32,
 }
 
+/// Stands between sequences that are scored without any context. Only our own format takes it.
+pub(in crate::lm) const BREAK: u32 = u32::MAX;
+
 const NOT_FOUND: u32 = u32::MAX;
 
 #[derive(Default)]
-pub(super) struct Batch {
+pub(in crate::lm) struct Batch {
     /// For each id, its log10 probability after those before it. Meaningless for `<s>`.
-    pub(super) probs: Vec<f32>,
+    pub(in crate::lm) probs: Vec<f32>,
     /// For each id, the length of the longest n-gram that was found.
-    pub(super) lengths: Vec<u8>,
+    pub(in crate::lm) lengths: Vec<u8>,
     pass: Box<Pass>,
 }
 
@@ -75,7 +79,28 @@ impl Default for Pass {
 
 impl Batch {
     /// Scores ids of the model's, in sentences that each open with `<s>`.
-    pub(super) fn run(&mut self, model: &View, ids: &[u32]) {
+    pub(super) fn run(&mut self, model: &Model, ids: &[u32]) {
+        self.look_up(model.view(), ids);
+        if model.description().uses_position() {
+            let mut position = 0;
+            for (index, &id) in ids.iter().enumerate() {
+                self.probs[index] =
+                    model.description().at_position(&mut position, id, self.word_score(index, id));
+            }
+        }
+    }
+
+    /// The score of the id at an index.
+    pub(super) fn word_score(&self, index: usize, id: u32) -> WordScore {
+        WordScore {
+            log10_prob: self.probs[index],
+            ngram_length: self.lengths[index],
+            is_oov: id == UNKNOWN_ID,
+        }
+    }
+
+    /// Scores by the n-grams alone. A sequence opens with `<s>`, or follows a [`BREAK`].
+    pub(in crate::lm) fn look_up(&mut self, model: &View, ids: &[u32]) {
         self.probs.clear();
         self.lengths.clear();
         while self.probs.len() < ids.len() {
@@ -109,24 +134,24 @@ impl Pass {
     /// Also lists the bigrams to look up, and returns how many there are.
     #[inline(always)]
     fn score_unigrams(&mut self, model: &View, ids: &[u32]) -> usize {
+        let nothing = Unigram { prob: 0.0, backoff: NO_CONTEXT, route: Route::default() };
+        let unigram = |id: u32| *model.unigrams.get(id as usize).unwrap_or(&nothing);
         self.lengths[..ids.len()].fill(1);
         if model.order == 1 {
-            self.probs
-                .iter_mut()
-                .zip(ids)
-                .for_each(|(prob, &id)| *prob = model.unigrams[id as usize].prob);
+            self.probs.iter_mut().zip(ids).for_each(|(prob, &id)| *prob = unigram(id).prob);
             return 0;
         }
-        let mut last = model.unigrams[ids[0] as usize];
+        let mut last = unigram(ids[0]);
+        self.probs[0] = last.prob;
         let (mut count, mut before_last) = (0, START_ID);
         for (position, &[last_id, id]) in (1..).zip(ids.array_windows()) {
             prefetch_index(model.unigrams, ids.get(position + AHEAD).map_or(0, |&id| id as usize));
-            let unigram = model.unigrams[id as usize];
-            self.probs[position] = unigram.prob + last.backoff;
+            let unigram = unigram(id);
+            self.probs[position] = model.back_off(unigram.prob, last.backoff);
             let table = model.table_index(last.route.shard(before_last), 2);
             self.probes[count] =
                 Probe::new(model, table, (last_id, hash_of_word(last_id)), id, position as u32);
-            count += usize::from((id != START_ID) & is_context(last.backoff));
+            count += usize::from((id != START_ID) & (id != BREAK) & is_context(last.backoff));
             (last, before_last) = (unigram, last_id);
         }
         count
@@ -218,7 +243,8 @@ impl Pass {
                 (&self.probes[usize::from(number)], self.outcomes[usize::from(number)]);
             let backoff =
                 model.tables[probe.table as usize].backoff(outcome.backoff_code, model.floats);
-            self.probs[probe.position as usize + 1] += backoff;
+            let prob = &mut self.probs[probe.position as usize + 1];
+            *prob = model.back_off(*prob, backoff);
         }
         for index in 0..longer {
             let number = usize::from(self.chosen[index]);

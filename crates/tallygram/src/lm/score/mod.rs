@@ -7,8 +7,9 @@ mod totals;
 
 use std::cell::RefCell;
 
+pub(super) use batch::{BREAK, Batch};
 pub use scorer::ScoredText;
-use scorer::Scorer;
+pub(super) use scorer::Scorer;
 pub use step::State;
 pub use totals::{Evaluation, Score, WordScore};
 
@@ -88,8 +89,10 @@ impl Model {
         Ok(all)
     }
 
-    /// Scores all the sentences of an input together. An input without any is an error.
+    /// Scores all the sentences of an input together. An input without any is an error, and so
+    /// is a model whose scores are not probabilities.
     pub fn evaluate(&self, input: &Input, runtime: &Runtime) -> Result<Evaluation> {
+        self.description().check_probabilities().map_err(|problem| self.error(problem))?;
         let mut reader = Reader::new(input, runtime, "Scoring");
         let (request, mut total) = (reader.request(), Evaluation::default());
         runtime.pipeline(

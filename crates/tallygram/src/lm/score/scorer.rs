@@ -10,7 +10,7 @@ use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
 use crate::text::{SENTENCE_END, SENTENCE_START};
 
 #[derive(Default)]
-pub(super) struct Scorer {
+pub(in crate::lm) struct Scorer {
     sentences: Sentences,
     batch: Batch,
     spaced: String,
@@ -18,12 +18,12 @@ pub(super) struct Scorer {
 
 impl Scorer {
     /// Scores whole lines.
-    pub(super) fn run<'a>(&'a mut self, model: &Model, text: &'a str) -> Scored<'a> {
+    pub(in crate::lm) fn run<'a>(&'a mut self, model: &Model, text: &'a str) -> Scored<'a> {
         let spaced = model.description().tokenizer.spaced(text, &mut self.spaced);
         read_known(&mut self.sentences, model, spaced);
         // A text without words is scored as this, the empty sentence.
         self.sentences.ids.extend([START_ID, END_ID]);
-        self.batch.run(model.view(), &self.sentences.ids);
+        self.batch.run(model, &self.sentences.ids);
         Scored { sentences: &self.sentences, batch: &self.batch, spaced }
     }
 
@@ -50,7 +50,7 @@ fn read_known(sentences: &mut Sentences, model: &Model, spaced: &str) {
 
 /// The scores of some lines.
 #[derive(Clone, Copy)]
-pub(super) struct Scored<'a> {
+pub(in crate::lm) struct Scored<'a> {
     pub(super) sentences: &'a Sentences,
     batch: &'a Batch,
     spaced: &'a str,
@@ -62,8 +62,15 @@ impl<'a> Scored<'a> {
         self.predicted(0..self.sentences.line_ends.len()).map(move |ids| self.sum(ids))
     }
 
+    /// The score of every token of every sentence.
+    pub(in crate::lm) fn by_token(self) -> impl Iterator<Item = WordScore> {
+        self.predicted(0..self.sentences.line_ends.len())
+            .flatten()
+            .map(move |index| self.word_score(index))
+    }
+
     /// Takes the lines as texts, one after another.
-    pub(super) fn texts(self) -> Texts<'a> {
+    pub(in crate::lm) fn texts(self) -> Texts<'a> {
         Texts { scored: self, next_line: 0, rest: self.spaced }
     }
 
@@ -82,17 +89,13 @@ impl<'a> Scored<'a> {
             score.known_log10_prob +=
                 f64::from(f32::from_bits(prob.to_bits() * u32::from(!is_oov)));
             score.oov += u64::from(is_oov);
+            score.impossible += u64::from(prob == f32::NEG_INFINITY);
         }
         score
     }
 
     fn word_score(self, index: usize) -> WordScore {
-        let is_oov = self.sentences.ids[index] == UNKNOWN_ID;
-        WordScore {
-            log10_prob: self.batch.probs[index],
-            ngram_length: self.batch.lengths[index],
-            is_oov,
-        }
+        self.batch.word_score(index, self.sentences.ids[index])
     }
 
     fn empty_sentence(self) -> Range<usize> {
@@ -100,7 +103,7 @@ impl<'a> Scored<'a> {
     }
 }
 
-pub(super) struct Texts<'a> {
+pub(in crate::lm) struct Texts<'a> {
     scored: Scored<'a>,
     next_line: usize,
     rest: &'a str,
@@ -108,7 +111,7 @@ pub(super) struct Texts<'a> {
 
 impl<'a> Texts<'a> {
     /// The next text, which has so many lines.
-    pub(super) fn take(&mut self, lines: usize) -> ScoredText<'a> {
+    pub(in crate::lm) fn take(&mut self, lines: usize) -> ScoredText<'a> {
         let newline = memchr::memchr_iter(b'\n', self.rest.as_bytes()).nth(lines - 1);
         let (spaced, rest) = self.rest.split_at(newline.map_or(0, |at| at + 1));
         let lines = self.next_line..self.next_line + lines;

@@ -20,7 +20,7 @@ use crate::{Error, Result};
 /// continuation alike, so a decoder can merge their hypotheses.
 ///
 /// `WORDS` is its capacity, which must be at least the model's order less one. The default serves
-/// up to order 8 in 60 bytes; `State<31>` serves any model.
+/// up to order 8 in 64 bytes; `State<31>` serves any model.
 #[derive(Clone, Copy, Debug)]
 pub struct State<const WORDS: usize = 7> {
     /// The newest first. Only `length` of them matter.
@@ -28,6 +28,8 @@ pub struct State<const WORDS: usize = 7> {
     /// Of the newest word, of the newest two, and so on. Past `length` they are zero.
     backoffs: [f32; WORDS],
     length: u32,
+    /// The tokens so far, for the models whose scores depend on that, and otherwise 0.
+    position: u32,
 }
 
 impl<const WORDS: usize> State<WORDS> {
@@ -35,17 +37,28 @@ impl<const WORDS: usize> State<WORDS> {
     pub fn words(&self) -> &[u32] {
         &self.words[..self.length as usize]
     }
+
+    /// The same with only its newest `length` words.
+    pub(in crate::lm) fn truncated(mut self, length: usize) -> Self {
+        self.backoffs[length..].fill(NO_CONTEXT);
+        Self { length: self.length.min(length as u32), ..self }
+    }
+
+    /// The weight of each context among them, the shortest first.
+    pub(in crate::lm) fn backoffs(&self) -> &[f32] {
+        &self.backoffs[..self.length as usize]
+    }
 }
 
 impl<const WORDS: usize> Default for State<WORDS> {
     fn default() -> Self {
-        Self { words: [0; WORDS], backoffs: [NO_CONTEXT; WORDS], length: 0 }
+        Self { words: [0; WORDS], backoffs: [NO_CONTEXT; WORDS], length: 0, position: 0 }
     }
 }
 
 impl<const WORDS: usize> PartialEq for State<WORDS> {
     fn eq(&self, other: &Self) -> bool {
-        self.words() == other.words()
+        (self.words(), self.position) == (other.words(), other.position)
     }
 }
 
@@ -87,7 +100,11 @@ impl Model {
     #[inline]
     pub fn advance<const WORDS: usize>(&self, state: &mut State<WORDS>, word: u32) -> WordScore {
         assert!(self.order() <= WORDS + 1, "the state is too small for the model's order");
-        dispatch!(Level::new(), simd => advance(simd, self.view(), state, word))
+        let mut score = dispatch!(Level::new(), simd => advance(simd, self.view(), state, word));
+        if self.description().uses_position() {
+            score.log10_prob = self.description().at_position(&mut state.position, word, score);
+        }
+        score
     }
 
     /// Starts to fetch what a [`step`](Self::step) will need. A step in a large model mostly waits
@@ -169,7 +186,8 @@ fn advance<S: Simd, const WORDS: usize>(
     let mut extends = is_context(backoff);
     // `backoff` is for the n-gram of `level + 1` words that ends in `word`, which has been found.
     while let Some(table) = tables.get(level) {
-        log10_prob += std::mem::replace(&mut state.backoffs[level], backoff);
+        log10_prob =
+            model.back_off(log10_prob, std::mem::replace(&mut state.backoffs[level], backoff));
         state.length += u32::from(extends);
         let address = addresses[level];
         level += 1;
@@ -197,7 +215,7 @@ fn advance<S: Simd, const WORDS: usize>(
         parent = table.slot(number, index);
     }
     for unmatched in &mut state.backoffs[level..tables.len()] {
-        log10_prob += std::mem::replace(unmatched, NO_CONTEXT);
+        log10_prob = model.back_off(log10_prob, std::mem::replace(unmatched, NO_CONTEXT));
     }
     WordScore { log10_prob, ngram_length, is_oov }
 }

@@ -25,6 +25,8 @@ pub struct Score {
     pub tokens: u64,
     /// The tokens that are outside the vocabulary.
     pub oov: u64,
+    /// The tokens of probability 0, which make the perplexity infinite.
+    pub impossible: u64,
     /// The part of `log10_prob` that comes from the other tokens.
     pub known_log10_prob: f64,
 }
@@ -51,6 +53,7 @@ impl AddAssign for Score {
         self.log10_prob += other.log10_prob;
         self.tokens += other.tokens;
         self.oov += other.oov;
+        self.impossible += other.impossible;
         self.known_log10_prob += other.known_log10_prob;
     }
 }

@@ -23,7 +23,7 @@ mod trained;
 mod windows;
 
 pub use kneser_ney::Discounts;
-pub use options::{Smoothing, TrainOptions};
+pub use options::TrainOptions;
 use trained::Trained;
 
 use super::budget::{Budget, Needs};
@@ -119,11 +119,8 @@ pub(super) fn train(
     summary.scratch_bytes = scratch.peak_disk_bytes();
     let trained = Trained {
         description: Description {
-            ngrams,
-            gaps: vec![0; order],
-            tokenizer: options.tokenizer.clone(),
-            smoothing: Some(options.smoothing.clone()),
-            quantized: false,
+            estimator: Some(options.estimator.clone()),
+            ..Description::new(ngrams, options.tokenizer.clone())
         },
         vocabulary,
         plan: plan.truncated(kept_words as u32),

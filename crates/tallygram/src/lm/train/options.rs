@@ -1,43 +1,9 @@
 //! The settings that decide which model is trained.
 
-use std::fmt;
-use std::str::FromStr;
-
-use serde::{Deserialize, Serialize};
-
 use crate::input::Input;
-use crate::lm::MAX_ORDER;
+use crate::lm::{Estimator, MAX_ORDER};
 use crate::text::Tokenizer;
 use crate::{Error, Result};
-
-/// How counts become probabilities.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Smoothing {
-    /// Interpolated modified Kneser-Ney (Chen and Goodman 1998).
-    #[default]
-    KneserNey,
-}
-
-impl FromStr for Smoothing {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "kneser-ney" => Ok(Self::KneserNey),
-            _ => Err(Error::option("smoothing", "choose kneser-ney")),
-        }
-    }
-}
-
-impl fmt::Display for Smoothing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::KneserNey => "kneser-ney",
-        })
-    }
-}
 
 /// Which model to train.
 #[derive(Clone, Debug)]
@@ -45,7 +11,7 @@ pub struct TrainOptions {
     /// The length of the longest n-grams, from 1 to [`MAX_ORDER`]. 5 by default.
     pub order: usize,
     /// How counts become probabilities.
-    pub smoothing: Smoothing,
+    pub estimator: Estimator,
     /// How text is cut into words. The model records it.
     pub tokenizer: Tokenizer,
     /// For each order from 1 up, the count at or below which an n-gram is left out. The counts
@@ -63,7 +29,7 @@ impl Default for TrainOptions {
     fn default() -> Self {
         Self {
             order: 5,
-            smoothing: Smoothing::default(),
+            estimator: Estimator::default(),
             tokenizer: Tokenizer::default(),
             prune: Vec::new(),
             vocabulary: None,

@@ -1,0 +1,180 @@
+//! The estimators by name, and their settings.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// How counts become probabilities. c(h w) is the count of the word w after the context h, c(h)
+/// the sum of those, and V the number of outcomes.
+///
+/// The first five choose one context. The others hand what they do not give to seen words on to
+/// the shorter context, down to 1 / V.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Smoothing {
+    /// c(h w) / c(h). What was not seen has probability 0.
+    Mle,
+    /// (c(h w) + 1) / (c(h) + V)
+    AddOne,
+    /// (c(h w) + α) / (c(h) + α V)
+    PosteriorMean,
+    /// (c(h w) + α − 1) / (c(h) + α V − V)
+    Map,
+    /// What the n-grams of the same count got in other text, normalised within the context.
+    HeldOut,
+    /// Interpolated modified Kneser-Ney (Chen and Goodman 1998).
+    #[default]
+    KneserNey,
+    /// The posterior mean under a prior of strength A that is centred on the shorter context.
+    Dirichlet,
+    /// The same, with A the number of distinct words seen after the context.
+    WittenBell,
+    /// Good-Turing discounts on counts up to 7, and back-off for unseen words (Katz 1987).
+    Katz,
+    /// c(h w) / c(h), else 0.4 times the shorter context's score. These are not probabilities.
+    StupidBackoff,
+}
+
+impl Smoothing {
+    /// Every one.
+    pub const ALL: [Self; 10] = [
+        Self::Mle,
+        Self::AddOne,
+        Self::PosteriorMean,
+        Self::Map,
+        Self::HeldOut,
+        Self::KneserNey,
+        Self::Dirichlet,
+        Self::WittenBell,
+        Self::Katz,
+        Self::StupidBackoff,
+    ];
+
+    /// What users call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mle => "mle",
+            Self::AddOne => "add-one",
+            Self::PosteriorMean => "posterior-mean",
+            Self::Map => "map",
+            Self::HeldOut => "held-out",
+            Self::KneserNey => "kneser-ney",
+            Self::Dirichlet => "dirichlet",
+            Self::WittenBell => "witten-bell",
+            Self::Katz => "katz",
+            Self::StupidBackoff => "stupid-backoff",
+        }
+    }
+
+    /// Whether it applies a formula to the counts of a single context.
+    pub fn uses_one_context(self) -> bool {
+        matches!(self, Self::Mle | Self::AddOne | Self::PosteriorMean | Self::Map | Self::HeldOut)
+    }
+
+    /// Whether it has an α.
+    pub fn uses_alpha(self) -> bool {
+        matches!(self, Self::PosteriorMean | Self::Map)
+    }
+}
+
+impl FromStr for Smoothing {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let unknown = || {
+            Error::option("smoothing", format!("choose {}", Self::ALL.map(Self::name).join(", ")))
+        };
+        Self::ALL.into_iter().find(|known| known.name() == name).ok_or_else(unknown)
+    }
+}
+
+impl fmt::Display for Smoothing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A way of smoothing with its settings. A setting that it does not have is an error.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Estimator {
+    /// The formula.
+    pub smoothing: Smoothing,
+    /// The pseudo-count of `PosteriorMean` and `Map`. Without one, it is tuned.
+    pub alpha: Option<f64>,
+    /// The A of `Dirichlet`: one for all orders, or one for each from 1 up. Without any, they are
+    /// tuned.
+    pub strength: Vec<f64>,
+    /// Makes a one-context estimator use the longest context that was seen this often. At 0 it
+    /// uses the whole context: one that was not seen gives the prior alone, or, if there is no
+    /// prior, the longest that was.
+    pub min_context_count: u64,
+}
+
+impl From<Smoothing> for Estimator {
+    fn from(smoothing: Smoothing) -> Self {
+        Self { smoothing, ..Self::default() }
+    }
+}
+
+impl Estimator {
+    /// Whether it needs a second text: to tune a setting on, or as its held-out data.
+    pub fn needs_tuning(&self) -> bool {
+        match self.smoothing {
+            Smoothing::Dirichlet => self.strength.is_empty(),
+            smoothing => {
+                smoothing == Smoothing::HeldOut || (smoothing.uses_alpha() && self.alpha.is_none())
+            }
+        }
+    }
+
+    pub(super) fn check(&self, order: usize) -> Result<()> {
+        let Self { smoothing, alpha, strength, min_context_count } = self;
+        for (option, is_given, is_used, users) in [
+            ("alpha", alpha.is_some(), smoothing.uses_alpha(), "posterior-mean and map"),
+            ("strength", !strength.is_empty(), *smoothing == Smoothing::Dirichlet, "dirichlet"),
+            (
+                "min context count",
+                *min_context_count > 0,
+                smoothing.uses_one_context(),
+                "mle, add-one, posterior-mean, map and held-out",
+            ),
+        ] {
+            if is_given && !is_used {
+                return Err(Error::option(
+                    option,
+                    format!("it is for {users}, not for {smoothing}"),
+                ));
+            }
+        }
+        let values = alpha
+            .iter()
+            .map(|value| ("alpha", value))
+            .chain(strength.iter().map(|value| ("strength", value)));
+        for (option, value) in values {
+            if !(1e-30..=1e30).contains(value) {
+                return Err(Error::option(
+                    option,
+                    format!("{value} is not a number from 1e-30 to 1e30"),
+                ));
+            }
+        }
+        if *smoothing == Smoothing::Map && alpha.is_some_and(|alpha| alpha < 1.0) {
+            return Err(Error::option(
+                "alpha",
+                "below 1 the posterior has no mode. Use posterior-mean",
+            ));
+        }
+        if strength.len() > 1 && strength.len() != order {
+            let reason = format!(
+                "give one for all orders or one for each of the {order}, not {}",
+                strength.len()
+            );
+            return Err(Error::option("strength", reason));
+        }
+        Ok(())
+    }
+}
