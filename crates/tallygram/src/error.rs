@@ -165,6 +165,25 @@ pub enum Problem {
     NoArpaForm(&'static str),
     #[error("stupid-backoff gives scores, not probabilities. Use `lm score`, or another smoothing")]
     NotProbabilities,
+    #[error("expected an n-gram and then its count, a whole number")]
+    NotAnNgramCount,
+    #[error("<s> can only open an n-gram, and </s> can only end one")]
+    CountAcrossSentences,
+    #[error(
+        "these are not all the {0}-gram counts of a text with <s> and </s>. \
+         Check --order, and that no counts were cut off"
+    )]
+    IncompleteCounts(usize),
+    #[error("the counts add up to more than 2^63")]
+    CountsTooLarge,
+    #[error("one distinct sentence is too little to tune on. Give --dev, or the setting itself")]
+    TooLittleToTune,
+    #[error("cannot be set beside {first}: {difference}")]
+    Incomparable { first: String, difference: String },
+    #[error("pruning needs a back-off model, and this one gives every unseen word the same share")]
+    NotPrunable,
+    #[error("its words alone take {0} bytes. Choose a larger size, or train with fewer words")]
+    SizeTooSmall(u64),
 }
 
 impl Problem {

@@ -3,22 +3,39 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use indicatif::DecimalBytes;
 use tallygram::input::Compression;
 use tallygram::lm::{Model, ModelFormat, Ngrams};
 use tallygram::store::Output;
-use tallygram::{Result, Runtime};
+use tallygram::{Error, Result, Runtime};
 
-use crate::args::{TokenArgs, usage};
+use crate::args::{MemoryArgs, TokenArgs};
+use crate::report::Report;
+use crate::session::Session;
 
-/// Reads a model, and gives it the tokeniser that the options ask for.
-pub fn read(path: &Path, tokens: &TokenArgs, runtime: &Runtime) -> Result<Ngrams> {
-    let mut ngrams = Ngrams::read(path, runtime)?;
-    ngrams.set_tokenizer(tokens.over(&ngrams.description().tokenizer));
-    Ok(ngrams)
+#[derive(Args)]
+pub struct OpenArgs {
+    #[command(flatten)]
+    tokens: TokenArgs,
+    #[command(flatten)]
+    memory: MemoryArgs,
 }
 
-pub fn open(path: &Path, tokens: &TokenArgs, runtime: &Runtime) -> Result<Model> {
-    read(path, tokens, runtime)?.to_model(runtime)
+impl OpenArgs {
+    pub fn runtime(&self, session: &Session, output: Option<&Output>) -> Result<Runtime> {
+        self.memory.runtime(session, output)
+    }
+
+    /// Reads a model, and gives it the tokeniser that the options ask for.
+    pub fn read(&self, path: &Path, runtime: &Runtime) -> Result<Ngrams> {
+        let mut ngrams = Ngrams::read(path, runtime)?;
+        ngrams.set_tokenizer(self.tokens.over(&ngrams.description().tokenizer));
+        Ok(ngrams)
+    }
+
+    pub fn open(&self, path: &Path, runtime: &Runtime) -> Result<Model> {
+        self.read(path, runtime)?.to_model(runtime)
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -31,7 +48,7 @@ enum Kind {
 pub struct SaveArgs {
     /// Where the model goes: .tgm, or .arpa or .lm, plain or compressed
     #[arg(short, long, value_name = "MODEL")]
-    pub output: PathBuf,
+    output: PathBuf,
     /// The format, for a name that does not say
     #[arg(long, value_name = "FORMAT")]
     to: Option<Kind>,
@@ -40,12 +57,15 @@ pub struct SaveArgs {
     compact: bool,
 }
 
+/// Where a model is going.
+pub struct Destination {
+    pub output: Output,
+    pub format: ModelFormat,
+}
+
 impl SaveArgs {
     /// Opens the output before any work is done, so that a bad one is reported at once.
-    pub fn create<'a>(
-        &self,
-        inputs: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<(Output, ModelFormat)> {
+    pub fn create<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Destination> {
         let compression = Compression::of_path(&self.output);
         let format = match self.to {
             Some(Kind::Arpa) => Some(ModelFormat::Arpa(compression)),
@@ -53,24 +73,25 @@ impl SaveArgs {
             None => ModelFormat::of_path(&self.output),
         };
         let format = match format {
-            Some(ModelFormat::Tgm) if self.compact => ModelFormat::CompactTgm,
-            Some(_) if self.compact => {
-                return Err(usage("output", "--compact is for .tgm files, not for ARPA"));
-            }
-            Some(format) => format,
-            None if compression != Compression::None => {
-                return Err(usage(
-                    "output",
-                    "only ARPA is compressed. Use a name such as model.arpa.gz, or --to arpa",
-                ));
-            }
-            None => {
-                return Err(usage(
-                    "output",
-                    "end its name in .tgm, .arpa or .lm, or pass --to tgm or --to arpa",
-                ));
-            }
+            Some(ModelFormat::Tgm) if self.compact => Ok(ModelFormat::CompactTgm),
+            Some(_) if self.compact => Err("--compact is for .tgm files, not for ARPA"),
+            Some(format) => Ok(format),
+            None if compression != Compression::None => Err("only ARPA is compressed. Use a name such as model.arpa.gz, or --to arpa"),
+            None => Err("end its name in .tgm, .arpa or .lm, or pass --to tgm or --to arpa"),
         };
-        Ok((Output::create(&self.output, inputs)?, format))
+        let format = format.map_err(|reason| Error::option("output", reason))?;
+        Ok(Destination { output: Output::create(&self.output, inputs)?, format })
+    }
+}
+
+impl Destination {
+    /// Saves the model, and adds its size to the report.
+    pub fn save(self, ngrams: &Ngrams, runtime: &Runtime, report: &mut Report) -> Result<()> {
+        let (name, path) = (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
+        ngrams.save(self.output, self.format, runtime)?;
+        if let Some(size) = path.and_then(|path| Some(path.metadata().ok()?.len())) {
+            report.json("bytes", size).line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
+        }
+        Ok(())
     }
 }

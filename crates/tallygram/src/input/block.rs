@@ -61,6 +61,25 @@ impl Block {
         Ok(&self.decoded)
     }
 
+    /// The lines of a text file as they are, in place of decoding them.
+    pub(crate) fn undecoded(&mut self) -> &mut [u8] {
+        &mut self.raw
+    }
+
+    /// The text, once it is decoded.
+    pub(crate) fn text(&self) -> &str {
+        self.decoded.text()
+    }
+
+    pub(crate) fn skipped(&self) -> Skipped {
+        self.decoded.skipped
+    }
+
+    /// The error for a problem in a text file's line, by its index in the block.
+    pub(crate) fn error(&self, problem: Problem, line: usize) -> crate::Error {
+        problem.at(&self.path, self.first_line + line as u64)
+    }
+
     fn decode_text(&mut self, request: &Request) -> Result<()> {
         let encoding = request.options.encoding;
         if request.added_fields.is_none()

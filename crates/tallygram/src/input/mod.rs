@@ -22,11 +22,11 @@ pub use compression::Compression;
 pub use format::{Encoding, Format};
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
-pub(crate) use reader::Reader;
+pub(crate) use reader::{Reader, Request};
 pub(crate) use sheet::{Sheet, SheetRow};
 pub(crate) use source::{Source, Stream};
 
-use crate::{Error, Problem, Result};
+use crate::{Error, Problem, Result, Runtime};
 
 /// How to read files.
 #[derive(Clone, Debug)]
@@ -94,6 +94,16 @@ impl Input {
     /// Every file that will be read, with `-` for standard input.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.sources.iter().filter_map(Source::path)
+    }
+
+    /// Its text in memory, so that it can be read many times even if it is a pipe.
+    pub(crate) fn buffered(&self, runtime: &Runtime) -> Result<Self> {
+        let mut reader = Reader::new(self, runtime, "Reading");
+        let (request, mut block, mut text) = (reader.request(), Block::default(), String::new());
+        while reader.read(&mut block)?.is_some() {
+            text.push_str(block.decode(&request)?.text());
+        }
+        if text.trim_ascii().is_empty() { Err(self.error(Problem::NoSentences)) } else { Ok(Self::text(text)) }
     }
 
     /// The error for a problem with the input as a whole.

@@ -74,17 +74,25 @@ impl Lengths {
         parts.fold(f64::NEG_INFINITY, super::log10_add)
     }
 
-    /// A length, from two uniform draws below 1.
-    pub(super) fn sample(&self, mut choice: f64, within: f64) -> u64 {
-        let mut is_chosen = |mass: f64| {
-            choice -= mass;
-            choice < 0.0
-        };
-        if let Some((&length, _)) = self.seen.iter().find(|&(_, &mass)| is_chosen(mass)) {
-            return length;
-        }
-        let part =
-            self.geometric.iter().find(|&&(mass, _)| is_chosen(mass)).or(self.geometric.last());
-        part.map_or(0, |&(_, mean)| (libm::log1p(-within) / libm::log(mean / (mean + 1.0))) as u64)
+    pub(super) fn mean(&self) -> f64 {
+        let seen = self.seen.iter().map(|(&length, mass)| length as f64 * mass);
+        seen.chain(self.geometric.iter().map(|(mass, mean)| mass * mean)).sum()
+    }
+
+    /// How far a length that is at least `least` goes beyond it, from two uniform draws below 1.
+    pub(super) fn sample_beyond(&self, least: u64, choice: f64, within: f64) -> u64 {
+        let seen = self.seen.range(least..).map(|(&length, &mass)| (mass, length - least));
+        // A geometric distribution is the same beyond any point.
+        let geometric = self.geometric.iter().map(|&(mass, mean)| {
+            let ln_going_on = libm::log(mean / (mean + 1.0));
+            (mass * libm::exp(least as f64 * ln_going_on), (libm::log1p(-within) / ln_going_on) as u64)
+        });
+        let parts = seen.chain(geometric);
+        let mut point = choice * parts.clone().map(|(mass, _)| mass).sum::<f64>();
+        let mut chosen = parts.clone().skip_while(|(mass, _)| {
+            point -= mass;
+            point >= 0.0
+        });
+        chosen.next().or(parts.last()).map_or(0, |(_, beyond)| beyond)
     }
 }

@@ -27,26 +27,37 @@
 //! ```
 
 mod arpa;
+mod assemble;
 mod budget;
+mod classify;
 mod description;
 mod estimator;
+mod joint;
 mod length;
+mod mix;
 mod model;
 mod ngrams;
 mod plan;
+mod predict;
+mod prune;
 mod row;
+mod row_set;
 mod score;
 mod sentences;
 mod shard;
 mod train;
 
+pub use classify::{ClassifiedRecord, Classifier};
+pub use mix::{MixWeights, Mixture};
+pub use predict::{Predictor, SampleOptions};
+pub use prune::PruneTo;
 pub use description::Description;
 pub use estimator::{Estimator, Smoothing};
 pub use length::Length;
 pub use model::Model;
 pub use ngrams::{ModelFormat, Ngrams};
 pub use score::{Evaluation, Score, ScoredRecord, ScoredText, State, WordScore};
-pub use train::{Discounts, TrainOptions, TrainSummary};
+pub use train::{Candidate, Comparison, Discounts, Lmplz, TrainOptions, TrainSummary, write_counts};
 
 /// The highest order of a model.
 pub const MAX_ORDER: usize = 32;

@@ -1,6 +1,6 @@
 //! Text to sentences of word ids: the one rule that training and scoring share.
 
-use super::{END_ID, START_ID};
+use super::{END_ID, START_ID, UNKNOWN_ID};
 use crate::text::{
     SENTENCE_END, SENTENCE_START, Separators, Span, Split, UNKNOWN, VocabularyBuilder,
 };
@@ -20,8 +20,18 @@ pub(super) fn marker_vocabulary(words: usize) -> VocabularyBuilder {
     vocabulary
 }
 
+/// Whose rules a text is read by.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Dialect {
+    #[default]
+    Ours,
+    /// A blank line is an empty sentence, and form feed and vertical tab do not separate words.
+    Lmplz { drops_unknown: bool },
+}
+
 #[derive(Default)]
 pub(super) struct Sentences {
+    pub(super) dialect: Dialect,
     /// Each sentence as `<s>`, its words, `</s>`. A line without words is no sentence.
     pub(super) ids: Vec<u32>,
     /// For each line, how many ids there are up to its end.
@@ -52,11 +62,12 @@ impl Sentences {
         self.line_ends.clear();
         self.stray_markers = 0;
         let (mut rest, mut line) = (spaced, Line::default());
+        let separators = if self.dialect == Dialect::Ours { Separators::Text } else { Separators::Arpa };
         while !rest.is_empty() {
             let gap =
-                rest.iter().skip(PIECE_BYTES).position(|&byte| Separators::Text.contains(byte));
+                rest.iter().skip(PIECE_BYTES).position(|&byte| separators.contains(byte));
             let length = gap.map_or(rest.len(), |gap| PIECE_BYTES + gap + 1);
-            self.split.run(&rest[..length], Separators::Text);
+            self.split.run(&rest[..length], separators);
             look_up(rest, self.split.spans(), &mut self.found)?;
             self.append_piece(&mut line);
             rest = &rest[length..];
@@ -65,7 +76,8 @@ impl Sentences {
     }
 
     fn append_piece(&mut self, line: &mut Line) {
-        let is_marker = |id: u32| (START_ID..=END_ID).contains(&id);
+        let drops_unknown = self.dialect == Dialect::Lmplz { drops_unknown: true };
+        let is_marker = |id: u32| (if drops_unknown { UNKNOWN_ID } else { START_ID }..=END_ID).contains(&id);
         let has_markers = self.found.iter().fold(false, |any, &id| any | is_marker(id));
         let ends = self.split.line_ends().iter().map(|&end| (end as usize, true));
         let mut start = 0;
@@ -75,6 +87,7 @@ impl Sentences {
                 match run[0] {
                     START_ID => self.stray_markers += u64::from(line.has_words),
                     END_ID => line.ends_seen += 1,
+                    UNKNOWN_ID if drops_unknown => {}
                     _ => {
                         if !line.has_words {
                             self.ids.push(START_ID);
@@ -88,6 +101,8 @@ impl Sentences {
             if ends_line {
                 if std::mem::take(line).has_words {
                     self.ids.push(END_ID);
+                } else if self.dialect != Dialect::Ours {
+                    self.ids.extend([START_ID, END_ID]);
                 }
                 self.line_ends.push(self.ids.len());
             }

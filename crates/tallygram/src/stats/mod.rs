@@ -50,6 +50,7 @@ pub use multinomial::Multinomial;
 pub use polya::Polya;
 pub use read::{TextTable, holds_counts};
 pub use rows::{Count, Rows};
+pub(crate) use sampling::Generator;
 pub use sampling::Seed;
 pub use table::CountTable;
 pub use zipf::Zipf;

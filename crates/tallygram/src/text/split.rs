@@ -53,6 +53,12 @@ impl Split {
         bytemuck::cast_slice(&self.edges[..2 * self.tokens])
     }
 
+    /// The tokens of each line.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &[Span]> {
+        let mut start = 0;
+        self.line_ends.iter().map(move |&end| &self.spans()[std::mem::replace(&mut start, end as usize)..end as usize])
+    }
+
     /// For each newline, how many tokens come before it.
     pub(crate) fn line_ends(&self) -> &[u32] {
         &self.line_ends

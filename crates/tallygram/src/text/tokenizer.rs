@@ -82,6 +82,12 @@ pub struct Tokenizer {
     pub lowercase: bool,
 }
 
+impl fmt::Display for Tokenizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "--tokens {}{}", self.tokens, if self.lowercase { " --lowercase" } else { "" })
+    }
+}
+
 impl Tokenizer {
     /// The tokens of a text.
     pub fn tokenize(&self, text: &str) -> Vec<String> {

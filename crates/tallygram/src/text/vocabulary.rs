@@ -51,7 +51,7 @@ impl Spelling {
 
     /// The word padded to 16 bytes, and its length, if it is short.
     #[inline(always)]
-    pub(crate) fn inline(&self) -> Option<(&[u8; 16], usize)> {
+    fn inline(&self) -> Option<(&[u8; 16], usize)> {
         let bytes: &[u8; 16] = bytemuck::cast_ref(self);
         Some((bytes, usize::from(bytes[INLINE]))).filter(|&(_, length)| length <= INLINE)
     }
@@ -119,6 +119,20 @@ impl<'a> Vocabulary<'a> {
         let stored = self.long_words.get((spelling.0[1] & !LONG) as usize..)?;
         let (length, word) = stored.split_first_chunk()?;
         word.get(..u32::from_le_bytes(*length) as usize)
+    }
+
+    /// Appends a word, which must exist, and a space.
+    #[inline(always)]
+    pub(crate) fn append_with_space(&self, id: u32, text: &mut Vec<u8>) {
+        if let Some((padded, length)) = self.spellings[id as usize].inline() {
+            // Copying a fixed size and cutting back is faster than copying a varying one.
+            let end = text.len() + length;
+            text.extend_from_slice(padded);
+            text.truncate(end);
+        } else {
+            text.extend_from_slice(self.word(id).unwrap_or_default());
+        }
+        text.push(b' ');
     }
 
     /// Every word, in the order of the ids.

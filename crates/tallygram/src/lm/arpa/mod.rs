@@ -1,8 +1,5 @@
 //! ARPA, the text format for back-off models: a strict writer and a lenient reader.
 
-mod close;
-mod entry;
-mod imported;
 mod parse;
 mod read;
 mod sections;
@@ -21,8 +18,7 @@ fn tokenizer_comment(tokenizer: &Tokenizer) -> String {
     if *tokenizer == Tokenizer::default() {
         return String::new();
     }
-    let lowercase = if tokenizer.lowercase { " --lowercase" } else { "" };
-    format!("{TOKENIZER_COMMENT} --tokens {}{lowercase}\n", tokenizer.tokens)
+    format!("{TOKENIZER_COMMENT} {tokenizer}\n")
 }
 
 /// The tokeniser that a line records, if it is such a comment.

@@ -24,10 +24,7 @@ impl Parser {
         self.split.run(block, Separators::Arpa);
         self.words.clear();
         self.weights.clear();
-        let mut start = 0;
-        for (number, &end) in (origin.first_line..).zip(self.split.line_ends()) {
-            let fields =
-                &self.split.spans()[std::mem::replace(&mut start, end as usize)..end as usize];
+        for (number, fields) in (origin.first_line..).zip(self.split.lines()) {
             if !fields.is_empty() {
                 self.weights.push(
                     weights(block, fields, origin.order)

@@ -9,7 +9,7 @@ use prefetch_index::prefetch_index;
 use super::tokenizer_comment;
 use crate::input::Compression;
 use crate::lm::shard::{Shard, Shards};
-use crate::lm::{Description, MAX_ORDER, Model, State};
+use crate::lm::{Description, Model};
 use crate::store::Output;
 use crate::text::Vocabulary;
 use crate::{Error, Result, Runtime, Unit};
@@ -69,12 +69,15 @@ pub(in crate::lm) fn write(
                 for word in words.start as u32..words.end as u32 {
                     let (prob, backoff) = source.shards.unigram(word);
                     lines.number(prob, b'\t');
-                    lines.word(word);
+                    lines.vocabulary.append_with_space(word, lines.text);
                     lines.end((ngrams.len() > 1).then_some(backoff));
                 }
             }
             Task::Shard { index, order } => {
                 source.shards.load(index, order..=order, shard)?;
+                if let Some(model) = &source.gap_scorer {
+                    shard.fill_gaps(model);
+                }
                 lines.ngrams(source, shard, order);
                 runtime.advance(shard.levels[order - 2].len() as u64);
             }
@@ -134,13 +137,8 @@ impl Lines<'_> {
             if let Some(&word) = level.words.get(index + AHEAD) {
                 prefetch_index(self.vocabulary.spellings, word as usize);
             }
-            match &source.gap_scorer {
-                Some(model) if prob.is_nan() => {
-                    self.number(gap_prob(model, shard, order, index), b'\t')
-                }
-                _ => self.number(prob, b'\t'),
-            }
-            shard.for_each_word(order, index, |word| self.word(word));
+            self.number(prob, b'\t');
+            shard.for_each_word(order, index, |word| self.vocabulary.append_with_space(word, self.text));
             self.end(has_backoffs.then_some(backoff));
         }
     }
@@ -149,16 +147,6 @@ impl Lines<'_> {
     fn number(&mut self, number: f32, then: u8) {
         self.text.extend_from_slice(shortest(number, &mut zmij::Buffer::new()));
         self.text.push(then);
-    }
-
-    /// Appends the word and a space.
-    #[inline(always)]
-    fn word(&mut self, word: u32) {
-        match self.vocabulary.spellings[word as usize].inline() {
-            Some((padded, length)) => self.append(padded, length),
-            None => self.text.extend_from_slice(self.vocabulary.word(word).unwrap_or_default()),
-        }
-        self.text.push(b' ');
     }
 
     /// Ends the line after its last word.
@@ -173,26 +161,11 @@ impl Lines<'_> {
             }
             let Number { text, length, .. } = *known;
             self.text.push(b'\t');
-            self.append(&text, length.into());
+            let end = self.text.len() + usize::from(length);
+            self.text.extend_from_slice(&text);
+            self.text.truncate(end);
         }
         self.text.push(b'\n');
     }
-
-    /// Copying a fixed size and cutting back is faster than copying a varying one.
-    #[inline(always)]
-    fn append<const N: usize>(&mut self, padded: &[u8; N], length: usize) {
-        let end = self.text.len() + length;
-        self.text.extend_from_slice(padded);
-        self.text.truncate(end);
-    }
 }
 
-#[cold]
-fn gap_prob(model: &Model, shard: &Shard, order: usize, index: usize) -> f32 {
-    let (mut prob, mut state) = (0.0, State::<{ MAX_ORDER - 1 }>::default());
-    shard.for_each_word(order, index, |word| {
-        let (score, next) = model.step(&state, word);
-        (prob, state) = (score.log10_prob, next);
-    });
-    prob.min(0.0)
-}

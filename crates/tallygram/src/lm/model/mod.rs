@@ -215,7 +215,12 @@ impl Model {
 
     /// The error for a problem with this model.
     pub(super) fn error(&self, problem: Problem) -> Error {
-        problem.in_file(self.file.borrow_owner().path())
+        problem.in_file(self.name())
+    }
+
+    /// What messages call it.
+    pub(super) fn name(&self) -> &Path {
+        self.file.borrow_owner().path()
     }
 
     /// Checks every byte of the file against its checksums. Opening checks only its outline.

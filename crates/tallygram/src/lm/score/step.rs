@@ -107,6 +107,12 @@ impl Model {
         score
     }
 
+    /// The log10 probability of the last of some words after the others alone.
+    pub(in crate::lm) fn prob_of(&self, words: &[u32]) -> f32 {
+        let mut state = State::<{ crate::lm::MAX_ORDER - 1 }>::default();
+        words.iter().fold(0.0, |_, &word| self.advance(&mut state, word).log10_prob).min(0.0)
+    }
+
     /// Starts to fetch what a [`step`](Self::step) will need. A step in a large model mostly waits
     /// for memory, so a decoder gains by calling this for all its hypotheses before it steps them.
     #[inline]

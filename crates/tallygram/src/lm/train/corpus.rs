@@ -4,43 +4,28 @@
 //! by falling count and then by spelling, so they do not depend on who read what.
 
 use std::cmp::Reverse;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::count_file::CountLines;
+use super::ids::{COLUMN_IDS, CorpusIds, Segment};
 use super::{TrainOptions, TrainSummary};
-use crate::input::{Block, Input, Reader, Skipped};
+use crate::input::{Block, Input, Reader, Request, Skipped};
 use crate::lm::budget::Budget;
-use crate::lm::sentences::{MARKERS, Sentences, marker_vocabulary};
+use crate::lm::sentences::{Dialect, MARKERS, Sentences, marker_vocabulary};
 use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
-use crate::text::{Tokenizer, VocabularyBuilder};
+use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime};
 
-/// The most ids in one column of a segment.
-const COLUMN_IDS: usize = 1 << 16;
 /// The least that a reading thread is given for its buffers and its words.
 const THREAD_BYTES: u64 = 8 << 20;
 
 pub(super) struct Corpus {
     pub(super) vocabulary: VocabularyBuilder,
-    /// How often each word occurs. `<s>` and `</s>` occur once in each sentence.
-    pub(super) counts: Vec<u64>,
+    /// The first so many words may be in the model.
+    pub(super) allowed_words: usize,
     pub(super) ids: CorpusIds,
     pub(super) summary: TrainSummary,
-}
-
-/// The text, in no particular order of sentences.
-pub(super) struct CorpusIds {
-    pub(super) segments: Vec<Segment>,
-    /// By the id that a word has among all the words that were seen.
-    pub(super) final_ids: Vec<u32>,
-    pub(super) count: u64,
-}
-
-pub(super) struct Segment {
-    /// Packed columns of the segment's own ids.
-    pub(super) ids: Tape,
-    /// One packed column: for each of its own ids, the id among all the words that were seen.
-    pub(super) seen_ids: Tape,
 }
 
 struct WordCounts {
@@ -58,7 +43,8 @@ impl Default for WordCounts {
 #[derive(Default)]
 struct Seen {
     words: WordCounts,
-    segments: Vec<Segment>,
+    segments: Vec<Arc<Segment>>,
+    ids: u64,
     stray_markers: u64,
     skipped: Skipped,
 }
@@ -68,81 +54,115 @@ struct Worker {
     block: Block,
     spaced: String,
     sentences: Sentences,
+    count_lines: CountLines,
     words: WordCounts,
     ids: Option<Tape>,
 }
 
-pub(super) fn read(
-    text: &Input,
-    options: &TrainOptions,
-    budget: &Budget,
-    runtime: &Runtime,
-) -> Result<Corpus> {
-    let read = |input, stage| read_words(input, stage, &options.tokenizer, budget, runtime);
-    let listed = options.vocabulary.as_ref().map(|list| read(list, "Reading the vocabulary"));
-    let listed = listed.transpose()?.map(|seen| seen.words.words);
-    let Seen { words: mut seen, segments, stray_markers, skipped } = read(text, "Reading")?;
+pub(super) fn read(text: &Input, options: &TrainOptions, budget: &Budget, runtime: &Runtime) -> Result<Corpus> {
+    let as_list = TrainOptions { from_counts: false, ..options.clone() };
+    let read_list = |list| read_words(list, "Reading the vocabulary", &as_list, budget, runtime).map(|seen| seen.words.words);
+    let listed = options.vocabulary.as_ref().map(read_list).transpose()?;
+    let allowed = options.lmplz.as_ref().and_then(|lmplz| lmplz.allowed_words.as_ref()).map(read_list).transpose()?;
+    let Seen { words: mut seen, segments, ids, stray_markers, skipped } = read_words(text, "Reading", options, budget, runtime)?;
 
-    let (vocabulary, final_ids) = choose_vocabulary(&mut seen, listed, options.vocabulary_size)
-        .map_err(|problem| text.error(problem))?;
-    let mut counts = vec![0; vocabulary.len()];
-    for (&id, count) in final_ids.iter().zip(seen.counts) {
-        counts[id as usize] += count;
+    let in_text = |problem| text.error(problem);
+    let mut chosen = rank_words(&mut seen, listed, options.vocabulary_size).map_err(in_text)?;
+    let words = seen.words.view();
+    let mut allowed_words = chosen.len();
+    if let Some(allowed) = allowed {
+        let is_banned = |id: &u32| words.word(*id).and_then(|word| allowed.view().id(word)).is_none();
+        chosen.sort_by_cached_key(is_banned);
+        allowed_words = chosen.partition_point(|id| !is_banned(id));
     }
-    let count = counts.iter().sum();
+    let mut final_ids = vec![UNKNOWN_ID; words.len()];
+    (0..).zip(&chosen).for_each(|(final_id, &id)| final_ids[id as usize] = final_id);
+    let vocabulary = VocabularyBuilder::of_chosen(words, chosen).map_err(in_text)?;
+
+    let total = seen.counts.iter().try_fold(0i64, |sum, &count| sum.checked_add_unsigned(count));
+    let total = total.ok_or_else(|| in_text(Problem::CountsTooLarge))? as u64;
+    let mut counts = vec![0; vocabulary.len()];
+    final_ids.iter().zip(seen.counts).for_each(|(&id, count)| counts[id as usize] += count);
     let summary = TrainSummary {
         sentences: counts[END_ID as usize],
-        tokens: count - counts[START_ID as usize],
+        tokens: total - counts[START_ID as usize],
         unknown_tokens: counts[UNKNOWN_ID as usize],
         stray_markers,
         skipped,
         ..TrainSummary::default()
     };
-    Ok(Corpus { vocabulary, counts, ids: CorpusIds { segments, final_ids, count }, summary })
+    counts[START_ID as usize] = summary.sentences;
+    let ids = CorpusIds { segments, final_ids: final_ids.into(), word_counts: counts.into(), len: ids, is_weighted: options.from_counts };
+    Ok(Corpus { vocabulary, allowed_words, ids, summary })
 }
 
-fn read_words(
-    input: &Input,
-    stage: &'static str,
-    tokenizer: &Tokenizer,
-    budget: &Budget,
-    runtime: &Runtime,
-) -> Result<Seen> {
+/// A text as sentences of ids in memory.
+pub(super) fn read_known(text: &Input, tokenizer: &Tokenizer, vocabulary: Vocabulary, runtime: &Runtime) -> Result<Vec<u32>> {
+    let mut reader = Reader::new(text, runtime, "Reading the dev text");
+    let (request, mut worker, mut ids) = (reader.request(), Worker::default(), Vec::new());
+    while reader.read(&mut worker.block)?.is_some() {
+        let spaced = tokenizer.spaced(worker.block.decode(&request)?.text(), &mut worker.spaced);
+        worker.sentences.read(spaced.as_bytes(), |text, spans, ids| {
+            vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
+            Ok::<_, crate::Error>(())
+        })?;
+        ids.extend_from_slice(&worker.sentences.ids);
+    }
+    if ids.is_empty() { Err(text.error(Problem::NoSentences)) } else { Ok(ids) }
+}
+
+fn read_words(input: &Input, stage: &'static str, options: &TrainOptions, budget: &Budget, runtime: &Runtime) -> Result<Seen> {
     let runtime = runtime.fitting(budget.for_reading(), THREAD_BYTES);
     // A thread's tables double when they grow.
     let most_bytes = (budget.for_reading() / runtime.thread_count() as u64).max(THREAD_BYTES) / 3;
     let mut reader = Reader::new(input, &runtime, stage);
     let (request, scratch, seen) = (reader.request(), &budget.scratch, Mutex::new(Seen::default()));
     let work = |worker: &mut Worker, (), (): &mut ()| {
-        let decoded = worker.block.decode(&request)?;
-        let (sentences, WordCounts { words, counts }) = (&mut worker.sentences, &mut worker.words);
-        let spaced = tokenizer.spaced(decoded.text(), &mut worker.spaced);
-        let read = sentences
-            .read(spaced.as_bytes(), |text, spans, ids| words.intern_all(text, spans, ids));
-        read.map_err(|problem| input.error(problem))?;
-        counts.resize(words.len(), 0);
-        sentences.ids.iter().for_each(|&id| counts[id as usize] += 1);
-        let tape = worker.ids.get_or_insert_with(|| scratch.tape());
-        sentences.ids.chunks(COLUMN_IDS).try_for_each(|column| tape.put_packed(column))?;
-
+        let mut tape = worker.ids.take().unwrap_or_else(|| scratch.tape());
+        let ids = if options.from_counts {
+            let WordCounts { words, counts } = &mut worker.words;
+            worker.count_lines.read(&mut worker.block, &request, options.order, (words, counts), &mut tape)?
+        } else {
+            worker.read_sentences(input, &request, options, &mut tape)?
+        };
+        worker.ids = Some(tape);
         let mut seen = seen.lock().unwrap();
-        seen.stray_markers += sentences.stray_markers;
-        seen.skipped += decoded.skipped;
-        if words.bytes() > most_bytes { seen.end_segment(worker, input, scratch) } else { Ok(()) }
+        seen.ids += ids as u64;
+        seen.stray_markers += worker.sentences.stray_markers;
+        seen.skipped += worker.block.skipped();
+        if worker.words.words.bytes() > most_bytes { seen.end_segment(worker, input, scratch) } else { Ok(()) }
     };
-    let workers = runtime.pipeline(
-        |worker: &mut Worker| reader.read(&mut worker.block),
-        work,
-        |()| Ok(()),
-    )?;
+    let workers = runtime.pipeline(|worker: &mut Worker| reader.read(&mut worker.block), work, |()| Ok(()))?;
     let mut seen = seen.into_inner().unwrap();
     for mut worker in workers {
         seen.end_segment(&mut worker, input, scratch)?;
     }
-    if seen.words.counts[END_ID as usize] == 0 {
-        return Err(input.error(Problem::NoSentences));
+    match seen.words.counts[END_ID as usize] {
+        0 if options.from_counts => Err(input.error(Problem::IncompleteCounts(options.order))),
+        0 => Err(input.error(Problem::NoSentences)),
+        _ => Ok(seen),
     }
-    Ok(seen)
+}
+
+impl Worker {
+    /// Returns how many ids it wrote.
+    fn read_sentences(&mut self, input: &Input, request: &Request, options: &TrainOptions, tape: &mut Tape) -> Result<usize> {
+        let (sentences, WordCounts { words, counts }) = (&mut self.sentences, &mut self.words);
+        let spaced = if let Some(lmplz) = &options.lmplz {
+            sentences.dialect = Dialect::Lmplz { drops_unknown: lmplz.drops_unknown };
+            let bytes = self.block.undecoded();
+            bytes.iter_mut().for_each(|byte| *byte = if *byte == 0 { b' ' } else { *byte });
+            bytes
+        } else {
+            options.tokenizer.spaced(self.block.decode(request)?.text(), &mut self.spaced).as_bytes()
+        };
+        let read = sentences.read(spaced, |text, spans, ids| words.intern_all(text, spans, ids));
+        read.map_err(|problem| input.error(problem))?;
+        counts.resize(words.len(), 0);
+        sentences.ids.iter().for_each(|&id| counts[id as usize] += 1);
+        sentences.ids.chunks(COLUMN_IDS).try_for_each(|column| tape.put_packed(column))?;
+        Ok(sentences.ids.len())
+    }
 }
 
 impl Seen {
@@ -158,26 +178,21 @@ impl Seen {
             let added = words.intern_from(own.words.view(), &mut id_among_seen);
             added.map_err(|problem| input.error(problem))?;
             counts.resize(words.len(), 0);
-            id_among_seen
-                .iter()
-                .zip(own.counts)
-                .for_each(|(&id, count)| counts[id as usize] += count);
+            for (&id, count) in id_among_seen.iter().zip(own.counts) {
+                counts[id as usize] = counts[id as usize].saturating_add(count);
+            }
         }
         let mut seen_ids = scratch.tape();
         seen_ids.put_packed(&id_among_seen)?;
         seen_ids.close()?;
         ids.close()?;
-        self.segments.push(Segment { ids, seen_ids });
+        self.segments.push(Arc::new(Segment { ids, seen_ids }));
         Ok(())
     }
 }
 
-/// The model's vocabulary, and the final id of each word that was seen.
-fn choose_vocabulary(
-    seen: &mut WordCounts,
-    listed: Option<VocabularyBuilder>,
-    size: Option<usize>,
-) -> Result<(VocabularyBuilder, Vec<u32>), Problem> {
+/// The model's words in the order of their final ids, by their ids among those that were seen.
+fn rank_words(seen: &mut WordCounts, listed: Option<VocabularyBuilder>, size: Option<usize>) -> Result<Vec<u32>, Problem> {
     let mut candidates = Vec::from_iter(0..listed.as_ref().unwrap_or(&seen.words).len() as u32);
     if let Some(listed) = listed {
         seen.words.intern_from(listed.view(), &mut candidates)?;
@@ -185,20 +200,8 @@ fn choose_vocabulary(
     }
     let words = seen.words.view();
     let (markers, others) = candidates.split_at(MARKERS.len());
-    let mut ranked: Vec<_> = others
-        .iter()
-        .map(|&id| (Reverse(seen.counts[id as usize]), words.sort_key(id), id))
-        .collect();
-    ranked.sort_unstable_by(|a, b| {
-        (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| words.word(a.2).cmp(&words.word(b.2)))
-    });
+    let mut ranked: Vec<_> = others.iter().map(|&id| (Reverse(seen.counts[id as usize]), words.sort_key(id), id)).collect();
+    ranked.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| words.word(a.2).cmp(&words.word(b.2))));
     ranked.truncate(size.unwrap_or(usize::MAX));
-    let chosen: Vec<_> =
-        markers.iter().copied().chain(ranked.into_iter().map(|(.., id)| id)).collect();
-
-    let mut final_ids = vec![UNKNOWN_ID; words.len()];
-    for (final_id, &id) in (0..).zip(&chosen) {
-        final_ids[id as usize] = final_id;
-    }
-    Ok((VocabularyBuilder::of_chosen(words, chosen)?, final_ids))
+    Ok(markers.iter().copied().chain(ranked.into_iter().map(|(.., id)| id)).collect())
 }

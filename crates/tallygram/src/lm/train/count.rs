@@ -5,15 +5,14 @@
 //! merge with them.
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
-use super::TrainOptions;
-use super::counts::{CountLevel, Counted, OPENS_CONTEXT, PRUNED, Totals};
+use super::counts::{CountLevel, Counted, Totals};
 use super::pairs;
 use super::sort::Sorter;
-use crate::lm::START_ID;
-use crate::lm::plan::Plan;
+use super::windows::Layout;
 use crate::lm::row::{Packing, Row};
-use crate::lm::sentences::MARKERS;
+use crate::lm::{END_ID, Length, START_ID};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime, Unit};
 
@@ -49,37 +48,31 @@ struct Worker<R> {
 
 pub(super) fn count<R: Row>(
     windows: Vec<Tape>,
-    plan: &Plan,
-    packing: Packing,
+    layout: Layout,
     word_counts: &[u64],
-    options: &TrainOptions,
+    length: Length,
     scratch: &Scratch,
     runtime: &Runtime,
 ) -> Result<Counted> {
-    let order = options.order;
-    let window_count = |tape: &Tape| tape.len() / packing.bytes() as u64;
+    let (plan, order) = (&layout.plan, layout.packing.words);
+    let window_count = |tape: &Tape| layout.windows_on(tape) as u64;
     runtime.start("Counting", Some(windows.iter().map(window_count).sum()), Unit::Items("tokens"));
-    let (bigrams, higher) =
-        (scratch.shared_tapes(plan.blocks.len()), scratch.shared_tapes(windows.len()));
+    let (bigrams, higher) = (scratch.shared_tapes(plan.blocks.len()), scratch.shared_tapes(windows.len()));
     let work = |worker: &mut Worker<R>, (shard, windows): (usize, Tape)| {
         let (block, tokens) = (plan.block_index(shard), window_count(&windows));
         let is_split = plan.blocks[block].is_split();
         worker.totals.make_room(order, word_counts.len());
         worker.last_seen.resize(word_counts.len(), 0);
-        worker.sorter.run(windows, packing, &mut worker.occurrences)?;
-        worker.count_all_orders(packing, is_split, options);
+        worker.sorter.run(windows, &layout, &mut worker.occurrences)?;
+        worker.count_all_orders(layout.packing, is_split, length);
 
-        let Worker { levels, entries, spare, totals, .. } = worker;
-        totals.largest_shard =
-            totals.largest_shard.max(levels.iter().map(|level| level.len() as u64).sum());
-        let mut tape = bigrams[block].lock().unwrap();
-        if is_split {
-            let occurrences: Vec<_> = entries.iter().map(|entry| entry.occurrences).collect();
-            pairs::put_share(&levels[0], &occurrences, &mut tape, spare)?;
-        } else {
+        let Worker { levels, spare, totals, .. } = worker;
+        totals.largest_shard = totals.largest_shard.max(levels.iter().map(|level| level.len() as u64).sum());
+        if !is_split {
             totals.add_bigrams(&levels[0]);
-            levels[0].put(&mut tape, spare)?;
         }
+        let mut tape = bigrams[block].lock().unwrap();
+        levels[0].put(&mut tape, spare)?;
         tape.close()?;
         tape = higher[shard].lock().unwrap();
         for (level, tally) in levels[1..].iter().zip(&mut totals.orders[2..]) {
@@ -95,33 +88,35 @@ pub(super) fn count<R: Row>(
     totals.make_room(order, word_counts.len());
     workers.into_iter().for_each(|worker| totals.add(&worker.totals));
     let mut bigrams = Tape::close_all(bigrams)?;
-    pairs::merge_shares(&mut bigrams, plan, options, &mut totals, scratch, runtime)?;
-    let unigrams = unigrams(word_counts, std::mem::take(&mut totals.left_neighbours), options);
+    pairs::merge_shares(&mut bigrams, plan, &mut totals, scratch, runtime)?;
+    let unigrams = unigrams(word_counts, totals.left_neighbours, length);
     totals.orders[0].add_level(&unigrams);
-    Ok(Counted { unigrams, bigrams, higher: Tape::close_all(higher)?, totals })
+    Ok(Counted {
+        plan: layout.plan,
+        unigrams: Arc::new(unigrams),
+        bigrams: bigrams.into(),
+        higher: Tape::close_all(higher)?.into_iter().map(Arc::new).collect(),
+        tallies: totals.orders,
+        largest_shard: totals.largest_shard,
+    })
 }
 
-fn unigrams(word_counts: &[u64], left_neighbours: Vec<u32>, options: &TrainOptions) -> CountLevel {
-    let mut counts = match options.order {
-        1 => word_counts.to_vec(),
-        _ => left_neighbours.into_iter().map(u64::from).collect(),
-    };
-    counts[START_ID as usize] = 0;
-    let threshold = options.prune_threshold(1);
-    let is_pruned =
-        |word: usize| word >= MARKERS.len() && threshold > 0 && word_counts[word] <= threshold;
-    let mut flags: Vec<_> =
-        (0..counts.len()).map(|word| if is_pruned(word) { PRUNED } else { 0 }).collect();
-    flags[0] |= OPENS_CONTEXT;
-    CountLevel { counts, flags, ..CountLevel::default() }
+fn unigrams(word_counts: &[u64], left_neighbours: Vec<u32>, length: Length) -> CountLevel {
+    let (mut raw, mut adjusted) = (word_counts.to_vec(), Vec::from_iter(left_neighbours.into_iter().map(u64::from)));
+    raw[START_ID as usize] = 0;
+    if length == Length::Direct {
+        (raw[END_ID as usize], adjusted[END_ID as usize]) = (0, 0);
+    }
+    let opens = (0..raw.len()).map(|word| (word == 0).into()).collect();
+    CountLevel { raw, adjusted, opens, ..CountLevel::default() }
 }
 
 impl<R: Row> Worker<R> {
-    /// Fills `levels`, and leaves the bigrams in `entries`.
-    fn count_all_orders(&mut self, packing: Packing, is_split: bool, options: &TrainOptions) {
-        self.levels.resize_with(options.order - 1, CountLevel::default);
+    /// Fills `levels`.
+    fn count_all_orders(&mut self, packing: Packing, is_split: bool, length: Length) {
+        self.levels.resize_with(packing.words - 1, CountLevel::default);
         self.start_from_windows(packing);
-        for order in (3..=options.order).rev() {
+        for order in (3..=packing.words).rev() {
             self.find_suffixes(order);
             if order == 3 && is_split {
                 self.suffixes
@@ -131,12 +126,12 @@ impl<R: Row> Worker<R> {
             } else if order > 3 {
                 self.renumber_suffixes_without_padding(order - 1, packing);
             }
-            self.fill_level(order, packing, options);
+            self.fill_level(order, packing, length);
             std::mem::swap(&mut self.entries, &mut self.shorter);
         }
         self.suffixes.clear();
         self.suffixes.extend(self.entries.iter().map(|entry| entry.last_word));
-        self.fill_level(2, packing, options);
+        self.fill_level(2, packing, length);
         let bigrams = &mut self.levels[0];
         std::mem::swap(&mut bigrams.words, &mut bigrams.parents);
     }
@@ -207,22 +202,21 @@ impl<R: Row> Worker<R> {
     }
 
     /// Writes the entries that are real n-grams.
-    fn fill_level(&mut self, order: usize, packing: Packing, options: &TrainOptions) {
+    fn fill_level(&mut self, order: usize, packing: Packing, length: Length) {
         let level = &mut self.levels[order - 2];
         level.resize(self.entries.len());
-        let (threshold, is_top) = (options.prune_threshold(order), order == packing.words);
+        let unpredicted = if length == Length::Direct { END_ID } else { START_ID };
         let mut real = 0;
         for (entry, &suffix) in self.entries.iter().zip(&self.suffixes) {
             let row = self.sorter.rows[entry.row as usize];
             let oldest = packing.word(row, packing.words + 1 - order);
             // Nothing can be seen to the left of `<s>`, so there the count stays as it is.
-            let is_raw = is_top | (oldest == START_ID);
+            let adjusted = select_unpredictable(oldest == START_ID, entry.occurrences, entry.extensions.into());
+            let counts = u64::from(entry.last_word != unpredicted);
             level.words[real] = oldest;
             level.parents[real] = suffix;
-            level.counts[real] =
-                select_unpredictable(is_raw, entry.occurrences, entry.extensions.into());
-            level.flags[real] = OPENS_CONTEXT * u32::from(entry.shared < order as u32 - 1)
-                + PRUNED * u32::from(entry.occurrences <= threshold);
+            level.opens[real] = (entry.shared < order as u32 - 1).into();
+            (level.raw[real], level.adjusted[real]) = (entry.occurrences * counts, adjusted * counts);
             real += usize::from(order == 2 || !is_padded(row, order, packing));
         }
         level.resize(real);

@@ -1,12 +1,10 @@
 //! What counting hands to estimation.
 
-use crate::Result;
-use crate::store::{Tape, TapeReader};
+use std::sync::Arc;
 
-/// Marks the first n-gram of each context.
-pub(super) const OPENS_CONTEXT: u32 = 1;
-/// Marks an n-gram that counts towards its context, and is then left out of the model.
-pub(super) const PRUNED: u32 = 2;
+use crate::Result;
+use crate::lm::plan::Plan;
+use crate::store::{Tape, TapeReader};
 
 /// The n-grams of one order in a shard, grouped by context. Contexts are sorted by their words
 /// from the newest back.
@@ -14,56 +12,53 @@ pub(super) const PRUNED: u32 = 2;
 pub(super) struct CountLevel {
     /// As in [`Level`](crate::lm::shard::Level).
     pub(super) words: Vec<u32>,
-    /// As there, except that a trigram of a split block names its bigram by the last word.
+    /// As there, except that on a tape a trigram of a split block names its bigram by the last word.
     pub(super) parents: Vec<u32>,
-    pub(super) counts: Vec<u64>,
-    pub(super) flags: Vec<u32>,
+    /// 1 for the first n-gram of each context, else 0.
+    pub(super) opens: Vec<u32>,
+    /// How often each occurs. One that ends in a `</s>` that is not predicted has 0.
+    pub(super) raw: Vec<u64>,
+    /// How many distinct words are seen before each, or its raw count if none can be.
+    pub(super) adjusted: Vec<u64>,
 }
 
 impl CountLevel {
     pub(super) fn len(&self) -> usize {
-        self.counts.len()
+        self.raw.len()
     }
 
     pub(super) fn resize(&mut self, length: usize) {
-        self.words.resize(length, 0);
-        self.parents.resize(length, 0);
-        self.counts.resize(length, 0);
-        self.flags.resize(length, 0);
+        [&mut self.words, &mut self.parents, &mut self.opens].into_iter().for_each(|column| column.resize(length, 0));
+        [&mut self.raw, &mut self.adjusted].into_iter().for_each(|column| column.resize(length, 0));
     }
 
     pub(super) fn put(&self, tape: &mut Tape, spare: &mut Vec<u32>) -> Result<()> {
-        [&self.words, &self.parents, &self.flags]
-            .into_iter()
-            .try_for_each(|column| tape.put_packed(column))?;
-        tape.put_packed_u64(&self.counts, spare)
+        [&self.words, &self.parents, &self.opens].into_iter().try_for_each(|column| tape.put_packed(column))?;
+        [&self.raw, &self.adjusted].into_iter().try_for_each(|column| tape.put_packed_u64(column, spare))
     }
 
     pub(super) fn get(&mut self, reader: &mut TapeReader, spare: &mut Vec<u32>) -> Result<()> {
-        [&mut self.words, &mut self.parents, &mut self.flags]
-            .into_iter()
-            .try_for_each(|column| reader.get_packed(column))?;
-        reader.get_packed_u64(&mut self.counts, spare)
+        [&mut self.words, &mut self.parents, &mut self.opens].into_iter().try_for_each(|column| reader.get_packed(column))?;
+        [&mut self.raw, &mut self.adjusted].into_iter().try_for_each(|column| reader.get_packed_u64(column, spare))
     }
 }
+
+/// How many n-grams have each small count. The last entry is for all higher ones.
+pub(super) type ByCount = [u64; 10];
 
 /// The n-grams of one order, over any number of shards.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
-    /// How many have a count of 1, 2, 3 and 4.
-    pub(super) by_count: [u64; 4],
-    pub(super) kept: u64,
-    pub(super) pruned: u64,
+    pub(super) raw: ByCount,
+    pub(super) adjusted: ByCount,
 }
 
 impl Tally {
     pub(super) fn add_level(&mut self, level: &CountLevel) {
-        for (count, total) in (1..).zip(&mut self.by_count) {
-            *total += level.counts.iter().filter(|&&other| other == count).count() as u64;
+        for (&raw, &adjusted) in level.raw.iter().zip(&level.adjusted) {
+            self.raw[raw.min(9) as usize] += 1;
+            self.adjusted[adjusted.min(9) as usize] += 1;
         }
-        let pruned = level.flags.iter().filter(|&flags| flags & PRUNED != 0).count() as u64;
-        self.pruned += pruned;
-        self.kept += level.len() as u64 - pruned;
     }
 }
 
@@ -91,25 +86,65 @@ impl Totals {
 
     pub(super) fn add(&mut self, other: &Self) {
         for (tally, other) in self.orders.iter_mut().zip(&other.orders) {
-            tally.by_count =
-                std::array::from_fn(|count| tally.by_count[count] + other.by_count[count]);
-            tally.kept += other.kept;
-            tally.pruned += other.pruned;
+            tally.raw = std::array::from_fn(|count| tally.raw[count] + other.raw[count]);
+            tally.adjusted = std::array::from_fn(|count| tally.adjusted[count] + other.adjusted[count]);
         }
-        self.left_neighbours
-            .iter_mut()
-            .zip(&other.left_neighbours)
-            .for_each(|(sum, more)| *sum += more);
+        self.left_neighbours.iter_mut().zip(&other.left_neighbours).for_each(|(sum, more)| *sum += more);
         self.largest_shard = self.largest_shard.max(other.largest_shard);
     }
 }
 
+/// Enough for any estimator of any order up to the one that was counted. Clones share the tapes.
+#[derive(Clone)]
 pub(super) struct Counted {
-    /// The words by id, as one context. Only `counts` and `flags` are filled.
-    pub(super) unigrams: CountLevel,
+    pub(super) plan: Plan,
+    /// The words by id, as one context. Their `words` and `parents` are not filled.
+    pub(super) unigrams: Arc<CountLevel>,
     /// One level for each block.
-    pub(super) bigrams: Vec<Tape>,
+    pub(super) bigrams: Arc<[Tape]>,
     /// The levels from order 3 up, for each shard.
-    pub(super) higher: Vec<Tape>,
-    pub(super) totals: Totals,
+    pub(super) higher: Vec<Arc<Tape>>,
+    /// From order 1 up.
+    pub(super) tallies: Vec<Tally>,
+    /// In n-grams.
+    pub(super) largest_shard: u64,
+}
+
+#[derive(Default)]
+pub(super) struct LevelReader {
+    level: CountLevel,
+    /// For each word, the bigram that ends in it, in a split block.
+    bigram_by_word: Vec<u32>,
+    spare: Vec<u32>,
+}
+
+impl LevelReader {
+    /// Visits each order of a shard from 2 to `top`. `higher` is the shard's tape.
+    pub(super) fn for_each_level(
+        &mut self,
+        counted: &Counted,
+        shard: usize,
+        higher: &Tape,
+        top: usize,
+        mut visit: impl FnMut(usize, &CountLevel) -> Result<()>,
+    ) -> Result<()> {
+        let Self { level, bigram_by_word, spare } = self;
+        let block = counted.plan.block_index(shard);
+        let is_split = counted.plan.blocks[block].is_split();
+        level.get(&mut counted.bigrams[block].reader(), spare)?;
+        visit(2, level)?;
+        if is_split {
+            bigram_by_word.resize(counted.unigrams.len(), 0);
+            (0..).zip(&level.words).for_each(|(index, &word)| bigram_by_word[word as usize] = index);
+        }
+        let mut reader = higher.reader();
+        for order in 3..=top {
+            level.get(&mut reader, spare)?;
+            if order == 3 && is_split {
+                level.parents.iter_mut().for_each(|word| *word = bigram_by_word[*word as usize]);
+            }
+            visit(order, level)?;
+        }
+        Ok(())
+    }
 }

@@ -1,7 +1,7 @@
 //! The settings that decide which model is trained.
 
 use crate::input::Input;
-use crate::lm::{Estimator, MAX_ORDER};
+use crate::lm::{Estimator, Length, MAX_ORDER};
 use crate::text::Tokenizer;
 use crate::{Error, Result};
 
@@ -23,6 +23,44 @@ pub struct TrainOptions {
     /// How many of the most frequent words to keep, besides `<unk>`, `<s>` and `</s>`. The others
     /// are counted as `<unk>`.
     pub vocabulary_size: Option<usize>,
+    /// How the model accounts for the length of a sentence.
+    pub length: Length,
+    /// The text to tune on, for an estimator that [needs one](Estimator::needs_tuning). Without it,
+    /// a share of the training text serves. The model is then trained on all of that.
+    pub dev: Option<Input>,
+    /// Whether the input is not text but the counts of one, as [`write_counts`](super::write_counts)
+    /// gives them. Those of several files are added.
+    pub from_counts: bool,
+    /// Makes Kneser-Ney follow KenLM's `lmplz` where that differs.
+    pub lmplz: Option<Lmplz>,
+}
+
+/// How `lmplz` reads and estimates. Text is any bytes, split at space, tab, CR and NUL, and a blank
+/// line is an empty sentence.
+#[derive(Clone, Debug)]
+pub struct Lmplz {
+    /// The discounts for an order whose counts give none.
+    pub fallback_discounts: [f64; 3],
+    /// Whether the unigrams' spare mass is spread over all words, or else goes to `<unk>`.
+    pub interpolates_unigrams: bool,
+    /// The least number of words that it is spread over.
+    pub vocabulary_pad: usize,
+    /// A list of words. N-grams that have any other are pruned.
+    pub allowed_words: Option<Input>,
+    /// Whether `<unk>` in the text is dropped, as `<s>` and `</s>` are.
+    pub drops_unknown: bool,
+}
+
+impl Default for Lmplz {
+    fn default() -> Self {
+        Self {
+            fallback_discounts: super::Discounts::FALLBACK,
+            interpolates_unigrams: true,
+            vocabulary_pad: 0,
+            allowed_words: None,
+            drops_unknown: false,
+        }
+    }
 }
 
 impl Default for TrainOptions {
@@ -34,6 +72,10 @@ impl Default for TrainOptions {
             prune: Vec::new(),
             vocabulary: None,
             vocabulary_size: None,
+            length: Length::default(),
+            dev: None,
+            from_counts: false,
+            lmplz: None,
         }
     }
 }
@@ -56,7 +98,17 @@ impl TrainOptions {
         if self.vocabulary_size == Some(0) {
             return Err(Error::option("vocabulary size", "it must be at least 1"));
         }
-        Ok(())
+        if self.from_counts && self.length == Length::Direct {
+            return Err(Error::option("length", "counts do not say how long the sentences were"));
+        }
+        if self.from_counts && self.estimator.needs_tuning() && self.dev.is_none() {
+            return Err(Error::option("smoothing", "counts have no text to tune on. Give one with --dev"));
+        }
+        let is_usable = |(amount, most): (&f64, u8)| (0.0..=most.into()).contains(amount);
+        if self.lmplz.as_ref().is_some_and(|lmplz| !lmplz.fallback_discounts.iter().zip(1..).all(is_usable)) {
+            return Err(Error::option("discounts", "they must be from 0 to 1, to 2 and to 3"));
+        }
+        self.estimator.check(*order)
     }
 
     /// The count at or below which n-grams of an order are pruned.

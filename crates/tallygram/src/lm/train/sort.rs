@@ -1,7 +1,8 @@
 //! Turns the windows of a shard into its distinct windows, sorted and counted.
 
+use super::windows::Layout;
 use crate::Result;
-use crate::lm::row::{Packing, Row};
+use crate::lm::row::Row;
 use crate::store::Tape;
 
 /// Windows are sorted this many at a time and then merged, so that memory follows the number of
@@ -19,20 +20,25 @@ impl<R: Row> Sorter<R> {
     pub(super) fn run(
         &mut self,
         windows: Tape,
-        packing: Packing,
+        layout: &Layout,
         counts: &mut Vec<u64>,
     ) -> Result<()> {
         self.rows.clear();
         counts.clear();
+        let (packing, extra, mut left) = (layout.packing, layout.weight_bytes(), layout.windows_on(&windows));
         let mut reader = windows.reader();
-        while reader.remaining() > 0 {
-            let left = (reader.remaining() / packing.bytes() as u64) as usize;
+        while left > 0 {
             self.batch.clear();
-            packing.read(&mut reader, left.min(BATCH.max(self.rows.len())), 0, |row, _| {
-                self.batch.push(row)
-            })?;
+            packing.read(&mut reader, left.min(BATCH.max(self.rows.len())), extra, |row, _| self.batch.push(row))?;
+            left -= self.batch.len();
             self.batch.sort_unstable();
             self.absorb_batch(counts);
+        }
+        if layout.is_weighted {
+            counts.fill(0);
+            packing.read(&mut windows.reader(), layout.windows_on(&windows), extra, |row, weight| {
+                counts[self.rows.partition_point(|other| *other < row)] += bytemuck::pod_read_unaligned::<u64>(weight);
+            })?;
         }
         Ok(())
     }

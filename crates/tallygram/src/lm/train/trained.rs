@@ -1,6 +1,7 @@
 //! The last stage: puts a shard together from its probabilities and the weights sent to it.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::backoffs;
 use super::estimate::Estimated;
@@ -12,10 +13,9 @@ use crate::text::{Vocabulary, VocabularyBuilder};
 
 pub(in crate::lm) struct Trained {
     pub(super) description: Description,
-    pub(super) vocabulary: VocabularyBuilder,
+    pub(super) vocabulary: Arc<VocabularyBuilder>,
     pub(super) plan: Plan,
     pub(super) estimated: Estimated,
-    pub(super) has_pruned: bool,
     pub(super) most_threads: usize,
 }
 
@@ -51,7 +51,7 @@ impl Shards for Trained {
         for (order, level) in (2..).zip(&mut shard.levels) {
             reader.get_packed(&mut level.words)?;
             reader.get_packed(&mut level.parents)?;
-            if orders.contains(&order) || self.has_pruned {
+            if orders.contains(&order) || self.estimated.has_dropped {
                 reader.get_plain(&mut level.probs)?;
             } else {
                 reader.skip_plain::<f32>()?;
@@ -61,28 +61,10 @@ impl Shards for Trained {
         }
         let contexts = *orders.start()..=last.min(top - 1);
         backoffs::receive(&self.estimated.backoffs, &self.plan, index, contexts, shard)?;
-        if self.has_pruned {
-            drop_pruned(shard);
+        if self.estimated.has_dropped {
+            shard.drop_gaps();
         }
         Ok(())
     }
 }
 
-fn drop_pruned(shard: &mut Shard) {
-    let [new_indices, new_parents, ..] = &mut shard.spare.indices;
-    for (order, Level { words, parents, probs, backoffs }) in (2..).zip(&mut shard.levels) {
-        std::mem::swap(new_indices, new_parents);
-        new_indices.resize(words.len(), 0);
-        let mut kept = 0;
-        for index in 0..words.len() {
-            new_indices[index] = kept as u32;
-            parents[kept] =
-                if order == 2 { parents[index] } else { new_parents[parents[index] as usize] };
-            (words[kept], probs[kept], backoffs[kept]) =
-                (words[index], probs[index], backoffs[index]);
-            kept += usize::from(!probs[index].is_nan());
-        }
-        [words, parents].into_iter().for_each(|column| column.truncate(kept));
-        [probs, backoffs].into_iter().for_each(|column| column.truncate(kept));
-    }
-}

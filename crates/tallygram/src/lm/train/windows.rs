@@ -7,23 +7,44 @@
 
 use std::sync::Arc;
 
-use super::corpus::{CorpusIds, Segment};
-use crate::lm::START_ID;
+use super::ids::{CorpusIds, Segment};
 use crate::lm::plan::{Plan, Route};
 use crate::lm::row::{Packing, Row};
+use crate::lm::{END_ID, START_ID};
 use crate::store::{Scatter, Scratch, Tape};
 use crate::{Result, Runtime, Unit};
 
 /// A task has at least this many ids for each shard, so that visits to tapes are worth their cost.
 const IDS_PER_SHARD: usize = 96;
 
+/// Where windows go, and how they lie on a tape.
+pub(super) struct Layout {
+    pub(super) plan: Plan,
+    pub(super) packing: Packing,
+    /// Whether each is followed by its count.
+    pub(super) is_weighted: bool,
+}
+
+impl Layout {
+    pub(super) fn weight_bytes(&self) -> usize {
+        if self.is_weighted { size_of::<u64>() } else { 0 }
+    }
+
+    pub(super) fn windows_on(&self, tape: &Tape) -> usize {
+        (tape.len() / (self.packing.bytes() + self.weight_bytes()) as u64) as usize
+    }
+}
+
 #[derive(Default)]
 struct Worker<R> {
     /// The task's ids, after some of those before them.
     ids: Vec<u32>,
+    weights: Vec<u64>,
     windows: Vec<R>,
     shards: Vec<u16>,
     scatter: Scatter,
+    /// A sum of hashes of contexts, less those of the contexts that follow them.
+    imbalance: u64,
 }
 
 struct Task {
@@ -38,23 +59,17 @@ pub(super) fn expected_largest(tokens: u64, order: usize) -> u64 {
     (tokens / 200).max(1 << 17).min(tokens) * (order as u64 - 1)
 }
 
-/// Returns the windows of each shard, in no particular order.
-pub(super) fn scatter<R: Row>(
-    CorpusIds { segments, final_ids, count }: CorpusIds,
-    plan: &Plan,
-    routes: &[Route],
-    packing: Packing,
-    scratch: &Scratch,
-    runtime: &Runtime,
-) -> Result<Vec<Tape>> {
+/// Returns the windows of each shard in no particular order, unless they are from counts that no
+/// text could have given.
+pub(super) fn scatter<R: Row>(ids: CorpusIds, layout: &Layout, scratch: &Scratch, runtime: &Runtime) -> Result<Option<Vec<Tape>>> {
+    let Layout { plan, packing, is_weighted } = layout;
     if plan.shard_count() == 0 {
-        return Ok(Vec::new());
+        return Ok(Some(Vec::new()));
     }
-    runtime.start("Sharding", Some(count), Unit::Items("tokens"));
-    let tapes = scratch.shared_tapes(plan.shard_count());
+    runtime.start("Sharding", Some(ids.len), Unit::Items("tokens"));
+    let (tapes, routes) = (scratch.shared_tapes(plan.shard_count()), Vec::from_iter(plan.routes()));
     let mut tasks = Tasks {
-        segments,
-        final_ids,
+        ids,
         current: None,
         history: Vec::new(),
         column: Vec::new(),
@@ -62,49 +77,90 @@ pub(super) fn scatter<R: Row>(
         least_ids: IDS_PER_SHARD * tapes.len(),
     };
     let work = |worker: &mut Worker<R>, task: Task, (): &mut ()| {
-        worker.slide(&task, routes, packing);
-        let Worker { ids, windows, shards, scatter } = worker;
-        scatter.fill(shards, tapes.len(), (packing.bytes(), size_of::<R>()), |index, place| {
+        worker.ids.iter_mut().for_each(|id| *id = task.final_ids[*id as usize]);
+        if *is_weighted {
+            worker.pack(&routes, *packing);
+        } else {
+            worker.slide(task.history, &routes, *packing);
+        }
+        let Worker { ids, weights, windows, shards, scatter, .. } = worker;
+        let sizes = (packing.bytes() + layout.weight_bytes(), size_of::<R>());
+        scatter.fill(shards, tapes.len(), sizes, |index, place| {
             place[..size_of::<R>()].copy_from_slice(bytemuck::bytes_of(&windows[index]));
+            if let Some(weight) = weights.get(index) {
+                place[packing.bytes()..][..size_of::<u64>()].copy_from_slice(&weight.to_le_bytes());
+            }
         });
-        runtime.advance((ids.len() - task.history) as u64);
+        runtime.advance(if *is_weighted { weights.len() } else { ids.len() - task.history } as u64);
         scatter.groups().try_for_each(|(shard, bytes)| tapes[shard].lock().unwrap().write(bytes))
     };
-    runtime.pipeline(|worker: &mut Worker<R>| tasks.next(&mut worker.ids), work, |()| Ok(()))?;
-    Tape::close_all(tapes)
+    let workers = runtime.pipeline(|worker: &mut Worker<R>| tasks.next(&mut worker.ids, &mut worker.weights), work, |()| Ok(()))?;
+    let imbalance = workers.iter().fold(0u64, |sum, worker| sum.wrapping_add(worker.imbalance));
+    (imbalance == 0).then(|| Tape::close_all(tapes)).transpose()
+}
+
+/// Builds contexts a word at a time.
+#[derive(Clone, Copy)]
+struct Contexts<R> {
+    packing: Packing,
+    opening: R,
+}
+
+impl<R: Row> Contexts<R> {
+    fn new(packing: Packing) -> Self {
+        Self { packing, opening: (1..packing.words).fold(R::default(), |row, _| packing.push(row, START_ID)) }
+    }
+
+    #[inline(always)]
+    fn after(self, context: R, word: u32) -> R {
+        self.packing.pop(context).or(R::of(word).shl(self.packing.word_bits * (self.packing.words as u32 - 2)))
+    }
 }
 
 impl<R: Row> Worker<R> {
-    fn slide(&mut self, task: &Task, routes: &[Route], packing: Packing) {
+    /// Makes a window of each token of the sentences.
+    fn slide(&mut self, history: usize, routes: &[Route], packing: Packing) {
         let Self { ids, windows, shards, .. } = self;
-        ids.iter_mut().for_each(|id| *id = task.final_ids[*id as usize]);
         windows.resize(ids.len(), R::default());
         shards.resize(ids.len(), 0);
-
-        let newest_shift = packing.word_bits * (packing.words as u32 - 2);
-        let opening = (1..packing.words).fold(R::default(), |row, _| packing.push(row, START_ID));
-        let (mut context, mut last, mut before_last, mut count) = (opening, START_ID, START_ID, 0);
+        let contexts = Contexts::<R>::new(packing);
+        let (mut context, mut last, mut before_last, mut count) = (contexts.opening, START_ID, START_ID, 0);
         for (index, &word) in ids.iter().enumerate() {
             if word == START_ID {
-                (context, last, before_last) = (opening, START_ID, START_ID);
+                (context, last, before_last) = (contexts.opening, START_ID, START_ID);
                 continue;
             }
             windows[count] = packing.push(context, word);
             shards[count] = routes[last as usize].shard(before_last) as u16;
-            count += usize::from(index >= task.history);
-            context = packing.pop(context).or(R::of(word).shl(newest_shift));
-            (last, before_last) = (word, last);
+            count += usize::from(index >= history);
+            (context, last, before_last) = (contexts.after(context, word), word, last);
         }
         shards.truncate(count);
     }
+
+    /// Makes a window of each counted n-gram. In a text, every context is entered as often as it
+    /// is left, which the later stages rely on.
+    fn pack(&mut self, routes: &[Route], packing: Packing) {
+        self.windows.clear();
+        self.shards.clear();
+        let contexts = Contexts::<R>::new(packing);
+        for (ngram, &weight) in self.ids.chunks_exact(packing.words).zip(&self.weights) {
+            let (&word, history) = ngram.split_last().expect("the order is at least 2");
+            let context = history.iter().fold(contexts.opening, |context, &word| contexts.after(context, word));
+            let before_last = history[history.len().saturating_sub(2)];
+            self.windows.push(packing.push(context, word));
+            self.shards.push(routes[history[history.len() - 1] as usize].shard(before_last) as u16);
+            let next = if word == END_ID { contexts.opening } else { contexts.after(context, word) };
+            self.imbalance = self.imbalance.wrapping_add(context.hash().wrapping_sub(next.hash()).wrapping_mul(weight));
+        }
+    }
 }
 
-/// Cuts the segments into tasks, and frees each segment when it has been read.
+/// Cuts the segments into tasks, and lets go of each segment when it has been read.
 struct Tasks {
-    segments: Vec<Segment>,
-    final_ids: Vec<u32>,
-    /// The ids of the segment being read, how many bytes of them are done, and their meaning.
-    current: Option<(Tape, u64, Arc<Vec<u32>>)>,
+    ids: CorpusIds,
+    /// The segment being read, how many bytes of it are done, and the meaning of its ids.
+    current: Option<(Arc<Segment>, u64, Arc<Vec<u32>>)>,
     history: Vec<u32>,
     column: Vec<u32>,
     order: usize,
@@ -112,28 +168,31 @@ struct Tasks {
 }
 
 impl Tasks {
-    fn next(&mut self, ids: &mut Vec<u32>) -> Result<Option<Task>> {
+    fn next(&mut self, ids: &mut Vec<u32>, weights: &mut Vec<u64>) -> Result<Option<Task>> {
         loop {
-            if let Some((tape, done, final_ids)) = &mut self.current
-                && *done < tape.len()
+            if let Some((segment, done, final_ids)) = &mut self.current
+                && *done < segment.ids.len()
             {
-                ids.clone_from(&self.history);
-                let mut reader = tape.reader();
+                let task = Task { final_ids: final_ids.clone(), history: self.history.len() };
+                let mut reader = segment.ids.reader();
                 reader.seek(*done);
-                while reader.remaining() > 0 && ids.len() < self.history.len() + self.least_ids {
-                    reader.get_packed(&mut self.column)?;
-                    ids.extend_from_slice(&self.column);
+                if self.ids.is_weighted {
+                    reader.get_packed(ids)?;
+                    reader.get_packed_u64(weights, &mut self.column)?;
+                } else {
+                    ids.clone_from(&self.history);
+                    while reader.remaining() > 0 && ids.len() < self.history.len() + self.least_ids {
+                        reader.get_packed(&mut self.column)?;
+                        ids.extend_from_slice(&self.column);
+                    }
+                    self.history = ids[ids.len().saturating_sub(self.order)..].to_vec();
                 }
                 *done = reader.position();
-                let task = Task { final_ids: final_ids.clone(), history: self.history.len() };
-                self.history = ids[ids.len().saturating_sub(self.order)..].to_vec();
                 return Ok(Some(task));
             }
-            let Some(segment) = self.segments.pop() else { return Ok(None) };
-            let mut final_ids = Vec::new();
-            segment.seen_ids.reader().get_packed(&mut final_ids)?;
-            final_ids.iter_mut().for_each(|id| *id = self.final_ids[*id as usize]);
-            self.current = Some((segment.ids, 0, Arc::new(final_ids)));
+            let Some(segment) = self.ids.segments.pop() else { return Ok(None) };
+            let final_ids = Arc::new(segment.final_ids(&self.ids.final_ids)?);
+            self.current = Some((segment, 0, final_ids));
             self.history.clear();
         }
     }

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::rows::fill_rows;
 use crate::{Result, Runtime};
 
-pub(super) type Generator = rand::rngs::Xoshiro256PlusPlus;
+pub(crate) type Generator = rand::rngs::Xoshiro256PlusPlus;
 
 /// Names an endless series of draws, and a place in it. A `u64` converts to the start of one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +34,11 @@ impl Seed {
         Self { position: self.position.wrapping_add(draws), ..self }
     }
 
+    /// The generator for the draw at this place.
+    pub(crate) fn generator(self) -> Generator {
+        Generator::seed_from_u64(xxh3_64(bytemuck::bytes_of(&[self.series, self.position])))
+    }
+
     /// Has `draw` write each row of `out`, with scratch space `S`. A row takes about `cost` steps.
     pub(super) fn fill<T: Send, S: Default + Send>(
         self,
@@ -44,9 +49,7 @@ impl Seed {
         draw: impl Fn(&mut S, &mut Generator, &mut [T]) + Sync,
     ) -> Result<()> {
         fill_rows(out, width, cost, runtime, |scratch, row, out| {
-            let Self { series, position } = self.skip(row as u64);
-            let hash = xxh3_64(bytemuck::bytes_of(&[series, position]));
-            draw(scratch, &mut Generator::seed_from_u64(hash), out);
+            draw(scratch, &mut self.skip(row as u64).generator(), out);
             Ok(())
         })
     }

@@ -1,4 +1,4 @@
-//! An ARPA file once it has been read.
+//! A model once it has been assembled.
 
 use std::ops::RangeInclusive;
 
@@ -9,8 +9,8 @@ use crate::lm::shard::{Level, Shard, Shards};
 use crate::store::Tape;
 use crate::text::{Vocabulary, VocabularyBuilder};
 
-pub(in crate::lm) struct Imported {
-    pub(super) description: Description,
+pub(in crate::lm) struct Assembled {
+    pub(in crate::lm) description: Description,
     pub(super) vocabulary: VocabularyBuilder,
     pub(super) unigrams: Vec<[f32; 2]>,
     pub(super) plan: Plan,
@@ -19,7 +19,7 @@ pub(in crate::lm) struct Imported {
     pub(super) most_threads: usize,
 }
 
-impl Shards for Imported {
+impl Shards for Assembled {
     fn description(&self) -> &Description {
         &self.description
     }

@@ -1,0 +1,95 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use tallygram::Result;
+use tallygram::lm::{Candidate, Comparison, Estimator, Smoothing};
+
+use super::train_args::{self, Auto, CorpusArgs, EstimationArgs, listed, parse_auto};
+use crate::args::{check_stdin_once, parse};
+use crate::listing::{Cell, Listing};
+use crate::plot_args::PlotArgs;
+use crate::session::Session;
+
+/// Set estimators and orders side by side, from one count of the text
+#[derive(Args)]
+#[command(after_help = "Examples:\n  tallygram lm compare train.txt --dev dev.txt --test test.txt\n  \
+    tallygram lm compare train.txt --test test.txt --order 2 --alpha 0.0001,0.001,0.01,0.1,1 --plot alpha.svg")]
+pub struct Compare {
+    /// Files or folders with one sentence a line, or - for standard input
+    #[arg(required = true)]
+    text: Vec<PathBuf>,
+    /// The text to evaluate on
+    #[arg(long, value_name = "TEXT")]
+    test: PathBuf,
+    /// The highest order, for every one up to it; or a list of orders
+    #[arg(long, default_value = "3", value_delimiter = ',', value_name = "N")]
+    order: Vec<usize>,
+    #[command(flatten)]
+    plot: PlotArgs,
+    #[command(flatten)]
+    corpus: CorpusArgs,
+    /// The estimators to try [default: all that give probabilities]
+    #[arg(long, value_delimiter = ',', value_name = "NAME", value_parser = parse::<Smoothing>, help_heading = "Estimation")]
+    smoothing: Vec<Smoothing>,
+    /// The pseudo-counts to try for posterior-mean, and for map from 1 up
+    #[arg(long, default_value = "auto", value_delimiter = ',', value_parser = parse_auto, allow_negative_numbers = true, help_heading = "Estimation")]
+    alpha: Vec<Auto>,
+    #[command(flatten)]
+    estimation: EstimationArgs,
+}
+
+impl Compare {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let (text, options) = self.corpus.open(&self.text)?;
+        let options = self.estimation.apply(options, &self.corpus.input)?;
+        let test = self.corpus.input.open_second(&self.test)?;
+        let inputs = train_args::paths([&text, &test], &options);
+        check_stdin_once(inputs.iter().copied())?;
+        let plot = self.plot.create(inputs)?;
+        let orders = match self.order[..] {
+            [highest @ 1..=32] => (1..=highest).collect(),
+            _ => self.order.clone(),
+        };
+        let runtime = self.corpus.memory.runtime(session, None)?;
+        let comparison = Comparison::run(&text, &test, &self.estimators(&options.estimator), &orders, &options, &runtime)?;
+        print(&comparison.candidates, session)?;
+        plot.draw(|| comparison.figure())
+    }
+
+    /// Each setting goes to the estimators that have it.
+    fn estimators(&self, settings: &Estimator) -> Vec<Estimator> {
+        let all = Smoothing::ALL.into_iter().filter(|&smoothing| smoothing != Smoothing::StupidBackoff);
+        let smoothings = if self.smoothing.is_empty() { all.collect() } else { self.smoothing.clone() };
+        let mut estimators = Vec::new();
+        for smoothing in smoothings {
+            let alphas = if smoothing.uses_alpha() { &self.alpha[..] } else { &[Auto(None)] };
+            let has_mode = |alpha: &&Auto| smoothing != Smoothing::Map || alpha.0.is_none_or(|alpha| alpha >= 1.0);
+            estimators.extend(alphas.iter().filter(has_mode).map(|alpha| Estimator {
+                smoothing,
+                alpha: alpha.0,
+                strength: if smoothing == Smoothing::Dirichlet { settings.strength.clone() } else { Vec::new() },
+                min_context_count: if smoothing.uses_one_context() { settings.min_context_count } else { 0 },
+            }));
+        }
+        estimators
+    }
+}
+
+fn print(candidates: &[Candidate], session: &Session) -> Result<()> {
+    let strengths = Vec::from_iter(candidates.iter().map(|candidate| listed(&candidate.estimator.strength)));
+    let rows = candidates.iter().zip(&strengths).map(|(Candidate { estimator, order, ngrams, bytes, score, .. }, strength)| {
+        [
+            Cell::Text(estimator.smoothing.name()),
+            Cell::Count(*order as f64),
+            estimator.alpha.map_or(Cell::Missing, Cell::Count),
+            if strength.is_empty() { Cell::Missing } else { Cell::Text(strength) },
+            Cell::Number(score.cross_entropy_bits()),
+            Cell::Number(score.perplexity()),
+            Cell::Count(score.impossible as f64),
+            Cell::Count(*ngrams as f64),
+            Cell::Count(*bytes as f64),
+        ]
+    });
+    let headings = ["smoothing", "order", "alpha", "strength", "cross entropy bits", "perplexity", "impossible", "ngrams", "bytes"];
+    Listing::new(headings, rows).print(session)
+}

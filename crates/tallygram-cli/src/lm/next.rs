@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use tallygram::Result;
+use tallygram::lm::Predictor;
+
+use super::model_args::OpenArgs;
+use crate::listing::{Cell, Listing};
+use crate::session::Session;
+
+/// List the most probable next tokens
+#[derive(Args)]
+#[command(after_help = "Example:\n  tallygram lm next model.tgm 'the cat' --top 5")]
+pub struct Next {
+    /// A .tgm or ARPA model
+    model: PathBuf,
+    /// The sentence so far, which may be empty
+    context: String,
+    /// How many tokens
+    #[arg(long, default_value_t = 10, value_name = "K")]
+    top: usize,
+    #[command(flatten)]
+    open: OpenArgs,
+}
+
+impl Next {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let runtime = self.open.runtime(session, None)?;
+        let predictor = Predictor::new(&self.open.open(&self.model, &runtime)?, 1.0, &runtime)?;
+        let tokens = predictor.next_tokens(&self.context, self.top)?;
+        let rows = tokens.iter().map(|(token, probability)| [Cell::Text(token), Cell::Number(*probability)]);
+        Listing::new(["token", "probability"], rows).print(session)
+    }
+}

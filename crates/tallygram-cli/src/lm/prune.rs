@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use tallygram::Result;
+use tallygram::lm::PruneTo;
+
+use super::model_args::{OpenArgs, SaveArgs};
+use super::train_args::report_ngrams;
+use crate::args::parse_size;
+use crate::report::Report;
+use crate::session::Session;
+
+/// Remove the n-grams that matter least, by relative entropy
+#[derive(Args)]
+#[command(after_help = "Example:\n  tallygram lm prune model.tgm --size 50M -o small.tgm")]
+#[command(group(ArgGroup::new("target").required(true).args(["threshold", "size"])))]
+pub struct Prune {
+    /// A .tgm or ARPA model
+    model: PathBuf,
+    #[command(flatten)]
+    save: SaveArgs,
+    /// Remove each n-gram that alone would raise perplexity by less than this share, such as 1e-8
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    threshold: Option<f64>,
+    /// Remove enough for the output to take at most this much, such as 50M
+    #[arg(long, value_parser = parse_size)]
+    size: Option<u64>,
+    #[command(flatten)]
+    open: OpenArgs,
+}
+
+impl Prune {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let destination = self.save.create([&*self.model])?;
+        let runtime = self.open.runtime(session, Some(&destination.output))?;
+        let model = self.open.open(&self.model, &runtime)?;
+        let target = match self.size {
+            Some(bytes) => PruneTo::Size { bytes, format: destination.format },
+            None => PruneTo::Threshold(self.threshold.unwrap_or_default()),
+        };
+        let (pruned, threshold) = model.prune(target, &runtime)?;
+
+        let (before, after, mut report) = (&model.description().ngrams, &pruned.description().ngrams, Report::default());
+        let removed = Vec::from_iter(before.iter().zip(after).map(|(before, after)| before.saturating_sub(*after)));
+        report.add("threshold", threshold, format!("{threshold:.3e}"));
+        report_ngrams(&mut report, after, &removed);
+        destination.save(&pruned, &runtime, &mut report)?;
+        session.print(&report)
+    }
+}

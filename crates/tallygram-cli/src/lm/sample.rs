@@ -1,0 +1,60 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::Args;
+use tallygram::Result;
+use tallygram::lm::{Predictor, SampleOptions};
+use tallygram::store::Output;
+
+use super::model_args::OpenArgs;
+use crate::row::push_json_string;
+use crate::session::Session;
+
+/// Draw sentences from a model
+#[derive(Args)]
+#[command(after_help = "Example:\n  tallygram lm sample model.tgm --count 5 --prompt 'the cat' --seed 1")]
+pub struct Sample {
+    /// A .tgm or ARPA model
+    model: PathBuf,
+    /// How many sentences
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    count: u64,
+    /// The words that each begins with
+    #[arg(long, default_value = "", hide_default_value = true, value_name = "TEXT")]
+    prompt: String,
+    /// The same seed gives the same sentences
+    #[arg(long, default_value_t = 0, value_name = "S")]
+    seed: u64,
+    /// Below 1 favours probable tokens, and above 1 evens them out
+    #[arg(long, default_value_t = 1.0, value_name = "T", allow_negative_numbers = true)]
+    temperature: f64,
+    /// Draw each token from only the K most probable
+    #[arg(long, value_name = "K")]
+    top_k: Option<NonZero<usize>>,
+    /// Cut a sentence off after so many drawn tokens
+    #[arg(long, default_value_t = SampleOptions::default().max_tokens, value_name = "N")]
+    max_tokens: usize,
+    #[command(flatten)]
+    open: OpenArgs,
+}
+
+impl Sample {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let Self { model, count, prompt, seed, temperature, top_k, max_tokens, open } = self;
+        let mut output = Output::stdout();
+        let runtime = open.runtime(session, Some(&output))?;
+        let predictor = Predictor::new(&open.open(&model, &runtime)?, temperature, &runtime)?;
+        predictor.sample(&SampleOptions { count, prompt, seed, top_k, max_tokens }, &runtime, |lines| {
+            if !session.wants_json() {
+                return output.write(lines.as_bytes());
+            }
+            let mut rows = Vec::new();
+            for line in lines.split_terminator('\n') {
+                rows.extend_from_slice(b"{\"text\":");
+                push_json_string(&mut rows, line);
+                rows.extend_from_slice(b"}\n");
+            }
+            output.write(&rows)
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! `tallygram lmplz`: KenLM's program of that name, by its flags and its output.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgAction, Args};
+use tallygram::input::{Compression, Format, Input, InputOptions};
+use tallygram::lm::{Lmplz as Rules, ModelFormat, Ngrams, TrainOptions, TrainSummary};
+use tallygram::store::Output;
+use tallygram::{Error, Result, Runtime};
+
+use crate::args::check_stdin_once;
+use crate::session::Session;
+
+/// Estimate an ARPA model, with the flags of KenLM's lmplz
+#[derive(Args)]
+#[command(rename_all = "snake_case", infer_long_args = true)]
+#[command(after_help = "Example:\n  tallygram lmplz -o 5 --prune 0 1 1 <corpus.txt >model.arpa")]
+pub struct Lmplz {
+    /// The length of the longest n-grams
+    #[arg(short, long)]
+    order: usize,
+    /// The most memory to use: a number and %, b, K, M, G or T. Without a unit, K
+    #[arg(short = 'S', long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+    /// The folder for scratch files, or a prefix in one
+    #[arg(short = 'T', long, value_name = "PREFIX")]
+    temp_prefix: Option<PathBuf>,
+    /// Read this file instead of standard input
+    #[arg(long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    text: PathBuf,
+    /// Write this file instead of standard output
+    #[arg(long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    arpa: PathBuf,
+    /// Leave out n-grams seen this often or less: a count for each order, the last for the rest
+    #[arg(long, num_args = 1.., value_name = "COUNT")]
+    prune: Vec<String>,
+    /// Leave out n-grams that have a word which is not in this file
+    #[arg(long, value_name = "FILE")]
+    limit_vocab_file: Option<PathBuf>,
+    /// The discounts for an order whose counts give none [default: 0.5 1 1.5]
+    #[arg(long, num_args = 0.., value_name = "D")]
+    discount_fallback: Vec<String>,
+    /// Drop <unk> from the text. <s> and </s> always are
+    #[arg(long)]
+    skip_symbols: bool,
+    /// With 0, give the unigrams' spare mass to <unk>, as SRILM does
+    #[arg(long, num_args = 0..=1, default_value = "1", default_missing_value = "1", action = ArgAction::Set, value_name = "0|1")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    interpolate_unigrams: bool,
+    /// Spread that mass over at least this many words
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    vocab_pad: usize,
+    /// Open the file with comments on the text and the smoothing
+    #[arg(long)]
+    verbose_header: bool,
+    /// These size lmplz's buffers, and change no result.
+    #[arg(long = "vocab_estimate", aliases = ["minimum_block", "sort_block", "block_count"], hide = true)]
+    _buffers: Vec<String>,
+    /// Scripts that build a command line from parts pass empty ones.
+    #[arg(hide = true)]
+    empty: Vec<OsString>,
+}
+
+impl Lmplz {
+    pub fn run(self, session: &Session) -> Result<()> {
+        if let Some(stray) = self.empty.iter().find(|argument| !argument.is_empty()) {
+            return Err(Error::option("argument", format!("{} follows no flag. Give the text by --text or on standard input", stray.display())));
+        }
+        if self.vocab_pad > 0 && !self.interpolate_unigrams {
+            return Err(Error::option("vocab_pad", "it needs --interpolate_unigrams"));
+        }
+        let open = |path: &PathBuf| Input::files([path], InputOptions { format: Some(Format::Text), ..InputOptions::default() }).map(Input::sniffing_compression);
+        let (text, allowed_words) = (open(&self.text)?, self.limit_vocab_file.as_ref().map(open).transpose()?);
+        let inputs = || text.paths().chain(allowed_words.iter().flat_map(Input::paths));
+        check_stdin_once(inputs())?;
+        let mut output = Output::create(&self.arpa, inputs())?;
+        let rules = Rules {
+            fallback_discounts: self.fallback_discounts()?,
+            interpolates_unigrams: self.interpolate_unigrams,
+            vocabulary_pad: self.vocab_pad,
+            drops_unknown: self.skip_symbols,
+            allowed_words,
+        };
+        let options = TrainOptions { order: self.order, prune: numbers("prune", &self.prune)?, lmplz: Some(rules), ..TrainOptions::default() };
+        let temp_dir = self.temp_prefix.as_deref().map(folder_of_prefix);
+        let runtime = Runtime { memory: self.memory, temp_dir, ..session.runtime_for(&output) };
+
+        let (ngrams, summary) = Ngrams::train(&text, &options, &runtime)?;
+        crate::lm::note_surprises(session, &summary);
+        session.say(statistics(&summary, &ngrams.description().ngrams));
+        if self.verbose_header {
+            let input = if self.text == Path::new("-") { "/dev/stdin".into() } else { self.text.to_string_lossy().replace('\n', " ") };
+            let words = summary.tokens - summary.sentences;
+            output.write(format!("# Input file: {input}\n# Token count: {words}\n# Smoothing: Modified Kneser-Ney\n").as_bytes())?;
+        }
+        ngrams.save(output, ModelFormat::Arpa(Compression::None), &runtime)
+    }
+
+    /// The last one given serves for the higher counts.
+    fn fallback_discounts(&self) -> Result<[f64; 3]> {
+        match numbers("discount_fallback", &self.discount_fallback)?[..] {
+            [] => Ok(Rules::default().fallback_discounts),
+            [one] => Ok([one; 3]),
+            [one, two] => Ok([one, two, two]),
+            [one, two, more] => Ok([one, two, more]),
+            _ => Err(Error::option("discount_fallback", "give at most three")),
+        }
+    }
+}
+
+fn numbers<T: std::str::FromStr>(option: &'static str, texts: &[String]) -> Result<Vec<T>> {
+    let parse = |text: &String| text.parse().map_err(|_| Error::option(option, format!("{text:?} is not a suitable number")));
+    texts.iter().filter(|text| !text.is_empty()).map(parse).collect()
+}
+
+fn folder_of_prefix(prefix: &Path) -> PathBuf {
+    if prefix.is_dir() { prefix.to_owned() } else { Path::new(".").join(prefix).with_file_name("") }
+}
+
+fn parse_memory(text: &str) -> Result<u64, String> {
+    match text.strip_suffix('%').map(str::parse::<f64>) {
+        Some(Ok(percent)) if percent > 0.0 => Ok((Runtime::allowed_memory() as f64 * percent / 100.0) as u64),
+        _ if text.ends_with(|c: char| c.is_ascii_digit()) => crate::args::parse_size(&format!("{text}K")),
+        _ => crate::args::parse_size(text),
+    }
+}
+
+/// The lines of lmplz's log that people read.
+fn statistics(summary: &TrainSummary, ngrams: &[u64]) -> String {
+    let types = ngrams[0] + summary.pruned[0];
+    let mut log = format!("Unigram tokens {} types {types}\nStatistics:", summary.tokens - summary.sentences);
+    for (order, ((kept, pruned), discounts)) in (1..).zip(ngrams.iter().zip(&summary.pruned).zip(&summary.discounts)) {
+        let counts = if *pruned == 0 { kept.to_string() } else { format!("{kept}/{}", kept + pruned) };
+        let [one, two, more] = discounts.amounts.map(|amount| amount as f32);
+        log += &format!("\n{order} {counts} D1={one} D2={two} D3+={more}");
+    }
+    log
+}

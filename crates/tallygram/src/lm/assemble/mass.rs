@@ -1,0 +1,29 @@
+//! The back-off weight that makes a context sum to 1.
+
+/// Below this, what is left of 1 is rounding error.
+const NOTHING: f64 = 1e-12;
+
+/// A probability from its log10, the same on every machine.
+#[inline]
+pub(in crate::lm) fn linear(log10: f32) -> f64 {
+    libm::exp2(f64::from(log10) * std::f64::consts::LOG2_10)
+}
+
+/// The probability of the words that are listed after a context.
+#[derive(Clone, Copy, Default)]
+pub(in crate::lm) struct ListedMass {
+    pub(in crate::lm) own: f64,
+    /// After the shorter context.
+    pub(in crate::lm) shorter: f64,
+}
+
+impl ListedMass {
+    /// What is left for the other words.
+    pub(in crate::lm) fn spare(self) -> f64 {
+        (1.0 - self.own).max(NOTHING)
+    }
+
+    pub(in crate::lm) fn backoff(self) -> f64 {
+        self.spare() / (1.0 - self.shorter).max(NOTHING)
+    }
+}

@@ -1,0 +1,49 @@
+//! What it takes to set models with different vocabularies side by side.
+
+use super::sentences::marker_vocabulary;
+use super::{Model, Score};
+use crate::text::VocabularyBuilder;
+use crate::{Error, Problem, Result};
+
+/// The words of several models together.
+///
+/// `<unk>` alone would reward a model for knowing little. So each model shares that probability
+/// evenly among the joint words that it lacks, and one more for all the words that none has.
+pub(super) struct Joint {
+    pub(super) words: VocabularyBuilder,
+    /// For each model, the joint id of each of its words.
+    pub(super) ids: Vec<Vec<u32>>,
+    /// For each model, the log10 of one such share.
+    pub(super) unknown_shares: Vec<f64>,
+}
+
+impl Joint {
+    /// Refuses models whose scores cannot be compared.
+    pub(super) fn of(models: &[Model]) -> Result<Self> {
+        let first = models.first().ok_or_else(|| Error::option("models", "give at least one"))?;
+        let (mut words, mut ids) = (marker_vocabulary(first.vocabulary().len()), Vec::new());
+        for model in models {
+            model.description().check_probabilities().map_err(|problem| model.error(problem))?;
+            require_same(first, model, "tokeniser", |model| model.description().tokenizer.to_string())?;
+            let mut own = Vec::from_iter(0..model.vocabulary().len() as u32);
+            words.intern_from(model.vocabulary(), &mut own).map_err(|problem| model.error(problem))?;
+            ids.push(own);
+        }
+        let share = |own: &Vec<u32>| -libm::log10((words.len().saturating_sub(own.len()) + 1) as f64);
+        Ok(Self { unknown_shares: ids.iter().map(share).collect(), words, ids })
+    }
+}
+
+/// The log10 probability of a text over the joint vocabulary, for a model with that share.
+pub(super) fn shared_out(score: Score, unknown_share: f64) -> f64 {
+    score.log10_prob + score.oov as f64 * unknown_share
+}
+
+pub(super) fn require_same(first: &Model, other: &Model, what: &str, setting: impl Fn(&Model) -> String) -> Result<()> {
+    let (expected, found) = (setting(first), setting(other));
+    if expected == found {
+        return Ok(());
+    }
+    let difference = format!("its {what} is {found}, not {expected}");
+    Err(other.error(Problem::Incomparable { first: first.name().display().to_string(), difference }))
+}

@@ -1,0 +1,170 @@
+//! What a model expects next: its most probable tokens, and random sentences.
+
+mod sample;
+mod successors;
+
+use std::sync::{Mutex, OnceLock};
+
+pub use sample::SampleOptions;
+use successors::{Entry, List, LongList, Successors, Tempering};
+
+use super::description::Rule;
+use super::shard::{Shard, Shards};
+use super::{END_ID, Length, MAX_ORDER, Model, START_ID};
+use crate::text::{SENTENCE_END, SENTENCE_START, SPACE, Tokens};
+use crate::{Error, Result, Runtime};
+
+type State = super::State<{ MAX_ORDER - 1 }>;
+
+/// Predicts with a model. It builds an index as it goes, so keep one for many calls. Threads can
+/// share it.
+pub struct Predictor {
+    model: Model,
+    temperature: f64,
+    tempering: Tempering,
+    unigrams: LongList,
+    /// For each shard, unless it is damaged.
+    shards: Vec<OnceLock<Option<Successors>>>,
+    buffers: Mutex<Vec<Shard>>,
+}
+
+/// Words that a state's context of one length offers. Each word is taken from exactly one source.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    list: List<'a>,
+    /// Added to the list's log10 probabilities, for the longer contexts that were backed off from.
+    shift: f32,
+    /// Whether all its words have the log10 probability `shift` instead.
+    is_even: bool,
+    /// Of its n-grams.
+    length: u8,
+}
+
+impl Source<'_> {
+    /// The log10 probability of a word of the list, if no longer context lists it.
+    fn log10_prob(&self, index: usize) -> f32 {
+        let entry = self.list.entries.get(index);
+        entry.map_or(f32::NEG_INFINITY, |entry| self.shift + if self.is_even { 0.0 } else { entry.log10_prob() })
+    }
+}
+
+impl Predictor {
+    /// Sampling raises probabilities to the power 1 / `temperature`, so at 1 it is true to the
+    /// model. The model must give probabilities.
+    pub fn new(model: &Model, temperature: f64, runtime: &Runtime) -> Result<Self> {
+        if !(1e-30..=1e30).contains(&temperature) {
+            return Err(Error::option("temperature", "it must be above 0. For the most probable tokens, use a top-k of 1"));
+        }
+        model.description().check_probabilities().map_err(|problem| model.error(problem))?;
+        let (model, tempering) = (model.indexed(runtime)?, Tempering::new(temperature));
+        let is_predicted = |&word: &u32| word != START_ID && (word != END_ID || model.description().length() == Length::EndMarker);
+        let words = (0..model.vocabulary().len() as u32).filter(is_predicted);
+        let mut unigrams: Vec<_> = words.map(|word| Entry::new(0, word, model.unigram(word).0.max(f32::NEG_INFINITY))).collect();
+        unigrams.sort_unstable();
+        let shards = (0..model.plan().shard_count()).map(|_| OnceLock::new()).collect();
+        Ok(Self { model, temperature, tempering, unigrams: LongList::new(&unigrams, tempering), shards, buffers: Mutex::default() })
+    }
+
+    /// The one that it was made with.
+    pub fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    /// The most probable tokens after the start of a sentence, with their probabilities.
+    pub fn next_tokens(&self, context: &str, top: usize) -> Result<Vec<(String, f64)>> {
+        let (state, mut sources) = (self.after(&self.prompt_tokens(context))?, Vec::new());
+        self.find_sources(&state, &mut sources)?;
+        let mut best: Vec<_> = self.best_first(&state, &sources).take(top).collect();
+        // The lists were merged by sums that may differ from the scorer's in the last digit.
+        best.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let spelled = |word| String::from_utf8_lossy(self.model.vocabulary().word(word).unwrap_or_default()).into_owned();
+        Ok(best.into_iter().map(|(word, prob)| (spelled(word), libm::exp10(prob.into()))).collect())
+    }
+
+    fn has_symbols(&self) -> bool {
+        matches!(self.model.description().tokenizer.tokens, Tokens::Chars | Tokens::Letters)
+    }
+
+    /// Unlike a whole sentence, its beginning may end in a space that matters.
+    fn prompt_tokens(&self, prompt: &str) -> Vec<String> {
+        let mut tokens = self.model.description().tokenizer.tokenize(&prompt.replace('\n', " "));
+        tokens.retain(|token| token != SENTENCE_START && token != SENTENCE_END);
+        if self.has_symbols() && !tokens.is_empty() && prompt.ends_with(' ') {
+            tokens.push(SPACE.to_owned());
+        }
+        tokens
+    }
+
+    fn after(&self, tokens: &[String]) -> Result<State> {
+        let mut state = self.model.start()?;
+        tokens.iter().for_each(|token| _ = self.model.advance(&mut state, self.model.word_id(token)));
+        Ok(state)
+    }
+
+    fn successors(&self, index: usize) -> Result<&Successors> {
+        let build = || {
+            let mut shard = self.buffers.lock().unwrap().pop().unwrap_or_default();
+            self.model.load(index, 2..=self.model.order(), &mut shard).ok()?;
+            let has_bigrams = index == self.model.plan().block_of(index).shards().start;
+            let successors = Successors::new(&mut shard, has_bigrams, self.tempering);
+            self.buffers.lock().unwrap().push(shard);
+            Some(successors)
+        };
+        let successors = self.shards.get(index).and_then(|shard| shard.get_or_init(build).as_ref());
+        successors.ok_or_else(|| self.model.error(crate::Problem::Damaged("a table is inconsistent")))
+    }
+
+    /// Replaces `sources` by those of a state, the longest context first.
+    fn find_sources<'a>(&'a self, state: &State, sources: &mut Vec<Source<'a>>) -> Result<()> {
+        let words = state.words();
+        let mut buckets = [None; MAX_ORDER - 1];
+        if let Some(&last) = words.first() {
+            let (route, mut hash) = (self.model.view().unigrams[last as usize].route, successors::hash_of(last));
+            for (level, (bucket, &word)) in buckets.iter_mut().zip(words).enumerate() {
+                let shard = self.successors(if level == 0 { route.first_shard() } else { route.shard(words[1]) })?;
+                hash = if level == 0 { hash } else { successors::extended(hash, word) };
+                *bucket = Some((shard, shard.bucket(hash), hash));
+            }
+        }
+        sources.clear();
+        let (mut shift, mut is_even) = (0.0, false);
+        for (level, (bucket, backoff)) in buckets.iter().zip(state.backoffs()).enumerate().rev() {
+            let list = bucket.map(|(shard, bucket, hash)| shard.list(bucket, hash)).unwrap_or_default();
+            sources.push(Source { list, shift, is_even, length: level as u8 + 2 });
+            shift += backoff;
+            if self.model.description().rule == Rule::Flat {
+                is_even = true;
+                break;
+            }
+        }
+        sources.push(Source { list: self.unigrams.list(), shift, is_even, length: 1 });
+        Ok(())
+    }
+
+    /// A word's log10 probability, if this is the source that it is taken from.
+    fn taken_from(&self, source: &Source, state: &State, word: u32) -> Option<f32> {
+        let (score, _) = self.model.step(state, word);
+        let is_taken = match source.is_even {
+            true => usize::from(score.ngram_length) <= state.words().len(),
+            false => score.ngram_length == source.length,
+        };
+        (is_taken && word != START_ID).then_some(score.log10_prob)
+    }
+
+    /// Every word that can follow, with its log10 probability, from the most probable down.
+    fn best_first(&self, state: &State, sources: &[Source]) -> impl Iterator<Item = (u32, f32)> {
+        let mut cursors = [0; MAX_ORDER];
+        std::iter::from_fn(move || {
+            loop {
+                let heads = sources.iter().zip(&mut cursors).map(|(source, cursor)| (source.log10_prob(*cursor), source, cursor));
+                let best = heads.filter(|head| head.0 > f32::NEG_INFINITY).reduce(|best, other| if other.0 > best.0 { other } else { best });
+                let (_, source, cursor) = best?;
+                let word = source.list.entries[*cursor].word;
+                *cursor += 1;
+                if let Some(log10_prob) = self.taken_from(source, state, word) {
+                    return Some((word, log10_prob));
+                }
+            }
+        })
+    }
+}

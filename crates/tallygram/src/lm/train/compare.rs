@@ -1,0 +1,100 @@
+//! Sets estimators and orders side by side, from one count of the text.
+
+use super::trainer::Trainer;
+use super::{TrainOptions, tune};
+use crate::input::Input;
+use crate::lm::{Estimator, Ngrams, Score};
+use crate::plot::{Axis, Chart, Figure, Series};
+use crate::{Error, Result, Runtime};
+
+/// One model of a [`Comparison`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// With any tuned settings filled in.
+    pub estimator: Estimator,
+    /// Whether it was tuned.
+    pub is_tuned: bool,
+    /// The length of its longest n-grams.
+    pub order: usize,
+    /// How many n-grams it lists.
+    pub ngrams: u64,
+    /// The size of its `.tgm` file.
+    pub bytes: u64,
+    /// On the test text.
+    pub score: Score,
+}
+
+/// Models of one text, each evaluated on another.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Order by order, and within an order as the estimators were given.
+    pub candidates: Vec<Candidate>,
+}
+
+impl Comparison {
+    /// Tries each estimator at each of the orders. The options' own order and estimator are not
+    /// used. `test` is read once.
+    pub fn run(
+        text: &Input,
+        test: &Input,
+        estimators: &[Estimator],
+        orders: &[usize],
+        options: &TrainOptions,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let top = *orders.iter().max().ok_or_else(|| Error::option("order", "give at least one"))?;
+        for (estimator, &order) in estimators.iter().flat_map(|estimator| orders.iter().map(move |order| (estimator, order))) {
+            let prune = options.prune.iter().copied().take(if order == top { usize::MAX } else { order }).collect();
+            TrainOptions { order, estimator: estimator.clone(), prune, ..options.clone() }.check()?;
+        }
+        let (test, options) = (test.buffered(runtime)?, TrainOptions { order: top, ..options.clone() });
+        let (trainer, ids, mut summary) = Trainer::read(text, &options, runtime)?;
+        let (counted, evidence) = trainer.count_with_evidence(ids, estimators.iter().any(Estimator::needs_tuning))?;
+        let mut candidates = Vec::new();
+        for &order in orders {
+            for estimator in estimators {
+                let tuned = tune::tune(estimator, order, evidence.as_ref());
+                let model = Ngrams::of(trainer.estimate(counted.clone(), &tuned, &mut summary)?).to_model(runtime)?;
+                candidates.push(Candidate {
+                    estimator: tuned.estimator,
+                    is_tuned: estimator.needs_tuning(),
+                    order,
+                    ngrams: model.description().ngrams.iter().sum(),
+                    bytes: model.size_in_bytes(),
+                    score: model.evaluate(&test, runtime)?.score,
+                });
+            }
+        }
+        Ok(Self { candidates })
+    }
+
+    /// Cross-entropy against α for each order, if several were given; otherwise against the order
+    /// for each estimator.
+    pub fn figure(&self) -> Result<Figure> {
+        let given_alpha = |candidate: &Candidate| candidate.estimator.alpha.filter(|_| !candidate.is_tuned);
+        let mut alphas = self.candidates.iter().filter_map(given_alpha);
+        let is_sweep = alphas.next().is_some_and(|first| alphas.any(|alpha| alpha != first));
+        let mut series: Vec<Series> = Vec::new();
+        for candidate in &self.candidates {
+            let (smoothing, bits) = (candidate.estimator.smoothing, candidate.score.cross_entropy_bits());
+            let (name, x) = match given_alpha(candidate) {
+                Some(alpha) if is_sweep => (format!("{smoothing}, order {}", candidate.order), alpha),
+                _ if is_sweep => continue,
+                _ => (smoothing.to_string(), candidate.order as f64),
+            };
+            match series.iter_mut().find(|series| series.name == name) {
+                _ if !bits.is_finite() => {}
+                Some(series) => series.points.push((x, bits)),
+                None => series.push(Series::line(name, vec![(x, bits)])),
+            }
+        }
+        series.iter_mut().for_each(|series| series.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        let (title, x) = match is_sweep {
+            true => ("Cross-entropy against the prior's pseudo-count", Axis::log("α")),
+            false => ("Cross-entropy against order", Axis::linear("Order")),
+        };
+        Chart { title: title.to_owned(), x, y: Axis::linear("Bits a token on the test text"), series }.draw()
+    }
+}

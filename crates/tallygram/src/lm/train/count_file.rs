@@ -1,0 +1,136 @@
+//! SRILM's count files: on each line an n-gram, white space, and its count.
+
+use super::counts::LevelReader;
+use super::trainer::Trainer;
+use super::{TrainOptions, TrainSummary};
+use crate::input::{Block, Compression, Input, Request};
+use crate::lm::shard::{Level, Shard};
+use crate::lm::{END_ID, START_ID};
+use crate::store::{Output, Tape};
+use crate::text::{Separators, Span, Split, VocabularyBuilder};
+use crate::{Error, Problem, Result, Runtime, Unit};
+
+/// Writes the count of every n-gram of a text up to the order, and finishes the output.
+///
+/// Of the options, the order, the tokeniser and the vocabulary apply. The summary comes with the
+/// number of n-grams at each order.
+pub fn write_counts(text: &Input, options: &TrainOptions, mut output: Output, runtime: &Runtime) -> Result<(TrainSummary, Vec<u64>)> {
+    let TrainOptions { order, tokenizer, vocabulary, vocabulary_size, from_counts, .. } = options.clone();
+    let options = TrainOptions { order, tokenizer, vocabulary, vocabulary_size, from_counts, ..TrainOptions::default() };
+    options.check()?;
+    let (trainer, ids, summary) = Trainer::read(text, &options, runtime)?;
+    let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.vocabulary.view());
+    let counted = trainer.count(ids)?;
+    let (plan, compression) = (&counted.plan, Compression::of_path(output.name()));
+    let end_line = |text: &mut Vec<u8>, count: u64| {
+        text.pop();
+        text.push(b'\t');
+        text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+        text.push(b'\n');
+    };
+
+    // The task without a shard is the unigrams.
+    let tasks = [None].into_iter().chain((0..plan.shard_count()).map(Some));
+    let work = |(reader, shard, sizes): &mut (LevelReader, Shard, Vec<u64>), task: Option<usize>, text: &mut Vec<u8>| {
+        text.clear();
+        sizes.resize(order, 0);
+        if let Some(index) = task {
+            shard.levels.resize_with(order - 1, Level::default);
+            reader.for_each_level(&counted, index, &counted.higher[index], order, |order, level| {
+                shard.levels[order - 2].words.clone_from(&level.words);
+                shard.levels[order - 2].parents.clone_from(&level.parents);
+                if order > 2 || index == plan.block_of(index).shards().start {
+                    sizes[order - 1] += level.len() as u64;
+                    for (ngram, &count) in level.raw.iter().enumerate() {
+                        shard.for_each_word(order, ngram, |word| vocabulary.append_with_space(word, text));
+                        end_line(text, count);
+                    }
+                }
+                Ok(())
+            })?;
+            runtime.advance(1);
+        } else {
+            for (word, &count) in (0..).zip(&*word_counts).filter(|&(_, &count)| count > 0) {
+                vocabulary.append_with_space(word, text);
+                end_line(text, count);
+                sizes[0] += 1;
+            }
+        }
+        compression.compress(text).map_err(Error::io("compress", "the counts".as_ref()))
+    };
+    runtime.start("Writing", Some(plan.shard_count() as u64), Unit::Items("shards"));
+    // A shard's text is about as large again as the shard.
+    let workers = trainer.limit(3 * counted.largest_shard, 0).for_each(tasks, work, |text| output.write(text))?;
+    output.finish()?;
+    let size = |level| workers.iter().filter_map(|(.., sizes)| sizes.get(level)).sum();
+    Ok((summary, (0..order).map(size).collect()))
+}
+
+/// Reads count files. It takes the n-grams of the top order, and the shorter ones that open a
+/// sentence. All others follow from those.
+#[derive(Default)]
+pub(super) struct CountLines {
+    split: Split,
+    spans: Vec<Span>,
+    found: Vec<u32>,
+    /// For each n-gram that is taken, its length and its line in the block.
+    origins: Vec<(usize, usize)>,
+    weights: Vec<u64>,
+    windows: Vec<u32>,
+}
+
+impl CountLines {
+    /// Appends a block's n-grams to the tape, adds them to the words' counts, and returns how many
+    /// there were.
+    pub(super) fn read(
+        &mut self,
+        block: &mut Block,
+        request: &Request,
+        order: usize,
+        (words, counts): (&mut VocabularyBuilder, &mut Vec<u64>),
+        tape: &mut Tape,
+    ) -> Result<usize> {
+        block.decode(request)?;
+        let text = block.text().as_bytes();
+        self.parse(text, order).map_err(|line| block.error(Problem::NotAnNgramCount, line))?;
+        words.intern_all(text, &self.spans, &mut self.found).map_err(|problem| block.error(problem, 0))?;
+        counts.resize(words.len(), 0);
+        self.windows.clear();
+        let mut rest = &self.found[..];
+        for (&(length, line), &weight) in self.origins.iter().zip(&self.weights) {
+            let ngram = rest.split_off(..length).expect("each n-gram has its spans");
+            if ngram[1..].contains(&START_ID) || ngram[..length - 1].contains(&END_ID) {
+                return Err(block.error(Problem::CountAcrossSentences, line));
+            }
+            self.windows.extend(std::iter::repeat_n(START_ID, order - length).chain(ngram.iter().copied()));
+            let count = &mut counts[ngram[length - 1] as usize];
+            *count = count.saturating_add(weight);
+        }
+        tape.put_packed(&self.windows)?;
+        tape.put_packed_u64(&self.weights, &mut self.found)?;
+        Ok(self.weights.len())
+    }
+
+    /// Fails with the index of a line that is not an n-gram and a count.
+    fn parse(&mut self, text: &[u8], order: usize) -> Result<(), usize> {
+        self.split.run(text, Separators::Text);
+        self.spans.clear();
+        self.origins.clear();
+        self.weights.clear();
+        for (line, fields) in self.split.lines().enumerate() {
+            let Some((count, ngram)) = fields.split_last() else { continue };
+            let count = str::from_utf8(count.of(text)).ok().and_then(|count| count.parse().ok());
+            let (count, first) = count.zip(ngram.first()).ok_or(line)?;
+            let is_taken = match first.of(text) {
+                b"<s>" => (2..=order).contains(&ngram.len()),
+                _ => ngram.len() == order,
+            };
+            if is_taken && count > 0 {
+                self.spans.extend_from_slice(ngram);
+                self.origins.push((ngram.len(), line));
+                self.weights.push(count);
+            }
+        }
+        Ok(())
+    }
+}

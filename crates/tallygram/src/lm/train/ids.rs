@@ -1,0 +1,125 @@
+//! A text as word ids on tapes, and the ways of going through it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Result;
+use crate::lm::END_ID;
+use crate::store::{Scratch, Tape};
+
+/// The most ids in one column of a segment.
+pub(super) const COLUMN_IDS: usize = 1 << 16;
+
+/// The share of a text that is held out for tuning, unless that would be too much to keep.
+const HELD_OUT_SHARE: f64 = 0.1;
+/// In tokens times the order.
+const MOST_HELD_OUT: f64 = 4e6;
+
+/// Sentences in no particular order, each from `<s>` to `</s>`. Clones share the tapes.
+#[derive(Clone)]
+pub(super) struct CorpusIds {
+    pub(super) segments: Vec<Arc<Segment>>,
+    /// By the id that a word has among all the words that were seen.
+    pub(super) final_ids: Arc<[u32]>,
+    /// How often each word occurs. `<s>` and `</s>` occur once in each sentence.
+    pub(super) word_counts: Arc<[u64]>,
+    /// How many ids there are.
+    pub(super) len: u64,
+    /// Whether this came from counts. Then a column has whole padded n-grams instead of sentences,
+    /// and is followed by one of their counts.
+    pub(super) is_weighted: bool,
+}
+
+pub(super) struct Segment {
+    /// Packed columns of the segment's own ids.
+    pub(super) ids: Tape,
+    /// One packed column: for each of its own ids, the id among all the words that were seen.
+    pub(super) seen_ids: Tape,
+}
+
+impl Segment {
+    /// The final id for each of its own.
+    pub(super) fn final_ids(&self, by_seen_id: &[u32]) -> Result<Vec<u32>> {
+        let mut ids = Vec::new();
+        self.seen_ids.reader().get_packed(&mut ids)?;
+        ids.iter_mut().for_each(|id| *id = by_seen_id[*id as usize]);
+        Ok(ids)
+    }
+}
+
+impl CorpusIds {
+    fn for_each_sentence(&self, mut visit: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
+        let (mut column, mut sentence) = (Vec::new(), Vec::new());
+        for segment in &self.segments {
+            let (final_ids, mut reader) = (segment.final_ids(&self.final_ids)?, segment.ids.reader());
+            while reader.remaining() > 0 {
+                reader.get_packed(&mut column)?;
+                for part in column.split_inclusive(|&id| id == END_ID) {
+                    sentence.extend(part.iter().map(|&id| final_ids[id as usize]));
+                    if part.ends_with(&[END_ID]) {
+                        visit(&sentence)?;
+                        sentence.clear();
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// How many sentences have each number of words.
+    pub(super) fn lengths(&self) -> Result<BTreeMap<u64, u64>> {
+        let mut lengths = BTreeMap::new();
+        self.for_each_sentence(|sentence| {
+            *lengths.entry(sentence.len() as u64 - 2).or_default() += 1;
+            Ok(())
+        })?;
+        Ok(lengths)
+    }
+
+    /// Most of the sentences, and the others as plain ids, unless all are the same. A hash of each
+    /// decides, so that their order does not.
+    pub(super) fn hold_out(&self, order: usize, scratch: &Scratch) -> Result<Option<(Self, Vec<u32>)>> {
+        let hash = |sentence: &[u32]| xxh3_64(bytemuck::cast_slice(sentence));
+        let (mut least, mut most) = (u64::MAX, 0);
+        self.for_each_sentence(|sentence| {
+            (least, most) = (least.min(hash(sentence)), most.max(hash(sentence)));
+            Ok(())
+        })?;
+        if least == most {
+            return Ok(None);
+        }
+        let share = HELD_OUT_SHARE.min(MOST_HELD_OUT / (self.len * order as u64) as f64);
+        let cut = ((share * u64::MAX as f64) as u64).clamp(least, most - 1);
+
+        let (mut ids, mut seen_ids) = (scratch.tape(), scratch.tape());
+        let (mut held_out, mut pending) = (Vec::new(), Vec::new());
+        let mut flush = |pending: &mut Vec<u32>| {
+            pending.chunks(COLUMN_IDS).try_for_each(|column| ids.put_packed(column)).map(|()| pending.clear())
+        };
+        self.for_each_sentence(|sentence| {
+            if hash(sentence) <= cut {
+                held_out.push((hash(sentence), sentence.to_vec()));
+            } else {
+                pending.extend_from_slice(sentence);
+            }
+            if pending.len() >= COLUMN_IDS / 2 { flush(&mut pending) } else { Ok(()) }
+        })?;
+        flush(&mut pending)?;
+        held_out.sort_unstable();
+        let held_out: Vec<_> = held_out.into_iter().flat_map(|(_, sentence)| sentence).collect();
+
+        let (final_ids, mut word_counts) = (Vec::from_iter(0..self.word_counts.len() as u32), self.word_counts.to_vec());
+        held_out.iter().for_each(|&id| word_counts[id as usize] -= 1);
+        seen_ids.put_packed(&final_ids)?;
+        let rest = Self {
+            segments: vec![Arc::new(Segment { ids, seen_ids })],
+            final_ids: final_ids.into(),
+            word_counts: word_counts.into(),
+            len: self.len - held_out.len() as u64,
+            is_weighted: false,
+        };
+        Ok(Some((rest, held_out)))
+    }
+}
