@@ -26,7 +26,7 @@ impl Bench {
         Ok(bytemuck::pod_collect_to_vec(&std::fs::read(self.folder.join(name))?))
     }
 
-    /// As for the peer, the time includes checking the parameters and allocating the result.
+    /// The time includes building the distribution and allocating the result.
     fn time<T: Pod>(
         &self,
         name: &str,

@@ -80,7 +80,8 @@ impl SourceArgs {
                     counts.map(|(place, (label, count))| (or_number(label, place), count)),
                 );
             }
-            Source::Tables(input) => Counts::read(&input, &self.columns, &session.runtime())?,
+            Source::Tables(input) => Counts::read(&input, &self.columns, &session.runtime())
+                .inspect(|(counts, _)| note_look_alikes(&[counts], session))?,
             Source::Text(input) => Counts::of_text(
                 &input,
                 &self.tokens.over(&Tokenizer::default()),
@@ -102,7 +103,10 @@ impl SourceArgs {
         let source = self.source(data)?;
         let (table, skipped) = match &source {
             Source::Inline(arguments) => return Ok((inline_table(arguments)?, false)),
-            Source::Tables(input) => CountTable::read(input, &self.columns, &session.runtime())?,
+            Source::Tables(input) => CountTable::read(input, &self.columns, &session.runtime())
+                .inspect(|(table, _)| {
+                    note_look_alikes(&[table.rows(), table.columns()], session)
+                })?,
             Source::Text(input) => {
                 let tokenizer = self.tokens.over(&Tokenizer { tokens, ..Tokenizer::default() });
                 CountTable::of_text(kind, input, &tokenizer, &session.runtime())?
@@ -170,6 +174,12 @@ fn inline_table(arguments: &[Vec<(Option<&str>, f64)>]) -> Result<CountTable> {
         }
     }
     CountTable::new(cells)
+}
+
+fn note_look_alikes(sides: &[&Counts], session: &Session) {
+    if let Some([one, other]) = sides.iter().find_map(|side| side.labels().look_alikes()) {
+        session.note(format!("labels are taken as written, so {one:?} and {other:?} count apart"));
+    }
 }
 
 fn or_number(label: Option<&str>, place: usize) -> String {

@@ -39,6 +39,13 @@ impl Estimate {
         let (labels, held_out) = (counts.labels(), held_out.as_deref());
         let prior = self.prior.over(labels)?;
 
+        let unseen =
+            || counts.values().iter().zip(held_out.unwrap_or_default()).filter(|(n, _)| **n == 0.0);
+        if unseen().next().is_some() && unseen().all(|(_, &held_out)| held_out > 0.0) {
+            session.note("the only outcomes of count 0 are those in the held-out data, which overrates them. \
+        If there are more, add them with --outcomes");
+        }
+
         let is_chosen = !self.smoothing.is_empty();
         let applies = |&estimator: &_| estimator != Estimator::HeldOut || held_out.is_some();
         let all = Estimator::ALL.into_iter().filter(applies).collect();

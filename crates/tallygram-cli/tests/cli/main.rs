@@ -4,4 +4,5 @@ mod input;
 mod lm;
 #[cfg(target_os = "linux")]
 mod output;
+mod stats;
 mod support;

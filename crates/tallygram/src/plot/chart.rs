@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use kuva::plot::{LegendPosition, LinePlot, ScatterPlot};
+use kuva::plot::{LegendPosition, LinePlot, LineStyle, ScatterPlot};
 use kuva::render::plots::Plot;
 use kuva::render::render::render_multiple;
 use kuva::{AxisLabelOverlap, TickFormat};
 
 use super::Figure;
-use super::style::{self, COLOURS, LONG, legible, round_step, tick_label};
+use super::style::{self, COLOURS, LONG, Point, between, legible, round_step, tick_label};
 use crate::{Error, Result};
 
 /// Values beyond this, or below its inverse on a log axis, cannot be placed.
@@ -135,6 +135,12 @@ struct Scale {
     format: TickFormat,
 }
 
+impl Scale {
+    fn share(&self, place: f64) -> f64 {
+        (place - self.low) / (self.high - self.low)
+    }
+}
+
 impl Chart {
     /// Lays the chart out. It must have a point to show.
     pub fn draw(&self) -> Result<Figure> {
@@ -147,6 +153,7 @@ impl Chart {
         let x = self.x.scale(placed.iter().flatten().map(|point| point.0));
         let y = self.y.scale(placed.iter().flatten().map(|point| point.1));
 
+        let legend = self.free_corner(&placed, &x, &y);
         let mut plots = Vec::new();
         for ((series, points), colour) in self.series.iter().zip(placed).zip(COLOURS.iter().cycle())
         {
@@ -155,9 +162,8 @@ impl Chart {
         }
         let layout = style::layout(&plots, &self.title, &self.x.label, &self.y.label)
             .with_width(720.0)
-            .with_height(520.0)
-            .with_legend_position(LegendPosition::OutsideBottomCenter)
-            .with_legend_box(false)
+            .with_height(480.0)
+            .with_legend_position(legend)
             .with_x_label_overlap(AxisLabelOverlap::Thin)
             .with_x_axis_min(x.low)
             .with_x_axis_max(x.high)
@@ -169,6 +175,39 @@ impl Chart {
             .with_y_tick_format(y.format);
         Ok(Figure::new(render_multiple(plots, layout)))
     }
+
+    /// Where the legend covers nothing: in a corner, or else below the plot.
+    fn free_corner(&self, placed: &[Vec<Point>], x: &Scale, y: &Scale) -> LegendPosition {
+        // As shares of the plot, and generous.
+        let longest =
+            self.series.iter().map(|series| series.name.chars().count()).max().unwrap_or(0);
+        let (width, height) = (0.09 + 0.0105 * longest as f64, 0.06 + 0.05 * placed.len() as f64);
+        let lines =
+            placed.iter().zip(&self.series).filter(|(_, series)| series.mark != Mark::Points);
+        let on_lines =
+            lines.flat_map(|(points, _)| points.array_windows()).flat_map(|&[from, to]| {
+                (1..16).map(move |step| between(from, to, f64::from(step) / 16.0))
+            });
+        let inked = placed
+            .iter()
+            .flatten()
+            .copied()
+            .chain(on_lines)
+            .map(|at| (x.share(at.0), y.share(at.1)));
+        let corners = [
+            (LegendPosition::InsideTopRight, 1.0, 1.0),
+            (LegendPosition::InsideTopLeft, 0.0, 1.0),
+            (LegendPosition::InsideBottomRight, 1.0, 0.0),
+            (LegendPosition::InsideBottomLeft, 0.0, 0.0),
+        ];
+        let is_free = |&(_, x, y): &(_, f64, f64)| {
+            !inked.clone().any(|at| (at.0 - x).abs() < width && (at.1 - y).abs() < height)
+        };
+        corners
+            .into_iter()
+            .find(is_free)
+            .map_or(LegendPosition::OutsideBottomCenter, |corner| corner.0)
+    }
 }
 
 fn plot(points: Vec<(f64, f64)>, mark: Mark, colour: &str, legend_label: Option<String>) -> Plot {
@@ -179,8 +218,8 @@ fn plot(points: Vec<(f64, f64)>, mark: Mark, colour: &str, legend_label: Option<
     let line = LinePlot::new().with_data(points).with_color(colour).with_stroke_width(2.0);
     let line = LinePlot { legend_label, ..line };
     Plot::Line(match mark {
-        Mark::Dashed => line.with_dashed(),
-        Mark::Dotted => line.with_dotted(),
+        Mark::Dashed => line.with_line_style(LineStyle::Custom("5 5".into())),
+        Mark::Dotted => line.with_line_style(LineStyle::Custom("1.5 4".into())),
         _ => line,
     })
 }

@@ -56,6 +56,7 @@ impl Figure {
                 _ => {}
             }
         }
+        scene.elements = scene.elements.into_iter().flat_map(super::dashes::cut).collect();
         Self(scene)
     }
 

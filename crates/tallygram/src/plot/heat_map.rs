@@ -2,10 +2,10 @@
 
 use kuva::plot::Heatmap;
 use kuva::render::plots::Plot;
-use kuva::render::render::render_multiple;
+use kuva::render::render::{TextAnchor, render_multiple};
 
 use super::Figure;
-use super::style::{self, LONG, SHADES, SHORT, legible};
+use super::style::{self, LABEL_SIZE, LONG, SHADES, SHORT, legible};
 use crate::{Error, Result};
 
 /// A value for each pair of a row and a column.
@@ -49,8 +49,7 @@ impl HeatMap {
         let map = Heatmap::new()
             .with_data(self.values.chunks(width).rev().map(shaded))
             .with_color_map(SHADES)
-            .with_cell_size(1.0)
-            .with_legend(legible(&self.value_axis, LONG));
+            .with_cell_size(1.0);
         let rows = Vec::from_iter(self.rows.iter().rev().map(|name| legible(name, SHORT)));
         let columns = Vec::from_iter(self.columns.iter().map(|name| legible(name, SHORT)));
 
@@ -73,6 +72,12 @@ impl HeatMap {
         if is_crowded {
             layout = layout.with_x_tick_rotate(-60.0);
         }
-        Ok(Figure::new(render_multiple(plots, layout)))
+        let mut scene = render_multiple(plots, layout);
+        // kuva gives a heat map's colour bar no label.
+        scene.width += 20.0;
+        let (at, label) =
+            ((scene.width - 18.0, scene.height / 2.0), legible(&self.value_axis, LONG));
+        scene.add(style::text(at, label, LABEL_SIZE, TextAnchor::Middle, Some(-90.0)));
+        Ok(Figure::new(scene))
     }
 }

@@ -15,6 +15,7 @@
 
 mod chart;
 mod contour;
+mod dashes;
 mod figure;
 mod heat_map;
 mod style;

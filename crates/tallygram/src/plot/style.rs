@@ -3,6 +3,7 @@
 use kuva::plot::ColorMap;
 use kuva::render::layout::Layout;
 use kuva::render::plots::Plot;
+use kuva::render::render::{Primitive, TextAnchor};
 
 pub(super) const FONT: &str = "DejaVu Sans, Verdana, Liberation Sans, Arial, sans-serif";
 pub(super) const TITLE_SIZE: u32 = 16;
@@ -52,7 +53,7 @@ pub(super) fn tick_label(value: f64, step: f64) -> String {
     let magnitude = |x: f64| x.abs().log10().floor() as i32;
     if value.abs() < step * 1e-6 || value == 0.0 {
         "0".to_owned()
-    } else if (1e-4..1e7).contains(&value.abs()) {
+    } else if (1e-4..1e7).contains(&value.abs()) && step < 1e6 {
         let decimals = magnitude(step).saturating_neg().clamp(0, 15) as usize;
         let label = format!("{value:.*}", decimals + 1);
         label.trim_end_matches('0').trim_end_matches('.').to_owned()
@@ -68,4 +69,25 @@ pub(super) fn round_step(rough: f64) -> f64 {
     let decade = 10f64.powf(rough.log10().floor());
     let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * decade);
     steps.into_iter().find(|&step| step >= rough).unwrap_or(10.0 * decade)
+}
+
+/// A place in a drawing, from its top left.
+pub(super) type Point = (f64, f64);
+
+pub(super) fn between(from: Point, to: Point, part: f64) -> Point {
+    (from.0 + part * (to.0 - from.0), from.1 + part * (to.1 - from.1))
+}
+
+/// Text whose middle is at the height of the point.
+pub(super) fn text(
+    (x, y): Point,
+    content: String,
+    size: u32,
+    anchor: TextAnchor,
+    rotate: Option<f64>,
+) -> Primitive {
+    let (sin, cos) = rotate.unwrap_or(0.0).to_radians().sin_cos();
+    let drop = 0.35 * f64::from(size);
+    let (x, y) = (x - drop * sin, y + drop * cos);
+    Primitive::Text { x, y, content, size, anchor, rotate, bold: false, color: None }
 }

@@ -5,7 +5,8 @@ use kuva::render::render::{PathData, Primitive, Scene, TextAnchor};
 use super::Figure;
 use super::contour::Mesh;
 use super::style::{
-    FONT, LABEL_SIZE, LONG, SHADES, TICK_SIZE, TITLE_SIZE, legible, round_step, tick_label,
+    self, FONT, LABEL_SIZE, LONG, Point, SHADES, TICK_SIZE, TITLE_SIZE, between, legible,
+    round_step, tick_label,
 };
 use crate::{Error, Result};
 
@@ -16,8 +17,6 @@ const CORNERS: [Point; 3] = [(310.0, 70.0), (70.0, 485.7), (550.0, 485.7)];
 /// The most shades.
 const BANDS: f64 = 12.0;
 const INK: &str = "#000000";
-
-type Point = (f64, f64);
 
 /// A function on the triangle of three shares.
 pub struct Triangle<F> {
@@ -76,7 +75,7 @@ impl<F: Fn([f64; 3]) -> f64> Triangle<F> {
             .for_each(|band| canvas.shape(&bar(height(band), height(bands)), Some(shade(band))));
         canvas.shape(&bar(bottom, height(bands)), None);
         let (label, middle) = (legible(&self.value_axis, LONG), (bottom + CORNERS[0].1) / 2.0);
-        canvas.text((WIDTH - 22.0, middle), label, LABEL_SIZE, TextAnchor::Middle, Some(-90.0));
+        canvas.text((WIDTH - 30.0, middle), label, LABEL_SIZE, TextAnchor::Middle, Some(-90.0));
         canvas.text(
             (WIDTH / 2.0, 26.0),
             legible(&self.title, LONG),
@@ -123,22 +122,20 @@ fn place(shares: [f64; 3]) -> Point {
         .fold((0.0, 0.0), |(x, y), (corner, share)| (x + share * corner.0, y + share * corner.1))
 }
 
-fn between(from: Point, to: Point, part: f64) -> Point {
-    (from.0 + part * (to.0 - from.0), from.1 + part * (to.1 - from.1))
-}
-
 /// kuva's own triangle takes only points, so this one is put together from its shapes.
 struct Canvas(Scene);
 
 impl Canvas {
     /// Closed loops, filled with a colour or else outlined.
     fn shape(&mut self, loops: &[Vec<Point>], fill: Option<String>) {
-        let trace = |points: &Vec<Point>| {
-            let points = Vec::from_iter(points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")));
-            format!("M {} Z ", points.join(" L "))
-        };
+        let Some(start) = loops.first().and_then(|points| points.first()) else { return };
+        // kuva's PNG fills each loop by itself, holes too. So they become one, joined by bridges
+        // of no width.
+        let joined =
+            loops.iter().flat_map(|points| points.iter().chain(points.first()).chain([start]));
+        let points = Vec::from_iter(joined.map(|(x, y)| format!("{x:.1},{y:.1}")));
         self.0.add(Primitive::Path(Box::new(PathData {
-            d: loops.iter().map(trace).collect(),
+            d: format!("M {} Z", points.join(" L ")),
             stroke: if fill.is_some() { "none" } else { INK }.into(),
             stroke_width: if fill.is_some() { 0.0 } else { 1.0 },
             fill: fill.map(Into::into),
@@ -147,27 +144,14 @@ impl Canvas {
         })));
     }
 
-    /// Text whose middle is at the height of the point.
     fn text(
         &mut self,
-        (x, y): Point,
+        at: Point,
         content: String,
         size: u32,
         anchor: TextAnchor,
-        rotate: Option<f64>,
+        turn: Option<f64>,
     ) {
-        let (sin, cos) = rotate.unwrap_or(0.0).to_radians().sin_cos();
-        let drop = 0.35 * f64::from(size);
-        let (x, y) = (x - drop * sin, y + drop * cos);
-        self.0.add(Primitive::Text {
-            x,
-            y,
-            content,
-            size,
-            anchor,
-            rotate,
-            bold: false,
-            color: None,
-        });
+        self.0.add(style::text(at, content, size, anchor, turn));
     }
 }

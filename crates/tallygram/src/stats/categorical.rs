@@ -16,7 +16,7 @@ pub struct Categorical {
     pub(super) weights: Vec<f64>,
     pub(super) total_weight: Sum,
     probabilities: Vec<f64>,
-    pub(super) logs: Vec<f64>,
+    logs: OnceLock<Vec<f64>>,
     alias: OnceLock<Alias>,
 }
 
@@ -50,11 +50,7 @@ impl Categorical {
     fn of_weights(weights: Vec<f64>, total_weight: Sum) -> Self {
         let total = total_weight.value();
         let probabilities: Vec<_> = weights.iter().map(|&n| estimate::mle(n, total)).collect();
-        let log = |(p, weight): (&f64, &f64)| {
-            if p.is_normal() { p.ln() } else { weight.ln() - total.ln() }
-        };
-        let logs = probabilities.iter().zip(&weights).map(log).collect();
-        Self { weights, total_weight, probabilities, logs, alias: OnceLock::new() }
+        Self { weights, total_weight, probabilities, logs: OnceLock::new(), alias: OnceLock::new() }
     }
 
     /// How many outcomes there are.
@@ -79,7 +75,7 @@ impl Categorical {
 
     /// ln θ of an outcome.
     pub fn log_prob(&self, outcome: usize) -> Result<f64> {
-        Ok(self.logs[check_outcome(outcome, self.outcomes())?])
+        Ok(self.logs()[check_outcome(outcome, self.outcomes())?])
     }
 
     /// Writes the [`log_prob`](Self::log_prob) of each outcome to `out`.
@@ -91,7 +87,7 @@ impl Categorical {
     ) -> Result<()> {
         check_length("places for results", outcomes.len(), out.len())?;
         fill(out, outcomes.len(), runtime, |row| {
-            Ok(self.logs[check_outcome(outcomes[row], self.outcomes())?])
+            Ok(self.logs()[check_outcome(outcomes[row], self.outcomes())?])
         })
     }
 
@@ -106,25 +102,33 @@ impl Categorical {
         seed.into().fill(out, 1, 1, runtime, |(), generator, out| out[0] = alias.draw(generator))
     }
 
+    #[inline]
+    pub(super) fn logs(&self) -> &[f64] {
+        let log = |(p, weight): (&f64, &f64)| {
+            if p.is_normal() { p.ln() } else { weight.ln() - self.total_weight.value().ln() }
+        };
+        self.logs.get_or_init(|| self.probabilities.iter().zip(&self.weights).map(log).collect())
+    }
+
     pub(super) fn alias(&self) -> &Alias {
         self.alias.get_or_init(|| Alias::new(&self.probabilities))
     }
 
     /// H(P) = −Σ P log₂ P.
     pub fn entropy_bits(&self) -> f64 {
-        self.mean_bits(|k| -self.logs[k])
+        self.mean_bits(|k| -self.logs()[k])
     }
 
     /// H(P, Q) = −Σ P log₂ Q, where P is this. It is infinite if Q rules out an outcome of P.
     pub fn cross_entropy_bits(&self, q: &Self) -> Result<f64> {
         check_length("outcomes", self.outcomes(), q.outcomes())?;
-        Ok(self.mean_bits(|k| -q.logs[k]))
+        Ok(self.mean_bits(|k| -q.logs()[k]))
     }
 
     /// The Kullback-Leibler divergence H(P, Q) − H(P), where P is this.
     pub fn divergence_bits(&self, q: &Self) -> Result<f64> {
         check_length("outcomes", self.outcomes(), q.outcomes())?;
-        Ok(self.mean_bits(|k| self.logs[k] - q.logs[k]))
+        Ok(self.mean_bits(|k| self.logs()[k] - q.logs()[k]))
     }
 
     /// The mean of a quantity in nats whose mean cannot be negative.

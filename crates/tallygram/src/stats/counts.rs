@@ -1,8 +1,10 @@
 //! Counts of outcomes that have names.
 
+use std::collections::HashMap;
 use std::ops::Index;
 
 use indexmap::IndexSet;
+use unicode_normalization::UnicodeNormalization;
 
 use super::invalid::check_count;
 use super::math::Sum;
@@ -40,6 +42,15 @@ impl Labels {
     /// Every label, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.0.iter().map(String::as_str)
+    }
+
+    /// Two labels that differ only in case, in Unicode form or in a final full stop, as slips do.
+    pub fn look_alikes(&self) -> Option<[&str; 2]> {
+        let mut seen = HashMap::new();
+        self.iter().find_map(|label| {
+            let plain = String::from_iter(label.trim_end_matches('.').nfkc()).to_lowercase();
+            Some([seen.insert(plain, label)?, label])
+        })
     }
 
     /// The label's position, which is a new one if the label is.

@@ -31,7 +31,7 @@ pub fn beta(prior: &Dirichlet, counts: &Counts, outcome: usize) -> Result<Figure
     let name = |what: &str, beta: &Beta| format!("{what} Beta({})", list(beta.dirichlet().alpha()));
     let curves = [
         (name("Prior", &prior), &prior, Mark::Dashed),
-        ("Likelihood, scaled to area 1".to_owned(), &likelihood, Mark::Dotted),
+        ("Likelihood (area 1)".to_owned(), &likelihood, Mark::Dotted),
         (name("Posterior", &posterior), &posterior, Mark::Line),
     ];
     let (mut series, mut top) = (Vec::new(), 0.0f64);
@@ -46,7 +46,7 @@ pub fn beta(prior: &Dirichlet, counts: &Counts, outcome: usize) -> Result<Figure
     }
     series.iter_mut().flat_map(|curve| &mut curve.points).for_each(|(_, y)| *y = y.min(2.0 * top));
     Chart {
-        title: format!("P({label}) after {} of {}", short(seen), short(total)),
+        title: format!("P({label}) after seeing it {} times in {}", short(seen), short(total)),
         x: Axis::linear(format!("θ = P({label})")).between(view.0, view.1),
         y: Axis::linear("Density").between(0.0, 1.06 * top),
         series,

@@ -12,7 +12,7 @@ use super::{Categorical, Count, Invalid, Rows, Seed};
 use crate::{Result, Runtime};
 
 /// Up to this many trials for each outcome, drawing them one by one is the faster way.
-const FEW_TRIALS: u64 = 24;
+const FEW_TRIALS: u64 = 20;
 
 /// P(n) = N! / Π n! × Π θⁿ. As a function of θ, this is the likelihood.
 ///
@@ -123,11 +123,11 @@ impl OfRow for Multinomial {
     }
 
     fn of(&self, entries: impl Entries) -> Result<f64, Invalid> {
-        let (mut trials, mut terms) = (Sum::default(), Sum::default());
+        let (logs, mut trials, mut terms) = (self.0.logs(), Sum::default(), Sum::default());
         for (outcome, count) in entries.clone() {
             trials += check_count(outcome, count)?;
             // An impossible outcome may have a count of 0.
-            let log = std::hint::select_unpredictable(count > 0.0, self.0.logs[outcome], 0.0);
+            let log = std::hint::select_unpredictable(count > 0.0, logs[outcome], 0.0);
             terms += count * log - ln_factorial(count);
         }
         let (trials, terms) = (trials.value(), terms.value());

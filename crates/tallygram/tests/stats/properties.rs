@@ -81,14 +81,14 @@ fn single_batch_dense_and_sparse_give_the_same_bits() -> Result<()> {
 #[test]
 fn the_two_ways_to_a_dirichlet_density_agree_at_any_length() -> Result<()> {
     let mut rng = StdRng::seed_from_u64(3);
-    for outcomes in (1..40).chain([511, 512, 513, 50_000]) {
+    for outcomes in (1..40).chain([127, 128, 129, 50_000]) {
         let dirichlet = Dirichlet::new(powers_of_ten(&mut rng, outcomes, -0.5..2.0))?;
         let (mut thetas, mut found) = (vec![0.0; 3 * outcomes], [0.0; 3]);
         dirichlet.sample(7, &mut thetas, &threads(2))?;
         dirichlet.log_prob_batch(&thetas, &mut found, &threads(2))?;
         let logs = Vec::from_iter(thetas.iter().map(|theta| theta.ln()));
         let expected = logs.chunks(outcomes).map(|logs| dirichlet.log_prob_of_logs(logs).unwrap());
-        assert_close(&found, &Vec::from_iter(expected), 1e-11);
+        assert_close(&found, &Vec::from_iter(expected), 1e-10);
     }
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! Values that scipy and mpmath worked out. `checks/stats.py` writes them, and runs this test on
-//! many more.
+//! Values that scipy and mpmath worked out. `checks/stats_cases.py` writes them, and
+//! `scripts/check` runs this test on many more.
 
 use std::collections::BTreeMap;
 

@@ -10,8 +10,20 @@ const TABULATED: usize = 2048;
 static LN_FACTORIALS: LazyLock<[f64; TABULATED]> =
     LazyLock::new(|| std::array::from_fn(|n| ln_gamma(n as f64 + 1.0)));
 
+#[inline]
 pub(crate) fn ln_gamma(x: f64) -> f64 {
-    libm::lgamma(x)
+    if x < ASYMPTOTIC {
+        return libm::lgamma(x);
+    }
+    (x - 0.5) * (x.ln() - 1.0) + (0.5 * (TAU.ln() - 1.0) + stirling_series(x))
+}
+
+/// ln x! − ln(√(2πx) (x / e)ˣ), for a large x.
+#[inline]
+fn stirling_series(x: f64) -> f64 {
+    let inverse = x.recip();
+    let terms = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0];
+    inverse * polynomial(inverse * inverse, terms)
 }
 
 pub(crate) fn digamma(x: f64) -> f64 {
@@ -42,9 +54,7 @@ pub(crate) fn stirling_rest(x: f64) -> f64 {
     if x < ASYMPTOTIC {
         return ln_factorial(x) - x * x.ln() + x;
     }
-    let inverse = x.recip();
-    let terms = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0];
-    0.5 * (TAU * x).ln() + inverse * polynomial(inverse * inverse, terms)
+    0.5 * (TAU * x).ln() + stirling_series(x)
 }
 
 /// ln x − ψ(x), which falls as 1 / 2x.
@@ -68,5 +78,5 @@ pub(crate) fn digamma_rise(x: f64, step: f64) -> f64 {
 /// With the constant term first.
 #[inline]
 pub(super) fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-    coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * x + coefficient)
+    coefficients.into_iter().rev().reduce(|sum, coefficient| sum * x + coefficient).unwrap_or(0.0)
 }

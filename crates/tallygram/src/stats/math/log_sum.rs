@@ -9,7 +9,7 @@ use super::Sum;
 use super::saddle::ATANH_SERIES;
 
 /// Terms that are added plainly before they join a [`Sum`]. It bounds the rounding error.
-const RUN: usize = 512;
+const RUN: usize = 128;
 
 #[derive(Clone, Copy)]
 pub(crate) struct LogSum {

@@ -8,10 +8,10 @@ use super::gamma::polynomial;
 use super::{Sum, stirling_rest};
 
 /// Whether a textbook formula, whose terms add up to `magnitude` without their signs, has kept
-/// enough digits in `value`. At the limit, an error of 1e-9 is still 300 roundings away.
+/// enough digits in `value`. At the limit, it would take 30 roundings to err by 1e-9.
 #[inline]
 pub(crate) fn is_precise(value: f64, magnitude: f64) -> bool {
-    value.is_finite() && magnitude <= 3e4 * value.abs().max(1.0)
+    value.is_finite() && magnitude <= 3e5 * value.abs().max(1.0)
 }
 
 /// The log-probability of counts under probabilities in proportion to weights.

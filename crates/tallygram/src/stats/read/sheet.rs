@@ -1,5 +1,7 @@
 //! Finds the labels and the counts among the columns of a CSV or TSV file.
 
+use std::collections::HashSet;
+
 use crate::input::{Input, InputOptions, Sheet, SheetRow, Skipped};
 use crate::stats::{CountTable, Counts, MAX_VALUE};
 use crate::{Error, Problem, Result, Runtime};
@@ -69,7 +71,9 @@ fn read<const N: usize>(
             if columns.is_empty() { table.infer_layout() } else { table.named_layout(columns) };
         match layout.map_err(|problem| problem.in_file(&sheet.path))? {
             Layout::List { labels, count } => table.read_list(labels, count, &mut add)?,
-            Layout::Grid { labels } => table.read_grid(labels, &mut grid_rows, &mut add)?,
+            Layout::Grid { label, counts } => {
+                table.read_grid(label, &counts, &mut grid_rows, &mut add)?
+            }
         }
     }
     Ok(skipped)
@@ -78,8 +82,8 @@ fn read<const N: usize>(
 enum Layout<const N: usize> {
     /// A count on each row, or else 1.
     List { labels: [usize; N], count: Option<usize> },
-    /// A count in each cell, but for a first column of labels.
-    Grid { labels: bool },
+    /// A count in each of several columns, and perhaps a label for the row.
+    Grid { label: Option<usize>, counts: Vec<usize> },
 }
 
 struct Table<'a> {
@@ -135,7 +139,22 @@ impl<'a> Table<'a> {
             |labels: &[usize], count| Some(Layout::List { labels: labels.try_into().ok()?, count });
         let beside = |count: usize| {
             let others = Vec::from_iter(used.iter().copied().filter(|&column| column != count));
-            list(&others, Some(count)).or_else(|| list(&textual, Some(count)))
+            let before = &textual[..textual.partition_point(|&column| column < count)];
+            // Text after the counts is a remark, if the labels came before them.
+            [&others[..], &textual, before].into_iter().find_map(|labels| list(labels, Some(count)))
+        };
+        let grid = |label: Option<usize>| {
+            let is_count = |&column: &usize| {
+                Some(column) != label
+                    && !textual.contains(&column)
+                    && !self.names[column].is_empty()
+            };
+            let counts = Vec::from_iter((0..self.names.len()).filter(is_count));
+            // Labels that repeat belong to a list, whose other labels are numbers.
+            let mut seen = HashSet::new();
+            let repeats = |column| !self.rows.iter().all(|row| seen.insert(row.cell(column)));
+            (!counts.is_empty() && !label.is_some_and(repeats))
+                .then_some(Layout::Grid { label, counts })
         };
         // A single letter is as likely to be an outcome, unless it heads the last column.
         let is_count = |&&column: &&usize| {
@@ -146,9 +165,18 @@ impl<'a> Table<'a> {
         let layout = match (used.iter().find(is_count), &textual[..], &numeric[..]) {
             (Some(&count), ..) => beside(count),
             (None, [], _) if N == 2 || self.rows.len() == 1 => {
-                Some(Layout::Grid { labels: N == 2 && is_among(&self.names[0], &["", "id"]) })
+                grid((N == 2 && is_among(&self.names[0], &["", "id"])).then_some(0))
             }
-            (None, [0], [_, ..]) if N == 2 => Some(Layout::Grid { labels: true }),
+            (None, &[label], [_, ..])
+                if N == 2 && [used[0], used[used.len() - 1]].contains(&label) =>
+            {
+                grid(Some(label))
+            }
+            (None, &[label, remark], &[first, .., last])
+                if N == 2 && label < first && last < remark =>
+            {
+                grid(Some(label))
+            }
             (None, _, []) if N == 2 => list(&textual, None),
             (None, _, &[count]) => beside(count),
             (None, [], &[_, count]) => beside(count),
@@ -176,22 +204,23 @@ impl<'a> Table<'a> {
 
     fn read_grid<const N: usize>(
         &self,
-        has_labels: bool,
+        label: Option<usize>,
+        counts: &[usize],
         rows_read: &mut usize,
         add: &mut impl FnMut([&str; N], f64) -> Result<()>,
     ) -> Result<()> {
         let mut above = 0.0;
         for (index, row) in self.rows.iter().enumerate() {
             *rows_read += 1;
-            self.check_row(row, if has_labels { &[0] } else { &[] })?;
-            let label = if has_labels { row.cell(0).to_owned() } else { rows_read.to_string() };
-            let mut sum = 0.0;
-            for (before, (column, name)) in
-                self.names.iter().enumerate().skip(has_labels.into()).enumerate()
-            {
-                // Pivot tables leave a cell empty for 0.
+            self.check_row(row, label.as_slice())?;
+            let label = label.map_or_else(|| rows_read.to_string(), |at| row.cell(at).to_owned());
+            // Pivot tables leave a cell empty for 0, but never a whole row.
+            let is_empty = |&column: &usize| row.cell(column).trim().is_empty();
+            let (has_counts, mut sum) = (!counts.iter().all(is_empty), 0.0);
+            for (before, column) in counts.iter().enumerate() {
                 let value =
-                    if row.cell(column).trim().is_empty() { 0.0 } else { self.count(row, column)? };
+                    if has_counts && is_empty(column) { 0.0 } else { self.count(row, *column)? };
+                let name = &self.names[*column];
                 self.check_not_total(row, name, value, sum, before)?;
                 add(
                     std::array::from_fn(|at| if at + 1 == N { name.as_str() } else { &label }),

@@ -22,7 +22,8 @@ impl Alias {
         // Rounding can leave a slot without a partner. It must not go to an impossible outcome.
         let likeliest = (0..outcomes).max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0);
         let mut others = vec![likeliest; outcomes];
-        let (mut poor, mut rich): (Vec<_>, Vec<_>) = (0..outcomes).partition(|&k| shares[k] < 1.0);
+        let (mut poor, mut rich) = (Vec::with_capacity(outcomes), Vec::with_capacity(outcomes));
+        (0..outcomes).for_each(|k| if shares[k] < 1.0 { poor.push(k) } else { rich.push(k) });
         while let (Some(taker), Some(&giver)) = (poor.pop(), rich.last()) {
             others[taker] = giver;
             shares[giver] -= 1.0 - shares[taker];

@@ -1,13 +1,10 @@
-"""Holds tallygram's distributions to scipy and mpmath, as installed.
+"""Works out seeded cases with scipy and mpmath, for the library's reference test.
 
-It works out seeded cases with both, and runs the library's reference test on them. With --write it
-renews the smaller set of cases that `cargo test` reads by itself.
+It runs in the peers' environment. The cases that `cargo test` reads by itself are those of
+`stats_cases.py crates/tallygram/tests/stats/reference.csv`.
 """
 
 import argparse
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,9 +13,6 @@ import mpmath as mp
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special, stats
-
-REPO = Path(__file__).resolve().parent.parent
-STORED = REPO / "crates/tallygram/tests/stats/reference.csv"
 
 Case = str
 Vector = NDArray[np.float64]
@@ -122,7 +116,9 @@ def fits(rng: np.random.Generator) -> Iterator[Case]:
     for what, loss, rows in [("polya", of_counts, counts), ("dirichlet", of_thetas, thetas)]:
         for name, free in [("fit", 3), ("symmetric fit", 1)]:
             options = {"xatol": 1e-8, "fatol": 1e-12}
-            best = optimize.minimize(loss, np.full(free, 0.5), method="Nelder-Mead", options=options)
+            best = optimize.minimize(
+                loss, np.full(free, 0.5), method="Nelder-Mead", options=options
+            )
             yield case("scipy", f"{what} {name}", rows.ravel(), [], best.x * np.ones(3))
 
 
@@ -137,14 +133,8 @@ def write_cases(path: Path, seed: int, scale: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--write", action="store_true", help=f"renew {STORED.name}")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--scale", type=int, default=1, help="how many times as many cases")
     arguments = parser.parse_args()
-    if arguments.write:
-        write_cases(STORED, 0, 1)
-    with tempfile.TemporaryDirectory() as folder:
-        cases = Path(folder) / "cases.csv"
-        write_cases(cases, arguments.seed, 40)
-        test = ["cargo", "test", "--locked", "--workspace", "--test", "stats", "reference"]
-        env = os.environ | {"TALLYGRAM_REFERENCE": str(cases)}
-        raise SystemExit(subprocess.run([*test, "--", "--nocapture"], cwd=REPO, env=env).returncode)
+    write_cases(arguments.output, arguments.seed, arguments.scale)

@@ -1,0 +1,215 @@
+//! `tallygram stats`
+
+use serde_json::Value;
+
+use crate::support::Folder;
+
+const COIN: &str = "heads=4 tails=6 --alpha 2";
+
+#[track_caller]
+fn assert_column<'a>(rows: impl IntoIterator<Item = &'a Value>, key: &str, expected: &[f64]) {
+    let found = Vec::from_iter(rows.into_iter().map(|row| row[key].as_f64().unwrap()));
+    let is_close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-7);
+    assert!(is_close && found.len() == expected.len(), "{key}: {found:?}");
+}
+
+#[test]
+fn all_five_estimates_stand_side_by_side() {
+    let folder = Folder::new();
+    folder.write("train.txt", "a a a b b c d");
+    folder.write("dev.txt", "a a a b b c c d e a");
+    assert_eq!(
+        folder.ok("stats estimate train.txt --held-out dev.txt --outcomes e,f --alpha 3 --top 3"),
+        "outcome  count       mle   add-one  posterior-mean       map  held-out\n\
+         a            3  0.428571  0.307692        0.240000  0.263158  0.400000\n\
+         b            2  0.285714  0.230769        0.200000  0.210526  0.200000\n\
+         c            1  0.142857  0.153846        0.160000  0.157895  0.150000\n"
+    );
+    let rows = folder.json("stats estimate a=1,b=3 --alpha b=1,a=3 --smoothing posterior-mean");
+    assert_column(&rows, "posterior_mean", &[0.5, 0.5]);
+}
+
+#[test]
+fn a_missing_mode_is_a_note_beside_others_and_an_error_alone() {
+    let folder = Folder::new();
+    let (rows, note) = folder.run("stats estimate a=3 b=0 --alpha 0.5 --json", 0);
+    assert!(rows.contains("\"map\":null") && note.contains("no mode"), "{rows}{note}");
+    folder.fails(
+        "stats estimate a=3 b=0 --alpha 0.5 --smoothing map",
+        1,
+        &["\"b\"", "posterior-mean"],
+    );
+}
+
+#[test]
+fn the_posterior_and_its_predictions() {
+    let folder = Folder::new();
+    let summary = folder.json(&format!("stats posterior {COIN} --at 0.4,0.6"));
+    assert_column(&summary, "evidence", &[0.1223776224]);
+    assert_column(&summary, "max_likelihood", &[0.250822656]);
+    assert_column(&summary, "density", &[2.951394361]);
+    let outcomes = summary[0]["outcomes"].as_array().unwrap();
+    assert_column(outcomes, "posterior", &[6.0, 8.0]);
+    assert_column(outcomes, "lower", &[0.19223244, 1.0 - 0.6842224]);
+    let rows = folder.json(&format!("stats predict {COIN} --next tails=1 heads=2"));
+    assert_column(&rows, "probability", &[0.3, 0.288, 175.0 / 576.0]);
+}
+
+#[test]
+fn entropy_of_probabilities_and_of_counts() {
+    let folder = Folder::new();
+    let summary = folder.json("stats entropy 0.4 0.6 --against 0.9 0.1");
+    assert_column(&summary, "entropy_bits", &[0.9709505945]);
+    assert_column(&summary, "cross_entropy_bits", &[2.0539580943]);
+    assert_eq!(summary, folder.json("stats entropy a=4 b=6 --against a=8 --smoothing add-one"));
+}
+
+#[test]
+fn draws_follow_the_seed_alone() {
+    let folder = Folder::new();
+    for from in ["categorical", "dirichlet", "multinomial --trials 99", "polya --trials 99"] {
+        let draw = |more| folder.ok(&format!("stats sample a=4 b=6 --from {from} {more}"));
+        let many = draw("--count 140000 --seed 1 --threads 1");
+        assert!(many == draw("--count 140000 --seed 1 --threads 3"));
+        assert!(
+            many.starts_with(&draw("--count 50 --seed 1"))
+                && !many.starts_with(&draw("--count 50"))
+        );
+    }
+    assert_column(&folder.json("stats sample a=0 b=2 --trials 7 --count 2"), "b", &[7.0, 7.0]);
+}
+
+#[test]
+fn a_fit_reads_rows_in_every_form() {
+    let folder = Folder::new();
+    let expected = folder.json("stats fit x=1,y=3 x=4 y=4 x=3,y=1");
+    folder.write("grid.csv", "x,y\n1,3\n4,\n0,4\n3,1\n");
+    folder.write("list.csv", "shop,item,count\np,x,1\np,y,3\nq,x,4\nr,y,4\ns,x,3\ns,y,1\n");
+    folder.write("lines.txt", "x y y y\nx x x x\n\ny y y y\ny x x x");
+    folder.write("named.csv", "x,y,shop\n1,3,p\n4,0,q\n0,4,r\n3,1,s\n");
+    for name in ["grid.csv", "named.csv", "list.csv", "lines.txt"] {
+        assert_eq!(folder.json(&format!("stats fit {name}")), expected, "{name}");
+    }
+    assert_eq!(folder.json("stats fit 0.2,0.8 0.6,0.4")[0]["fitted_to"], "probabilities");
+    folder.fails("stats fit 0.2,0.8 0.6,0.3", 1, &["row \"2\"", "sum to 0.8999"]);
+}
+
+#[test]
+fn tables_from_text_and_from_counts() {
+    let folder = Folder::new();
+    folder.write("s.txt", "i am a student\ni like this class\n");
+    let next = folder.json("stats table s.txt --row i --top 1");
+    assert_eq!(next[0].to_string(), r#"{"row":"i","column":"▁","count":2,"probability":0.5}"#);
+    let lengths = folder.json("stats table s.txt --of word-lengths --column a --top 3");
+    assert_column(&lengths, "probability", &[10.0 / 17.0, 5.0 / 17.0, 2.0 / 17.0]);
+
+    folder.write("grid.csv", ",yes,no\nill,3,1\nwell,1,3\n");
+    folder.write(
+        "cases.tsv",
+        format!(
+            "health\ttest\n{}ill\tno\nwell\tyes\n{}",
+            "ill\tyes\n".repeat(3),
+            "well\tno\n".repeat(3)
+        ),
+    );
+    for data in ["grid.csv", "cases.tsv", "ill:yes=3 ill:no=1 well:yes=1 well:no=3"] {
+        let show = |what| folder.json(&format!("stats table {data} {what}"));
+        assert_column(&show("--column yes --prior ill=0.1 well=0.9"), "probability", &[0.75, 0.25]);
+        assert_column(&show("--show joint"), "probability", &[0.375, 0.125, 0.125, 0.375]);
+        assert_column(&show("--show marginals"), "count", &[4.0; 4]);
+        assert_column(&show("--row ill --alpha 2"), "probability", &[0.625, 0.375]);
+    }
+    assert_eq!(
+        folder.ok("stats table grid.csv --show counts"),
+        "      yes  no\nill     3   1\nwell    1   3\n"
+    );
+}
+
+#[test]
+fn counts_are_found_in_tables_as_people_save_them() {
+    let folder = Folder::new();
+    let expected = folder.ok("stats zipf café=4 tea=6.5");
+    for (name, content) in [
+        ("plain.csv", "drink,cups\ncafé,4\ntea,6.5\n"),
+        ("bare.csv", "café,4\ntea,2\ntea,4.5"),
+        (
+            "excel.csv",
+            "\u{feff}Drinks sold;;\r\n;;\r\nDrink;Count;\r\n café ;4;\r\ntea;6,5;\r\n;;\r\n",
+        ),
+        ("indexed.tsv", "\tcount\ttext\n0\t4\tcafé\n1\t6.5\ttea\n"),
+        ("remarks.csv", "drink,count,note\ncafé,4,hot\ntea,6.5,\n"),
+        ("across.csv", "café,tea\n4,6.5\n"),
+    ] {
+        folder.write(name, content);
+        assert_eq!(folder.ok(&format!("stats zipf {name}")), expected, "{name}");
+    }
+    folder.write("reviews.csv", "id,text\n7,tea tea\n9,tea\n");
+    assert_eq!(folder.ok("stats zipf reviews.csv"), folder.ok("stats zipf tea=3"));
+    assert_eq!(folder.json("stats zipf reviews.csv --columns text,id")[0]["tokens"], 16);
+}
+
+#[test]
+fn doubtful_tables_are_refused_with_their_line() {
+    let folder = Folder::new();
+    for (content, expected) in [
+        ("a,count\nx,1\ny,-2\n", ["line 3", "\"-2\" is not a count"]),
+        ("a,count\nx,1\n\ny,\n", ["line 4", "\"\" is not a count"]),
+        ("a,count\nx,\"1,234\"\n", ["line 2", "whole number or a fraction"]),
+        ("a,count\nx,1,234\ny,2\n", ["line 2", "3 fields"]),
+        ("a,count\nx,1\ny,2\nTotal,3\n", ["line 4", "sum of the others"]),
+        ("a,b,c\nx,1,2\ny,2,3\n", ["cannot tell", "--columns"]),
+        ("", ["bad.csv", "no counts"]),
+    ] {
+        folder.write("bad.csv", content);
+        folder.fails("stats estimate bad.csv", 1, &expected);
+    }
+    folder.write("bad.csv", "letter,length,words\na,1,5\na,2,3\n");
+    folder.fails("stats table bad.csv", 1, &["--columns"]);
+    folder.write("slip.csv", "state,count\nill,1\nILL.,2\n");
+    assert!(
+        folder.run("stats estimate slip.csv", 0).1.contains("\"ill\" and \"ILL.\" count apart")
+    );
+}
+
+#[test]
+fn bad_values_are_named() {
+    let folder = Folder::new();
+    folder.fails("stats estimate a=1 b=-2", 1, &["\"b\" is -2.0"]);
+    folder.fails("stats estimate a=nan", 1, &["\"a\" is NaN"]);
+    folder.fails("stats estimate a=1 b=two", 2, &["b=two"]);
+    folder.fails("stats posterior a=1 b=2 --alpha 0", 2, &["alpha", "is 0.0"]);
+    folder.fails("stats posterior a=1 b=2 --alpha 1,2,3", 2, &["3 numbers for 2 outcomes"]);
+    folder.fails("stats posterior a=1 b=2 --level 95", 2, &["95.0 is not a level"]);
+    folder.fails("stats sample 0.2 0.2 0.2 --trials 5", 1, &["sum to 0.6"]);
+    folder.fails("stats table clean.txt --row Q", 2, &["no \"Q\" among"]);
+}
+
+#[test]
+fn labels_cannot_steer_a_terminal() {
+    let folder = Folder::new();
+    folder.write("odd.txt", "\x1b[2Jx \u{202e}y\n");
+    for command in ["estimate", "sample", "sample --trials 1", "table --tokens whitespace"] {
+        let shown = folder.ok(&format!("stats {command} odd.txt"));
+        assert!(shown.contains("\\u{1b}[2Jx") && !shown.contains(['\x1b', '\u{202e}']), "{shown}");
+    }
+}
+
+#[test]
+fn plots_are_written_whole_or_not_at_all() {
+    let folder = Folder::new();
+    for (command, title) in [
+        ("posterior a=4 b=6", "Posterior Beta(5, 7)"),
+        ("posterior a=1 b=2 c=3", "Dirichlet(2, 3, 4)"),
+        ("table clean.txt", "P(next | previous)"),
+        ("zipf clean.txt", "Frequency against rank"),
+        ("estimate clean.txt --held-out clean.txt", "against training count"),
+    ] {
+        folder.ok(&format!("stats {command} --plot p.svg"));
+        assert!(String::from_utf8(folder.read("p.svg")).unwrap().contains(title), "{command}");
+    }
+    folder.ok("stats zipf clean.txt --plot p.png");
+    assert!(folder.read("p.png").starts_with(b"\x89PNG"));
+    folder.fails("stats zipf clean.txt --plot p.gif", 2, &[".svg or .png"]);
+    folder.fails("stats posterior clean.txt --plot q.svg", 2, &["--plot-outcome"]);
+    assert_eq!(folder.names(), ["clean.txt", "p.png", "p.svg"]);
+}
