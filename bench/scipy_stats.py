@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import require
 from numpy.typing import NDArray
 from scipy import stats
+
+from harness import require
 
 Array = NDArray[Any]
 REPEATS = 3

@@ -20,7 +20,7 @@ Vector = NDArray[np.float64]
 mp.mp.dps = 60
 
 
-def case(by: str, what: str, parameters: Vector, at: object, value: object) -> Case:
+def case(by: str, what: str, parameters: object, at: object, value: object) -> Case:
     lists = (np.atleast_1d(np.asarray(x, dtype=float)).tolist() for x in (parameters, at, value))
     return ",".join([by, what, *(" ".join(map(repr, numbers)) for numbers in lists)]) + "\n"
 

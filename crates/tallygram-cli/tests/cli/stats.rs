@@ -181,6 +181,7 @@ fn bad_values_are_named() {
     folder.fails("stats posterior a=1 b=2 --alpha 1,2,3", 2, &["3 numbers for 2 outcomes"]);
     folder.fails("stats posterior a=1 b=2 --level 95", 2, &["95.0 is not a level"]);
     folder.fails("stats sample 0.2 0.2 0.2 --trials 5", 1, &["sum to 0.6"]);
+    folder.fails("stats table clean.txt --alpha -1", 2, &["alpha: -1.0"]);
     folder.fails("stats table clean.txt --row Q", 2, &["no \"Q\" among"]);
 }
 

@@ -26,7 +26,12 @@ impl<'a> Conditional<'a> {
         held_out: Option<&CountTable>,
     ) -> Result<Self> {
         let (rows, columns) = (table.rows().labels(), table.columns().labels());
-        check_alpha(0, alpha).map_err(Error::from).map_err(name_outcomes(columns))?;
+        check_alpha(0, alpha).map_err(|_| {
+            Error::option(
+                "alpha",
+                format!("{alpha:?} is not a positive number from 1e-100 to 1e100"),
+            )
+        })?;
         let mut classes = Vec::new();
         if estimator == Estimator::Map && alpha < 1.0 {
             let mut pairs = (0..rows.len()).flat_map(|r| (0..columns.len()).map(move |c| (r, c)));

@@ -2,7 +2,7 @@
 //!
 //! In both, the gradient is 0 where a function of each α alone equals one function of their sum A
 //! (Minka 2000). So a trial A fixes every α, and the search is for the one A that they add up to.
-//! That takes a dozen trials, where iterating to the fixed point can take millions.
+//! Iterating to the fixed point instead would crawl where A is large.
 
 use std::collections::BTreeMap;
 
