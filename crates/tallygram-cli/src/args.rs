@@ -4,8 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
+use tallygram::store::Output;
 use tallygram::text::{Tokenizer, Tokens};
 use tallygram::{Error, Result, Runtime};
+
+use crate::session::Session;
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -42,12 +45,24 @@ impl InputArgs {
     pub fn open(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Input> {
         Input::files(paths, self.options())
     }
+
+    /// A dev or test text. Its own name outweighs --format, which is meant for the main input. It
+    /// is tried at once, so that a mistake is not found only after a long run.
+    pub fn open_second(&self, path: &Path) -> Result<Input> {
+        let mut options = self.options();
+        if path != "-" {
+            (options.format, options.compression) =
+                (Format::named_by(path).or(options.format), None);
+        }
+        let input = Input::files([path], options)?;
+        input.check_start().map(|()| input)
+    }
 }
 
 /// Refuses a command line that would read standard input twice, and find it empty the second time.
 pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     if paths.into_iter().filter(|path| *path == "-").count() > 1 {
-        return Err(usage("input", "standard input can be read only once"));
+        return Err(Error::option("input", "standard input can be read only once"));
     }
     Ok(())
 }
@@ -86,21 +101,20 @@ pub struct MemoryArgs {
 
 impl MemoryArgs {
     /// The system's temporary folder is often small, or is memory itself, so it comes last.
-    pub fn apply(&self, runtime: Runtime, output: Option<&Path>) -> Result<Runtime> {
+    pub fn runtime(&self, session: &Session, output: Option<&Output>) -> Result<Runtime> {
+        let runtime =
+            output.map_or_else(|| session.runtime(), |output| session.runtime_for(output));
         if let Some(folder) = &self.temp_dir {
             folder.read_dir().map_err(Error::io("use scratch space in", folder))?;
         }
-        let beside_output = || Some(std::path::absolute(output?).ok()?.parent()?.to_owned());
+        let beside_output =
+            || Some(std::path::absolute(output?.file_path()?).ok()?.parent()?.to_owned());
         Ok(Runtime {
             memory: self.memory,
             temp_dir: self.temp_dir.clone().or_else(beside_output),
             ..runtime
         })
     }
-}
-
-pub fn usage(option: &'static str, reason: impl Into<String>) -> Error {
-    Error::InvalidOption { option, reason: reason.into() }
 }
 
 /// Parses one of the library's settings. The parser of the command line names the option itself.

@@ -3,6 +3,7 @@
 mod args;
 mod listing;
 mod lm;
+mod lmplz;
 mod plot_args;
 mod progress;
 mod report;
@@ -39,6 +40,7 @@ enum Command {
     /// Estimate probabilities from counts, and see what a prior does
     #[command(subcommand)]
     Stats(stats::Command),
+    Lmplz(lmplz::Lmplz),
 }
 
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
@@ -53,6 +55,7 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     let session = Session::new(cli.session);
     let outcome = match cli.command {
         Command::Lm(command) => command.run(&session),
+        Command::Lmplz(command) => command.run(&session),
         Command::Stats(command) => command.run(&session),
     };
     session.clear_progress();

@@ -65,13 +65,26 @@ pub struct Lmplz {
 impl Lmplz {
     pub fn run(self, session: &Session) -> Result<()> {
         if let Some(stray) = self.empty.iter().find(|argument| !argument.is_empty()) {
-            return Err(Error::option("argument", format!("{} follows no flag. Give the text by --text or on standard input", stray.display())));
+            return Err(Error::option(
+                "argument",
+                format!(
+                    "{} follows no flag. Give the text by --text or on standard input",
+                    stray.display()
+                ),
+            ));
         }
         if self.vocab_pad > 0 && !self.interpolate_unigrams {
             return Err(Error::option("vocab_pad", "it needs --interpolate_unigrams"));
         }
-        let open = |path: &PathBuf| Input::files([path], InputOptions { format: Some(Format::Text), ..InputOptions::default() }).map(Input::sniffing_compression);
-        let (text, allowed_words) = (open(&self.text)?, self.limit_vocab_file.as_ref().map(open).transpose()?);
+        let open = |path: &PathBuf| {
+            Input::files(
+                [path],
+                InputOptions { format: Some(Format::Text), ..InputOptions::default() },
+            )
+            .map(Input::sniffing_compression)
+        };
+        let (text, allowed_words) =
+            (open(&self.text)?, self.limit_vocab_file.as_ref().map(open).transpose()?);
         let inputs = || text.paths().chain(allowed_words.iter().flat_map(Input::paths));
         check_stdin_once(inputs())?;
         let mut output = Output::create(&self.arpa, inputs())?;
@@ -82,7 +95,12 @@ impl Lmplz {
             drops_unknown: self.skip_symbols,
             allowed_words,
         };
-        let options = TrainOptions { order: self.order, prune: numbers("prune", &self.prune)?, lmplz: Some(rules), ..TrainOptions::default() };
+        let options = TrainOptions {
+            order: self.order,
+            prune: numbers("prune", &self.prune)?,
+            lmplz: Some(rules),
+            ..TrainOptions::default()
+        };
         let temp_dir = self.temp_prefix.as_deref().map(folder_of_prefix);
         let runtime = Runtime { memory: self.memory, temp_dir, ..session.runtime_for(&output) };
 
@@ -90,7 +108,11 @@ impl Lmplz {
         crate::lm::note_surprises(session, &summary);
         session.say(statistics(&summary, &ngrams.description().ngrams));
         if self.verbose_header {
-            let input = if self.text == Path::new("-") { "/dev/stdin".into() } else { self.text.to_string_lossy().replace('\n', " ") };
+            let input = if self.text == Path::new("-") {
+                "/dev/stdin".into()
+            } else {
+                self.text.to_string_lossy().replace('\n', " ")
+            };
             let words = summary.tokens - summary.sentences;
             output.write(format!("# Input file: {input}\n# Token count: {words}\n# Smoothing: Modified Kneser-Ney\n").as_bytes())?;
         }
@@ -110,7 +132,10 @@ impl Lmplz {
 }
 
 fn numbers<T: std::str::FromStr>(option: &'static str, texts: &[String]) -> Result<Vec<T>> {
-    let parse = |text: &String| text.parse().map_err(|_| Error::option(option, format!("{text:?} is not a suitable number")));
+    let parse = |text: &String| {
+        text.parse()
+            .map_err(|_| Error::option(option, format!("{text:?} is not a suitable number")))
+    };
     texts.iter().filter(|text| !text.is_empty()).map(parse).collect()
 }
 
@@ -120,8 +145,12 @@ fn folder_of_prefix(prefix: &Path) -> PathBuf {
 
 fn parse_memory(text: &str) -> Result<u64, String> {
     match text.strip_suffix('%').map(str::parse::<f64>) {
-        Some(Ok(percent)) if percent > 0.0 => Ok((Runtime::allowed_memory() as f64 * percent / 100.0) as u64),
-        _ if text.ends_with(|c: char| c.is_ascii_digit()) => crate::args::parse_size(&format!("{text}K")),
+        Some(Ok(percent)) if percent > 0.0 => {
+            Ok((Runtime::allowed_memory() as f64 * percent / 100.0) as u64)
+        }
+        _ if text.ends_with(|c: char| c.is_ascii_digit()) => {
+            crate::args::parse_size(&format!("{text}K"))
+        }
         _ => crate::args::parse_size(text),
     }
 }
@@ -129,9 +158,13 @@ fn parse_memory(text: &str) -> Result<u64, String> {
 /// The lines of lmplz's log that people read.
 fn statistics(summary: &TrainSummary, ngrams: &[u64]) -> String {
     let types = ngrams[0] + summary.pruned[0];
-    let mut log = format!("Unigram tokens {} types {types}\nStatistics:", summary.tokens - summary.sentences);
-    for (order, ((kept, pruned), discounts)) in (1..).zip(ngrams.iter().zip(&summary.pruned).zip(&summary.discounts)) {
-        let counts = if *pruned == 0 { kept.to_string() } else { format!("{kept}/{}", kept + pruned) };
+    let mut log =
+        format!("Unigram tokens {} types {types}\nStatistics:", summary.tokens - summary.sentences);
+    for (order, ((kept, pruned), discounts)) in
+        (1..).zip(ngrams.iter().zip(&summary.pruned).zip(&summary.discounts))
+    {
+        let counts =
+            if *pruned == 0 { kept.to_string() } else { format!("{kept}/{}", kept + pruned) };
         let [one, two, more] = discounts.amounts.map(|amount| amount as f32);
         log += &format!("\n{order} {counts} D1={one} D2={two} D3+={more}");
     }

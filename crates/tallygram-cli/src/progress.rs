@@ -14,7 +14,7 @@ const GRACE: Duration = Duration::from_millis(500);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
-    shows_bars: bool,
+    shows_bars: AtomicBool,
     bar: Mutex<Option<ProgressBar>>,
 }
 
@@ -26,7 +26,15 @@ impl Terminal {
             std::thread::sleep(GRACE);
             std::process::exit(crate::INTERRUPTED.into());
         });
-        Self { shows_bars: wants_bars && std::io::stderr().is_terminal(), bar: Mutex::default() }
+        Self {
+            shows_bars: (wants_bars && std::io::stderr().is_terminal()).into(),
+            bar: Mutex::default(),
+        }
+    }
+
+    pub fn hide(&self) {
+        self.shows_bars.store(false, Ordering::Relaxed);
+        self.clear();
     }
 
     pub fn clear(&self) {
@@ -38,7 +46,7 @@ impl Terminal {
 
 impl Progress for Terminal {
     fn start(&self, stage: &'static str, total: Option<u64>, unit: Unit) {
-        if !self.shows_bars {
+        if !self.shows_bars.load(Ordering::Relaxed) {
             return;
         }
         self.clear();

@@ -10,10 +10,6 @@ pub fn push_number(row: &mut Vec<u8>, number: impl zmij::Float) {
 }
 
 /// JSON has no infinity, so that is `null`.
-pub fn push_json_number(row: &mut Vec<u8>, number: impl serde::Serialize) {
-    serde_json::to_writer(row, &number).expect("a number can be written to memory");
-}
-
-pub fn push_json_string(row: &mut Vec<u8>, text: &str) {
-    serde_json::to_writer(row, text).expect("a string can be written to memory");
+pub fn push_json(row: &mut Vec<u8>, value: impl serde::Serialize) {
+    serde_json::to_writer(row, &value).expect("plain data can be written to memory");
 }

@@ -1,8 +1,8 @@
 //! What every command shares: its threads, its progress bar and its way of speaking.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::num::NonZero;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clap::Args;
 use tallygram::input::Skipped;
@@ -29,11 +29,16 @@ pub struct SessionArgs {
 pub struct Session {
     args: SessionArgs,
     terminal: Arc<Terminal>,
+    stdout_is_taken: OnceLock<()>,
 }
 
 impl Session {
     pub fn new(args: SessionArgs) -> Self {
-        Self { terminal: Arc::new(Terminal::new(!args.quiet)), args }
+        Self {
+            terminal: Arc::new(Terminal::new(!args.quiet)),
+            args,
+            stdout_is_taken: OnceLock::new(),
+        }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -48,30 +53,44 @@ impl Session {
         }
     }
 
+    /// The runtime for a job that writes to `output`, which it must be told of.
+    pub fn runtime_for(&self, output: &Output) -> Runtime {
+        if output.is_stdout() {
+            self.stdout_is_taken.set(()).ok();
+            if std::io::stdout().is_terminal() {
+                // The rows themselves show progress, and a bar would be drawn over them.
+                self.terminal.hide();
+            }
+        }
+        self.runtime()
+    }
+
     pub fn clear_progress(&self) {
         self.terminal.clear();
     }
 
-    /// Prints a command's result.
+    /// Prints a command's summary: on standard error if its data went to standard output.
     pub fn print(&self, report: &Report) -> Result<()> {
         self.clear_progress();
-        Output::stdout().write(report.render(self.args.json).as_bytes())
+        let text = report.render(self.args.json);
+        if self.stdout_is_taken.get().is_some() {
+            self.say(text.trim_end());
+            return Ok(());
+        }
+        Output::stdout().write(text.as_bytes())
     }
 
-    /// Prints a summary when standard output is taken by something else.
-    pub fn print_aside(&self, report: &Report) {
+    /// Prints a line on standard error.
+    pub fn say(&self, message: impl std::fmt::Display) {
         self.clear_progress();
         if !self.args.quiet {
-            let _ = std::io::stderr().write_all(report.render(self.args.json).as_bytes());
+            let _ = writeln!(std::io::stderr(), "{message}");
         }
     }
 
     /// Tells the user of something that did not stop the run.
     pub fn note(&self, message: impl std::fmt::Display) {
-        self.clear_progress();
-        if !self.args.quiet {
-            let _ = writeln!(std::io::stderr(), "note: {message}");
-        }
+        self.say(format_args!("note: {message}"));
     }
 
     pub fn note_skipped(&self, skipped: Skipped) {

@@ -51,7 +51,8 @@ impl Error {
         move |source| Self::Io { action, path: path.to_owned(), source }
     }
 
-    pub(crate) fn option(option: &'static str, reason: impl Into<String>) -> Self {
+    /// The error for a setting with a value that makes no sense.
+    pub fn option(option: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidOption { option, reason: reason.into() }
     }
 }
@@ -82,18 +83,22 @@ pub enum Problem {
          or leave such lines out with --skip-invalid"
     )]
     InvalidEncoding(&'static str),
+    #[error("this is not text but looks like {0}")]
+    NotText(&'static str),
     #[error("the line is longer than the limit of {0} bytes. Put one sentence on each line")]
     LineTooLong(usize),
     #[error("the folder holds no files")]
     EmptyFolder,
     #[error(
         "not a JSON object ({0}). JSON Lines has one object on each line; \
-         --skip-invalid leaves out the lines that are not"
+         `jq -c '.[]'` makes that of an array, and --skip-invalid leaves out the lines that are not"
     )]
     InvalidJson(String),
     #[error("no field {wanted:?} among {found:?}. Choose one with --field")]
     NoSuchField { wanted: String, found: Vec<String> },
-    #[error("the field {0:?} does not hold text. Choose another with --field")]
+    #[error(
+        "the field {0:?} does not hold text. Choose another with --field, or use --skip-invalid"
+    )]
     FieldNotText(String),
     #[error("the record already has a field {0:?}. Give the new fields a --prefix")]
     FieldClash(String),

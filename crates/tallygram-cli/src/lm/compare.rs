@@ -12,8 +12,10 @@ use crate::session::Session;
 
 /// Set estimators and orders side by side, from one count of the text
 #[derive(Args)]
-#[command(after_help = "Examples:\n  tallygram lm compare train.txt --dev dev.txt --test test.txt\n  \
-    tallygram lm compare train.txt --test test.txt --order 2 --alpha 0.0001,0.001,0.01,0.1,1 --plot alpha.svg")]
+#[command(
+    after_help = "Examples:\n  tallygram lm compare train.txt --dev dev.txt --test test.txt\n  \
+    tallygram lm compare train.txt --test test.txt --order 2 --alpha 0.0001,0.001,0.01,0.1,1 --plot alpha.svg"
+)]
 pub struct Compare {
     /// Files or folders with one sentence a line, or - for standard input
     #[arg(required = true)]
@@ -51,24 +53,43 @@ impl Compare {
             _ => self.order.clone(),
         };
         let runtime = self.corpus.memory.runtime(session, None)?;
-        let comparison = Comparison::run(&text, &test, &self.estimators(&options.estimator), &orders, &options, &runtime)?;
+        let comparison = Comparison::run(
+            &text,
+            &test,
+            &self.estimators(&options.estimator),
+            &orders,
+            &options,
+            &runtime,
+        )?;
         print(&comparison.candidates, session)?;
         plot.draw(|| comparison.figure())
     }
 
     /// Each setting goes to the estimators that have it.
     fn estimators(&self, settings: &Estimator) -> Vec<Estimator> {
-        let all = Smoothing::ALL.into_iter().filter(|&smoothing| smoothing != Smoothing::StupidBackoff);
-        let smoothings = if self.smoothing.is_empty() { all.collect() } else { self.smoothing.clone() };
+        let all =
+            Smoothing::ALL.into_iter().filter(|&smoothing| smoothing != Smoothing::StupidBackoff);
+        let smoothings =
+            if self.smoothing.is_empty() { all.collect() } else { self.smoothing.clone() };
         let mut estimators = Vec::new();
         for smoothing in smoothings {
             let alphas = if smoothing.uses_alpha() { &self.alpha[..] } else { &[Auto(None)] };
-            let has_mode = |alpha: &&Auto| smoothing != Smoothing::Map || alpha.0.is_none_or(|alpha| alpha >= 1.0);
+            let has_mode = |alpha: &&Auto| {
+                smoothing != Smoothing::Map || alpha.0.is_none_or(|alpha| alpha >= 1.0)
+            };
             estimators.extend(alphas.iter().filter(has_mode).map(|alpha| Estimator {
                 smoothing,
                 alpha: alpha.0,
-                strength: if smoothing == Smoothing::Dirichlet { settings.strength.clone() } else { Vec::new() },
-                min_context_count: if smoothing.uses_one_context() { settings.min_context_count } else { 0 },
+                strength: if smoothing == Smoothing::Dirichlet {
+                    settings.strength.clone()
+                } else {
+                    Vec::new()
+                },
+                min_context_count: if smoothing.uses_one_context() {
+                    settings.min_context_count
+                } else {
+                    0
+                },
             }));
         }
         estimators
@@ -76,20 +97,33 @@ impl Compare {
 }
 
 fn print(candidates: &[Candidate], session: &Session) -> Result<()> {
-    let strengths = Vec::from_iter(candidates.iter().map(|candidate| listed(&candidate.estimator.strength)));
-    let rows = candidates.iter().zip(&strengths).map(|(Candidate { estimator, order, ngrams, bytes, score, .. }, strength)| {
-        [
-            Cell::Text(estimator.smoothing.name()),
-            Cell::Count(*order as f64),
-            estimator.alpha.map_or(Cell::Missing, Cell::Count),
-            if strength.is_empty() { Cell::Missing } else { Cell::Text(strength) },
-            Cell::Number(score.cross_entropy_bits()),
-            Cell::Number(score.perplexity()),
-            Cell::Count(score.impossible as f64),
-            Cell::Count(*ngrams as f64),
-            Cell::Count(*bytes as f64),
-        ]
-    });
-    let headings = ["smoothing", "order", "alpha", "strength", "cross entropy bits", "perplexity", "impossible", "ngrams", "bytes"];
+    let strengths =
+        Vec::from_iter(candidates.iter().map(|candidate| listed(&candidate.estimator.strength)));
+    let rows = candidates.iter().zip(&strengths).map(
+        |(Candidate { estimator, order, ngrams, bytes, score, .. }, strength)| {
+            [
+                Cell::Text(estimator.smoothing.name()),
+                Cell::Count(*order as f64),
+                estimator.alpha.map_or(Cell::Missing, Cell::Count),
+                if strength.is_empty() { Cell::Missing } else { Cell::Text(strength) },
+                Cell::Number(score.cross_entropy_bits()),
+                Cell::Number(score.perplexity()),
+                Cell::Count(score.impossible as f64),
+                Cell::Count(*ngrams as f64),
+                Cell::Count(*bytes as f64),
+            ]
+        },
+    );
+    let headings = [
+        "smoothing",
+        "order",
+        "alpha",
+        "strength",
+        "cross entropy bits",
+        "perplexity",
+        "impossible",
+        "ngrams",
+        "bytes",
+    ];
     Listing::new(headings, rows).print(session)
 }

@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 
-use super::model_args::{self, SaveArgs};
-use crate::args::{MemoryArgs, TokenArgs};
+use super::model_args::{Destination, OpenArgs, SaveArgs};
 use crate::session::Session;
 
 /// Write a model in another format
@@ -16,15 +15,13 @@ pub struct Convert {
     #[command(flatten)]
     save: SaveArgs,
     #[command(flatten)]
-    tokens: TokenArgs,
-    #[command(flatten)]
-    memory: MemoryArgs,
+    open: OpenArgs,
 }
 
 impl Convert {
     pub fn run(self, session: &Session) -> Result<()> {
-        let (output, format) = self.save.create([&*self.model])?;
-        let runtime = self.memory.apply(session.runtime(), output.file_path())?;
-        model_args::read(&self.model, &self.tokens, &runtime)?.save(output, format, &runtime)
+        let Destination { output, format } = self.save.create([&*self.model])?;
+        let runtime = self.open.runtime(session, Some(&output))?;
+        self.open.read(&self.model, &runtime)?.save(output, format, &runtime)
     }
 }

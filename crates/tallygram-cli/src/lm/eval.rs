@@ -6,8 +6,8 @@ use tallygram::input::Input;
 use tallygram::lm::{Evaluation, Model};
 use tallygram::{Result, Runtime};
 
-use super::model_args;
-use crate::args::{InputArgs, TokenArgs, check_stdin_once};
+use super::model_args::OpenArgs;
+use crate::args::{InputArgs, check_stdin_once};
 use crate::report::{Report, counted, percent};
 use crate::session::Session;
 
@@ -21,16 +21,16 @@ pub struct Eval {
     #[arg(required = true)]
     text: Vec<PathBuf>,
     #[command(flatten)]
-    tokens: TokenArgs,
+    open: OpenArgs,
     #[command(flatten)]
     input: InputArgs,
 }
 
 impl Eval {
     pub fn run(self, session: &Session) -> Result<()> {
-        let (text, runtime) = (self.input.open(&self.text)?, session.runtime());
+        let (text, runtime) = (self.input.open(&self.text)?, self.open.runtime(session, None)?);
         check_stdin_once(text.paths().chain([&*self.model]))?;
-        let model = model_args::open(&self.model, &self.tokens, &runtime)?;
+        let model = self.open.open(&self.model, &runtime)?;
         session.print(&evaluate(&model, &text, &runtime, session)?)
     }
 }
@@ -63,5 +63,12 @@ pub fn evaluate(
         .number("cross_entropy_bits", score.cross_entropy_bits())
         .number("perplexity", score.perplexity())
         .number("perplexity_without_oov", score.perplexity_without_oov());
+    if score.impossible > 0 {
+        report.add(
+            "impossible",
+            score.impossible,
+            format!("{} of probability 0", counted(score.impossible, "token")),
+        );
+    }
     Ok(report)
 }

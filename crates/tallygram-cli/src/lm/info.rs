@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::DecimalBytes;
 use tallygram::Result;
 use tallygram::lm::Ngrams;
 use tallygram::store::Output;
 use tallygram::text::Vocabulary;
 
+use super::train_args::{report_estimator, report_ngrams};
+use crate::args::MemoryArgs;
 use crate::report::Report;
-use crate::row::push_json_string;
+use crate::row::push_json;
 use crate::session::Session;
 
 /// Describe a model
@@ -23,11 +25,13 @@ pub struct Info {
     /// List the words instead, one a line, in the order of their ids
     #[arg(long)]
     vocabulary: bool,
+    #[command(flatten)]
+    memory: MemoryArgs,
 }
 
 impl Info {
     pub fn run(self, session: &Session) -> Result<()> {
-        let runtime = session.runtime();
+        let runtime = self.memory.runtime(session, None)?;
         let ngrams = Ngrams::read(&self.model, &runtime)?;
         if let Some(model) = ngrams.as_model().filter(|_| self.verify) {
             model.verify(&runtime)?;
@@ -40,17 +44,15 @@ impl Info {
         let format = if ngrams.as_model().is_some() { "tgm" } else { "arpa" };
         let yes_no = |yes| if yes { "yes" } else { "no" };
         report.add("format", format, format).count("order", description.order() as u64);
-        report.json("ngrams", description.ngrams.clone());
-        for (order, &count) in (1..).zip(&description.ngrams) {
-            report.line(format!("{order}-grams"), HumanCount(count));
+        report_ngrams(&mut report, &description.ngrams, &[]);
+        match &description.estimator {
+            Some(estimator) => report_estimator(&mut report, estimator),
+            None => _ = report.add("smoothing", (), "not recorded"),
         }
-        let (smoothing, tokenizer) = (
-            description.estimator.as_ref().map(|e| e.smoothing.to_string()),
-            &description.tokenizer,
-        );
+        let tokenizer = &description.tokenizer;
         report
             .rare_count("missing_prefixes_and_suffixes", description.gaps.iter().sum())
-            .add("smoothing", smoothing.clone(), smoothing.as_deref().unwrap_or("not recorded"))
+            .add("length", description.length().to_string(), description.length())
             .add("tokens", tokenizer.tokens.to_string(), &tokenizer.tokens)
             .add("lowercase", tokenizer.lowercase, yes_no(tokenizer.lowercase))
             .add("quantized", description.quantized, yes_no(description.quantized));
@@ -74,7 +76,7 @@ fn list(vocabulary: Vocabulary, as_json: bool) -> Result<()> {
     for word in vocabulary.words() {
         if as_json {
             rows.extend_from_slice(b"{\"token\":");
-            push_json_string(&mut rows, &String::from_utf8_lossy(word));
+            push_json(&mut rows, String::from_utf8_lossy(word));
             rows.push(b'}');
         } else {
             rows.extend_from_slice(word);

@@ -13,7 +13,9 @@ use crate::session::Session;
 
 /// Interpolate models into one
 #[derive(Args)]
-#[command(after_help = "Example:\n  tallygram lm mix general.arpa.gz medical.tgm --dev notes.txt -o mixed.tgm")]
+#[command(
+    after_help = "Example:\n  tallygram lm mix general.arpa.gz medical.tgm --dev notes.txt -o mixed.tgm"
+)]
 #[command(group(ArgGroup::new("weighing").required(true).args(["weights", "dev"])))]
 pub struct Mix {
     /// .tgm or ARPA models, of any orders and vocabularies
@@ -36,7 +38,8 @@ pub struct Mix {
 impl Mix {
     pub fn run(self, session: &Session) -> Result<()> {
         let dev = self.dev.map(|path| self.input.open([path])).transpose()?;
-        let inputs = || self.models.iter().map(|path| &**path).chain(dev.iter().flat_map(Input::paths));
+        let inputs =
+            || self.models.iter().map(|path| &**path).chain(dev.iter().flat_map(Input::paths));
         check_stdin_once(inputs())?;
         let destination = self.save.create(inputs())?;
         let runtime = self.open.runtime(session, Some(&destination.output))?;
@@ -44,10 +47,16 @@ impl Mix {
         let mixture = Mixture::new(&models.collect::<Result<Vec<_>>>()?, &runtime)?;
 
         let (mut report, mut weights) = (Report::default(), self.weights);
-        let rounded = |values: &[f64]| listed(&Vec::from_iter(values.iter().map(|value| format!("{value:.4}"))));
+        let rounded = |values: &[f64]| {
+            listed(&Vec::from_iter(values.iter().map(|value| format!("{value:.4}"))))
+        };
         if let Some(dev) = &dev {
             let tuned = mixture.tune(dev, &runtime)?;
-            report.add("dev_perplexity_of_each", tuned.perplexities.clone(), rounded(&tuned.perplexities));
+            report.add(
+                "dev_perplexity_of_each",
+                tuned.perplexities.clone(),
+                rounded(&tuned.perplexities),
+            );
             report.number("dev_perplexity", tuned.perplexity);
             weights = tuned.weights;
         }

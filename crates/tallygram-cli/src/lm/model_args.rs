@@ -76,7 +76,9 @@ impl SaveArgs {
             Some(ModelFormat::Tgm) if self.compact => Ok(ModelFormat::CompactTgm),
             Some(_) if self.compact => Err("--compact is for .tgm files, not for ARPA"),
             Some(format) => Ok(format),
-            None if compression != Compression::None => Err("only ARPA is compressed. Use a name such as model.arpa.gz, or --to arpa"),
+            None if compression != Compression::None => {
+                Err("only ARPA is compressed. Use a name such as model.arpa.gz, or --to arpa")
+            }
             None => Err("end its name in .tgm, .arpa or .lm, or pass --to tgm or --to arpa"),
         };
         let format = format.map_err(|reason| Error::option("output", reason))?;
@@ -87,10 +89,13 @@ impl SaveArgs {
 impl Destination {
     /// Saves the model, and adds its size to the report.
     pub fn save(self, ngrams: &Ngrams, runtime: &Runtime, report: &mut Report) -> Result<()> {
-        let (name, path) = (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
+        let (name, path) =
+            (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
         ngrams.save(self.output, self.format, runtime)?;
         if let Some(size) = path.and_then(|path| Some(path.metadata().ok()?.len())) {
-            report.json("bytes", size).line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
+            report
+                .json("bytes", size)
+                .line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
         }
         Ok(())
     }

@@ -28,7 +28,9 @@ impl Next {
         let runtime = self.open.runtime(session, None)?;
         let predictor = Predictor::new(&self.open.open(&self.model, &runtime)?, 1.0, &runtime)?;
         let tokens = predictor.next_tokens(&self.context, self.top)?;
-        let rows = tokens.iter().map(|(token, probability)| [Cell::Text(token), Cell::Number(*probability)]);
+        let rows = tokens
+            .iter()
+            .map(|(token, probability)| [Cell::Text(token), Cell::Number(*probability)]);
         Listing::new(["token", "probability"], rows).print(session)
     }
 }

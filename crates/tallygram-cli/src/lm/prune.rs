@@ -40,8 +40,11 @@ impl Prune {
         };
         let (pruned, threshold) = model.prune(target, &runtime)?;
 
-        let (before, after, mut report) = (&model.description().ngrams, &pruned.description().ngrams, Report::default());
-        let removed = Vec::from_iter(before.iter().zip(after).map(|(before, after)| before.saturating_sub(*after)));
+        let (before, after, mut report) =
+            (&model.description().ngrams, &pruned.description().ngrams, Report::default());
+        let removed = Vec::from_iter(
+            before.iter().zip(after).map(|(before, after)| before.saturating_sub(*after)),
+        );
         report.add("threshold", threshold, format!("{threshold:.3e}"));
         report_ngrams(&mut report, after, &removed);
         destination.save(&pruned, &runtime, &mut report)?;

@@ -27,19 +27,32 @@ pub struct RecordArgs {
 
 impl RecordArgs {
     /// `fields` are the names of what is added to each record.
-    pub fn open<'a>(&self, models: impl IntoIterator<Item = &'a Path>, fields: &[&str], session: &Session) -> Result<(Input, Output, Fields)> {
+    pub fn open<'a>(
+        &self,
+        models: impl IntoIterator<Item = &'a Path>,
+        fields: &[&str],
+        session: &Session,
+    ) -> Result<(Input, Output, Fields)> {
         let as_json = match Format::of_path(&self.output) {
             Format::Text | Format::Tsv => session.wants_json(),
             Format::JsonLines => true,
-            _ => return Err(Error::option("output", "rows are written as tab-separated text or as .jsonl")),
+            _ => {
+                return Err(Error::option(
+                    "output",
+                    "rows are written as tab-separated text or as .jsonl",
+                ));
+            }
         };
         let input = self.reading.open(&self.input)?;
         let mut inputs = Vec::from_iter(input.paths());
         models.into_iter().for_each(|model| inputs.push(model));
         check_stdin_once(inputs.iter().copied())?;
         let output = Output::create_compressed(&self.output, inputs)?;
-        let names = Vec::from_iter(fields.iter().filter(|_| as_json).map(|name| self.prefix.clone() + name));
-        let keys = names.iter().map(|name| format!("{}:", serde_json::Value::from(&**name))).collect();
+        let names = Vec::from_iter(
+            fields.iter().filter(|_| as_json).map(|name| self.prefix.clone() + name),
+        );
+        let keys =
+            names.iter().map(|name| format!("{}:", serde_json::Value::from(&**name))).collect();
         Ok((input, output, Fields { names, keys }))
     }
 }
@@ -56,7 +69,12 @@ impl Fields {
     }
 
     /// Copies a record's own fields as they were written. `value` then appends each added one.
-    pub fn push_row(&self, own: Option<&str>, row: &mut Vec<u8>, mut value: impl FnMut(usize, &mut Vec<u8>)) {
+    pub fn push_row(
+        &self,
+        own: Option<&str>,
+        row: &mut Vec<u8>,
+        mut value: impl FnMut(usize, &mut Vec<u8>),
+    ) {
         let own = own.and_then(|object| object.strip_suffix('}')).map_or("{", str::trim_end);
         row.extend_from_slice(own.as_bytes());
         for (index, key) in self.keys.iter().enumerate() {

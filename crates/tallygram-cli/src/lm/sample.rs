@@ -7,12 +7,14 @@ use tallygram::lm::{Predictor, SampleOptions};
 use tallygram::store::Output;
 
 use super::model_args::OpenArgs;
-use crate::row::push_json_string;
+use crate::row::push_json;
 use crate::session::Session;
 
 /// Draw sentences from a model
 #[derive(Args)]
-#[command(after_help = "Example:\n  tallygram lm sample model.tgm --count 5 --prompt 'the cat' --seed 1")]
+#[command(
+    after_help = "Example:\n  tallygram lm sample model.tgm --count 5 --prompt 'the cat' --seed 1"
+)]
 pub struct Sample {
     /// A .tgm or ARPA model
     model: PathBuf,
@@ -44,17 +46,21 @@ impl Sample {
         let mut output = Output::stdout();
         let runtime = open.runtime(session, Some(&output))?;
         let predictor = Predictor::new(&open.open(&model, &runtime)?, temperature, &runtime)?;
-        predictor.sample(&SampleOptions { count, prompt, seed, top_k, max_tokens }, &runtime, |lines| {
-            if !session.wants_json() {
-                return output.write(lines.as_bytes());
-            }
-            let mut rows = Vec::new();
-            for line in lines.split_terminator('\n') {
-                rows.extend_from_slice(b"{\"text\":");
-                push_json_string(&mut rows, line);
-                rows.extend_from_slice(b"}\n");
-            }
-            output.write(&rows)
-        })
+        predictor.sample(
+            &SampleOptions { count, prompt, seed, top_k, max_tokens },
+            &runtime,
+            |lines| {
+                if !session.wants_json() {
+                    return output.write(lines.as_bytes());
+                }
+                let mut rows = Vec::new();
+                for line in lines.split_terminator('\n') {
+                    rows.extend_from_slice(b"{\"text\":");
+                    push_json(&mut rows, line);
+                    rows.extend_from_slice(b"}\n");
+                }
+                output.write(&rows)
+            },
+        )
     }
 }

@@ -13,7 +13,9 @@ use crate::session::Session;
 
 /// Estimate a model from text
 #[derive(Args)]
-#[command(after_help = "Example:\n  tallygram lm train corpus.txt.gz -o model.tgm --test held-out.txt")]
+#[command(
+    after_help = "Example:\n  tallygram lm train corpus.txt.gz -o model.tgm --test held-out.txt"
+)]
 pub struct Train {
     /// Files or folders with one sentence a line, or - for standard input
     #[arg(required = true)]
@@ -43,16 +45,22 @@ impl Train {
     pub fn run(self, session: &Session) -> Result<()> {
         let (text, options) = self.corpus.open(&self.text)?;
         let mut options = self.estimation.apply(options, &self.corpus.input)?;
-        (options.order, options.estimator.smoothing, options.estimator.alpha) = (self.order, self.smoothing, self.alpha.0);
+        (options.order, options.estimator.smoothing, options.estimator.alpha) =
+            (self.order, self.smoothing, self.alpha.0);
         let test = self.test.map(|path| self.corpus.input.open_second(&path)).transpose()?;
         if test.is_some() && self.smoothing == Smoothing::StupidBackoff {
-            return Err(Error::option("test", "stupid-backoff gives scores, not probabilities, so it has no perplexity"));
+            return Err(Error::option(
+                "test",
+                "stupid-backoff gives scores, not probabilities, so it has no perplexity",
+            ));
         }
         let inputs = train_args::paths([&text].into_iter().chain(&test), &options);
         check_stdin_once(inputs.iter().copied())?;
         let destination = self.save.create(inputs)?;
         if let ModelFormat::Arpa(_) = destination.format {
-            options.check_arpa_form().map_err(|problem| problem.in_file(destination.output.name()))?;
+            options
+                .check_arpa_form()
+                .map_err(|problem| problem.in_file(destination.output.name()))?;
         }
         let runtime = self.corpus.memory.runtime(session, Some(&destination.output))?;
         if options.dev.is_some() && !options.estimator.needs_tuning() {
@@ -78,9 +86,11 @@ impl Train {
 
 pub fn note_surprises(session: &Session, summary: &TrainSummary) {
     session.note_skipped(summary.skipped);
-    let mut fallbacks = (1..).zip(&summary.discounts).filter(|(_, discounts)| discounts.is_fallback).peekable();
+    let mut fallbacks =
+        (1..).zip(&summary.discounts).filter(|(_, discounts)| discounts.is_fallback).peekable();
     if let Some([one, two, more]) = fallbacks.peek().map(|(_, discounts)| discounts.amounts) {
-        let orders = Vec::from_iter(fallbacks.map(|(order, _): (u32, _)| order.to_string())).join(", ");
+        let orders =
+            Vec::from_iter(fallbacks.map(|(order, _): (u32, _)| order.to_string())).join(", ");
         session.note(format!("the counts at order {orders} give no usable discounts, so those fall back to {one}, {two} and {more}"));
     }
 }
@@ -92,7 +102,10 @@ fn report(summary: &TrainSummary, description: &Description) -> Report {
     }
     report.rare_count("tuning_tokens", summary.tuning_tokens);
     train_args::report_ngrams(&mut report, &description.ngrams, &summary.pruned);
-    report.json("discounts", Vec::from_iter(summary.discounts.iter().map(|discounts| discounts.amounts.to_vec())));
+    report.json(
+        "discounts",
+        Vec::from_iter(summary.discounts.iter().map(|discounts| discounts.amounts.to_vec())),
+    );
     report.json("scratch_bytes", summary.scratch_bytes);
     if summary.scratch_bytes > 0 {
         report.line("scratch space", DecimalBytes(summary.scratch_bytes));

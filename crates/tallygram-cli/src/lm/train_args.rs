@@ -37,12 +37,19 @@ impl CorpusArgs {
         let as_list = InputOptions { compression: None, ..plain.clone() };
         let options = TrainOptions {
             tokenizer: self.tokens.over(&Tokenizer::default()),
-            vocabulary: self.vocabulary.as_ref().map(|path| Input::files([path], as_list)).transpose()?,
+            vocabulary: self
+                .vocabulary
+                .as_ref()
+                .map(|path| Input::files([path], as_list))
+                .transpose()?,
             vocabulary_size: self.vocabulary_size,
             from_counts: self.counts,
             ..TrainOptions::default()
         };
-        Ok((if self.counts { Input::files(paths, plain)? } else { self.input.open(paths)? }, options))
+        Ok((
+            if self.counts { Input::files(paths, plain)? } else { self.input.open(paths)? },
+            options,
+        ))
     }
 }
 
@@ -73,7 +80,11 @@ impl EstimationArgs {
             return Err(tallygram::Error::option("strength", "auto is for all orders together"));
         }
         Ok(TrainOptions {
-            estimator: Estimator { strength: strength.unwrap_or_default(), min_context_count: self.min_context_count, ..Estimator::default() },
+            estimator: Estimator {
+                strength: strength.unwrap_or_default(),
+                min_context_count: self.min_context_count,
+                ..Estimator::default()
+            },
             dev: self.dev.as_ref().map(|path| input.open_second(path)).transpose()?,
             length: self.length,
             prune: self.prune.clone(),
@@ -87,12 +98,24 @@ impl EstimationArgs {
 pub struct Auto(pub Option<f64>);
 
 pub fn parse_auto(text: &str) -> Result<Auto, &'static str> {
-    if text == "auto" { Ok(Auto(None)) } else { text.parse().map(Some).map(Auto).or(Err("give a number, or auto")) }
+    if text == "auto" {
+        Ok(Auto(None))
+    } else {
+        text.parse().map(Some).map(Auto).or(Err("give a number, or auto"))
+    }
 }
 
 /// Every file that training reads.
-pub fn paths<'a>(texts: impl IntoIterator<Item = &'a Input>, options: &'a TrainOptions) -> Vec<&'a Path> {
-    texts.into_iter().chain(&options.vocabulary).chain(&options.dev).flat_map(Input::paths).collect()
+pub fn paths<'a>(
+    texts: impl IntoIterator<Item = &'a Input>,
+    options: &'a TrainOptions,
+) -> Vec<&'a Path> {
+    texts
+        .into_iter()
+        .chain(&options.vocabulary)
+        .chain(&options.dev)
+        .flat_map(Input::paths)
+        .collect()
 }
 
 pub fn report_text(summary: &TrainSummary) -> Report {
@@ -115,9 +138,16 @@ pub fn report_ngrams(report: &mut Report, ngrams: &[u64], pruned: &[u64]) {
     }
     for (index, &kept) in ngrams.iter().enumerate() {
         let removed = pruned.get(index).filter(|&&pruned| pruned > 0).map(|&pruned| {
-            format!(" (pruning removed {}, or {})", HumanCount(pruned), percent(pruned, kept + pruned))
+            format!(
+                " (pruning removed {}, or {})",
+                HumanCount(pruned),
+                percent(pruned, kept + pruned)
+            )
         });
-        report.line(format!("{}-grams", index + 1), format!("{}{}", HumanCount(kept), removed.unwrap_or_default()));
+        report.line(
+            format!("{}-grams", index + 1),
+            format!("{}{}", HumanCount(kept), removed.unwrap_or_default()),
+        );
     }
 }
 

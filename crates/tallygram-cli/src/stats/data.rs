@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::Args;
-use tallygram::Result;
 use tallygram::input::Input;
 use tallygram::stats::{CountTable, Counts, Invalid, TextTable, holds_counts};
 use tallygram::text::{Tokenizer, Tokens};
+use tallygram::{Error, Result};
 
-use crate::args::{InputArgs, TokenArgs, check_stdin_once, usage};
+use crate::args::{InputArgs, TokenArgs, check_stdin_once};
 use crate::session::Session;
 
 /// The counts of single outcomes that most commands take.
@@ -134,7 +134,7 @@ impl SourceArgs {
             let reason = format!(
                 "{other:?} is not LABEL=NUMBER. Give counts such as heads=4, or else only files"
             );
-            return Err(usage("counts", reason));
+            return Err(Error::option("counts", reason));
         }
         let input = self.input.open(data)?;
         let is_counts = !self.columns.is_empty() || holds_counts(&input);

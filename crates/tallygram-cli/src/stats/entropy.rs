@@ -1,12 +1,12 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use tallygram::Result;
 use tallygram::stats::{Categorical, Counts, Estimator, name_outcomes};
+use tallygram::{Error, Result};
 
 use super::data::CountArgs;
 use super::prior::PriorArgs;
-use crate::args::{parse, usage};
+use crate::args::parse;
 use crate::listing::Cell;
 use crate::report::Report;
 use crate::session::Session;
@@ -61,7 +61,7 @@ impl Entropy {
         match self.smoothing.or(self.prior.is_given().then_some(Estimator::PosteriorMean)) {
             None | Some(Estimator::Mle) => counts.distribution(),
             Some(Estimator::HeldOut) => {
-                Err(usage("smoothing", "choose mle, add-one, posterior-mean or map"))
+                Err(Error::option("smoothing", "choose mle, add-one, posterior-mean or map"))
             }
             Some(estimator) => {
                 let estimate =

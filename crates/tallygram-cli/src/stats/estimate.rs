@@ -1,12 +1,12 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use tallygram::Result;
 use tallygram::stats::{CountClass, Estimator, figures, name_outcomes};
+use tallygram::{Error, Result};
 
 use super::data::{CountArgs, TopArgs, paths};
 use super::prior::PriorArgs;
-use crate::args::{parse, usage};
+use crate::args::parse;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
 use crate::session::Session;
@@ -58,7 +58,7 @@ impl Estimate {
         }
         plot.draw(|| {
             let held_out = held_out.ok_or_else(|| {
-                usage("plot", "it shows the held-out estimate, so give --held-out")
+                Error::option("plot", "it shows the held-out estimate, so give --held-out")
             })?;
             figures::held_out(&CountClass::group(counts.values(), held_out)?)
         })?;

@@ -1,12 +1,12 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use tallygram::Result;
 use tallygram::stats::{Symmetry, TextTable, figures};
 use tallygram::text::Tokens;
+use tallygram::{Error, Result};
 
 use super::data::{SourceArgs, TopArgs, paths};
-use crate::args::{check_stdin_once, usage};
+use crate::args::check_stdin_once;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
 use crate::report::Report;
@@ -42,7 +42,7 @@ impl Fit {
         let labels = table.columns().labels();
         plot.draw(|| match labels.len() {
             3 => figures::triangle(&prior, labels),
-            other => Err(usage(
+            other => Err(Error::option(
                 "plot",
                 format!("it shows three outcomes on their triangle, and there are {other}"),
             )),

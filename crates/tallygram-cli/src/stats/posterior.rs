@@ -1,11 +1,10 @@
 use clap::Args;
-use tallygram::Result;
 use tallygram::stats::{Categorical, Multinomial, Polya, figures, name_outcomes};
+use tallygram::{Error, Result};
 
 use super::data::{CountArgs, TopArgs, paths};
 use super::estimate::{cell_of, or_note};
 use super::prior::{PriorArgs, blame, one_each};
-use crate::args::usage;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
 use crate::report::Report;
@@ -91,7 +90,7 @@ impl Posterior {
             }
             (None, 2) => figures::beta(&prior, &counts, 0),
             (None, 3) => figures::triangle(&posterior, labels),
-            (None, many) => Err(usage(
+            (None, many) => Err(Error::option(
                 "plot",
                 format!("{many} outcomes do not fit in one. Choose one with --plot-outcome"),
             )),

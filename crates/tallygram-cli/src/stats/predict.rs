@@ -1,13 +1,12 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use tallygram::Result;
 use tallygram::stats::{Categorical, Estimator, Multinomial, Polya, name_outcomes};
+use tallygram::{Error, Result};
 
 use super::data::CountArgs;
 use super::estimate::or_note;
 use super::prior::PriorArgs;
-use crate::args::usage;
 use crate::listing::{Cell, Listing};
 use crate::session::Session;
 
@@ -33,7 +32,7 @@ impl Predict {
         let next = counts.align(&self.counts.source.counts(&self.next, session)?);
         let labels = counts.labels();
         if let Some(count) = next.iter().find(|count| count.fract() != 0.0) {
-            return Err(usage("next", format!("{count} is not a whole number of draws")));
+            return Err(Error::option("next", format!("{count} is not a whole number of draws")));
         }
         if let Some(new) = labels.get(known) {
             let more = labels.len() - known;

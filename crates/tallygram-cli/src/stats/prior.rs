@@ -5,7 +5,6 @@ use tallygram::stats::{Dirichlet, Labels, name_outcomes};
 use tallygram::{Error, Result};
 
 use super::data::parse_inline;
-use crate::args::usage;
 
 #[derive(Args)]
 pub struct PriorArgs {
@@ -40,7 +39,7 @@ pub fn one_each(option: &'static str, text: &str, labels: &Labels) -> Result<Vec
         match values.get_mut(outcome) {
             Some(empty @ None) => *empty = Some(value),
             _ => {
-                return Err(usage(
+                return Err(Error::option(
                     option,
                     format!("{} numbers for {} outcomes", given.len(), labels.len()),
                 ));
@@ -49,21 +48,22 @@ pub fn one_each(option: &'static str, text: &str, labels: &Labels) -> Result<Vec
     }
     let filled = |(value, label): (Option<f64>, &str)| {
         value.ok_or_else(|| {
-            usage(option, format!("no number for {label:?}. Give one for every outcome"))
+            Error::option(option, format!("no number for {label:?}. Give one for every outcome"))
         })
     };
     values.into_iter().zip(labels.iter()).map(filled).collect()
 }
 
 fn numbers<'a>(option: &'static str, text: &'a str) -> Result<Vec<(Option<&'a str>, f64)>> {
-    parse_inline(text)
-        .ok_or_else(|| usage(option, format!("{text:?} is not like 2,3 or heads=2,tails=3")))
+    parse_inline(text).ok_or_else(|| {
+        Error::option(option, format!("{text:?} is not like 2,3 or heads=2,tails=3"))
+    })
 }
 
 /// For `map_err`: lays a refused value at the door of the option that gave it.
 pub fn blame(option: &'static str) -> impl Fn(Error) -> Error {
     move |error| match error {
-        Error::Value(invalid) => usage(option, invalid.to_string()),
+        Error::Value(invalid) => Error::option(option, invalid.to_string()),
         other => other,
     }
 }

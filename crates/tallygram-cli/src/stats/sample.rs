@@ -1,14 +1,13 @@
 use clap::{Args, ValueEnum};
-use tallygram::Result;
 use tallygram::stats::{Labels, Multinomial, Polya, Seed};
 use tallygram::store::Output;
+use tallygram::{Error, Result};
 use unicode_width::UnicodeWidthStr;
 
 use super::data::CountArgs;
 use super::prior::PriorArgs;
-use crate::args::usage;
 use crate::listing::{Cell, printable};
-use crate::row::{push_json_number, push_json_string};
+use crate::row::{push_json};
 use crate::session::Session;
 
 /// About how many values are drawn and printed at a time.
@@ -61,10 +60,10 @@ impl Sample {
             D::Categorical
         });
         if self.log && from != D::Dirichlet {
-            return Err(usage("log", "it goes with --from dirichlet"));
+            return Err(Error::option("log", "it goes with --from dirichlet"));
         }
         if self.prior.is_given() && matches!(from, D::Categorical | D::Multinomial) {
-            return Err(usage("alpha", "a prior goes with --from dirichlet or polya"));
+            return Err(Error::option("alpha", "a prior goes with --from dirichlet or polya"));
         }
         let (counts, runtime) = (self.counts.read(&[], session)?, session.runtime());
         let (labels, json) = (counts.labels(), session.wants_json());
@@ -96,7 +95,10 @@ impl Sample {
                 let draw = |seed, out: &mut _| polya.sample(trials, seed, out, &runtime);
                 self.stream_rows(labels, json, trials.to_string().len(), draw, |n| n.to_string())
             }
-            _ => Err(usage("trials", "multinomial and polya need it, and the others take none")),
+            _ => Err(Error::option(
+                "trials",
+                "multinomial and polya need it, and the others take none",
+            )),
         }
     }
 
@@ -113,9 +115,9 @@ impl Sample {
             return self.stream(labels.len(), Vec::new(), draw, |line, row| {
                 for (index, (label, value)) in labels.iter().zip(row).enumerate() {
                     line.push(if index == 0 { b'{' } else { b',' });
-                    push_json_string(line, label);
+                    push_json(line, label);
                     line.push(b':');
-                    push_json_number(line, value);
+                    push_json(line, value);
                 }
                 line.push(b'}');
             });
@@ -166,7 +168,7 @@ impl Sample {
 fn push_outcome(line: &mut Vec<u8>, label: &str, json: bool) {
     if json {
         line.extend(b"{\"outcome\":");
-        push_json_string(line, label);
+        push_json(line, label);
         line.push(b'}');
     } else {
         line.extend(printable(label).bytes());

@@ -1,14 +1,14 @@
 use std::ffi::OsString;
 
 use clap::{Args, ValueEnum};
-use tallygram::Result;
 use tallygram::stats::{Categorical, Conditional, Counts, Estimator, TextTable};
 use tallygram::text::Tokens;
+use tallygram::{Error, Result};
 
 use super::data::{SourceArgs, paths};
 use super::prior::blame;
 use super::table_view::{Shown, View};
-use crate::args::{check_stdin_once, parse, usage};
+use crate::args::{check_stdin_once, parse};
 use crate::plot_args::PlotArgs;
 use crate::session::Session;
 
@@ -78,7 +78,7 @@ impl Table {
         let read = |data| self.source.table(data, kind, Tokens::Letters, session);
         let (mut table, is_text) = read(&self.data)?;
         if self.of.is_some() && !is_text {
-            return Err(usage(
+            return Err(Error::option(
                 "of",
                 "it is for text, and these are counts. Name a column of text with --field",
             ));
@@ -122,11 +122,14 @@ impl Table {
         let is_turned = !self.prior.is_empty() || (self.column.is_some() && self.row.is_none());
         let view = self.show.unwrap_or(if is_turned { View::GivenColumn } else { View::GivenRow });
         if !self.prior.is_empty() && view != View::GivenColumn {
-            return Err(usage("prior", "it goes with --show given-column"));
+            return Err(Error::option("prior", "it goes with --show given-column"));
         }
         if self.estimator() != Estimator::Mle && !matches!(view, View::GivenRow | View::GivenColumn)
         {
-            return Err(usage("smoothing", "it goes with --show given-row or given-column"));
+            return Err(Error::option(
+                "smoothing",
+                "it goes with --show given-row or given-column",
+            ));
         }
         Ok(view)
     }

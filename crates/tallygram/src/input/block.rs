@@ -4,8 +4,10 @@ use std::ops::{AddAssign, Range};
 use std::path::PathBuf;
 
 use super::reader::Request;
-use super::{Format, json};
+use super::{Compression, Format, json};
 use crate::{Problem, Result};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// What was left out of the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +41,7 @@ pub(crate) struct Block {
     pub(super) path: PathBuf,
     pub(super) first_line: u64,
     pub(super) decoded: Decoded,
+    pub(super) is_decoded: bool,
 }
 
 /// The text of a block's records, and where each lies in it.
@@ -54,6 +57,7 @@ impl Block {
     /// Checks and parses what the reader left to do.
     pub(crate) fn decode(&mut self, request: &Request) -> Result<&Decoded> {
         match self.format {
+            _ if std::mem::replace(&mut self.is_decoded, true) => {}
             Format::Text => self.decode_text(request)?,
             Format::JsonLines => json::decode(self, request)?,
             Format::Csv | Format::Tsv | Format::Parquet => {}
@@ -82,14 +86,18 @@ impl Block {
 
     fn decode_text(&mut self, request: &Request) -> Result<()> {
         let encoding = request.options.encoding;
+        if let Some(kind) = foreign_kind(&self.raw).filter(|_| self.first_line == 1) {
+            return Err(Problem::NotText(kind).in_file(&self.path));
+        }
         if request.added_fields.is_none()
+            && memchr::memmem::find(&self.raw, BYTE_ORDER_MARK).is_none()
             && let Some(text) = encoding.validate(&self.raw)
         {
             self.decoded.text.push_str(text);
             return Ok(());
         }
         for (number, line) in (self.first_line..).zip(lines_of(&self.raw)) {
-            match encoding.validate(line) {
+            match encoding.validate(without_mark(line)) {
                 Some(line) => self.decoded.push(Some(line), ""),
                 None => {
                     let error = Problem::InvalidEncoding(encoding.name()).at(&self.path, number);
@@ -148,6 +156,26 @@ impl Decoded {
         self.skipped.invalid += 1;
         self.records.push((0..0, 0..0));
         Ok(())
+    }
+}
+
+/// Files that were joined end to end have a mark at the start of each.
+pub(super) fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)
+}
+
+/// What a file that starts with these bytes is, and what to do about it, if it is not text.
+fn foreign_kind(start: &[u8]) -> Option<&'static str> {
+    let start = &start[..start.len().min(64)];
+    let zeros_from = |first| {
+        start.len() >= 12 && start.iter().skip(first).step_by(2).take(6).all(|&byte| byte == 0)
+    };
+    match Compression::of_content(start) {
+        _ if zeros_from(0) != zeros_from(1) => {
+            Some("UTF-16. Pass --encoding utf-16le, or utf-16be")
+        }
+        Compression::None | Compression::Bzip2 => None,
+        _ => Some("compressed data. Give it the right extension, or a --format such as text.gz"),
     }
 }
 

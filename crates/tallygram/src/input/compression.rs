@@ -38,8 +38,7 @@ impl Compression {
         }
     }
 
-    /// The compression that a file's first bytes say. Only for files that cannot be free text,
-    /// which may begin with anything.
+    /// The compression that a file's first bytes say.
     pub(crate) fn of_content(start: &[u8]) -> Self {
         match start {
             [0x1f, 0x8b, ..] => Self::Gzip,

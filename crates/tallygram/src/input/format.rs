@@ -26,7 +26,12 @@ pub enum Format {
 impl Format {
     /// The format that a file's name says: text, unless the extension is another format's.
     pub fn of_path(path: &Path) -> Self {
-        Compression::inner_extension(path).parse().unwrap_or_default()
+        Self::named_by(path).unwrap_or_default()
+    }
+
+    /// The format whose extension a file's name has.
+    pub fn named_by(path: &Path) -> Option<Self> {
+        Compression::inner_extension(path).parse().ok()
     }
 }
 
@@ -82,7 +87,9 @@ impl Encoding {
     /// The text, unless it has bytes that were not valid in this encoding.
     pub(super) fn validate(self, transcoded: &[u8]) -> Option<&str> {
         let text = simdutf8::basic::from_utf8(transcoded).ok()?;
-        let replaced = self.transcoded().is_some() && text.contains(char::REPLACEMENT_CHARACTER);
+        // Only Unicode's own encodings can hold this character, which stands in for bad bytes.
+        let is_legacy = self.0.output_encoding() != encoding_rs::UTF_8;
+        let replaced = is_legacy && text.contains(char::REPLACEMENT_CHARACTER);
         (!replaced).then_some(text)
     }
 }

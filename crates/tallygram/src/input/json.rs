@@ -1,20 +1,21 @@
 //! Takes the text out of JSON Lines, and leaves every other value unparsed.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::block::{Block, lines_of};
+use super::block::{Block, lines_of, without_mark};
 use super::reader::Request;
 use crate::{Problem, Result};
 
 pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
     let encoding = request.options.encoding;
-    let (mut first_record, mut field_seen) = (None, false);
     for (number, line) in (block.first_line..).zip(lines_of(&block.raw)) {
-        let line = line.trim_ascii();
+        let line = without_mark(line).trim_ascii();
         if line.is_empty() {
             continue;
         }
@@ -22,27 +23,60 @@ pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
         match valid.and_then(|line| Ok((line, parse(line, request)?))) {
             Ok((line, found)) => {
                 found.clash.map_err(|problem| problem.at(&block.path, number))?;
-                first_record.get_or_insert((number, line));
-                field_seen |= found.has_field;
                 let fields = if request.keeps_fields() { line } else { "" };
                 block.decoded.push(found.text.as_deref(), fields);
             }
             Err(problem) => block.decoded.reject(problem.at(&block.path, number), request)?,
         }
     }
-    // A record may lack its text, but a file that starts with none that has it has another field.
-    match first_record {
-        Some((number, line)) if block.first_line == 1 && !field_seen => {
-            let record: serde_json::Map<_, _> = serde_json::from_str(line).unwrap_or_default();
-            let names: Vec<_> = record.into_iter().map(|(name, _)| name).collect();
-            Err(request.not_among(&names).at(&block.path, number))
+    Ok(())
+}
+
+/// A record may lack its text, but a file whose first records all do has it in another field.
+#[derive(Default)]
+pub(super) struct FieldSearch {
+    is_over: bool,
+    records: usize,
+    /// The first record's line and fields.
+    first: Option<(u64, Vec<String>)>,
+}
+
+impl FieldSearch {
+    const MOST_RECORDS: usize = 1000;
+
+    /// Takes each block of a file in turn, and then `None`.
+    pub(super) fn advance(
+        &mut self,
+        block: Option<&Block>,
+        path: &Path,
+        request: &Request,
+    ) -> Result<()> {
+        let lines =
+            block.into_iter().flat_map(|block| (block.first_line..).zip(lines_of(&block.raw)));
+        for (number, line) in lines {
+            if self.is_over || self.records == Self::MOST_RECORDS {
+                break;
+            }
+            if let Ok(record) =
+                serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(without_mark(line))
+            {
+                self.is_over = record.contains_key(&request.options.field);
+                self.records += 1;
+                self.first.get_or_insert_with(|| (number, record.into_keys().collect()));
+            }
         }
-        _ => Ok(()),
+        match &self.first {
+            Some((line, names))
+                if !self.is_over && (block.is_none() || self.records == Self::MOST_RECORDS) =>
+            {
+                Err(request.not_among(names).at(path, *line))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 struct Found<'a> {
-    has_field: bool,
     text: Option<Cow<'a, str>>,
     clash: Result<(), Problem>,
 }
@@ -54,7 +88,10 @@ fn parse<'a>(line: &'a str, request: &Request) -> Result<Found<'a>, Problem> {
         if error.is_data() && line.starts_with('{') {
             return Problem::FieldNotText(request.options.field.clone());
         }
-        Problem::InvalidJson(error.to_string().replace("line 1 column", "column"))
+        let reason = error.to_string().replace("line 1 column", "column");
+        Problem::InvalidJson(
+            reason.replace("unexpected end of hex escape", "half a surrogate pair"),
+        )
     })
 }
 
@@ -72,11 +109,10 @@ impl<'de> Visitor<'de> for FindText<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Found<'de>, A::Error> {
-        let mut found = Found { has_field: false, text: None, clash: Ok(()) };
+        let mut found = Found { text: None, clash: Ok(()) };
         while let Some(Text(name)) = map.next_key()? {
             found.clash = found.clash.and(self.0.check_clash(&name));
             if name == self.0.options.field {
-                found.has_field = true;
                 found.text = map.next_value::<Option<Text>>()?.map(|text| text.0);
             } else {
                 map.next_value::<IgnoredAny>()?;

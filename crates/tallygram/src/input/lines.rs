@@ -56,7 +56,15 @@ impl Lines {
             return Ok(None);
         }
         if last_newline.is_none() {
-            block.push(b'\n');
+            if self.next_line == 1 {
+                // A file without any line feed has the line ends of old Macs, if it has any.
+                block
+                    .iter_mut()
+                    .for_each(|byte| *byte = if *byte == b'\r' { b'\n' } else { *byte });
+            }
+            if !block.ends_with(b"\n") {
+                block.push(b'\n');
+            }
         }
         let first_line = self.next_line;
         self.next_line += count_lines(block);

@@ -63,6 +63,7 @@ impl Default for InputOptions {
 pub struct Input {
     sources: Vec<Source>,
     options: InputOptions,
+    sniffs_compression: bool,
 }
 
 impl Input {
@@ -83,12 +84,36 @@ impl Input {
                 sources.push(Source::File(path.to_owned()));
             }
         }
-        Ok(Self { sources, options })
+        Ok(Self { sources, options, sniffs_compression: false })
     }
 
     /// Text in memory, one sentence a line.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { sources: vec![Source::Memory(text.into().into())], options: InputOptions::default() }
+        Self {
+            sources: vec![Source::Memory(text.into().into())],
+            options: InputOptions::default(),
+            sniffs_compression: false,
+        }
+    }
+
+    /// Tells each file's compression by its content, as KenLM's programs do.
+    pub fn sniffing_compression(self) -> Self {
+        Self { sniffs_compression: true, ..self }
+    }
+
+    /// Reads as far as the first text, to find a wrong setting early. A pipe is left alone.
+    pub fn check_start(&self) -> Result<()> {
+        if self.sources.iter().any(|source| source.size().is_none()) {
+            return Ok(());
+        }
+        let runtime = Runtime::default();
+        let (mut reader, mut block) = (Reader::new(self, &runtime, "Reading"), Block::default());
+        while reader.read(&mut block)?.is_some() {
+            if !block.decode(&reader.request())?.text().trim_ascii().is_empty() {
+                return Ok(());
+            }
+        }
+        Err(self.error(Problem::NoSentences))
     }
 
     /// Every file that will be read, with `-` for standard input.
@@ -103,7 +128,11 @@ impl Input {
         while reader.read(&mut block)?.is_some() {
             text.push_str(block.decode(&request)?.text());
         }
-        if text.trim_ascii().is_empty() { Err(self.error(Problem::NoSentences)) } else { Ok(Self::text(text)) }
+        if text.trim_ascii().is_empty() {
+            Err(self.error(Problem::NoSentences))
+        } else {
+            Ok(Self::text(text))
+        }
     }
 
     /// The error for a problem with the input as a whole.

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use super::json::FieldSearch;
 use super::parquet::ParquetRows;
 use super::table::TableRows;
 use super::{Block, Compression, Format, Input, InputOptions, Lines, Source};
 use crate::{Problem, Result, Runtime, Unit};
+
+const SHORT_BLOCK_BYTES: usize = 32 << 10;
 
 /// What is wanted from the input. Decoding a block needs it too.
 #[derive(Clone, Copy)]
@@ -46,10 +49,11 @@ pub(crate) struct Reader<'a> {
     current: Option<(&'a Path, Format, OpenSource)>,
     request: Request<'a>,
     runtime: &'a Runtime,
+    sniffs_compression: bool,
 }
 
 enum OpenSource {
-    Lines(Lines),
+    Lines(Lines, FieldSearch),
     Table(Box<TableRows>),
     Parquet(Box<ParquetRows>),
 }
@@ -59,7 +63,13 @@ impl<'a> Reader<'a> {
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime, stage: &'static str) -> Self {
         runtime.start(stage, input.sources.iter().map(Source::size).sum(), Unit::Bytes);
         let request = Request { options: &input.options, added_fields: None };
-        Self { sources: input.sources.iter(), current: None, request, runtime }
+        Self {
+            sources: input.sources.iter(),
+            current: None,
+            request,
+            runtime,
+            sniffs_compression: input.sniffs_compression,
+        }
     }
 
     /// Makes blocks know their records. If `added_fields` names any, records keep their own
@@ -76,14 +86,26 @@ impl<'a> Reader<'a> {
     /// Replaces `block` by the next one, if there is one.
     pub(crate) fn read(&mut self, block: &mut Block) -> Result<Option<()>> {
         block.decoded.clear();
+        block.is_decoded = false;
         loop {
             if let Some((path, format, open)) = &mut self.current {
                 block.format = *format;
                 (*path).clone_into(&mut block.path);
                 match open {
-                    OpenSource::Lines(lines) => {
-                        if let Some(first_line) = lines.read(&mut block.raw)? {
-                            block.first_line = first_line;
+                    OpenSource::Lines(lines, search) => {
+                        let first_line = lines.read(&mut block.raw)?;
+                        block.first_line = first_line.unwrap_or_default();
+                        if *format == Format::JsonLines {
+                            search.advance(first_line.and(Some(block)), path, &self.request)?;
+                        }
+                        if first_line.is_some() {
+                            // The writer of a short block may be waiting for its answer. If the
+                            // block is bad, the run must end before another thread waits for more.
+                            if self.request.added_fields.is_some()
+                                && block.raw.len() < SHORT_BLOCK_BYTES
+                            {
+                                block.decode(&self.request)?;
+                            }
                             return Ok(Some(()));
                         }
                     }
@@ -103,10 +125,15 @@ impl<'a> Reader<'a> {
         let (options, name) = (self.request.options, source.name());
         let format = options.format.unwrap_or_else(|| Format::of_path(name));
         let compression = options.compression.unwrap_or_else(|| Compression::of_path(name));
-        let bytes = || source.open(self.runtime)?.decompressed(compression);
-        let text = || bytes().map(|stream| stream.decoded(options.encoding));
+        let bytes = || match source.open(self.runtime)? {
+            stream if self.sniffs_compression => stream.decompressed_by_content(),
+            stream => stream.decompressed(compression),
+        };
+        let text = || bytes()?.decoded(options.encoding);
         let open = match (format, source) {
-            (Format::Text | Format::JsonLines, _) => OpenSource::Lines(Lines::new(text()?)),
+            (Format::Text | Format::JsonLines, _) => {
+                OpenSource::Lines(Lines::new(text()?), FieldSearch::default())
+            }
             (Format::Csv | Format::Tsv, _) => {
                 OpenSource::Table(Box::new(TableRows::open(text()?, format, &self.request)?))
             }

@@ -78,7 +78,7 @@ impl Input {
 
 fn open(source: &Source, options: &InputOptions, runtime: &Runtime) -> Result<Stream> {
     let compression = options.compression.unwrap_or_else(|| Compression::of_path(source.name()));
-    Ok(source.open(runtime)?.decompressed(compression)?.decoded(options.encoding))
+    source.open(runtime)?.decompressed(compression)?.decoded(options.encoding)
 }
 
 impl Sheet {

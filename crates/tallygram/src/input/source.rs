@@ -68,15 +68,25 @@ impl Stream {
         Ok(Self { bytes, name: self.name })
     }
 
+    /// Only for files that cannot be free text, which may begin with anything.
+    pub(crate) fn decompressed_by_content(mut self) -> Result<Self> {
+        let compression = Compression::of_content(&self.peek(8)?);
+        self.decompressed(compression)
+    }
+
     /// Transcodes to UTF-8 and drops a byte-order mark, which overrides `encoding`.
-    pub(crate) fn decoded(self, encoding: Encoding) -> Self {
+    pub(crate) fn decoded(mut self, encoding: Encoding) -> Result<Self> {
+        // The decoder waits for three bytes, which would stall a pipe whose first line is shorter.
+        if encoding.transcoded().is_none() && self.peek(1)?.is_ascii() {
+            return Ok(self);
+        }
         let bytes = DecodeReaderBytesBuilder::new()
             .encoding(encoding.transcoded())
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
             .build(self.bytes);
-        Self { bytes: Box::new(bytes), name: self.name }
+        Ok(Self { bytes: Box::new(bytes), name: self.name })
     }
 
     /// Up to `count` of the next bytes, which are still there to be read.

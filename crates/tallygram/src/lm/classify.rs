@@ -27,7 +27,11 @@ pub struct ClassifiedRecord<'a> {
 impl ClassifiedRecord<'_> {
     /// The most probable model, the first among equals, and its probability.
     pub fn best(&self) -> Option<(usize, f64)> {
-        self.probabilities?.iter().copied().enumerate().reduce(|best, other| if other.1 > best.1 { other } else { best })
+        self.probabilities?
+            .iter()
+            .copied()
+            .enumerate()
+            .reduce(|best, other| if other.1 > best.1 { other } else { best })
     }
 }
 
@@ -46,12 +50,21 @@ impl Classifier {
         let unknown_shares = Joint::of(&models)?.unknown_shares;
         let priors = if priors.is_empty() { &vec![1.0; models.len()] } else { priors };
         if priors.len() != models.len() {
-            return Err(Error::option("priors", format!("give one for each of the {} models", models.len())));
+            return Err(Error::option(
+                "priors",
+                format!("give one for each of the {} models", models.len()),
+            ));
         }
-        if !priors.iter().all(|prior| (0.0..f64::INFINITY).contains(prior)) || priors.iter().all(|&prior| prior == 0.0) {
+        if !priors.iter().all(|prior| (0.0..f64::INFINITY).contains(prior))
+            || priors.iter().all(|&prior| prior == 0.0)
+        {
             return Err(Error::option("priors", "they must be numbers from 0 up, and not all 0"));
         }
-        Ok(Self { models, log10_priors: priors.iter().map(|&prior| libm::log10(prior)).collect(), unknown_shares })
+        Ok(Self {
+            models,
+            log10_priors: priors.iter().map(|&prior| libm::log10(prior)).collect(),
+            unknown_shares,
+        })
     }
 
     /// The posterior probability of each model, unless the text is impossible under all of them.
@@ -73,27 +86,43 @@ impl Classifier {
     ) -> Result<Skipped> {
         let mut reader = Reader::new(input, runtime, "Classifying").with_records(added_fields);
         let (request, mut total, width) = (reader.request(), Skipped::default(), self.models.len());
-        let work = |Worker { block, scorer, scores }: &mut Worker, (), (bytes, skipped): &mut (Vec<u8>, Skipped)| {
+        let work = |Worker { block, scorer, scores }: &mut Worker,
+                    (),
+                    (bytes, skipped): &mut (Vec<u8>, Skipped)| {
             let decoded = block.decode(&request)?;
             scores.resize(decoded.records().count() * width, 0.0);
-            for (index, (model, &share)) in self.models.iter().zip(&self.unknown_shares).enumerate() {
+            for (index, (model, &share)) in self.models.iter().zip(&self.unknown_shares).enumerate()
+            {
                 let mut scored = scorer.run(model, decoded.text()).texts();
                 for (record, scores) in decoded.records().zip(scores.chunks_mut(width)) {
-                    let score = record.text.map(|text| scored.take(count_lines(text.as_bytes()) as usize).score());
-                    scores[index] = score.map_or(f64::NEG_INFINITY, |score| shared_out(score, share));
+                    let score = record
+                        .text
+                        .map(|text| scored.take(count_lines(text.as_bytes()) as usize).score());
+                    scores[index] =
+                        score.map_or(f64::NEG_INFINITY, |score| shared_out(score, share));
                 }
             }
             bytes.clear();
             for (record, scores) in decoded.records().zip(scores.chunks_mut(width)) {
-                render(ClassifiedRecord { fields: record.fields, probabilities: self.posterior(scores) }, bytes);
+                render(
+                    ClassifiedRecord {
+                        fields: record.fields,
+                        probabilities: self.posterior(scores),
+                    },
+                    bytes,
+                );
             }
             *skipped = decoded.skipped;
             Ok(())
         };
-        runtime.pipeline(|worker: &mut Worker| reader.read(&mut worker.block), work, |(bytes, skipped)| {
-            total += *skipped;
-            write(bytes)
-        })?;
+        runtime.pipeline(
+            |worker: &mut Worker| reader.read(&mut worker.block),
+            work,
+            |(bytes, skipped)| {
+                total += *skipped;
+                write(bytes)
+            },
+        )?;
         Ok(total)
     }
 

@@ -43,6 +43,21 @@ pub(super) enum Rule {
     Stupid,
 }
 
+impl Rule {
+    pub(super) fn check_back_off_form(self, length: Length) -> Result<(), Problem> {
+        let reason = match self {
+            _ if length == Length::Direct => "it predicts a sentence's length instead of </s>",
+            Self::BackOff => return Ok(()),
+            Self::Flat => {
+                "it gives every unseen word after a context the same probability, perhaps 0, \
+                 where ARPA backs off to a shorter context"
+            }
+            Self::Stupid => "stupid back-off also charges for contexts that were never seen",
+        };
+        Err(Problem::NoArpaForm(reason))
+    }
+}
+
 impl Description {
     /// Of a plain back-off model without gaps.
     pub(super) fn new(ngrams: Vec<u64>, tokenizer: Tokenizer) -> Self {
@@ -76,16 +91,7 @@ impl Description {
 
     /// Refuses a model that ARPA, and formats made from it, cannot hold exactly.
     pub(super) fn check_back_off_form(&self) -> Result<(), Problem> {
-        let reason = match self.rule {
-            _ if self.lengths.is_some() => "it predicts a sentence's length instead of </s>",
-            Rule::BackOff => return Ok(()),
-            Rule::Flat => {
-                "it gives every unseen word after a context the same probability, perhaps 0, \
-                 where ARPA backs off to a shorter context"
-            }
-            Rule::Stupid => "stupid back-off also charges for contexts that were never seen",
-        };
-        Err(Problem::NoArpaForm(reason))
+        self.rule.check_back_off_form(self.length())
     }
 
     /// Whether a score depends on how far into its sentence a token is.

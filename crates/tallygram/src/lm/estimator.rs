@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::description::Rule;
 use crate::{Error, Result};
 
 /// How counts become probabilities. c(h w) is the count of the word w after the context h, c(h)
@@ -128,6 +129,22 @@ impl Estimator {
             smoothing => {
                 smoothing == Smoothing::HeldOut || (smoothing.uses_alpha() && self.alpha.is_none())
             }
+        }
+    }
+
+    /// What its model does with words that it does not list. It is the same before and after tuning.
+    pub(super) fn rule(&self, order: usize) -> Rule {
+        let has_prior = match self.smoothing {
+            Smoothing::StupidBackoff => return Rule::Stupid,
+            smoothing if !smoothing.uses_one_context() => return Rule::BackOff,
+            Smoothing::Mle => return Rule::Flat,
+            Smoothing::Map if self.alpha == Some(1.0) => return Rule::Flat,
+            smoothing => smoothing != Smoothing::HeldOut,
+        };
+        if order == 1 || (has_prior && self.min_context_count == 0) {
+            Rule::BackOff
+        } else {
+            Rule::Flat
         }
     }
 

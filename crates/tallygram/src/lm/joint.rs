@@ -24,12 +24,17 @@ impl Joint {
         let (mut words, mut ids) = (marker_vocabulary(first.vocabulary().len()), Vec::new());
         for model in models {
             model.description().check_probabilities().map_err(|problem| model.error(problem))?;
-            require_same(first, model, "tokeniser", |model| model.description().tokenizer.to_string())?;
+            require_same(first, model, "tokeniser", |model| {
+                model.description().tokenizer.to_string()
+            })?;
             let mut own = Vec::from_iter(0..model.vocabulary().len() as u32);
-            words.intern_from(model.vocabulary(), &mut own).map_err(|problem| model.error(problem))?;
+            words
+                .intern_from(model.vocabulary(), &mut own)
+                .map_err(|problem| model.error(problem))?;
             ids.push(own);
         }
-        let share = |own: &Vec<u32>| -libm::log10((words.len().saturating_sub(own.len()) + 1) as f64);
+        let share =
+            |own: &Vec<u32>| -libm::log10((words.len().saturating_sub(own.len()) + 1) as f64);
         Ok(Self { unknown_shares: ids.iter().map(share).collect(), words, ids })
     }
 }
@@ -39,11 +44,17 @@ pub(super) fn shared_out(score: Score, unknown_share: f64) -> f64 {
     score.log10_prob + score.oov as f64 * unknown_share
 }
 
-pub(super) fn require_same(first: &Model, other: &Model, what: &str, setting: impl Fn(&Model) -> String) -> Result<()> {
+pub(super) fn require_same(
+    first: &Model,
+    other: &Model,
+    what: &str,
+    setting: impl Fn(&Model) -> String,
+) -> Result<()> {
     let (expected, found) = (setting(first), setting(other));
     if expected == found {
         return Ok(());
     }
     let difference = format!("its {what} is {found}, not {expected}");
-    Err(other.error(Problem::Incomparable { first: first.name().display().to_string(), difference }))
+    Err(other
+        .error(Problem::Incomparable { first: first.name().display().to_string(), difference }))
 }

@@ -85,7 +85,10 @@ impl Lengths {
         // A geometric distribution is the same beyond any point.
         let geometric = self.geometric.iter().map(|&(mass, mean)| {
             let ln_going_on = libm::log(mean / (mean + 1.0));
-            (mass * libm::exp(least as f64 * ln_going_on), (libm::log1p(-within) / ln_going_on) as u64)
+            (
+                mass * libm::exp(least as f64 * ln_going_on),
+                (libm::log1p(-within) / ln_going_on) as u64,
+            )
         });
         let parts = seen.chain(geometric);
         let mut point = choice * parts.clone().map(|(mass, _)| mass).sum::<f64>();

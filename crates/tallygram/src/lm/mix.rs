@@ -43,10 +43,13 @@ impl Mixture {
     /// The models must have the same tokeniser and treatment of length, and must give
     /// probabilities.
     pub fn new(models: &[Model], runtime: &Runtime) -> Result<Self> {
-        let models = models.iter().map(|model| model.indexed(runtime)).collect::<Result<Vec<_>>>()?;
+        let models =
+            models.iter().map(|model| model.indexed(runtime)).collect::<Result<Vec<_>>>()?;
         for model in &models {
             model.verify(runtime)?;
-            require_same(&models[0], model, "length", |model| model.description().length().to_string())?;
+            require_same(&models[0], model, "length", |model| {
+                model.description().length().to_string()
+            })?;
         }
         Ok(Self { joint: Joint::of(&models)?, models })
     }
@@ -54,12 +57,15 @@ impl Mixture {
     /// Finds the best weights for a text by EM.
     pub fn tune(&self, dev: &Input, runtime: &Runtime) -> Result<MixWeights> {
         let (probs, width) = (self.token_probs(dev, runtime)?, self.models.len());
-        let tokens = || probs.chunks_exact(width).filter(|token| token.iter().any(|&prob| prob > 0.0));
+        let tokens =
+            || probs.chunks_exact(width).filter(|token| token.iter().any(|&prob| prob > 0.0));
         let count = tokens().count() as f64;
         if count == 0.0 {
             return Err(dev.error(Problem::NoSentences));
         }
-        let mixed = |token: &[f64], weights: &[f64]| token.iter().zip(weights).map(|(prob, weight)| prob * weight).sum::<f64>();
+        let mixed = |token: &[f64], weights: &[f64]| {
+            token.iter().zip(weights).map(|(prob, weight)| prob * weight).sum::<f64>()
+        };
         let mut weights = vec![1.0 / width as f64; width];
         for _ in 0..MOST_ITERATIONS {
             let mut shares = vec![0.0; width];
@@ -67,16 +73,24 @@ impl Mixture {
                 let scale = 1.0 / mixed(token, &weights);
                 shares.iter_mut().zip(token).for_each(|(share, prob)| *share += prob * scale);
             }
-            let next: Vec<_> = shares.iter().zip(&weights).map(|(share, weight)| share * weight / count).collect();
-            let has_converged = next.iter().zip(&weights).all(|(new, old)| (new - old).abs() < CONVERGED);
+            let next: Vec<_> =
+                shares.iter().zip(&weights).map(|(share, weight)| share * weight / count).collect();
+            let has_converged =
+                next.iter().zip(&weights).all(|(new, old)| (new - old).abs() < CONVERGED);
             weights = next;
             if has_converged {
                 break;
             }
         }
-        let perplexity = |prob: &dyn Fn(&[f64]) -> f64| libm::exp(-tokens().map(|token| libm::log(prob(token))).sum::<f64>() / count);
+        let perplexity = |prob: &dyn Fn(&[f64]) -> f64| {
+            libm::exp(-tokens().map(|token| libm::log(prob(token))).sum::<f64>() / count)
+        };
         let perplexities = (0..width).map(|model| perplexity(&|token| token[model])).collect();
-        Ok(MixWeights { perplexities, perplexity: perplexity(&|token| mixed(token, &weights)), weights })
+        Ok(MixWeights {
+            perplexities,
+            perplexity: perplexity(&|token| mixed(token, &weights)),
+            weights,
+        })
     }
 
     /// For each token, its probability under each model.
@@ -85,19 +99,26 @@ impl Mixture {
         let (request, width, mut all) = (reader.request(), self.models.len(), Vec::new());
         let work = |(block, scorer): &mut (Block, Scorer), (), probs: &mut Vec<f64>| {
             let text = block.decode(&request)?.text();
-            for (index, (model, &share)) in self.models.iter().zip(&self.joint.unknown_shares).enumerate() {
+            for (index, (model, &share)) in
+                self.models.iter().zip(&self.joint.unknown_shares).enumerate()
+            {
                 let (scored, share) = (scorer.run(model, text), libm::exp10(share));
                 probs.resize(scored.by_token().count() * width, 0.0);
                 for (score, token) in scored.by_token().zip(probs.chunks_mut(width)) {
-                    token[index] = linear(score.log10_prob) * if score.is_oov { share } else { 1.0 };
+                    token[index] =
+                        linear(score.log10_prob) * if score.is_oov { share } else { 1.0 };
                 }
             }
             Ok(())
         };
-        runtime.pipeline(|(block, _): &mut (Block, Scorer)| reader.read(block), work, |probs| {
-            all.append(probs);
-            Ok(())
-        })?;
+        runtime.pipeline(
+            |(block, _): &mut (Block, Scorer)| reader.read(block),
+            work,
+            |probs| {
+                all.append(probs);
+                Ok(())
+            },
+        )?;
         Ok(all)
     }
 
@@ -106,40 +127,67 @@ impl Mixture {
     pub fn mix(&self, weights: &[f64], runtime: &Runtime) -> Result<Ngrams> {
         let sum: f64 = weights.iter().sum();
         if weights.len() != self.models.len() {
-            return Err(Error::option("weights", format!("give one for each of the {} models", self.models.len())));
+            return Err(Error::option(
+                "weights",
+                format!("give one for each of the {} models", self.models.len()),
+            ));
         }
         if !weights.iter().all(|&weight| weight >= 0.0) || (sum - 1.0).abs() > 0.011 {
-            return Err(Error::option("weights", format!("they must be from 0 up and sum to 1, not to {sum}")));
+            return Err(Error::option(
+                "weights",
+                format!("they must be from 0 up and sum to 1, not to {sum}"),
+            ));
         }
-        let (parts, vocabulary, unigrams) = self.parts(Vec::from_iter(weights.iter().map(|weight| weight / sum)))?;
+        let (parts, vocabulary, unigrams) =
+            self.parts(Vec::from_iter(weights.iter().map(|weight| weight / sum)))?;
         let order = self.models.iter().map(Model::order).max().unwrap_or(1);
         let most_ngrams = self.models.iter().flat_map(|model| &model.description().ngrams).sum();
         let unigram_weights = unigrams.iter().map(|&prob| [prob, NO_CONTEXT]).collect();
-        let assembly = Assembly::new(Path::new("the mixture"), (vocabulary, unigram_weights), order, most_ngrams, runtime);
+        let assembly = Assembly::new(
+            Path::new("the mixture"),
+            (vocabulary, unigram_weights),
+            order,
+            most_ngrams,
+            runtime,
+        );
 
-        let shards = |(index, model): (usize, &Model)| (0..model.plan().shard_count()).map(move |shard| (index, shard));
+        let shards = |(index, model): (usize, &Model)| {
+            (0..model.plan().shard_count()).map(move |shard| (index, shard))
+        };
         let tasks: Vec<_> = self.models.iter().enumerate().flat_map(shards).collect();
         runtime.start("Mixing", Some(tasks.len() as u64), Unit::Items("shards"));
-        let work = |worker: &mut Worker, (own, shard): (usize, usize), groups: &mut Vec<Grouped>| {
-            worker.load(&parts[own], shard)?;
-            let skips_bigrams = shard != parts[own].model.plan().block_of(shard).shards().start;
-            groups.resize_with(worker.shard.levels.len(), Grouped::default);
-            for (order, grouped) in (2..).zip(groups) {
-                worker.mix_level(order, &parts, own, &unigrams);
-                let count = if order == 2 && skips_bigrams { 0 } else { worker.weights.len() };
-                assembly.group(order, &worker.ids, &worker.weights[..count], grouped);
-            }
-            runtime.advance(1);
-            Ok(())
-        };
+        let work =
+            |worker: &mut Worker, (own, shard): (usize, usize), groups: &mut Vec<Grouped>| {
+                worker.load(&parts[own], shard)?;
+                let skips_bigrams = shard != parts[own].model.plan().block_of(shard).shards().start;
+                groups.resize_with(worker.shard.levels.len(), Grouped::default);
+                for (order, grouped) in (2..).zip(groups) {
+                    worker.mix_level(order, &parts, own, &unigrams);
+                    let count = if order == 2 && skips_bigrams { 0 } else { worker.weights.len() };
+                    assembly.group(order, &worker.ids, &worker.weights[..count], grouped);
+                }
+                runtime.advance(1);
+                Ok(())
+            };
         let (mut collected, limited) = assembly.start(runtime);
-        limited.for_each(tasks, work, |groups| groups.iter().try_for_each(|grouped| collected.add(grouped)))?;
+        limited.for_each(tasks, work, |groups| {
+            groups.iter().try_for_each(|grouped| collected.add(grouped))
+        })?;
 
         let first = self.models[0].description();
-        let mut mixed = assembly.finish(collected, Backoffs::Normalizing(None), first.tokenizer.clone(), runtime)?;
+        let mut mixed = assembly.finish(
+            collected,
+            Backoffs::Normalizing(None),
+            first.tokenizer.clone(),
+            runtime,
+        )?;
         for part in &parts {
             if let Some(lengths) = &part.model.description().lengths {
-                mixed.description.lengths.get_or_insert_with(Lengths::default).add(lengths, part.weight);
+                mixed
+                    .description
+                    .lengths
+                    .get_or_insert_with(Lengths::default)
+                    .add(lengths, part.weight);
             }
         }
         Ok(Ngrams::of(mixed))
@@ -149,10 +197,14 @@ impl Mixture {
     fn parts(&self, weights: Vec<f64>) -> Result<(Vec<Part<'_>>, VocabularyBuilder, Vec<f32>)> {
         let Joint { words, ids, unknown_shares } = &self.joint;
         let mut parts: Vec<_> = (self.models.iter().zip(weights).zip(ids).zip(unknown_shares))
-            .map(|(((model, weight), ids), &share)| Part::new(model, weight, libm::exp10(share), ids.clone(), words.len()))
+            .map(|(((model, weight), ids), &share)| {
+                Part::new(model, weight, libm::exp10(share), ids.clone(), words.len())
+            })
             .collect();
         let prob = |word: usize| {
-            let weighted = |part: &Part| part.weighted(part.own_ids[word], part.model.unigram(part.own_ids[word]).0);
+            let weighted = |part: &Part| {
+                part.weighted(part.own_ids[word], part.model.unigram(part.own_ids[word]).0)
+            };
             log10_prob(parts.iter().map(weighted).sum())
         };
         let mut probs: Vec<_> = (0..words.len()).map(prob).collect();
@@ -169,7 +221,8 @@ impl Mixture {
             *part = Part::new(part.model, part.weight, part.unknown_share, mixed_ids, words.len());
         }
         let probs = ranked.iter().map(|&word| probs[word as usize]).collect();
-        let vocabulary = VocabularyBuilder::of_chosen(words.view(), ranked).map_err(|problem| self.models[0].error(problem))?;
+        let vocabulary = VocabularyBuilder::of_chosen(words.view(), ranked)
+            .map_err(|problem| self.models[0].error(problem))?;
         Ok((parts, vocabulary, probs))
     }
 }
@@ -193,7 +246,13 @@ struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    fn new(model: &'a Model, weight: f64, unknown_share: f64, mixed_ids: Vec<u32>, words: usize) -> Self {
+    fn new(
+        model: &'a Model,
+        weight: f64,
+        unknown_share: f64,
+        mixed_ids: Vec<u32>,
+        words: usize,
+    ) -> Self {
         let mut own_ids = vec![UNKNOWN_ID; words];
         (0..).zip(&mixed_ids).for_each(|(own, &mixed)| own_ids[mixed as usize] = own);
         let description = model.description();
@@ -236,7 +295,10 @@ impl Worker {
         self.shard.fill_gaps(part.model);
         for (order, Level { words, parents, .. }) in (2..).zip(&mut self.shard.levels) {
             let first_words = if order == 2 { &mut parents[..] } else { &mut [] };
-            words.iter_mut().chain(first_words).for_each(|word| *word = part.mixed_ids[*word as usize]);
+            words
+                .iter_mut()
+                .chain(first_words)
+                .for_each(|word| *word = part.mixed_ids[*word as usize]);
         }
         Ok(())
     }
@@ -253,18 +315,27 @@ impl Worker {
         for (index, (part, [now, below])) in parts.iter().zip(opinions).enumerate() {
             let last_word = |ngram: &[u32]| part.own_ids[ngram[order - 1] as usize];
             if index == own {
-                let weighted = ngrams().zip(&level.probs).map(|((ngram, _), &prob)| part.weighted(last_word(ngram), prob));
+                let weighted = ngrams()
+                    .zip(&level.probs)
+                    .map(|((ngram, _), &prob)| part.weighted(last_word(ngram), prob));
                 sums.iter_mut().zip(weighted).for_each(|(sum, weighted)| *sum += weighted);
                 continue;
             }
             std::mem::swap(now, below);
-            let inherited = |parent: u32| below.get(parent as usize).filter(|opinion| order > 2 && !opinion.is_open);
+            let inherited = |parent: u32| {
+                below.get(parent as usize).filter(|opinion| order > 2 && !opinion.is_open)
+            };
             queries.clear();
             for (ngram, _) in ngrams().filter(|(_, parent)| inherited(**parent).is_none()) {
-                queries.extend([BREAK].into_iter().chain(ngram.iter().map(|&word| part.own_ids[word as usize])));
+                queries.extend(
+                    [BREAK]
+                        .into_iter()
+                        .chain(ngram.iter().map(|&word| part.own_ids[word as usize])),
+                );
             }
             batch.look_up(part.model.view(), queries);
-            let mut answers = batch.probs.chunks_exact(order + 1).zip(batch.lengths.chunks_exact(order + 1));
+            let mut answers =
+                batch.probs.chunks_exact(order + 1).zip(batch.lengths.chunks_exact(order + 1));
             now.clear();
             now.extend(ngrams().map(|(ngram, &parent)| {
                 inherited(parent).copied().unwrap_or_else(|| {
@@ -278,7 +349,11 @@ impl Worker {
         std::mem::swap(weights, weights_below);
         weights.clear();
         weights.extend(ngrams().zip(&*sums).map(|((ngram, &parent), &sum)| {
-            let shorter = if order == 2 { unigrams[ngram[1] as usize] } else { weights_below[parent as usize][0] };
+            let shorter = if order == 2 {
+                unigrams[ngram[1] as usize]
+            } else {
+                weights_below[parent as usize][0]
+            };
             [log10_prob(sum), shorter]
         }));
     }

@@ -48,16 +48,18 @@ mod shard;
 mod train;
 
 pub use classify::{ClassifiedRecord, Classifier};
-pub use mix::{MixWeights, Mixture};
-pub use predict::{Predictor, SampleOptions};
-pub use prune::PruneTo;
 pub use description::Description;
 pub use estimator::{Estimator, Smoothing};
 pub use length::Length;
+pub use mix::{MixWeights, Mixture};
 pub use model::Model;
 pub use ngrams::{ModelFormat, Ngrams};
+pub use predict::{Predictor, SampleOptions};
+pub use prune::PruneTo;
 pub use score::{Evaluation, Score, ScoredRecord, ScoredText, State, WordScore};
-pub use train::{Candidate, Comparison, Discounts, Lmplz, TrainOptions, TrainSummary, write_counts};
+pub use train::{
+    Candidate, Comparison, Discounts, Lmplz, TrainOptions, TrainSummary, write_counts,
+};
 
 /// The highest order of a model.
 pub const MAX_ORDER: usize = 32;

@@ -61,9 +61,7 @@ impl Ngrams {
             return Model::map(&file, path).map(Self::of);
         }
         runtime.start("Reading the model", source.size(), Unit::Bytes);
-        let mut stream = source.open(runtime)?;
-        let compression = Compression::of_content(&stream.peek(8)?);
-        let mut stream = stream.decompressed(compression)?;
+        let mut stream = source.open(runtime)?.decompressed_by_content()?;
         match stream.peek(16)? {
             start if Container::recognizes(&start) => {
                 Model::of_bytes(stream.into_bytes()?, source.name()).map(Self::of)
@@ -99,10 +97,10 @@ impl Ngrams {
         self.description.tokenizer = tokenizer;
     }
 
-    /// The size of its `.tgm` file.
-    pub fn size_in_bytes(&self, compact: bool, runtime: &Runtime) -> Result<u64> {
+    /// The size of its file in a format.
+    pub fn size_in_bytes(&self, format: ModelFormat, runtime: &Runtime) -> Result<u64> {
         let mut size = 0;
-        self.write_tgm(compact, runtime, |bytes| {
+        self.write(format, Path::new("the model"), runtime, |bytes| {
             size += bytes.len() as u64;
             Ok(())
         })?;
@@ -115,28 +113,30 @@ impl Ngrams {
             // Otherwise damage would be copied, and would get a fresh checksum.
             model.verify(runtime)?;
         }
-        match format {
-            ModelFormat::Arpa(compression) => {
-                self.description
-                    .check_back_off_form()
-                    .map_err(|problem| problem.in_file(output.name()))?;
-                let has_gaps = self.description.gaps.iter().any(|&gaps| gaps > 0);
-                let gap_scorer = has_gaps.then(|| self.to_model(runtime)).transpose()?;
-                let source = arpa::Source {
-                    shards: &*self.shards,
-                    description: &self.description,
-                    gap_scorer,
-                };
-                arpa::write(&source, compression, &mut output, &self.limit(runtime))?;
-            }
-            ModelFormat::Tgm | ModelFormat::CompactTgm => {
-                output.keep_cached();
-                self.write_tgm(format == ModelFormat::CompactTgm, runtime, |bytes| {
-                    output.write(bytes)
-                })?;
-            }
+        if !matches!(format, ModelFormat::Arpa(_)) {
+            output.keep_cached();
         }
+        let name = output.name().to_owned();
+        self.write(format, &name, runtime, |bytes| output.write(bytes))?;
         output.finish()
+    }
+
+    fn write(
+        &self,
+        format: ModelFormat,
+        name: &Path,
+        runtime: &Runtime,
+        write: impl FnMut(&[u8]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let ModelFormat::Arpa(compression) = format else {
+            return self.write_tgm(format == ModelFormat::CompactTgm, runtime, write);
+        };
+        self.description.check_back_off_form().map_err(|problem| problem.in_file(name))?;
+        let has_gaps = self.description.gaps.iter().any(|&gaps| gaps > 0);
+        let gap_scorer = has_gaps.then(|| self.to_model(runtime)).transpose()?;
+        let source =
+            arpa::Source { shards: &*self.shards, description: &self.description, gap_scorer };
+        arpa::write(&source, compression, write, &self.limit(runtime))
     }
 
     /// Makes the model ready for queries: in memory if it fits in the runtime's share, and

@@ -11,7 +11,8 @@ use super::description::Rule;
 use super::row_set::RowSet;
 use super::score::{BREAK, Batch};
 use super::shard::{GAP, Level, NO_CONTEXT, Shard, Shards};
-use super::{END_ID, Model, Ngrams, START_ID};
+use super::{END_ID, Model, ModelFormat, Ngrams, START_ID};
+use crate::input::Compression;
 use crate::store::Tape;
 use crate::text::VocabularyBuilder;
 use crate::{Error, Problem, Result, Runtime, Unit};
@@ -26,19 +27,20 @@ const STEP_BITS: u32 = 16;
 pub enum PruneTo {
     /// Remove each n-gram that alone would raise perplexity by less than this share, such as 1e-8.
     Threshold(f64),
-    /// Remove the least that brings the `.tgm` file to at most so many bytes.
+    /// Remove the least that brings the model's file to at most so many bytes.
     Size {
         /// The size.
         bytes: u64,
-        /// Whether it is that of the compact file.
-        compact: bool,
+        /// The format that it is measured in.
+        format: ModelFormat,
     },
 }
 
 impl Model {
     /// Removes the n-grams that matter least, and renormalises. Also returns the threshold.
     pub fn prune(&self, target: PruneTo, runtime: &Runtime) -> Result<(Ngrams, f64)> {
-        if matches!(target, PruneTo::Threshold(threshold) if !(0.0..f64::INFINITY).contains(&threshold)) {
+        if matches!(target, PruneTo::Threshold(threshold) if !(0.0..f64::INFINITY).contains(&threshold))
+        {
             return Err(Error::option("threshold", "it must be a number from 0 up, such as 1e-8"));
         }
         self.description().check_probabilities().map_err(|problem| self.error(problem))?;
@@ -54,7 +56,9 @@ impl Model {
                 let least = libm::log1p(threshold) as f32;
                 Ok((Costs::of(&model, least, runtime)?.prune(least, runtime)?, threshold))
             }
-            PruneTo::Size { bytes, compact } => Costs::of(&model, 0.0, runtime)?.fit(bytes, compact, runtime),
+            PruneTo::Size { bytes, format } => {
+                Costs::of(&model, 0.0, runtime)?.fit(bytes, format, runtime)
+            }
         }
     }
 }
@@ -76,8 +80,12 @@ impl<'a> Costs<'a> {
     fn of(model: &'a Model, least: f32, runtime: &Runtime) -> Result<Self> {
         let (plan, budget) = (model.plan(), Budget::new(runtime));
         let ngrams = model.description().ngrams.iter().sum::<u64>() / 100;
-        let runtime = budget.divide(runtime, Needs { fixed: 0, per_thread: 8 << 20, ngrams, open_tapes: 0 });
-        let (shards, by_step) = (budget.scratch.shared_tapes(plan.shard_count()), Mutex::new(vec![0; step_of(f32::INFINITY) + 1]));
+        let runtime =
+            budget.divide(runtime, Needs { fixed: 0, per_thread: 8 << 20, ngrams, open_tapes: 0 });
+        let (shards, by_step) = (
+            budget.scratch.shared_tapes(plan.shard_count()),
+            Mutex::new(vec![0; step_of(f32::INFINITY) + 1]),
+        );
         runtime.start("Weighing", Some(shards.len() as u64), Unit::Items("shards"));
         runtime.unordered(shards.iter().enumerate(), |weigher: &mut Weigher, (index, tape)| {
             weigher.run(model, index)?;
@@ -86,7 +94,10 @@ impl<'a> Costs<'a> {
             levels.iter().try_for_each(|level| level.put(&mut tape))?;
             let shared = usize::from(index != plan.block_of(index).shards().start);
             let mut by_step = by_step.lock().unwrap();
-            levels[shared..].iter().flat_map(|level| &level.backoffs).for_each(|&cost| by_step[step_of(cost)] += 1);
+            levels[shared..]
+                .iter()
+                .flat_map(|level| &level.backoffs)
+                .for_each(|&cost| by_step[step_of(cost)] += 1);
             runtime.advance(1);
             tape.close()
         })?;
@@ -99,11 +110,20 @@ impl<'a> Costs<'a> {
         let (model, description) = (self.model, self.model.description());
         let ids = Vec::from_iter(0..model.vocabulary().len() as u32);
         let unigrams = ids.iter().map(|&word| [model.unigram(word).0, NO_CONTEXT]).collect();
-        let vocabulary = VocabularyBuilder::of_chosen(model.vocabulary(), ids).map_err(|problem| model.error(problem))?;
-        let assembly = Assembly::new(model.name(), (vocabulary, unigrams), model.order(), self.at_least[step_of(least)], runtime);
+        let vocabulary = VocabularyBuilder::of_chosen(model.vocabulary(), ids)
+            .map_err(|problem| model.error(problem))?;
+        let assembly = Assembly::new(
+            model.name(),
+            (vocabulary, unigrams),
+            model.order(),
+            self.at_least[step_of(least)],
+            runtime,
+        );
 
         runtime.start("Pruning", Some(self.shards.len() as u64), Unit::Items("shards"));
-        let work = |(shard, ids, weights): &mut (Shard, Vec<u32>, Vec<Weights>), index: usize, groups: &mut Vec<Grouped>| {
+        let work = |(shard, ids, weights): &mut (Shard, Vec<u32>, Vec<Weights>),
+                    index: usize,
+                    groups: &mut Vec<Grouped>| {
             let mut reader = self.shards[index].reader();
             shard.levels.resize_with(model.order() - 1, Level::default);
             shard.levels.iter_mut().try_for_each(|level| level.get(&mut reader))?;
@@ -112,41 +132,74 @@ impl<'a> Costs<'a> {
             for ((order, level), grouped) in (2..).zip(&shard.levels).zip(groups) {
                 shard.list_words(order, 0..level.len(), ids);
                 weights.clear();
-                weights.extend(level.probs.iter().enumerate().map(|(index, &prob)| [prob, shard.shorter_prob(model, order, index)]));
+                weights.extend(
+                    level
+                        .probs
+                        .iter()
+                        .enumerate()
+                        .map(|(index, &prob)| [prob, shard.shorter_prob(model, order, index)]),
+                );
                 assembly.group(order, ids, weights, grouped);
             }
             runtime.advance(1);
             Ok(())
         };
         let (mut collected, limited) = assembly.start(runtime);
-        limited.for_each(0..self.shards.len(), work, |groups| groups.iter().try_for_each(|grouped| collected.add(grouped)))?;
-        let mut pruned = assembly.finish(collected, Backoffs::Normalizing(Some(model)), description.tokenizer.clone(), runtime)?;
+        limited.for_each(0..self.shards.len(), work, |groups| {
+            groups.iter().try_for_each(|grouped| collected.add(grouped))
+        })?;
+        let mut pruned = assembly.finish(
+            collected,
+            Backoffs::Normalizing(Some(model)),
+            description.tokenizer.clone(),
+            runtime,
+        )?;
         pruned.description.estimator.clone_from(&description.estimator);
         pruned.description.lengths.clone_from(&description.lengths);
         Ok(Ngrams::of(pruned))
     }
 
     /// Size is nearly a straight line in the number of n-grams, so a few tries find the threshold.
-    fn fit(&self, bytes: u64, compact: bool, runtime: &Runtime) -> Result<(Ngrams, f64)> {
+    fn fit(&self, bytes: u64, format: ModelFormat, runtime: &Runtime) -> Result<(Ngrams, f64)> {
         let cost = |step: usize| f32::from_bits((step as u32) << STEP_BITS);
         let attempt = |step: usize| {
             let pruned = self.prune(cost(step), runtime)?;
-            Ok::<_, Error>((Attempt { step, ngrams: self.at_least[step] as f64, bytes: pruned.size_in_bytes(compact, runtime)? as f64 }, pruned))
+            Ok::<_, Error>((
+                Attempt {
+                    step,
+                    ngrams: self.at_least[step] as f64,
+                    bytes: pruned.size_in_bytes(format, runtime)? as f64,
+                },
+                pruned,
+            ))
         };
         let (mut fits, mut best) = attempt(self.at_least.len() - 1)?;
         if fits.bytes > bytes as f64 {
             return Err(self.model.error(Problem::SizeTooSmall(fits.bytes as u64)));
         }
         // Until something is too large, the whole model at a typical density stands in.
-        let all = self.at_least[0] as f64;
-        let mut other = Attempt { step: 0, ngrams: all, bytes: fits.bytes + all * if compact { 6.0 } else { 12.0 } };
+        let (all, density) = (
+            self.at_least[0] as f64,
+            match format {
+                ModelFormat::CompactTgm => 5.5,
+                ModelFormat::Arpa(Compression::None) => 35.0,
+                _ => 11.0,
+            },
+        );
+        let mut other = Attempt { step: 0, ngrams: all, bytes: fits.bytes + all * density };
         let (mut least_step, aim) = (0, bytes as f64 * f64::midpoint(CLOSE_ENOUGH, 1.0));
         let mut latest = fits;
-        while fits.bytes < CLOSE_ENOUGH * bytes as f64 && self.at_least[least_step] > self.at_least[fits.step] {
+        while fits.bytes < CLOSE_ENOUGH * bytes as f64
+            && self.at_least[least_step] > self.at_least[fits.step]
+        {
             let slope = ((latest.bytes - other.bytes) / (latest.ngrams - other.ngrams)).max(1.0);
             let wanted = latest.ngrams + (aim - latest.bytes) / slope;
-            let more_than_fits = self.at_least.partition_point(|&ngrams| ngrams as f64 > fits.ngrams);
-            let step = self.at_least.partition_point(|&ngrams| ngrams as f64 > wanted).clamp(least_step, more_than_fits - 1);
+            let more_than_fits =
+                self.at_least.partition_point(|&ngrams| ngrams as f64 > fits.ngrams);
+            let step = self
+                .at_least
+                .partition_point(|&ngrams| ngrams as f64 > wanted)
+                .clamp(least_step, more_than_fits - 1);
             let (tried, pruned) = attempt(step)?;
             if tried.bytes <= bytes as f64 {
                 (fits, best) = (tried, pruned);
@@ -220,19 +273,28 @@ impl Weigher {
             self.find_contexts(model, order);
             self.weigh_contexts(model, order);
             let mut costs = std::mem::take(&mut self.shard.levels[order - 2].backoffs);
-            for (index, ((cost, &context), mass)) in costs.iter_mut().zip(&self.context_indices[0]).zip(&self.masses).enumerate() {
+            for (index, ((cost, &context), mass)) in
+                costs.iter_mut().zip(&self.context_indices[0]).zip(&self.masses).enumerate()
+            {
                 let Context { listed, prob, ln_backoff, .. } = self.contexts[context as usize];
-                let without = ListedMass { own: listed.own - mass.own, shorter: listed.shorter - mass.shorter };
+                let without = ListedMass {
+                    own: listed.own - mass.own,
+                    shorter: listed.shorter - mass.shorter,
+                };
                 let ln_new_backoff = libm::log(without.backoff());
-                let log10_gain = self.shard.levels[order - 2].probs[index] - self.shard.shorter_prob(model, order, index);
-                let own_loss = mass.own * (f64::from(log10_gain) * std::f64::consts::LN_10 - ln_new_backoff);
-                let rise = (prob * (own_loss + listed.spare() * (ln_backoff - ln_new_backoff))) as f32;
+                let log10_gain = self.shard.levels[order - 2].probs[index]
+                    - self.shard.shorter_prob(model, order, index);
+                let own_loss =
+                    mass.own * (f64::from(log10_gain) * std::f64::consts::LN_10 - ln_new_backoff);
+                let rise =
+                    (prob * (own_loss + listed.spare() * (ln_backoff - ln_new_backoff))) as f32;
                 *cost = if rise > 0.0 { rise.min(f32::MAX) } else { 0.0 };
             }
             self.shard.levels[order - 2].backoffs = costs;
         }
         for above in (1..self.shard.levels.len()).rev() {
-            let [below, level] = self.shard.levels.get_disjoint_mut([above - 1, above]).expect("they differ");
+            let [below, level] =
+                self.shard.levels.get_disjoint_mut([above - 1, above]).expect("they differ");
             for (&parent, &cost) in level.parents.iter().zip(&level.backoffs) {
                 below.backoffs[parent as usize] = cost.max(below.backoffs[parent as usize]);
             }
@@ -241,18 +303,34 @@ impl Weigher {
     }
 
     fn find_contexts(&mut self, model: &Model, order: usize) {
-        let Self { shard, keys, contexts, context_indices: [indices, indices_below], masses, .. } = self;
+        let Self {
+            shard, keys, contexts, context_indices: [indices, indices_below], masses, ..
+        } = self;
         let level = &shard.levels[order - 2];
         std::mem::swap(indices, indices_below);
         keys.reset(level.len());
         contexts.clear();
         indices.clear();
         masses.clear();
-        for (index, ((&word, &parent), &prob)) in level.words.iter().zip(&level.parents).zip(&level.probs).enumerate() {
-            let key = if order == 2 { parent.into() } else { u64::from(indices_below[parent as usize]) << 32 | u64::from(word) };
-            let new = Context { ngram: index as u32, listed: ListedMass::default(), prob: 0.0, ln_backoff: 0.0 };
+        for (index, ((&word, &parent), &prob)) in
+            level.words.iter().zip(&level.parents).zip(&level.probs).enumerate()
+        {
+            let key = if order == 2 {
+                parent.into()
+            } else {
+                u64::from(indices_below[parent as usize]) << 32 | u64::from(word)
+            };
+            let new = Context {
+                ngram: index as u32,
+                listed: ListedMass::default(),
+                prob: 0.0,
+                ln_backoff: 0.0,
+            };
             let context = keys.find_or_add(key, contexts, new);
-            let mass = ListedMass { own: linear(prob), shorter: linear(shard.shorter_prob(model, order, index)) };
+            let mass = ListedMass {
+                own: linear(prob),
+                shorter: linear(shard.shorter_prob(model, order, index)),
+            };
             contexts[context].listed.own += mass.own;
             contexts[context].listed.shorter += mass.shorter;
             indices.push(context as u32);
@@ -271,7 +349,9 @@ impl Weigher {
             Some(lengths) => -libm::log10(lengths.mean()) as f32,
             None => model.unigram(END_ID).0,
         };
-        for ((context, ngram), probs) in contexts.iter_mut().zip(ids.chunks_exact(order)).zip(batch.probs.chunks_exact(order)) {
+        for ((context, ngram), probs) in
+            contexts.iter_mut().zip(ids.chunks_exact(order)).zip(batch.probs.chunks_exact(order))
+        {
             let first = if ngram[0] == START_ID { start } else { model.unigram(ngram[0]).0 };
             context.prob = linear(first + probs[1..order - 1].iter().sum::<f32>());
             context.ln_backoff = libm::log(context.listed.backoff());

@@ -62,10 +62,10 @@ impl Sentences {
         self.line_ends.clear();
         self.stray_markers = 0;
         let (mut rest, mut line) = (spaced, Line::default());
-        let separators = if self.dialect == Dialect::Ours { Separators::Text } else { Separators::Arpa };
+        let separators =
+            if self.dialect == Dialect::Ours { Separators::Text } else { Separators::Arpa };
         while !rest.is_empty() {
-            let gap =
-                rest.iter().skip(PIECE_BYTES).position(|&byte| separators.contains(byte));
+            let gap = rest.iter().skip(PIECE_BYTES).position(|&byte| separators.contains(byte));
             let length = gap.map_or(rest.len(), |gap| PIECE_BYTES + gap + 1);
             self.split.run(&rest[..length], separators);
             look_up(rest, self.split.spans(), &mut self.found)?;
@@ -77,7 +77,8 @@ impl Sentences {
 
     fn append_piece(&mut self, line: &mut Line) {
         let drops_unknown = self.dialect == Dialect::Lmplz { drops_unknown: true };
-        let is_marker = |id: u32| (if drops_unknown { UNKNOWN_ID } else { START_ID }..=END_ID).contains(&id);
+        let is_marker =
+            |id: u32| (if drops_unknown { UNKNOWN_ID } else { START_ID }..=END_ID).contains(&id);
         let has_markers = self.found.iter().fold(false, |any, &id| any | is_marker(id));
         let ends = self.split.line_ends().iter().map(|&end| (end as usize, true));
         let mut start = 0;

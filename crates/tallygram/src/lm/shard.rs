@@ -50,8 +50,12 @@ impl Level {
     }
 
     pub(super) fn get(&mut self, reader: &mut TapeReader) -> Result<()> {
-        [&mut self.words, &mut self.parents].into_iter().try_for_each(|column| reader.get_packed(column))?;
-        [&mut self.probs, &mut self.backoffs].into_iter().try_for_each(|column| reader.get_plain(column))
+        [&mut self.words, &mut self.parents]
+            .into_iter()
+            .try_for_each(|column| reader.get_packed(column))?;
+        [&mut self.probs, &mut self.backoffs]
+            .into_iter()
+            .try_for_each(|column| reader.get_plain(column))
     }
 }
 
@@ -84,11 +88,18 @@ impl Shard {
     }
 
     /// Replaces `ids` by the words of some n-grams of an order, one after another.
-    pub(super) fn list_words(&self, order: usize, indices: impl ExactSizeIterator<Item = usize>, ids: &mut Vec<u32>) {
+    pub(super) fn list_words(
+        &self,
+        order: usize,
+        indices: impl ExactSizeIterator<Item = usize>,
+        ids: &mut Vec<u32>,
+    ) {
         ids.resize(indices.len() * order, 0);
         for (index, ngram) in indices.zip(ids.chunks_exact_mut(order)) {
             let mut places = ngram.iter_mut();
-            self.for_each_word(order, index, |word| *places.next().expect("it has `order` words") = word);
+            self.for_each_word(order, index, |word| {
+                *places.next().expect("it has `order` words") = word
+            });
         }
     }
 
@@ -96,7 +107,10 @@ impl Shard {
     /// same words.
     pub(super) fn fill_gaps(&mut self, model: &Model) {
         let mut ids = Vec::new();
-        for (order, _) in (2..).zip(&model.description().gaps[1..=self.levels.len()]).filter(|(_, gaps)| **gaps > 0) {
+        for (order, _) in (2..)
+            .zip(&model.description().gaps[1..=self.levels.len()])
+            .filter(|(_, gaps)| **gaps > 0)
+        {
             for index in 0..self.levels[order - 2].probs.len() {
                 if self.levels[order - 2].probs[index].is_nan() {
                     self.list_words(order, index..index + 1, &mut ids);
@@ -106,25 +120,25 @@ impl Shard {
         }
     }
 
-/// Removes the n-grams that have a [`GAP`], which no others may end with.
-pub(super) fn drop_gaps(&mut self) {
-    let [new_indices, new_parents, ..] = &mut self.spare.indices;
-    for (order, Level { words, parents, probs, backoffs }) in (2..).zip(&mut self.levels) {
-        std::mem::swap(new_indices, new_parents);
-        new_indices.resize(words.len(), 0);
-        let mut kept = 0;
-        for index in 0..words.len() {
-            new_indices[index] = kept as u32;
-            parents[kept] =
-                if order == 2 { parents[index] } else { new_parents[parents[index] as usize] };
-            (words[kept], probs[kept], backoffs[kept]) =
-                (words[index], probs[index], backoffs[index]);
-            kept += usize::from(!probs[index].is_nan());
+    /// Removes the n-grams that have a [`GAP`], which no others may end with.
+    pub(super) fn drop_gaps(&mut self) {
+        let [new_indices, new_parents, ..] = &mut self.spare.indices;
+        for (order, Level { words, parents, probs, backoffs }) in (2..).zip(&mut self.levels) {
+            std::mem::swap(new_indices, new_parents);
+            new_indices.resize(words.len(), 0);
+            let mut kept = 0;
+            for index in 0..words.len() {
+                new_indices[index] = kept as u32;
+                parents[kept] =
+                    if order == 2 { parents[index] } else { new_parents[parents[index] as usize] };
+                (words[kept], probs[kept], backoffs[kept]) =
+                    (words[index], probs[index], backoffs[index]);
+                kept += usize::from(!probs[index].is_nan());
+            }
+            [words, parents].into_iter().for_each(|column| column.truncate(kept));
+            [probs, backoffs].into_iter().for_each(|column| column.truncate(kept));
         }
-        [words, parents].into_iter().for_each(|column| column.truncate(kept));
-        [probs, backoffs].into_iter().for_each(|column| column.truncate(kept));
     }
-}
 }
 
 /// A whole model, as its unigrams and its shards.

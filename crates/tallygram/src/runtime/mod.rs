@@ -7,6 +7,8 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+const MOST_THREADS: usize = 1024;
+
 /// The resources for long jobs. They change how long a job takes, never its result.
 ///
 /// Threads live only as long as a call, so a runtime is safe to keep across `fork`.
@@ -47,9 +49,14 @@ pub enum Unit {
 }
 
 impl Runtime {
+    /// The least of the machine's memory, the cgroup's limit and the `ulimit`s, in bytes.
+    pub fn allowed_memory() -> u64 {
+        memory::allowed()
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().ok();
-        self.threads.or_else(cores).map_or(1, NonZero::get)
+        self.threads.or_else(cores).map_or(1, NonZero::get).min(MOST_THREADS)
     }
 
     pub(crate) fn memory_limit(&self) -> u64 {

@@ -35,27 +35,24 @@ impl Output {
     /// Opens `path`, or standard output for `-`. It must not be one of `inputs`.
     pub fn create<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
         let failed = Error::io("write", path);
-        if path == "-" {
+        let stdout = Handle::stdout().ok().filter(is_regular);
+        let is_stdout = path == "-" || (stdout.is_some() && handle_of(path) == stdout);
+        let existing = if is_stdout { stdout } else { handle_of(path) };
+        if existing.is_some() && inputs.into_iter().any(|input| handle_of(input) == existing) {
+            let name = if is_stdout { Path::new("standard output") } else { path };
+            return Err(Error::option(
+                "output",
+                format!("{} is also an input. Choose another", name.display()),
+            ));
+        }
+        if is_stdout || path == "/dev/stdout" {
             return Ok(Self::stdout());
         }
         let target = match fs::metadata(path) {
             Ok(existing) if !existing.is_file() => {
                 Target::Device(File::options().write(true).open(path).map_err(failed)?)
             }
-            Ok(_) => {
-                let existing = Handle::from_path(path).ok();
-                if existing.is_some()
-                    && inputs.into_iter().any(|input| handle_of(input) == existing)
-                {
-                    let reason =
-                        format!("{} is also an input. Choose another name", path.display());
-                    return Err(Error::option("output", reason));
-                }
-                if existing.is_some() && Handle::stdout().ok() == existing {
-                    return Ok(Self::stdout());
-                }
-                Target::file(path.canonicalize().map_err(&failed)?).map_err(failed)?
-            }
+            Ok(_) => Target::file(path.canonicalize().map_err(&failed)?).map_err(failed)?,
             // The path may be a link to a file that does not exist yet.
             Err(_) => {
                 let linked = fs::read_link(path).map(|link| path.with_file_name("").join(link));
@@ -153,6 +150,10 @@ impl Target {
             }
         }
     }
+}
+
+fn is_regular(handle: &Handle) -> bool {
+    handle.as_file().metadata().is_ok_and(|file| file.is_file())
 }
 
 /// Only regular files can be an output too, and opening a named pipe would disturb its writer.

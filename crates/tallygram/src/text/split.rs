@@ -56,7 +56,9 @@ impl Split {
     /// The tokens of each line.
     pub(crate) fn lines(&self) -> impl Iterator<Item = &[Span]> {
         let mut start = 0;
-        self.line_ends.iter().map(move |&end| &self.spans()[std::mem::replace(&mut start, end as usize)..end as usize])
+        self.line_ends.iter().map(move |&end| {
+            &self.spans()[std::mem::replace(&mut start, end as usize)..end as usize]
+        })
     }
 
     /// For each newline, how many tokens come before it.

@@ -13,7 +13,7 @@ const CLEAN: &str = "\\data\\\nngram 1=5\nngram 2=2\n\n\\1-grams:\n-1\t<unk>\t-0
     -0.4\ta\t-0.3\n-0.9\tb\n\n\\2-grams:\n0\t<s> a\n-0.2\t<unk> b\n\n\\end\\\n";
 
 /// A trained model with some lines and some back-off weights struck out at random.
-fn with_gaps(rng: &mut StdRng, text: &str, order: usize) -> String {
+pub fn with_gaps(rng: &mut StdRng, text: &str, order: usize) -> String {
     let whole = arpa_of(&train(text, &of_order(order)));
     let (mut header, mut body) = ("\\data\\\n".to_owned(), String::new());
     for (section, n) in whole.split("-grams:\n").skip(1).zip(1..) {

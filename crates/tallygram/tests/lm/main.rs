@@ -1,8 +1,12 @@
 //! Language models through the public interface, against naive references.
 
 mod arpa;
+mod combining;
+mod estimators;
 mod files;
 mod naive;
+mod naive_estimators;
+mod predicting;
 mod scoring;
 mod support;
 mod training;

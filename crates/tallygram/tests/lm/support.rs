@@ -2,7 +2,9 @@
 
 use rand::prelude::*;
 use tallygram::input::{Compression, Input};
-use tallygram::lm::{Model, ModelFormat, Ngrams, TrainOptions};
+use tallygram::lm::{
+    END_ID, Estimator, Length, Model, ModelFormat, Ngrams, START_ID, State, TrainOptions,
+};
 use tallygram::store::Output;
 use tallygram::{Result, Runtime};
 
@@ -73,4 +75,51 @@ pub fn sorted_lines(text: &str) -> Vec<&str> {
     let mut lines: Vec<_> = text.lines().collect();
     lines.sort_unstable();
     lines
+}
+
+/// Large enough for many shards, with words that are split over several.
+pub fn sharded_corpus() -> String {
+    corpus(&mut StdRng::seed_from_u64(1), 600_000, 3000, 12)
+}
+
+pub fn estimated(text: &str, order: usize, estimator: impl Into<Estimator>) -> Model {
+    let options = TrainOptions { estimator: estimator.into(), ..of_order(order) };
+    Model::train(&Input::text(text), &options, &Runtime::default()).unwrap()
+}
+
+pub fn state_after(model: &Model, words: &str) -> State<31> {
+    words
+        .split_whitespace()
+        .fold(model.start().unwrap(), |state, word| model.step(&state, model.word_id(word)).1)
+}
+
+/// Each word that can be predicted, with its probability.
+pub fn distribution(model: &Model, state: &State<31>) -> Vec<(String, f64)> {
+    let is_predicted =
+        |id| id != START_ID && (id != END_ID || model.description().length() == Length::EndMarker);
+    let words = (0..).zip(model.vocabulary().words()).filter(|(id, _)| is_predicted(*id));
+    words
+        .map(|(id, word)| {
+            (
+                String::from_utf8_lossy(word).into(),
+                10f64.powf(model.step(state, id).0.log10_prob.into()),
+            )
+        })
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_sums_to_one(model: &Model, histories: &str) {
+    for line in histories.lines().take(6) {
+        let mut state = model.start().unwrap();
+        for word in model.word_ids(line).into_iter().take(40) {
+            let sum: f64 = distribution(model, &state).iter().map(|(_, prob)| prob).sum();
+            assert!(
+                (sum - 1.0).abs() < 1e-5,
+                "{sum} after {:?} of {line:?} in {model:?}",
+                state.words()
+            );
+            model.advance(&mut state, word);
+        }
+    }
 }

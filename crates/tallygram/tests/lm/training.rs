@@ -1,9 +1,9 @@
 use rand::prelude::*;
 use tallygram::input::Input;
-use tallygram::lm::{Model, ModelFormat, Ngrams, State, TrainOptions};
+use tallygram::lm::{Model, ModelFormat, Ngrams, TrainOptions};
 use tallygram::{Error, Runtime};
 
-use crate::naive::{Table, sentences};
+use crate::naive::Table;
 use crate::support::*;
 
 fn check(text: &str, held_out: &str, order: usize, prune: &[u64]) -> Model {
@@ -19,18 +19,6 @@ fn check(text: &str, held_out: &str, order: usize, prune: &[u64]) -> Model {
     let model = ngrams.to_model(&Runtime::default()).unwrap();
     expected.assert_scores(&model, held_out, &what);
     model
-}
-
-fn assert_sums_to_one(model: &Model, histories: &str) {
-    for sentence in sentences(histories).take(6) {
-        let mut state: State<31> = model.start().unwrap();
-        for word in sentence[1..].iter().take(40) {
-            let prob = |id| 10f64.powf(model.step(&state, id).0.log10_prob.into());
-            let sum: f64 = (0..model.vocabulary().len() as u32).map(prob).sum();
-            assert!((sum - 1.0).abs() < 1e-5, "{sum} before {word} in {sentence:?}");
-            model.advance(&mut state, model.word_id(word));
-        }
-    }
 }
 
 #[test]
@@ -50,11 +38,6 @@ fn random_corpora_give_the_reference_model() {
             &held_out,
         );
     }
-}
-
-/// Large enough for many shards, with words that are split over several.
-fn sharded_corpus() -> String {
-    corpus(&mut StdRng::seed_from_u64(1), 600_000, 3000, 12)
 }
 
 #[test]

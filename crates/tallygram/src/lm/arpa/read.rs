@@ -25,7 +25,9 @@ pub(in crate::lm) fn read(stream: Stream, path: &Path, runtime: &Runtime) -> Res
     let total = sections.announced.iter().fold(0u64, |sum, &count| sum.saturating_add(count));
     let assembly = Assembly::new(path, (vocabulary, weights), order, total, runtime);
 
-    let work = |Worker { block, parser, ids }: &mut Worker, origin: Origin, grouped: &mut Grouped| {
+    let work = |Worker { block, parser, ids }: &mut Worker,
+                origin: Origin,
+                grouped: &mut Grouped| {
         parser.run(block, origin, path)?;
         assembly.vocabulary.view().find_all(block, &parser.words, MISSING, ids);
         if ids.contains(&MISSING) {

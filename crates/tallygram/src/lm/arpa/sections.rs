@@ -33,7 +33,7 @@ pub(super) struct Origin {
 
 impl<'a> Sections<'a> {
     pub(super) fn open(stream: Stream, path: &'a Path) -> Result<Self> {
-        let lines = Lines::new(stream.decoded(Encoding::default()));
+        let lines = Lines::new(stream.decoded(Encoding::default())?);
         let mut sections = Self {
             lines,
             path,

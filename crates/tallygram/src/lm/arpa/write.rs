@@ -10,7 +10,6 @@ use super::tokenizer_comment;
 use crate::input::Compression;
 use crate::lm::shard::{Shard, Shards};
 use crate::lm::{Description, Model};
-use crate::store::Output;
 use crate::text::Vocabulary;
 use crate::{Error, Result, Runtime, Unit};
 
@@ -34,7 +33,7 @@ enum Task {
 pub(in crate::lm) fn write(
     source: &Source,
     compression: Compression,
-    output: &mut Output,
+    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     runtime: &Runtime,
 ) -> Result<()> {
     let Description { ngrams, gaps, tokenizer, .. } = source.description;
@@ -84,7 +83,7 @@ pub(in crate::lm) fn write(
         }
         compression.compress(text).map_err(Error::io("compress", "the model".as_ref()))
     };
-    runtime.for_each(tasks, work, |text| output.write(text)).map(drop)
+    runtime.for_each(tasks, work, |text| write(text)).map(drop)
 }
 
 /// The text of recent numbers, by a hash of their bits. Weights repeat a great deal.
@@ -138,7 +137,9 @@ impl Lines<'_> {
                 prefetch_index(self.vocabulary.spellings, word as usize);
             }
             self.number(prob, b'\t');
-            shard.for_each_word(order, index, |word| self.vocabulary.append_with_space(word, self.text));
+            shard.for_each_word(order, index, |word| {
+                self.vocabulary.append_with_space(word, self.text)
+            });
             self.end(has_backoffs.then_some(backoff));
         }
     }
@@ -168,4 +169,3 @@ impl Lines<'_> {
         self.text.push(b'\n');
     }
 }
-

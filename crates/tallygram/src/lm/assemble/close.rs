@@ -66,16 +66,26 @@ pub(super) fn close<R: Row>(
     let shard_count = assembly.plan.shard_count();
     let tapes = || assembly.budget.scratch.shared_tapes(shard_count);
     runtime.start("Linking", Some((collected.len() * shard_count) as u64), Unit::Items("shards"));
-    let (mut closed, mut above, mut prefixes) = (Closed::default(), Vec::new(), Tape::close_all(tapes())?);
+    let (mut closed, mut above, mut prefixes) =
+        (Closed::default(), Vec::new(), Tape::close_all(tapes())?);
     while let Some(listed) = collected.pop() {
         let packing = assembly.packing(collected.len() + 2);
         let unigrams = Mutex::new(&mut *unigrams);
-        let step = Step { assembly, backoffs, packing, complete: tapes(), above, prefixes: tapes(), unigrams };
+        let step = Step {
+            assembly,
+            backoffs,
+            packing,
+            complete: tapes(),
+            above,
+            prefixes: tapes(),
+            unigrams,
+        };
         let tasks = listed.into_iter().zip(prefixes).enumerate();
-        let workers = runtime.unordered(tasks, |worker: &mut Worker<R>, (shard, (listed, prefixes))| {
-            runtime.advance(1);
-            worker.run(&step, shard, listed, prefixes)
-        })?;
+        let workers =
+            runtime.unordered(tasks, |worker: &mut Worker<R>, (shard, (listed, prefixes))| {
+                runtime.advance(1);
+                worker.run(&step, shard, listed, prefixes)
+            })?;
         closed.listed.insert(0, workers.iter().map(|worker| worker.listed).sum());
         closed.gaps.insert(0, workers.iter().map(|worker| worker.gaps).sum());
         if packing.words < assembly.order {
@@ -101,7 +111,8 @@ impl<R: Row> Worker<R> {
         self.receive_prefixes(prefixes, step.packing)?;
         if step.packing.words < step.assembly.order {
             let mut children = if is_bigram { block } else { shard..shard + 1 };
-            children.try_for_each(|child| self.link(step, &mut step.above[child].lock().unwrap()))?;
+            children
+                .try_for_each(|child| self.link(step, &mut step.above[child].lock().unwrap()))?;
         }
         if let Backoffs::Normalizing(Some(source)) = step.backoffs {
             for (&row, weights) in self.ngrams.rows.iter().zip(&mut self.weights).skip(listed) {
@@ -142,10 +153,14 @@ impl<R: Row> Worker<R> {
         let is_given = matches!(step.backoffs, Backoffs::Given);
         shorter.clear();
         if !is_given || step.packing.words == step.assembly.order {
-            shorter.extend(weights.iter_mut().map(|[_, second]| std::mem::replace(second, NO_CONTEXT)));
+            shorter.extend(
+                weights.iter_mut().map(|[_, second]| std::mem::replace(second, NO_CONTEXT)),
+            );
         }
         let Some(row) = conflict.filter(|_| is_given) else { return Ok(()) };
-        let spelled = |word| String::from_utf8_lossy(step.assembly.vocabulary.view().word(word).unwrap_or_default());
+        let spelled = |word| {
+            String::from_utf8_lossy(step.assembly.vocabulary.view().word(word).unwrap_or_default())
+        };
         let words: Vec<_> = step.words_of(row).map(spelled).collect();
         Err(Problem::ArpaDuplicate(words.join(" ")).in_file(step.assembly.name))
     }
@@ -154,13 +169,18 @@ impl<R: Row> Worker<R> {
         let Self { ngrams, weights, spare_rows: missing, .. } = self;
         missing.clear();
         let count = (prefixes.len() / (packing.bytes() + size_of::<f32>()) as u64) as usize;
-        let receive = |ngrams: &RowSet<R>, weights: &mut [Weights], missing: &mut Vec<R>, only_from| {
-            packing.read(&mut prefixes.reader(), count, size_of::<f32>(), |row, bytes| match ngrams.find(row) {
-                Ok(index) if index >= only_from => weights[index][1] += bytemuck::pod_read_unaligned::<f32>(bytes),
-                Ok(_) => {}
-                Err(_) => missing.push(row),
-            })
-        };
+        let receive =
+            |ngrams: &RowSet<R>, weights: &mut [Weights], missing: &mut Vec<R>, only_from| {
+                packing.read(&mut prefixes.reader(), count, size_of::<f32>(), |row, bytes| {
+                    match ngrams.find(row) {
+                        Ok(index) if index >= only_from => {
+                            weights[index][1] += bytemuck::pod_read_unaligned::<f32>(bytes)
+                        }
+                        Ok(_) => {}
+                        Err(_) => missing.push(row),
+                    }
+                })
+            };
         receive(ngrams, weights, missing, 0)?;
         if missing.is_empty() {
             return Ok(());
@@ -174,7 +194,15 @@ impl<R: Row> Worker<R> {
 
     /// Turns the complete n-grams of the order above into a level, whose parents are in this one.
     fn link(&mut self, step: &Step, tape: &mut Tape) -> Result<()> {
-        let Self { ngrams, weights, spare_rows: rows, spare_weights: weights_above, words, parents, .. } = self;
+        let Self {
+            ngrams,
+            weights,
+            spare_rows: rows,
+            spare_weights: weights_above,
+            words,
+            parents,
+            ..
+        } = self;
         let mut reader = tape.reader();
         reader.get_plain(rows)?;
         reader.get_plain(weights_above)?;
@@ -217,8 +245,17 @@ impl<R: Row> Worker<R> {
     fn post_prefixes(&mut self, step: &Step) -> Result<()> {
         let (rows, packing) = (&self.contexts.rows, step.assembly.packing(step.packing.words - 1));
         let context = |index: usize| (packing.word(rows[index], 1), packing.word(rows[index], 2));
-        step.assembly.scatter(packing, &self.backoffs, context, |index| rows[index], &mut self.grouped);
-        self.grouped.scatter.groups().try_for_each(|(shard, bytes)| step.prefixes[shard].lock().unwrap().write(bytes))
+        step.assembly.scatter(
+            packing,
+            &self.backoffs,
+            context,
+            |index| rows[index],
+            &mut self.grouped,
+        );
+        self.grouped
+            .scatter
+            .groups()
+            .try_for_each(|(shard, bytes)| step.prefixes[shard].lock().unwrap().write(bytes))
     }
 
     fn finish_bigrams(&mut self, step: &Step, tape: &mut Tape) -> Result<()> {

@@ -59,7 +59,10 @@ pub(super) struct Collected(Vec<Vec<Tape>>);
 
 impl Collected {
     pub(super) fn add(&mut self, grouped: &Grouped) -> Result<()> {
-        grouped.scatter.groups().try_for_each(|(shard, bytes)| self.0[grouped.order - 2][shard].write(bytes))
+        grouped
+            .scatter
+            .groups()
+            .try_for_each(|(shard, bytes)| self.0[grouped.order - 2][shard].write(bytes))
     }
 }
 
@@ -80,7 +83,16 @@ impl<'a> Assembly<'a> {
             open_tapes: (order + 1) * plan.shard_count(),
         };
         let routes = plan.routes().collect();
-        Self { name, vocabulary, unigrams, order, plan, routes, budget: Budget::new(runtime), needs }
+        Self {
+            name,
+            vocabulary,
+            unigrams,
+            order,
+            plan,
+            routes,
+            budget: Budget::new(runtime),
+            needs,
+        }
     }
 
     /// Empty tapes, and the runtime to fill them with.
@@ -90,7 +102,13 @@ impl<'a> Assembly<'a> {
     }
 
     /// Groups n-grams of an order, whose words are `ids`, oldest first.
-    pub(super) fn group(&self, order: usize, ids: &[u32], weights: &[Weights], grouped: &mut Grouped) {
+    pub(super) fn group(
+        &self,
+        order: usize,
+        ids: &[u32],
+        weights: &[Weights],
+        grouped: &mut Grouped,
+    ) {
         let packing = self.packing(order);
         grouped.order = order;
         with_row!(packing.bits(), R => {
@@ -119,7 +137,8 @@ impl<'a> Assembly<'a> {
         let sizes = (packing.bytes() + size_of::<W>(), size_of::<R>());
         scatter.fill(shards, self.plan.shard_count(), sizes, |index, place| {
             place[..size_of::<R>()].copy_from_slice(bytemuck::bytes_of(&row(index)));
-            place[packing.bytes()..][..size_of::<W>()].copy_from_slice(bytemuck::bytes_of(&payloads[index]));
+            place[packing.bytes()..][..size_of::<W>()]
+                .copy_from_slice(bytemuck::bytes_of(&payloads[index]));
         });
     }
 
@@ -133,11 +152,21 @@ impl<'a> Assembly<'a> {
 
     /// How many n-grams have come at each order from 2 up.
     pub(super) fn counts(&self, collected: &Collected) -> impl Iterator<Item = u64> {
-        (2..).zip(&collected.0).map(|(order, tapes)| tapes.iter().map(|tape| self.ngrams_on(order, tape)).sum())
+        (2..)
+            .zip(&collected.0)
+            .map(|(order, tapes)| tapes.iter().map(|tape| self.ngrams_on(order, tape)).sum())
     }
 
-    pub(super) fn finish(mut self, collected: Collected, backoffs: Backoffs, tokenizer: Tokenizer, runtime: &Runtime) -> Result<Assembled> {
-        let size = |shard| (2..).zip(&collected.0).map(|(order, tapes)| self.ngrams_on(order, &tapes[shard])).sum();
+    pub(super) fn finish(
+        mut self,
+        collected: Collected,
+        backoffs: Backoffs,
+        tokenizer: Tokenizer,
+        runtime: &Runtime,
+    ) -> Result<Assembled> {
+        let size = |shard| {
+            (2..).zip(&collected.0).map(|(order, tapes)| self.ngrams_on(order, &tapes[shard])).sum()
+        };
         let ngrams = (0..self.plan.shard_count()).map(size).max().unwrap_or(0);
         let runtime = self.budget.divide(runtime, Needs { ngrams, ..self.needs });
         let mut unigrams = std::mem::take(&mut self.unigrams);
@@ -162,6 +191,7 @@ fn expected_work(unigrams: &[Weights], ngrams: u64) -> Vec<u64> {
     let mut shares: Vec<_> = unigrams.iter().map(|&[prob, _]| linear(prob)).collect();
     shares[START_ID as usize] = 0.0;
     shares[END_ID as usize] = 0.0;
-    let scale = ngrams.min(1 << 48) as f64 / NGRAMS_PER_TOKEN / shares.iter().sum::<f64>().max(1e-200);
+    let scale =
+        ngrams.min(1 << 48) as f64 / NGRAMS_PER_TOKEN / shares.iter().sum::<f64>().max(1e-200);
     shares.into_iter().map(|share| (share * scale).ceil() as u64).collect()
 }

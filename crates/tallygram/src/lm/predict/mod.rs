@@ -44,7 +44,9 @@ impl Source<'_> {
     /// The log10 probability of a word of the list, if no longer context lists it.
     fn log10_prob(&self, index: usize) -> f32 {
         let entry = self.list.entries.get(index);
-        entry.map_or(f32::NEG_INFINITY, |entry| self.shift + if self.is_even { 0.0 } else { entry.log10_prob() })
+        entry.map_or(f32::NEG_INFINITY, |entry| {
+            self.shift + if self.is_even { 0.0 } else { entry.log10_prob() }
+        })
     }
 }
 
@@ -53,16 +55,31 @@ impl Predictor {
     /// model. The model must give probabilities.
     pub fn new(model: &Model, temperature: f64, runtime: &Runtime) -> Result<Self> {
         if !(1e-30..=1e30).contains(&temperature) {
-            return Err(Error::option("temperature", "it must be above 0. For the most probable tokens, use a top-k of 1"));
+            return Err(Error::option(
+                "temperature",
+                "it must be above 0. For the most probable tokens, use a top-k of 1",
+            ));
         }
         model.description().check_probabilities().map_err(|problem| model.error(problem))?;
         let (model, tempering) = (model.indexed(runtime)?, Tempering::new(temperature));
-        let is_predicted = |&word: &u32| word != START_ID && (word != END_ID || model.description().length() == Length::EndMarker);
+        let is_predicted = |&word: &u32| {
+            word != START_ID
+                && (word != END_ID || model.description().length() == Length::EndMarker)
+        };
         let words = (0..model.vocabulary().len() as u32).filter(is_predicted);
-        let mut unigrams: Vec<_> = words.map(|word| Entry::new(0, word, model.unigram(word).0.max(f32::NEG_INFINITY))).collect();
+        let mut unigrams: Vec<_> = words
+            .map(|word| Entry::new(0, word, model.unigram(word).0.max(f32::NEG_INFINITY)))
+            .collect();
         unigrams.sort_unstable();
         let shards = (0..model.plan().shard_count()).map(|_| OnceLock::new()).collect();
-        Ok(Self { model, temperature, tempering, unigrams: LongList::new(&unigrams, tempering), shards, buffers: Mutex::default() })
+        Ok(Self {
+            model,
+            temperature,
+            tempering,
+            unigrams: LongList::new(&unigrams, tempering),
+            shards,
+            buffers: Mutex::default(),
+        })
     }
 
     /// The one that it was made with.
@@ -77,7 +94,10 @@ impl Predictor {
         let mut best: Vec<_> = self.best_first(&state, &sources).take(top).collect();
         // The lists were merged by sums that may differ from the scorer's in the last digit.
         best.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let spelled = |word| String::from_utf8_lossy(self.model.vocabulary().word(word).unwrap_or_default()).into_owned();
+        let spelled = |word| {
+            String::from_utf8_lossy(self.model.vocabulary().word(word).unwrap_or_default())
+                .into_owned()
+        };
         Ok(best.into_iter().map(|(word, prob)| (spelled(word), libm::exp10(prob.into()))).collect())
     }
 
@@ -97,7 +117,9 @@ impl Predictor {
 
     fn after(&self, tokens: &[String]) -> Result<State> {
         let mut state = self.model.start()?;
-        tokens.iter().for_each(|token| _ = self.model.advance(&mut state, self.model.word_id(token)));
+        tokens
+            .iter()
+            .for_each(|token| _ = self.model.advance(&mut state, self.model.word_id(token)));
         Ok(state)
     }
 
@@ -111,7 +133,8 @@ impl Predictor {
             Some(successors)
         };
         let successors = self.shards.get(index).and_then(|shard| shard.get_or_init(build).as_ref());
-        successors.ok_or_else(|| self.model.error(crate::Problem::Damaged("a table is inconsistent")))
+        successors
+            .ok_or_else(|| self.model.error(crate::Problem::Damaged("a table is inconsistent")))
     }
 
     /// Replaces `sources` by those of a state, the longest context first.
@@ -119,9 +142,14 @@ impl Predictor {
         let words = state.words();
         let mut buckets = [None; MAX_ORDER - 1];
         if let Some(&last) = words.first() {
-            let (route, mut hash) = (self.model.view().unigrams[last as usize].route, successors::hash_of(last));
+            let (route, mut hash) =
+                (self.model.view().unigrams[last as usize].route, successors::hash_of(last));
             for (level, (bucket, &word)) in buckets.iter_mut().zip(words).enumerate() {
-                let shard = self.successors(if level == 0 { route.first_shard() } else { route.shard(words[1]) })?;
+                let shard = self.successors(if level == 0 {
+                    route.first_shard()
+                } else {
+                    route.shard(words[1])
+                })?;
                 hash = if level == 0 { hash } else { successors::extended(hash, word) };
                 *bucket = Some((shard, shard.bucket(hash), hash));
             }
@@ -129,7 +157,8 @@ impl Predictor {
         sources.clear();
         let (mut shift, mut is_even) = (0.0, false);
         for (level, (bucket, backoff)) in buckets.iter().zip(state.backoffs()).enumerate().rev() {
-            let list = bucket.map(|(shard, bucket, hash)| shard.list(bucket, hash)).unwrap_or_default();
+            let list =
+                bucket.map(|(shard, bucket, hash)| shard.list(bucket, hash)).unwrap_or_default();
             sources.push(Source { list, shift, is_even, length: level as u8 + 2 });
             shift += backoff;
             if self.model.description().rule == Rule::Flat {
@@ -156,8 +185,13 @@ impl Predictor {
         let mut cursors = [0; MAX_ORDER];
         std::iter::from_fn(move || {
             loop {
-                let heads = sources.iter().zip(&mut cursors).map(|(source, cursor)| (source.log10_prob(*cursor), source, cursor));
-                let best = heads.filter(|head| head.0 > f32::NEG_INFINITY).reduce(|best, other| if other.0 > best.0 { other } else { best });
+                let heads = sources
+                    .iter()
+                    .zip(&mut cursors)
+                    .map(|(source, cursor)| (source.log10_prob(*cursor), source, cursor));
+                let best = heads
+                    .filter(|head| head.0 > f32::NEG_INFINITY)
+                    .reduce(|best, other| if other.0 > best.0 { other } else { best });
                 let (_, source, cursor) = best?;
                 let word = source.list.entries[*cursor].word;
                 *cursor += 1;

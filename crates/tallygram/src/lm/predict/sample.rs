@@ -40,20 +40,38 @@ impl Default for SampleOptions {
 impl Predictor {
     /// Draws sentences, and gives them to `write` in order, as whole lines. `<unk>` is never drawn:
     /// the other words share its probability.
-    pub fn sample(&self, options: &SampleOptions, runtime: &Runtime, mut write: impl FnMut(&str) -> Result<()> + Send) -> Result<()> {
+    pub fn sample(
+        &self,
+        options: &SampleOptions,
+        runtime: &Runtime,
+        mut write: impl FnMut(&str) -> Result<()> + Send,
+    ) -> Result<()> {
         let prompt = self.prompt_tokens(&options.prompt);
         let start = self.after(&prompt)?;
         let work = |(): &mut (), first: u64, lines: &mut String| {
             lines.clear();
-            let (numbers, mut sources) = (first..options.count.min(first.saturating_add(SENTENCES_PER_TASK)), Vec::new());
+            let (numbers, mut sources) =
+                (first..options.count.min(first.saturating_add(SENTENCES_PER_TASK)), Vec::new());
             for number in numbers.clone() {
-                let (generator, line_start) = (&mut Seed::from(options.seed).skip(number).generator(), lines.len());
+                let (generator, line_start) =
+                    (&mut Seed::from(options.seed).skip(number).generator(), lines.len());
                 prompt.iter().for_each(|token| self.append(token, line_start, lines));
                 let mut state = start;
                 for _ in 0..self.tokens_to_draw(prompt.len(), generator).min(options.max_tokens) {
                     self.find_sources(&state, &mut sources)?;
-                    let Some(word) = self.draw(&state, &sources, options.top_k, generator).filter(|&word| word != END_ID) else { break };
-                    self.append(&String::from_utf8_lossy(self.model.vocabulary().word(word).unwrap_or_default()), line_start, lines);
+                    let Some(word) = self
+                        .draw(&state, &sources, options.top_k, generator)
+                        .filter(|&word| word != END_ID)
+                    else {
+                        break;
+                    };
+                    self.append(
+                        &String::from_utf8_lossy(
+                            self.model.vocabulary().word(word).unwrap_or_default(),
+                        ),
+                        line_start,
+                        lines,
+                    );
                     self.model.advance(&mut state, word);
                 }
                 lines.push('\n');
@@ -63,7 +81,11 @@ impl Predictor {
         };
         runtime.start("Sampling", Some(options.count), Unit::Items("sentences"));
         let limited = runtime.fitting(options.count.div_ceil(SENTENCES_PER_TASK), 1);
-        limited.for_each((0..options.count).step_by(SENTENCES_PER_TASK as usize), work, |lines| write(lines)).map(drop)
+        limited
+            .for_each((0..options.count).step_by(SENTENCES_PER_TASK as usize), work, |lines| {
+                write(lines)
+            })
+            .map(drop)
     }
 
     fn append(&self, token: &str, line_start: usize, lines: &mut String) {
@@ -85,15 +107,31 @@ impl Predictor {
     /// Draws a source by its whole mass and a word from it, and draws again if that word is taken
     /// from a longer context. This is exact for any back-off weights. There is no word if only
     /// `<unk>` is possible.
-    fn draw(&self, state: &State, sources: &[Source], top_k: Option<NonZero<usize>>, generator: &mut Generator) -> Option<u32> {
+    fn draw(
+        &self,
+        state: &State,
+        sources: &[Source],
+        top_k: Option<NonZero<usize>>,
+        generator: &mut Generator,
+    ) -> Option<u32> {
         if let Some(top_k) = top_k {
             return self.draw_listed(state, sources, top_k.get(), generator);
         }
-        let highest = sources.iter().map(|source| source.log10_prob(0)).fold(f32::NEG_INFINITY, f32::max);
+        let highest =
+            sources.iter().map(|source| source.log10_prob(0)).fold(f32::NEG_INFINITY, f32::max);
         let mut masses = [(0.0, 0.0); MAX_ORDER];
-        for ((scale, mass), source) in masses.iter_mut().zip(sources).filter(|(_, source)| source.log10_prob(0) > f32::NEG_INFINITY) {
+        for ((scale, mass), source) in masses
+            .iter_mut()
+            .zip(sources)
+            .filter(|(_, source)| source.log10_prob(0) > f32::NEG_INFINITY)
+        {
             *scale = self.tempering.weight(source.log10_prob(0), highest);
-            *mass = *scale * if source.is_even { source.list.entries.len() as f64 } else { source.list.total(self.tempering) };
+            *mass = *scale
+                * if source.is_even {
+                    source.list.entries.len() as f64
+                } else {
+                    source.list.total(self.tempering)
+                };
         }
         let total: f64 = masses[..sources.len()].iter().map(|(_, mass)| mass).sum();
         for _ in 0..MOST_TRIES {
@@ -101,7 +139,11 @@ impl Predictor {
             for (source, &(scale, mass)) in sources.iter().zip(&masses) {
                 if point < mass {
                     let word = match source.is_even {
-                        true => source.list.entries[((point / scale) as usize).min(source.list.entries.len() - 1)].word,
+                        true => {
+                            source.list.entries
+                                [((point / scale) as usize).min(source.list.entries.len() - 1)]
+                            .word
+                        }
                         false => source.list.word_at(point / scale, self.tempering),
                     };
                     if word != UNKNOWN_ID && self.taken_from(source, state, word).is_some() {
@@ -116,10 +158,18 @@ impl Predictor {
     }
 
     /// Draws among the `top` most probable words, each taking over the choice by its weight so far.
-    fn draw_listed(&self, state: &State, sources: &[Source], top: usize, generator: &mut Generator) -> Option<u32> {
-        let mut words = self.best_first(state, sources).filter(|&(word, _)| word != UNKNOWN_ID).take(top);
+    fn draw_listed(
+        &self,
+        state: &State,
+        sources: &[Source],
+        top: usize,
+        generator: &mut Generator,
+    ) -> Option<u32> {
+        let mut words =
+            self.best_first(state, sources).filter(|&(word, _)| word != UNKNOWN_ID).take(top);
         let ((mut chosen, highest), mut total) = (words.next()?, 1.0);
-        let weighted = words.map(|(word, log10_prob)| (word, self.tempering.weight(log10_prob, highest)));
+        let weighted =
+            words.map(|(word, log10_prob)| (word, self.tempering.weight(log10_prob, highest)));
         for (word, weight) in weighted.take_while(|&(_, weight)| weight > NEGLIGIBLE) {
             total += weight;
             chosen = if generator.random::<f64>() * total < weight { word } else { chosen };

@@ -57,7 +57,11 @@ impl Tempering {
     /// The weight of one log10 probability, where a higher one weighs 1.
     #[inline]
     pub(super) fn weight(self, log10_prob: f32, highest: f32) -> f64 {
-        if log10_prob == highest { 1.0 } else { libm::exp2f((log10_prob - highest) * self.factor).into() }
+        if log10_prob == highest {
+            1.0
+        } else {
+            libm::exp2f((log10_prob - highest) * self.factor).into()
+        }
     }
 }
 
@@ -71,7 +75,9 @@ pub(super) struct List<'a> {
 
 impl List<'_> {
     fn weights(&self, tempering: Tempering) -> impl Iterator<Item = f64> {
-        self.entries.iter().map(move |entry| tempering.weight(entry.log10_prob(), self.entries[0].log10_prob()))
+        self.entries
+            .iter()
+            .map(move |entry| tempering.weight(entry.log10_prob(), self.entries[0].log10_prob()))
     }
 
     /// The sum of the weights, where the first is 1.
@@ -86,7 +92,9 @@ impl List<'_> {
             point >= 0.0
         };
         let index = match self.sums {
-            [] => self.weights(tempering).take(self.entries.len() - 1).take_while(is_before).count(),
+            [] => {
+                self.weights(tempering).take(self.entries.len() - 1).take_while(is_before).count()
+            }
             sums => sums.partition_point(|&sum| sum <= point).min(sums.len() - 1),
         };
         self.entries[index].word
@@ -152,7 +160,8 @@ impl Successors {
             let start = &mut starts[bucket_of(hash, buckets)];
             *start -= 1;
             // A gap is never drawn, and is last in its list.
-            entries[*start as usize] = Entry::new(hash, word, if prob.is_nan() { f32::NEG_INFINITY } else { prob });
+            entries[*start as usize] =
+                Entry::new(hash, word, if prob.is_nan() { f32::NEG_INFINITY } else { prob });
         }
         let mut successors = Self { starts, entries, long_lists: Vec::new() };
         successors.sort_and_move_long_lists_out(tempering);
@@ -163,7 +172,8 @@ impl Successors {
         let Self { starts, entries, long_lists } = self;
         let (mut kept, mut short) = (0, Vec::new());
         for bucket in 0..starts.len() - 1 {
-            let range = std::mem::replace(&mut starts[bucket], kept as u32) as usize..starts[bucket + 1] as usize;
+            let range = std::mem::replace(&mut starts[bucket], kept as u32) as usize
+                ..starts[bucket + 1] as usize;
             entries[range.clone()].sort_unstable();
             if range.len() <= SHORT {
                 entries.copy_within(range.clone(), kept);
@@ -172,7 +182,11 @@ impl Successors {
             }
             for list in entries[range].chunk_by(|a, b| a.check == b.check) {
                 if list.len() > SHORT {
-                    short.push(Entry { check: list[0].check, magnitude: LONG, word: long_lists.len() as u32 });
+                    short.push(Entry {
+                        check: list[0].check,
+                        magnitude: LONG,
+                        word: long_lists.len() as u32,
+                    });
                     long_lists.push(LongList::new(list, tempering));
                 } else {
                     short.extend_from_slice(list);
@@ -194,7 +208,10 @@ impl Successors {
     }
 
     pub(super) fn list<'a>(&'a self, bucket: &'a [Entry], context: u64) -> List<'a> {
-        match bucket.chunk_by(|a, b| a.check == b.check).find(|list| list[0].check == context as u32) {
+        match bucket
+            .chunk_by(|a, b| a.check == b.check)
+            .find(|list| list[0].check == context as u32)
+        {
             Some([Entry { magnitude: LONG, word, .. }]) => self.long_lists[*word as usize].list(),
             entries => List { entries: entries.unwrap_or_default(), sums: &[] },
         }

@@ -44,19 +44,32 @@ impl Comparison {
         options: &TrainOptions,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let top = *orders.iter().max().ok_or_else(|| Error::option("order", "give at least one"))?;
-        for (estimator, &order) in estimators.iter().flat_map(|estimator| orders.iter().map(move |order| (estimator, order))) {
-            let prune = options.prune.iter().copied().take(if order == top { usize::MAX } else { order }).collect();
-            TrainOptions { order, estimator: estimator.clone(), prune, ..options.clone() }.check()?;
+        let top =
+            *orders.iter().max().ok_or_else(|| Error::option("order", "give at least one"))?;
+        for (estimator, &order) in estimators
+            .iter()
+            .flat_map(|estimator| orders.iter().map(move |order| (estimator, order)))
+        {
+            let prune = options
+                .prune
+                .iter()
+                .copied()
+                .take(if order == top { usize::MAX } else { order })
+                .collect();
+            TrainOptions { order, estimator: estimator.clone(), prune, ..options.clone() }
+                .check()?;
         }
-        let (test, options) = (test.buffered(runtime)?, TrainOptions { order: top, ..options.clone() });
+        let (test, options) =
+            (test.buffered(runtime)?, TrainOptions { order: top, ..options.clone() });
         let (trainer, ids, mut summary) = Trainer::read(text, &options, runtime)?;
-        let (counted, evidence) = trainer.count_with_evidence(ids, estimators.iter().any(Estimator::needs_tuning))?;
+        let (counted, evidence) =
+            trainer.count_with_evidence(ids, estimators.iter().any(Estimator::needs_tuning))?;
         let mut candidates = Vec::new();
         for &order in orders {
             for estimator in estimators {
                 let tuned = tune::tune(estimator, order, evidence.as_ref());
-                let model = Ngrams::of(trainer.estimate(counted.clone(), &tuned, &mut summary)?).to_model(runtime)?;
+                let model = Ngrams::of(trainer.estimate(counted.clone(), &tuned, &mut summary)?)
+                    .to_model(runtime)?;
                 candidates.push(Candidate {
                     estimator: tuned.estimator,
                     is_tuned: estimator.needs_tuning(),
@@ -73,14 +86,18 @@ impl Comparison {
     /// Cross-entropy against α for each order, if several were given; otherwise against the order
     /// for each estimator.
     pub fn figure(&self) -> Result<Figure> {
-        let given_alpha = |candidate: &Candidate| candidate.estimator.alpha.filter(|_| !candidate.is_tuned);
+        let given_alpha =
+            |candidate: &Candidate| candidate.estimator.alpha.filter(|_| !candidate.is_tuned);
         let mut alphas = self.candidates.iter().filter_map(given_alpha);
         let is_sweep = alphas.next().is_some_and(|first| alphas.any(|alpha| alpha != first));
         let mut series: Vec<Series> = Vec::new();
         for candidate in &self.candidates {
-            let (smoothing, bits) = (candidate.estimator.smoothing, candidate.score.cross_entropy_bits());
+            let (smoothing, bits) =
+                (candidate.estimator.smoothing, candidate.score.cross_entropy_bits());
             let (name, x) = match given_alpha(candidate) {
-                Some(alpha) if is_sweep => (format!("{smoothing}, order {}", candidate.order), alpha),
+                Some(alpha) if is_sweep => {
+                    (format!("{smoothing}, order {}", candidate.order), alpha)
+                }
                 _ if is_sweep => continue,
                 _ => (smoothing.to_string(), candidate.order as f64),
             };
@@ -95,6 +112,12 @@ impl Comparison {
             true => ("Cross-entropy against the prior's pseudo-count", Axis::log("α")),
             false => ("Cross-entropy against order", Axis::linear("Order")),
         };
-        Chart { title: title.to_owned(), x, y: Axis::linear("Bits a token on the test text"), series }.draw()
+        Chart {
+            title: title.to_owned(),
+            x,
+            y: Axis::linear("Bits a token on the test text"),
+            series,
+        }
+        .draw()
     }
 }

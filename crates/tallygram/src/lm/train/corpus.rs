@@ -59,19 +59,34 @@ struct Worker {
     ids: Option<Tape>,
 }
 
-pub(super) fn read(text: &Input, options: &TrainOptions, budget: &Budget, runtime: &Runtime) -> Result<Corpus> {
+pub(super) fn read(
+    text: &Input,
+    options: &TrainOptions,
+    budget: &Budget,
+    runtime: &Runtime,
+) -> Result<Corpus> {
     let as_list = TrainOptions { from_counts: false, ..options.clone() };
-    let read_list = |list| read_words(list, "Reading the vocabulary", &as_list, budget, runtime).map(|seen| seen.words.words);
+    let read_list = |list| {
+        read_words(list, "Reading the vocabulary", &as_list, budget, runtime)
+            .map(|seen| seen.words.words)
+    };
     let listed = options.vocabulary.as_ref().map(read_list).transpose()?;
-    let allowed = options.lmplz.as_ref().and_then(|lmplz| lmplz.allowed_words.as_ref()).map(read_list).transpose()?;
-    let Seen { words: mut seen, segments, ids, stray_markers, skipped } = read_words(text, "Reading", options, budget, runtime)?;
+    let allowed = options
+        .lmplz
+        .as_ref()
+        .and_then(|lmplz| lmplz.allowed_words.as_ref())
+        .map(read_list)
+        .transpose()?;
+    let Seen { words: mut seen, segments, ids, stray_markers, skipped } =
+        read_words(text, "Reading", options, budget, runtime)?;
 
     let in_text = |problem| text.error(problem);
     let mut chosen = rank_words(&mut seen, listed, options.vocabulary_size).map_err(in_text)?;
     let words = seen.words.view();
     let mut allowed_words = chosen.len();
     if let Some(allowed) = allowed {
-        let is_banned = |id: &u32| words.word(*id).and_then(|word| allowed.view().id(word)).is_none();
+        let is_banned =
+            |id: &u32| words.word(*id).and_then(|word| allowed.view().id(word)).is_none();
         chosen.sort_by_cached_key(is_banned);
         allowed_words = chosen.partition_point(|id| !is_banned(id));
     }
@@ -92,12 +107,23 @@ pub(super) fn read(text: &Input, options: &TrainOptions, budget: &Budget, runtim
         ..TrainSummary::default()
     };
     counts[START_ID as usize] = summary.sentences;
-    let ids = CorpusIds { segments, final_ids: final_ids.into(), word_counts: counts.into(), len: ids, is_weighted: options.from_counts };
+    let ids = CorpusIds {
+        segments,
+        final_ids: final_ids.into(),
+        word_counts: counts.into(),
+        len: ids,
+        is_weighted: options.from_counts,
+    };
     Ok(Corpus { vocabulary, allowed_words, ids, summary })
 }
 
 /// A text as sentences of ids in memory.
-pub(super) fn read_known(text: &Input, tokenizer: &Tokenizer, vocabulary: Vocabulary, runtime: &Runtime) -> Result<Vec<u32>> {
+pub(super) fn read_known(
+    text: &Input,
+    tokenizer: &Tokenizer,
+    vocabulary: Vocabulary,
+    runtime: &Runtime,
+) -> Result<Vec<u32>> {
     let mut reader = Reader::new(text, runtime, "Reading the dev text");
     let (request, mut worker, mut ids) = (reader.request(), Worker::default(), Vec::new());
     while reader.read(&mut worker.block)?.is_some() {
@@ -111,7 +137,13 @@ pub(super) fn read_known(text: &Input, tokenizer: &Tokenizer, vocabulary: Vocabu
     if ids.is_empty() { Err(text.error(Problem::NoSentences)) } else { Ok(ids) }
 }
 
-fn read_words(input: &Input, stage: &'static str, options: &TrainOptions, budget: &Budget, runtime: &Runtime) -> Result<Seen> {
+fn read_words(
+    input: &Input,
+    stage: &'static str,
+    options: &TrainOptions,
+    budget: &Budget,
+    runtime: &Runtime,
+) -> Result<Seen> {
     let runtime = runtime.fitting(budget.for_reading(), THREAD_BYTES);
     // A thread's tables double when they grow.
     let most_bytes = (budget.for_reading() / runtime.thread_count() as u64).max(THREAD_BYTES) / 3;
@@ -121,7 +153,13 @@ fn read_words(input: &Input, stage: &'static str, options: &TrainOptions, budget
         let mut tape = worker.ids.take().unwrap_or_else(|| scratch.tape());
         let ids = if options.from_counts {
             let WordCounts { words, counts } = &mut worker.words;
-            worker.count_lines.read(&mut worker.block, &request, options.order, (words, counts), &mut tape)?
+            worker.count_lines.read(
+                &mut worker.block,
+                &request,
+                options.order,
+                (words, counts),
+                &mut tape,
+            )?
         } else {
             worker.read_sentences(input, &request, options, &mut tape)?
         };
@@ -130,9 +168,17 @@ fn read_words(input: &Input, stage: &'static str, options: &TrainOptions, budget
         seen.ids += ids as u64;
         seen.stray_markers += worker.sentences.stray_markers;
         seen.skipped += worker.block.skipped();
-        if worker.words.words.bytes() > most_bytes { seen.end_segment(worker, input, scratch) } else { Ok(()) }
+        if worker.words.words.bytes() > most_bytes {
+            seen.end_segment(worker, input, scratch)
+        } else {
+            Ok(())
+        }
     };
-    let workers = runtime.pipeline(|worker: &mut Worker| reader.read(&mut worker.block), work, |()| Ok(()))?;
+    let workers = runtime.pipeline(
+        |worker: &mut Worker| reader.read(&mut worker.block),
+        work,
+        |()| Ok(()),
+    )?;
     let mut seen = seen.into_inner().unwrap();
     for mut worker in workers {
         seen.end_segment(&mut worker, input, scratch)?;
@@ -146,7 +192,13 @@ fn read_words(input: &Input, stage: &'static str, options: &TrainOptions, budget
 
 impl Worker {
     /// Returns how many ids it wrote.
-    fn read_sentences(&mut self, input: &Input, request: &Request, options: &TrainOptions, tape: &mut Tape) -> Result<usize> {
+    fn read_sentences(
+        &mut self,
+        input: &Input,
+        request: &Request,
+        options: &TrainOptions,
+        tape: &mut Tape,
+    ) -> Result<usize> {
         let (sentences, WordCounts { words, counts }) = (&mut self.sentences, &mut self.words);
         let spaced = if let Some(lmplz) = &options.lmplz {
             sentences.dialect = Dialect::Lmplz { drops_unknown: lmplz.drops_unknown };
@@ -154,7 +206,10 @@ impl Worker {
             bytes.iter_mut().for_each(|byte| *byte = if *byte == 0 { b' ' } else { *byte });
             bytes
         } else {
-            options.tokenizer.spaced(self.block.decode(request)?.text(), &mut self.spaced).as_bytes()
+            options
+                .tokenizer
+                .spaced(self.block.decode(request)?.text(), &mut self.spaced)
+                .as_bytes()
         };
         let read = sentences.read(spaced, |text, spans, ids| words.intern_all(text, spans, ids));
         read.map_err(|problem| input.error(problem))?;
@@ -192,7 +247,11 @@ impl Seen {
 }
 
 /// The model's words in the order of their final ids, by their ids among those that were seen.
-fn rank_words(seen: &mut WordCounts, listed: Option<VocabularyBuilder>, size: Option<usize>) -> Result<Vec<u32>, Problem> {
+fn rank_words(
+    seen: &mut WordCounts,
+    listed: Option<VocabularyBuilder>,
+    size: Option<usize>,
+) -> Result<Vec<u32>, Problem> {
     let mut candidates = Vec::from_iter(0..listed.as_ref().unwrap_or(&seen.words).len() as u32);
     if let Some(listed) = listed {
         seen.words.intern_from(listed.view(), &mut candidates)?;
@@ -200,8 +259,13 @@ fn rank_words(seen: &mut WordCounts, listed: Option<VocabularyBuilder>, size: Op
     }
     let words = seen.words.view();
     let (markers, others) = candidates.split_at(MARKERS.len());
-    let mut ranked: Vec<_> = others.iter().map(|&id| (Reverse(seen.counts[id as usize]), words.sort_key(id), id)).collect();
-    ranked.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| words.word(a.2).cmp(&words.word(b.2))));
+    let mut ranked: Vec<_> = others
+        .iter()
+        .map(|&id| (Reverse(seen.counts[id as usize]), words.sort_key(id), id))
+        .collect();
+    ranked.sort_unstable_by(|a, b| {
+        (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| words.word(a.2).cmp(&words.word(b.2)))
+    });
     ranked.truncate(size.unwrap_or(usize::MAX));
     Ok(markers.iter().copied().chain(ranked.into_iter().map(|(.., id)| id)).collect())
 }

@@ -57,7 +57,8 @@ pub(super) fn count<R: Row>(
     let (plan, order) = (&layout.plan, layout.packing.words);
     let window_count = |tape: &Tape| layout.windows_on(tape) as u64;
     runtime.start("Counting", Some(windows.iter().map(window_count).sum()), Unit::Items("tokens"));
-    let (bigrams, higher) = (scratch.shared_tapes(plan.blocks.len()), scratch.shared_tapes(windows.len()));
+    let (bigrams, higher) =
+        (scratch.shared_tapes(plan.blocks.len()), scratch.shared_tapes(windows.len()));
     let work = |worker: &mut Worker<R>, (shard, windows): (usize, Tape)| {
         let (block, tokens) = (plan.block_index(shard), window_count(&windows));
         let is_split = plan.blocks[block].is_split();
@@ -67,7 +68,8 @@ pub(super) fn count<R: Row>(
         worker.count_all_orders(layout.packing, is_split, length);
 
         let Worker { levels, spare, totals, .. } = worker;
-        totals.largest_shard = totals.largest_shard.max(levels.iter().map(|level| level.len() as u64).sum());
+        totals.largest_shard =
+            totals.largest_shard.max(levels.iter().map(|level| level.len() as u64).sum());
         if !is_split {
             totals.add_bigrams(&levels[0]);
         }
@@ -102,7 +104,8 @@ pub(super) fn count<R: Row>(
 }
 
 fn unigrams(word_counts: &[u64], left_neighbours: Vec<u32>, length: Length) -> CountLevel {
-    let (mut raw, mut adjusted) = (word_counts.to_vec(), Vec::from_iter(left_neighbours.into_iter().map(u64::from)));
+    let (mut raw, mut adjusted) =
+        (word_counts.to_vec(), Vec::from_iter(left_neighbours.into_iter().map(u64::from)));
     raw[START_ID as usize] = 0;
     if length == Length::Direct {
         (raw[END_ID as usize], adjusted[END_ID as usize]) = (0, 0);
@@ -211,12 +214,17 @@ impl<R: Row> Worker<R> {
             let row = self.sorter.rows[entry.row as usize];
             let oldest = packing.word(row, packing.words + 1 - order);
             // Nothing can be seen to the left of `<s>`, so there the count stays as it is.
-            let adjusted = select_unpredictable(oldest == START_ID, entry.occurrences, entry.extensions.into());
+            let adjusted = select_unpredictable(
+                oldest == START_ID,
+                entry.occurrences,
+                entry.extensions.into(),
+            );
             let counts = u64::from(entry.last_word != unpredicted);
             level.words[real] = oldest;
             level.parents[real] = suffix;
             level.opens[real] = (entry.shared < order as u32 - 1).into();
-            (level.raw[real], level.adjusted[real]) = (entry.occurrences * counts, adjusted * counts);
+            (level.raw[real], level.adjusted[real]) =
+                (entry.occurrences * counts, adjusted * counts);
             real += usize::from(order == 2 || !is_padded(row, order, packing));
         }
         level.resize(real);

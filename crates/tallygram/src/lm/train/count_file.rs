@@ -14,9 +14,22 @@ use crate::{Error, Problem, Result, Runtime, Unit};
 ///
 /// Of the options, the order, the tokeniser and the vocabulary apply. The summary comes with the
 /// number of n-grams at each order.
-pub fn write_counts(text: &Input, options: &TrainOptions, mut output: Output, runtime: &Runtime) -> Result<(TrainSummary, Vec<u64>)> {
-    let TrainOptions { order, tokenizer, vocabulary, vocabulary_size, from_counts, .. } = options.clone();
-    let options = TrainOptions { order, tokenizer, vocabulary, vocabulary_size, from_counts, ..TrainOptions::default() };
+pub fn write_counts(
+    text: &Input,
+    options: &TrainOptions,
+    mut output: Output,
+    runtime: &Runtime,
+) -> Result<(TrainSummary, Vec<u64>)> {
+    let TrainOptions { order, tokenizer, vocabulary, vocabulary_size, from_counts, .. } =
+        options.clone();
+    let options = TrainOptions {
+        order,
+        tokenizer,
+        vocabulary,
+        vocabulary_size,
+        from_counts,
+        ..TrainOptions::default()
+    };
     options.check()?;
     let (trainer, ids, summary) = Trainer::read(text, &options, runtime)?;
     let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.vocabulary.view());
@@ -31,23 +44,33 @@ pub fn write_counts(text: &Input, options: &TrainOptions, mut output: Output, ru
 
     // The task without a shard is the unigrams.
     let tasks = [None].into_iter().chain((0..plan.shard_count()).map(Some));
-    let work = |(reader, shard, sizes): &mut (LevelReader, Shard, Vec<u64>), task: Option<usize>, text: &mut Vec<u8>| {
+    let work = |(reader, shard, sizes): &mut (LevelReader, Shard, Vec<u64>),
+                task: Option<usize>,
+                text: &mut Vec<u8>| {
         text.clear();
         sizes.resize(order, 0);
         if let Some(index) = task {
             shard.levels.resize_with(order - 1, Level::default);
-            reader.for_each_level(&counted, index, &counted.higher[index], order, |order, level| {
-                shard.levels[order - 2].words.clone_from(&level.words);
-                shard.levels[order - 2].parents.clone_from(&level.parents);
-                if order > 2 || index == plan.block_of(index).shards().start {
-                    sizes[order - 1] += level.len() as u64;
-                    for (ngram, &count) in level.raw.iter().enumerate() {
-                        shard.for_each_word(order, ngram, |word| vocabulary.append_with_space(word, text));
-                        end_line(text, count);
+            reader.for_each_level(
+                &counted,
+                index,
+                &counted.higher[index],
+                order,
+                |order, level| {
+                    shard.levels[order - 2].words.clone_from(&level.words);
+                    shard.levels[order - 2].parents.clone_from(&level.parents);
+                    if order > 2 || index == plan.block_of(index).shards().start {
+                        sizes[order - 1] += level.len() as u64;
+                        for (ngram, &count) in level.raw.iter().enumerate() {
+                            shard.for_each_word(order, ngram, |word| {
+                                vocabulary.append_with_space(word, text)
+                            });
+                            end_line(text, count);
+                        }
                     }
-                }
-                Ok(())
-            })?;
+                    Ok(())
+                },
+            )?;
             runtime.advance(1);
         } else {
             for (word, &count) in (0..).zip(&*word_counts).filter(|&(_, &count)| count > 0) {
@@ -60,7 +83,9 @@ pub fn write_counts(text: &Input, options: &TrainOptions, mut output: Output, ru
     };
     runtime.start("Writing", Some(plan.shard_count() as u64), Unit::Items("shards"));
     // A shard's text is about as large again as the shard.
-    let workers = trainer.limit(3 * counted.largest_shard, 0).for_each(tasks, work, |text| output.write(text))?;
+    let workers = trainer
+        .limit(3 * counted.largest_shard, 0)
+        .for_each(tasks, work, |text| output.write(text))?;
     output.finish()?;
     let size = |level| workers.iter().filter_map(|(.., sizes)| sizes.get(level)).sum();
     Ok((summary, (0..order).map(size).collect()))
@@ -93,7 +118,9 @@ impl CountLines {
         block.decode(request)?;
         let text = block.text().as_bytes();
         self.parse(text, order).map_err(|line| block.error(Problem::NotAnNgramCount, line))?;
-        words.intern_all(text, &self.spans, &mut self.found).map_err(|problem| block.error(problem, 0))?;
+        words
+            .intern_all(text, &self.spans, &mut self.found)
+            .map_err(|problem| block.error(problem, 0))?;
         counts.resize(words.len(), 0);
         self.windows.clear();
         let mut rest = &self.found[..];
@@ -102,7 +129,8 @@ impl CountLines {
             if ngram[1..].contains(&START_ID) || ngram[..length - 1].contains(&END_ID) {
                 return Err(block.error(Problem::CountAcrossSentences, line));
             }
-            self.windows.extend(std::iter::repeat_n(START_ID, order - length).chain(ngram.iter().copied()));
+            self.windows
+                .extend(std::iter::repeat_n(START_ID, order - length).chain(ngram.iter().copied()));
             let count = &mut counts[ngram[length - 1] as usize];
             *count = count.saturating_add(weight);
         }

@@ -28,18 +28,28 @@ impl CountLevel {
     }
 
     pub(super) fn resize(&mut self, length: usize) {
-        [&mut self.words, &mut self.parents, &mut self.opens].into_iter().for_each(|column| column.resize(length, 0));
+        [&mut self.words, &mut self.parents, &mut self.opens]
+            .into_iter()
+            .for_each(|column| column.resize(length, 0));
         [&mut self.raw, &mut self.adjusted].into_iter().for_each(|column| column.resize(length, 0));
     }
 
     pub(super) fn put(&self, tape: &mut Tape, spare: &mut Vec<u32>) -> Result<()> {
-        [&self.words, &self.parents, &self.opens].into_iter().try_for_each(|column| tape.put_packed(column))?;
-        [&self.raw, &self.adjusted].into_iter().try_for_each(|column| tape.put_packed_u64(column, spare))
+        [&self.words, &self.parents, &self.opens]
+            .into_iter()
+            .try_for_each(|column| tape.put_packed(column))?;
+        [&self.raw, &self.adjusted]
+            .into_iter()
+            .try_for_each(|column| tape.put_packed_u64(column, spare))
     }
 
     pub(super) fn get(&mut self, reader: &mut TapeReader, spare: &mut Vec<u32>) -> Result<()> {
-        [&mut self.words, &mut self.parents, &mut self.opens].into_iter().try_for_each(|column| reader.get_packed(column))?;
-        [&mut self.raw, &mut self.adjusted].into_iter().try_for_each(|column| reader.get_packed_u64(column, spare))
+        [&mut self.words, &mut self.parents, &mut self.opens]
+            .into_iter()
+            .try_for_each(|column| reader.get_packed(column))?;
+        [&mut self.raw, &mut self.adjusted]
+            .into_iter()
+            .try_for_each(|column| reader.get_packed_u64(column, spare))
     }
 }
 
@@ -87,9 +97,13 @@ impl Totals {
     pub(super) fn add(&mut self, other: &Self) {
         for (tally, other) in self.orders.iter_mut().zip(&other.orders) {
             tally.raw = std::array::from_fn(|count| tally.raw[count] + other.raw[count]);
-            tally.adjusted = std::array::from_fn(|count| tally.adjusted[count] + other.adjusted[count]);
+            tally.adjusted =
+                std::array::from_fn(|count| tally.adjusted[count] + other.adjusted[count]);
         }
-        self.left_neighbours.iter_mut().zip(&other.left_neighbours).for_each(|(sum, more)| *sum += more);
+        self.left_neighbours
+            .iter_mut()
+            .zip(&other.left_neighbours)
+            .for_each(|(sum, more)| *sum += more);
         self.largest_shard = self.largest_shard.max(other.largest_shard);
     }
 }
@@ -135,7 +149,9 @@ impl LevelReader {
         visit(2, level)?;
         if is_split {
             bigram_by_word.resize(counted.unigrams.len(), 0);
-            (0..).zip(&level.words).for_each(|(index, &word)| bigram_by_word[word as usize] = index);
+            (0..)
+                .zip(&level.words)
+                .for_each(|(index, &word)| bigram_by_word[word as usize] = index);
         }
         let mut reader = higher.reader();
         for order in 3..=top {

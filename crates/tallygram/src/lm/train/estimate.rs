@@ -53,7 +53,12 @@ struct Worker {
     arrival_order: Vec<u32>,
 }
 
-pub(super) fn estimate(mut counted: Counted, recipe: &Recipe, scratch: &Scratch, runtime: &Runtime) -> Result<Estimated> {
+pub(super) fn estimate(
+    mut counted: Counted,
+    recipe: &Recipe,
+    scratch: &Scratch,
+    runtime: &Runtime,
+) -> Result<Estimated> {
     let (top, words) = (recipe.formulas.levels.len(), counted.unigrams.len());
     let (mut estimated, linear_unigrams) = estimate_unigrams(&counted.unigrams, recipe);
     if top == 1 {
@@ -81,7 +86,8 @@ pub(super) fn estimate(mut counted: Counted, recipe: &Recipe, scratch: &Scratch,
             } else {
                 weights.is_kept.resize(level.len(), true);
             }
-            let shorter = if order == 2 { Shorter::Unigrams(&linear_unigrams) } else { Shorter::LevelBelow };
+            let shorter =
+                if order == 2 { Shorter::Unigrams(&linear_unigrams) } else { Shorter::LevelBelow };
             recipe.formulas.levels[order - 1].apply(weights, level, shorter, recipe.formulas);
 
             if order == 2 {
@@ -102,7 +108,11 @@ pub(super) fn estimate(mut counted: Counted, recipe: &Recipe, scratch: &Scratch,
         tape.close()
     };
     runtime.unordered(higher.into_iter().enumerate(), work)?;
-    Ok(Estimated { shards: Tape::close_all(shards)?, backoffs: inboxes.close()?, ..estimated.into_inner().unwrap() })
+    Ok(Estimated {
+        shards: Tape::close_all(shards)?,
+        backoffs: inboxes.close()?,
+        ..estimated.into_inner().unwrap()
+    })
 }
 
 impl Estimated {
@@ -123,12 +133,21 @@ impl Estimated {
 }
 
 impl Recipe<'_> {
-    fn choose_kept(&self, order: usize, level: &CountLevel, kept_below: &[bool], is_kept: &mut Vec<bool>) {
+    fn choose_kept(
+        &self,
+        order: usize,
+        level: &CountLevel,
+        kept_below: &[bool],
+        is_kept: &mut Vec<bool>,
+    ) {
         let is_allowed = |word: u32| (word as usize) < self.kept_words;
-        is_kept.extend(level.raw.iter().zip(&level.words).zip(&level.parents).map(|((&count, &word), &parent)| {
-            let has_parent = if order == 2 { is_allowed(parent) } else { kept_below[parent as usize] };
-            (count > self.thresholds[order - 1]) & is_allowed(word) & has_parent
-        }));
+        is_kept.extend(level.raw.iter().zip(&level.words).zip(&level.parents).map(
+            |((&count, &word), &parent)| {
+                let has_parent =
+                    if order == 2 { is_allowed(parent) } else { kept_below[parent as usize] };
+                (count > self.thresholds[order - 1]) & is_allowed(word) & has_parent
+            },
+        ));
     }
 }
 

@@ -42,14 +42,17 @@ impl Evidence {
         census[0].contexts = 1;
         let mut add = |order: usize, weights: &mut dyn Iterator<Item = (f32, f32)>| {
             let mut small = [0; 16];
-            for (count, total) in weights.filter(|weights| weights.0 > 0.0 || is_context(weights.1)) {
+            for (count, total) in weights.filter(|weights| weights.0 > 0.0 || is_context(weights.1))
+            {
                 match small.get_mut(count as usize) {
                     Some(ngrams) => *ngrams += 1,
                     None => *census[order - 1].by_count.entry(count as u64).or_default() += 1,
                 }
                 census[order].contexts += u64::from(is_context(total));
             }
-            (1..).zip(&small[1..]).for_each(|(count, ngrams)| *census[order - 1].by_count.entry(count).or_default() += ngrams);
+            (1..).zip(&small[1..]).for_each(|(count, ngrams)| {
+                *census[order - 1].by_count.entry(count).or_default() += ngrams
+            });
         };
         let unigrams = || (0..counts.vocabulary().len() as u32).map(|word| counts.unigram(word));
         add(1, &mut unigrams());
@@ -62,7 +65,13 @@ impl Evidence {
             }
         }
         let training_tokens = unigrams().map(|(count, _)| f64::from(count.max(0.0))).sum();
-        Ok(Self { outcomes: outcomes as f64, census, seen: Vec::new(), ends: Vec::new(), training_tokens })
+        Ok(Self {
+            outcomes: outcomes as f64,
+            census,
+            seen: Vec::new(),
+            ends: Vec::new(),
+            training_tokens,
+        })
     }
 
     /// Looks sentences of ids up in that model.
@@ -74,7 +83,11 @@ impl Evidence {
                 (state, history) = (start, 1);
             } else if word != END_ID || length == Length::EndMarker {
                 for context in 0..=history.min(counts.order() - 1) {
-                    let total = context.checked_sub(1).map_or(Some(self.training_tokens as f32), |longest| state.backoffs().get(longest).copied());
+                    let total = context
+                        .checked_sub(1)
+                        .map_or(Some(self.training_tokens as f32), |longest| {
+                            state.backoffs().get(longest).copied()
+                        });
                     self.seen.push(total.map_or_else(Seen::default, |total| {
                         let score = counts.advance(&mut state.truncated(context), word);
                         let is_listed = usize::from(score.ngram_length) == context + 1;

@@ -53,7 +53,8 @@ impl CorpusIds {
     fn for_each_sentence(&self, mut visit: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
         let (mut column, mut sentence) = (Vec::new(), Vec::new());
         for segment in &self.segments {
-            let (final_ids, mut reader) = (segment.final_ids(&self.final_ids)?, segment.ids.reader());
+            let (final_ids, mut reader) =
+                (segment.final_ids(&self.final_ids)?, segment.ids.reader());
             while reader.remaining() > 0 {
                 reader.get_packed(&mut column)?;
                 for part in column.split_inclusive(|&id| id == END_ID) {
@@ -80,7 +81,11 @@ impl CorpusIds {
 
     /// Most of the sentences, and the others as plain ids, unless all are the same. A hash of each
     /// decides, so that their order does not.
-    pub(super) fn hold_out(&self, order: usize, scratch: &Scratch) -> Result<Option<(Self, Vec<u32>)>> {
+    pub(super) fn hold_out(
+        &self,
+        order: usize,
+        scratch: &Scratch,
+    ) -> Result<Option<(Self, Vec<u32>)>> {
         let hash = |sentence: &[u32]| xxh3_64(bytemuck::cast_slice(sentence));
         let (mut least, mut most) = (u64::MAX, 0);
         self.for_each_sentence(|sentence| {
@@ -96,7 +101,10 @@ impl CorpusIds {
         let (mut ids, mut seen_ids) = (scratch.tape(), scratch.tape());
         let (mut held_out, mut pending) = (Vec::new(), Vec::new());
         let mut flush = |pending: &mut Vec<u32>| {
-            pending.chunks(COLUMN_IDS).try_for_each(|column| ids.put_packed(column)).map(|()| pending.clear())
+            pending
+                .chunks(COLUMN_IDS)
+                .try_for_each(|column| ids.put_packed(column))
+                .map(|()| pending.clear())
         };
         self.for_each_sentence(|sentence| {
             if hash(sentence) <= cut {
@@ -110,7 +118,8 @@ impl CorpusIds {
         held_out.sort_unstable();
         let held_out: Vec<_> = held_out.into_iter().flat_map(|(_, sentence)| sentence).collect();
 
-        let (final_ids, mut word_counts) = (Vec::from_iter(0..self.word_counts.len() as u32), self.word_counts.to_vec());
+        let (final_ids, mut word_counts) =
+            (Vec::from_iter(0..self.word_counts.len() as u32), self.word_counts.to_vec());
         held_out.iter().for_each(|&id| word_counts[id as usize] -= 1);
         seen_ids.put_packed(&final_ids)?;
         let rest = Self {

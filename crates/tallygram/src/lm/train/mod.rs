@@ -65,7 +65,11 @@ pub struct TrainSummary {
     pub scratch_bytes: u64,
 }
 
-pub(super) fn train(text: &Input, options: &TrainOptions, runtime: &Runtime) -> Result<(Trained, TrainSummary)> {
+pub(super) fn train(
+    text: &Input,
+    options: &TrainOptions,
+    runtime: &Runtime,
+) -> Result<(Trained, TrainSummary)> {
     options.check()?;
     let (trainer, ids, mut summary) = Trainer::read(text, options, runtime)?;
     let (counted, evidence) = trainer.count_with_evidence(ids, options.estimator.needs_tuning())?;

@@ -3,7 +3,7 @@
 use crate::input::Input;
 use crate::lm::{Estimator, Length, MAX_ORDER};
 use crate::text::Tokenizer;
-use crate::{Error, Result};
+use crate::{Error, Problem, Result};
 
 /// Which model to train.
 #[derive(Clone, Debug)]
@@ -102,13 +102,25 @@ impl TrainOptions {
             return Err(Error::option("length", "counts do not say how long the sentences were"));
         }
         if self.from_counts && self.estimator.needs_tuning() && self.dev.is_none() {
-            return Err(Error::option("smoothing", "counts have no text to tune on. Give one with --dev"));
+            return Err(Error::option(
+                "smoothing",
+                "counts have no text to tune on. Give one with --dev",
+            ));
         }
         let is_usable = |(amount, most): (&f64, u8)| (0.0..=most.into()).contains(amount);
-        if self.lmplz.as_ref().is_some_and(|lmplz| !lmplz.fallback_discounts.iter().zip(1..).all(is_usable)) {
+        if self
+            .lmplz
+            .as_ref()
+            .is_some_and(|lmplz| !lmplz.fallback_discounts.iter().zip(1..).all(is_usable))
+        {
             return Err(Error::option("discounts", "they must be from 0 to 1, to 2 and to 3"));
         }
         self.estimator.check(*order)
+    }
+
+    /// Refuses, before any work is done, options whose model will have no exact ARPA form.
+    pub fn check_arpa_form(&self) -> Result<(), Problem> {
+        self.estimator.rule(self.order).check_back_off_form(self.length)
     }
 
     /// The count at or below which n-grams of an order are pruned.

@@ -8,7 +8,13 @@ use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime};
 
 /// Replaces the shares on the tape of each split block by one level, and adds that to `totals`.
-pub(super) fn merge_shares(bigrams: &mut [Tape], plan: &Plan, totals: &mut Totals, scratch: &Scratch, runtime: &Runtime) -> Result<()> {
+pub(super) fn merge_shares(
+    bigrams: &mut [Tape],
+    plan: &Plan,
+    totals: &mut Totals,
+    scratch: &Scratch,
+    runtime: &Runtime,
+) -> Result<()> {
     let (words, totals) = (totals.left_neighbours.len(), Mutex::new(totals));
     let work = |positions: &mut Vec<u32>, (block, tape): (&Block, &mut Tape)| {
         positions.resize(words, 0);
@@ -25,12 +31,15 @@ pub(super) fn merge_shares(bigrams: &mut [Tape], plan: &Plan, totals: &mut Total
         level.put(tape, &mut Vec::new())?;
         tape.close()
     };
-    runtime.unordered(plan.blocks.iter().zip(bigrams).filter(|(block, _)| block.is_split()), work).map(drop)
+    runtime
+        .unordered(plan.blocks.iter().zip(bigrams).filter(|(block, _)| block.is_split()), work)
+        .map(drop)
 }
 
 /// Each last word with its two counts, sorted. `positions` may hold anything.
 fn sum_shares(tape: &Tape, positions: &mut [u32]) -> Result<Vec<(u32, u64, u64)>> {
-    let (mut sums, mut share, mut spare) = (Vec::<(u32, u64, u64)>::new(), CountLevel::default(), Vec::new());
+    let (mut sums, mut share, mut spare) =
+        (Vec::<(u32, u64, u64)>::new(), CountLevel::default(), Vec::new());
     let mut reader = tape.reader();
     while reader.remaining() > 0 {
         share.get(&mut reader, &mut spare)?;

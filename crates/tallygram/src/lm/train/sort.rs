@@ -25,20 +25,29 @@ impl<R: Row> Sorter<R> {
     ) -> Result<()> {
         self.rows.clear();
         counts.clear();
-        let (packing, extra, mut left) = (layout.packing, layout.weight_bytes(), layout.windows_on(&windows));
+        let (packing, extra, mut left) =
+            (layout.packing, layout.weight_bytes(), layout.windows_on(&windows));
         let mut reader = windows.reader();
         while left > 0 {
             self.batch.clear();
-            packing.read(&mut reader, left.min(BATCH.max(self.rows.len())), extra, |row, _| self.batch.push(row))?;
+            packing.read(&mut reader, left.min(BATCH.max(self.rows.len())), extra, |row, _| {
+                self.batch.push(row)
+            })?;
             left -= self.batch.len();
             self.batch.sort_unstable();
             self.absorb_batch(counts);
         }
         if layout.is_weighted {
             counts.fill(0);
-            packing.read(&mut windows.reader(), layout.windows_on(&windows), extra, |row, weight| {
-                counts[self.rows.partition_point(|other| *other < row)] += bytemuck::pod_read_unaligned::<u64>(weight);
-            })?;
+            packing.read(
+                &mut windows.reader(),
+                layout.windows_on(&windows),
+                extra,
+                |row, weight| {
+                    counts[self.rows.partition_point(|other| *other < row)] +=
+                        bytemuck::pod_read_unaligned::<u64>(weight);
+                },
+            )?;
         }
         Ok(())
     }

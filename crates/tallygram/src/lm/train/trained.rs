@@ -67,4 +67,3 @@ impl Shards for Trained {
         Ok(())
     }
 }
-

@@ -25,7 +25,9 @@ pub(super) fn tune(estimator: &Estimator, order: usize, evidence: Option<&Eviden
     let mut tuned = Tuned { estimator: estimator.clone(), order, classes: Vec::new() };
     if let Some(evidence) = evidence.filter(|_| estimator.needs_tuning()) {
         match estimator.smoothing {
-            Smoothing::HeldOut => tuned.classes = (1..=order).map(|order| classes(evidence, order)).collect(),
+            Smoothing::HeldOut => {
+                tuned.classes = (1..=order).map(|order| classes(evidence, order)).collect()
+            }
             Smoothing::Dirichlet => tuned.estimator.strength = strengths(evidence, order),
             smoothing => {
                 let pseudo_count = pseudo_count(evidence, order, estimator.min_context_count);
@@ -46,7 +48,10 @@ struct Term {
 
 fn pseudo_count(evidence: &Evidence, order: usize, min_context_count: u64) -> f64 {
     let terms = evidence.tokens(order).map(|contexts| {
-        let seen = *contexts.iter().rfind(|seen| seen.total >= min_context_count as f32).unwrap_or(&contexts[0]);
+        let seen = *contexts
+            .iter()
+            .rfind(|seen| seen.total >= min_context_count as f32)
+            .unwrap_or(&contexts[0]);
         Term { seen, prior: 1.0 / evidence.outcomes, scale: 1.0, fixed: 0.0 }
     });
     best(&Vec::from_iter(terms.filter(|term| term.seen.total > 0.0)), evidence.outcomes)
@@ -54,13 +59,18 @@ fn pseudo_count(evidence: &Evidence, order: usize, min_context_count: u64) -> f6
 
 fn strengths(evidence: &Evidence, order: usize) -> Vec<f64> {
     let mut strengths = vec![1.0; order];
-    let mixed = |shorter: f64, (seen, &strength): (&Seen, &f64)| with_prior(seen.count.into(), seen.total.into(), strength * shorter, strength);
+    let mixed = |shorter: f64, (seen, &strength): (&Seen, &f64)| {
+        with_prior(seen.count.into(), seen.total.into(), strength * shorter, strength)
+    };
     for level in (0..order).rev().cycle().take(ROUNDS * order) {
-        let terms = evidence.tokens(order).filter(|contexts| contexts.get(level).is_some_and(|seen| seen.total > 0.0));
+        let terms = evidence
+            .tokens(order)
+            .filter(|contexts| contexts.get(level).is_some_and(|seen| seen.total > 0.0));
         let terms = terms.map(|contexts| {
             // The longer contexts turn this one's probability into the token's by a straight line.
             let longer = |prob| contexts.iter().zip(&strengths).skip(level + 1).fold(prob, mixed);
-            let prior = contexts[..level].iter().zip(&strengths).fold(1.0 / evidence.outcomes, mixed);
+            let prior =
+                contexts[..level].iter().zip(&strengths).fold(1.0 / evidence.outcomes, mixed);
             let fixed = longer(0.0);
             Term { seen: contexts[level], prior, scale: longer(1.0) - fixed, fixed }
         });
@@ -78,16 +88,28 @@ fn best(terms: &[Term], unit: f64) -> f64 {
     let likelihood = |power: f64| {
         let setting = libm::exp10(power) * unit;
         let prob = |term: &Term| {
-            term.fixed + term.scale * with_prior(term.seen.count.into(), term.seen.total.into(), setting * term.prior, setting)
+            term.fixed
+                + term.scale
+                    * with_prior(
+                        term.seen.count.into(),
+                        term.seen.total.into(),
+                        setting * term.prior,
+                        setting,
+                    )
         };
         // One logarithm serves several tokens.
-        terms.chunks(4).map(|terms| libm::log(terms.iter().map(prob).product::<f64>().max(f64::MIN_POSITIVE))).sum::<f64>()
+        terms
+            .chunks(4)
+            .map(|terms| libm::log(terms.iter().map(prob).product::<f64>().max(f64::MIN_POSITIVE)))
+            .sum::<f64>()
     };
     let scored = |power: f64| (power, likelihood(power));
     let better = |a: (f64, f64), b: (f64, f64)| if b.1 > a.1 { b } else { a };
-    let mut best = RANGE.step_by(2).map(|power| scored(power.into())).fold((0.0, f64::NEG_INFINITY), better);
+    let mut best =
+        RANGE.step_by(2).map(|power| scored(power.into())).fold((0.0, f64::NEG_INFINITY), better);
     for step in (0..10).map(|halvings| libm::ldexp(1.0, -halvings)) {
-        let sides = [best.0 - step, best.0 + step].map(|power| power.clamp((*RANGE.start()).into(), (*RANGE.end()).into()));
+        let sides = [best.0 - step, best.0 + step]
+            .map(|power| power.clamp((*RANGE.start()).into(), (*RANGE.end()).into()));
         best = sides.into_iter().map(scored).fold(best, better);
     }
     format!("{:.2e}", libm::exp10(best.0)).parse().expect("a formatted number parses")
@@ -96,10 +118,16 @@ fn best(terms: &[Term], unit: f64) -> f64 {
 /// Class 0 is the unseen words after seen contexts. N-grams with an unseen context are left out.
 fn classes(evidence: &Evidence, order: usize) -> Classes {
     let census = &evidence.census[order - 1];
-    let mut by_count: BTreeMap<_, _> = census.by_count.iter().map(|(&count, &ngrams)| (count, (ngrams as f64, 0.0))).collect();
-    let unseen = census.contexts as f64 * evidence.outcomes - census.by_count.values().sum::<u64>() as f64;
+    let mut by_count: BTreeMap<_, _> =
+        census.by_count.iter().map(|(&count, &ngrams)| (count, (ngrams as f64, 0.0))).collect();
+    let unseen =
+        census.contexts as f64 * evidence.outcomes - census.by_count.values().sum::<u64>() as f64;
     by_count.insert(0, (unseen, 0.0));
-    for seen in evidence.tokens(order).filter_map(|contexts| contexts.get(order - 1)).filter(|seen| seen.total > 0.0) {
+    for seen in evidence
+        .tokens(order)
+        .filter_map(|contexts| contexts.get(order - 1))
+        .filter(|seen| seen.total > 0.0)
+    {
         by_count.entry(seen.count as u64).or_default().1 += 1.0;
     }
     Classes::pool(&by_count)

@@ -89,7 +89,9 @@ impl Weights {
         self.contexts.resize(level.len(), Context::default());
         self.openers.resize(level.len(), 0);
         let (mut contexts, mut sum) = (0, Context::default());
-        for (index, ((&count, &opens), weight)) in counts.iter().zip(&level.opens).zip(&mut self.linear).enumerate() {
+        for (index, ((&count, &opens), weight)) in
+            counts.iter().zip(&level.opens).zip(&mut self.linear).enumerate()
+        {
             let is_seen = f64::from(count > 0);
             *weight = formula.weight(count) * is_seen;
             sum = Context {
@@ -111,7 +113,8 @@ impl Weights {
         let ngrams = self.linear.iter_mut().zip(&level.opens).zip(&self.is_kept).zip(&self.shorter);
         for ((((share, &opens), &is_kept), &shorter), &count) in ngrams.zip(&level.raw) {
             contexts += opens as usize;
-            let own = if count > 0 { formula.own(*share, &self.contexts[contexts - 1]) } else { 0.0 };
+            let own =
+                if count > 0 { formula.own(*share, &self.contexts[contexts - 1]) } else { 0.0 };
             let kept = f64::from(is_kept);
             *share = own * kept;
             sum = Listed {
@@ -121,7 +124,10 @@ impl Weights {
             };
             self.listed[contexts - 1] = sum;
         }
-        self.listed.iter_mut().zip(&self.contexts).for_each(|(listed, context)| listed.spare += formula.unseen(context));
+        self.listed
+            .iter_mut()
+            .zip(&self.contexts)
+            .for_each(|(listed, context)| listed.spare += formula.unseen(context));
     }
 
     /// Hands out each context's spare mass, and takes logarithms.
@@ -130,18 +136,31 @@ impl Weights {
         if model.min_context_count > 1 && !is_unigrams {
             self.drop_rare_contexts(level, model.min_context_count as f64);
         }
-        let each_unlisted = |listed: &Listed| if listed.count < outcomes { listed.spare / (outcomes - listed.count) } else { 1.0 / outcomes };
-        let oldest_words = if matches!(shorter, Shorter::Unigrams(_)) { &level.parents } else { &level.words };
+        let each_unlisted = |listed: &Listed| {
+            if listed.count < outcomes {
+                listed.spare / (outcomes - listed.count)
+            } else {
+                1.0 / outcomes
+            }
+        };
+        let oldest_words =
+            if matches!(shorter, Shorter::Unigrams(_)) { &level.parents } else { &level.words };
         let is_inner = |ngram: usize| oldest_words.get(ngram) != Some(&START_ID);
         self.linear_backoffs.clear();
-        self.linear_backoffs.extend(self.listed.iter().zip(&self.openers).map(|(listed, &opener)| match spare {
-            Spare::Interpolated | Spare::ToUnknown | Spare::Counts => listed.spare,
-            Spare::BackedOff if listed.count < outcomes && listed.shorter < 1.0 => listed.spare / (1.0 - listed.shorter),
-            Spare::BackedOff | Spare::Stupid => 1.0,
-            Spare::Even => each_unlisted(listed),
-            Spare::OverUniform { is_top } if is_top || !is_inner(opener as usize) => each_unlisted(listed) * outcomes,
-            Spare::OverUniform { .. } => 1.0,
-        }));
+        self.linear_backoffs.extend(self.listed.iter().zip(&self.openers).map(
+            |(listed, &opener)| match spare {
+                Spare::Interpolated | Spare::ToUnknown | Spare::Counts => listed.spare,
+                Spare::BackedOff if listed.count < outcomes && listed.shorter < 1.0 => {
+                    listed.spare / (1.0 - listed.shorter)
+                }
+                Spare::BackedOff | Spare::Stupid => 1.0,
+                Spare::Even => each_unlisted(listed),
+                Spare::OverUniform { is_top } if is_top || !is_inner(opener as usize) => {
+                    each_unlisted(listed) * outcomes
+                }
+                Spare::OverUniform { .. } => 1.0,
+            },
+        ));
 
         let mut contexts = 0;
         let ngrams = self.linear.iter_mut().zip(&level.opens).zip(&self.shorter).enumerate();
@@ -157,7 +176,9 @@ impl Weights {
                 *prob /= if listed.count < outcomes { 1.0 } else { 1.0 - listed.spare };
             }),
             Spare::OverUniform { is_top: false } => {
-                ngrams.filter(|(index, _)| is_inner(*index)).for_each(|(_, ((prob, _), _))| *prob = 1.0 / outcomes);
+                ngrams
+                    .filter(|(index, _)| is_inner(*index))
+                    .for_each(|(_, ((prob, _), _))| *prob = 1.0 / outcomes);
             }
             _ => {}
         }
@@ -173,7 +194,10 @@ impl Weights {
             log10_all(&self.linear_backoffs, &mut self.backoffs);
             self.probs.iter_mut().for_each(|prob| *prob = prob.min(0.0));
         }
-        self.probs.iter_mut().zip(&self.is_kept).for_each(|(prob, &is_kept)| *prob = if is_kept { *prob } else { GAP });
+        self.probs
+            .iter_mut()
+            .zip(&self.is_kept)
+            .for_each(|(prob, &is_kept)| *prob = if is_kept { *prob } else { GAP });
         for (backoff, listed) in self.backoffs.iter_mut().zip(&self.listed) {
             *backoff = if listed.count > 0.0 { *backoff } else { NO_CONTEXT };
         }
@@ -195,7 +219,9 @@ impl Weights {
         let (listed, backoff) = (self.listed[0], self.linear_backoffs[0]);
         let unknown_is_seen = self.is_kept[UNKNOWN_ID as usize];
         let each = match spare {
-            Spare::Interpolated | Spare::BackedOff | Spare::OverUniform { .. } => backoff / outcomes,
+            Spare::Interpolated | Spare::BackedOff | Spare::OverUniform { .. } => {
+                backoff / outcomes
+            }
             Spare::ToUnknown => backoff / (outcomes - listed.count + f64::from(unknown_is_seen)),
             Spare::Even => backoff,
             Spare::Stupid => STUPID_FACTOR / outcomes,

@@ -53,15 +53,32 @@ struct Task {
     history: usize,
 }
 
-/// How many n-grams the largest shard can be expected to hold. The commonest pair of words, which
-/// a shard cannot split, is about 1% of natural text.
-pub(super) fn expected_largest(tokens: u64, order: usize) -> u64 {
-    (tokens / 200).max(1 << 17).min(tokens) * (order as u64 - 1)
+/// How many n-grams the largest shard can be expected to hold. It cannot split the commonest pair
+/// of words, which is about 0.5% of natural text, and more where there are few words.
+pub(super) fn expected_largest(ids: &CorpusIds, order: usize) -> u64 {
+    let (most, all) = ids
+        .word_counts
+        .iter()
+        .fold((0.0, 0.0), |(most, all), &count| (f64::max(most, count as f64), all + count as f64));
+    let pair = (ids.len as f64 * (most / all).powi(2).max(0.005)) as u64;
+    // An order has no more n-grams after one pair than the words can make.
+    let at_order = |order: usize| {
+        (ids.word_counts.len() as u64)
+            .saturating_pow(order.max(3) as u32 - 2)
+            .min(pair)
+            .max(1 << 17)
+    };
+    (2..=order).map(|order| at_order(order).min(ids.len)).sum()
 }
 
 /// Returns the windows of each shard in no particular order, unless they are from counts that no
 /// text could have given.
-pub(super) fn scatter<R: Row>(ids: CorpusIds, layout: &Layout, scratch: &Scratch, runtime: &Runtime) -> Result<Option<Vec<Tape>>> {
+pub(super) fn scatter<R: Row>(
+    ids: CorpusIds,
+    layout: &Layout,
+    scratch: &Scratch,
+    runtime: &Runtime,
+) -> Result<Option<Vec<Tape>>> {
     let Layout { plan, packing, is_weighted } = layout;
     if plan.shard_count() == 0 {
         return Ok(Some(Vec::new()));
@@ -94,7 +111,11 @@ pub(super) fn scatter<R: Row>(ids: CorpusIds, layout: &Layout, scratch: &Scratch
         runtime.advance(if *is_weighted { weights.len() } else { ids.len() - task.history } as u64);
         scatter.groups().try_for_each(|(shard, bytes)| tapes[shard].lock().unwrap().write(bytes))
     };
-    let workers = runtime.pipeline(|worker: &mut Worker<R>| tasks.next(&mut worker.ids, &mut worker.weights), work, |()| Ok(()))?;
+    let workers = runtime.pipeline(
+        |worker: &mut Worker<R>| tasks.next(&mut worker.ids, &mut worker.weights),
+        work,
+        |()| Ok(()),
+    )?;
     let imbalance = workers.iter().fold(0u64, |sum, worker| sum.wrapping_add(worker.imbalance));
     (imbalance == 0).then(|| Tape::close_all(tapes)).transpose()
 }
@@ -108,12 +129,17 @@ struct Contexts<R> {
 
 impl<R: Row> Contexts<R> {
     fn new(packing: Packing) -> Self {
-        Self { packing, opening: (1..packing.words).fold(R::default(), |row, _| packing.push(row, START_ID)) }
+        Self {
+            packing,
+            opening: (1..packing.words).fold(R::default(), |row, _| packing.push(row, START_ID)),
+        }
     }
 
     #[inline(always)]
     fn after(self, context: R, word: u32) -> R {
-        self.packing.pop(context).or(R::of(word).shl(self.packing.word_bits * (self.packing.words as u32 - 2)))
+        self.packing
+            .pop(context)
+            .or(R::of(word).shl(self.packing.word_bits * (self.packing.words as u32 - 2)))
     }
 }
 
@@ -124,7 +150,8 @@ impl<R: Row> Worker<R> {
         windows.resize(ids.len(), R::default());
         shards.resize(ids.len(), 0);
         let contexts = Contexts::<R>::new(packing);
-        let (mut context, mut last, mut before_last, mut count) = (contexts.opening, START_ID, START_ID, 0);
+        let (mut context, mut last, mut before_last, mut count) =
+            (contexts.opening, START_ID, START_ID, 0);
         for (index, &word) in ids.iter().enumerate() {
             if word == START_ID {
                 (context, last, before_last) = (contexts.opening, START_ID, START_ID);
@@ -146,12 +173,17 @@ impl<R: Row> Worker<R> {
         let contexts = Contexts::<R>::new(packing);
         for (ngram, &weight) in self.ids.chunks_exact(packing.words).zip(&self.weights) {
             let (&word, history) = ngram.split_last().expect("the order is at least 2");
-            let context = history.iter().fold(contexts.opening, |context, &word| contexts.after(context, word));
+            let context = history
+                .iter()
+                .fold(contexts.opening, |context, &word| contexts.after(context, word));
             let before_last = history[history.len().saturating_sub(2)];
             self.windows.push(packing.push(context, word));
             self.shards.push(routes[history[history.len() - 1] as usize].shard(before_last) as u16);
-            let next = if word == END_ID { contexts.opening } else { contexts.after(context, word) };
-            self.imbalance = self.imbalance.wrapping_add(context.hash().wrapping_sub(next.hash()).wrapping_mul(weight));
+            let next =
+                if word == END_ID { contexts.opening } else { contexts.after(context, word) };
+            self.imbalance = self
+                .imbalance
+                .wrapping_add(context.hash().wrapping_sub(next.hash()).wrapping_mul(weight));
         }
     }
 }
@@ -181,7 +213,8 @@ impl Tasks {
                     reader.get_packed_u64(weights, &mut self.column)?;
                 } else {
                     ids.clone_from(&self.history);
-                    while reader.remaining() > 0 && ids.len() < self.history.len() + self.least_ids {
+                    while reader.remaining() > 0 && ids.len() < self.history.len() + self.least_ids
+                    {
                         reader.get_packed(&mut self.column)?;
                         ids.extend_from_slice(&self.column);
                     }

@@ -32,9 +32,11 @@ impl Classes {
             pools.pop();
         }
         let total: f64 = pools.iter().map(|pool| pool.2).sum();
-        let estimated = |(count, size, held_out)| (count, estimate::held_out(held_out, size, total));
+        let estimated =
+            |(count, size, held_out)| (count, estimate::held_out(held_out, size, total));
         // With no held-out n-gram at all, every count is worth the same.
-        let classes = if total > 0.0 { pools.into_iter().map(estimated).collect() } else { vec![(0, 1.0)] };
+        let classes =
+            if total > 0.0 { pools.into_iter().map(estimated).collect() } else { vec![(0, 1.0)] };
         let searched = Self { classes, small: Vec::new() };
         Self { small: (0..SMALL).map(|count| searched.of(count)).collect(), ..searched }
     }
@@ -42,7 +44,11 @@ impl Classes {
     /// A count that tuning did not meet takes the nearest class below it. Tuning knows counts only
     /// as `f32`.
     fn of(&self, count: u64) -> f64 {
-        let search = || self.classes[self.classes.partition_point(|class| class.0 <= count as f32 as u64).max(1) - 1].1;
+        let search = || {
+            self.classes
+                [self.classes.partition_point(|class| class.0 <= count as f32 as u64).max(1) - 1]
+                .1
+        };
         self.small.get(count as usize).copied().unwrap_or_else(search)
     }
 }

@@ -21,7 +21,11 @@ impl Katz {
         let factors = std::array::from_fn(|count| {
             let turing = (count + 1) as f64 * n[count + 1] / (count as f64 * n[count]);
             let factor = (turing - correction) / (1.0 - correction);
-            if (1..=most).contains(&count) && factor > 1e-12 && factor < 1.0 - 1e-12 { factor } else { 1.0 }
+            if (1..=most).contains(&count) && factor > 1e-12 && factor < 1.0 - 1e-12 {
+                factor
+            } else {
+                1.0
+            }
         });
         Self { factors, spare: if order == 1 { Spare::ToUnknown } else { Spare::BackedOff } }
     }

@@ -73,7 +73,10 @@ mod tests {
 
     #[test]
     fn discounts_follow_the_formula_or_fall_back() {
-        assert_eq!(Discounts::estimate([8, 4, 2, 1], Discounts::FALLBACK).amounts, [0.5, 1.25, 2.0]);
+        assert_eq!(
+            Discounts::estimate([8, 4, 2, 1], Discounts::FALLBACK).amounts,
+            [0.5, 1.25, 2.0]
+        );
         for by_count in [[0, 0, 0, 0], [5, 0, 0, 0], [5, 2, 0, 0], [0, 3, 2, 1], [2, 1, 9, 1]] {
             assert!(Discounts::estimate(by_count, Discounts::FALLBACK).is_fallback, "{by_count:?}");
         }

@@ -86,20 +86,19 @@ pub(super) struct Formulas {
     pub(super) discounts: Vec<Discounts>,
 }
 
-pub(super) fn of(tuned: &Tuned, tallies: &[Tally], outcomes: usize, lmplz: Option<&Lmplz>) -> Formulas {
+pub(super) fn of(
+    tuned: &Tuned,
+    tallies: &[Tally],
+    outcomes: usize,
+    lmplz: Option<&Lmplz>,
+) -> Formulas {
     let (estimator, outcomes) = (&tuned.estimator, outcomes as f64);
     let pseudo_count = match estimator.smoothing {
         Smoothing::AddOne => 1.0,
         Smoothing::Map => estimator.alpha.map_or(0.0, |alpha| alpha - 1.0),
         _ => estimator.alpha.unwrap_or(0.0),
     };
-    let rule = match estimator.smoothing {
-        Smoothing::StupidBackoff => Rule::Stupid,
-        _ if pseudo_count > 0.0 && (estimator.min_context_count == 0 || tuned.order == 1) => Rule::BackOff,
-        Smoothing::HeldOut if tuned.order == 1 => Rule::BackOff,
-        smoothing if smoothing.uses_one_context() => Rule::Flat,
-        _ => Rule::BackOff,
-    };
+    let rule = estimator.rule(tuned.order);
     let mut discounts = Vec::new();
     let level = |(order, tally): (usize, &Tally)| -> Box<dyn Weigh> {
         let is_top = order == tuned.order;
@@ -109,11 +108,19 @@ pub(super) fn of(tuned: &Tuned, tallies: &[Tally], outcomes: usize, lmplz: Optio
                 discounts.push(formula.discounts);
                 Box::new(formula)
             }
-            Smoothing::Dirichlet => Box::new(Dirichlet(estimator.strength[(order - 1) % estimator.strength.len()])),
+            Smoothing::Dirichlet => {
+                Box::new(Dirichlet(estimator.strength[(order - 1) % estimator.strength.len()]))
+            }
             Smoothing::WittenBell => Box::new(WittenBell),
             Smoothing::Katz => Box::new(Katz::new(tally.raw, order)),
-            Smoothing::HeldOut => Box::new(HeldOut { classes: tuned.classes[order - 1].clone(), outcomes }),
-            Smoothing::Mle | Smoothing::AddOne | Smoothing::PosteriorMean | Smoothing::Map | Smoothing::StupidBackoff => {
+            Smoothing::HeldOut => {
+                Box::new(HeldOut { classes: tuned.classes[order - 1].clone(), outcomes })
+            }
+            Smoothing::Mle
+            | Smoothing::AddOne
+            | Smoothing::PosteriorMean
+            | Smoothing::Map
+            | Smoothing::StupidBackoff => {
                 let spare = match rule {
                     Rule::BackOff => Spare::OverUniform { is_top },
                     Rule::Flat => Spare::Even,
@@ -130,5 +137,11 @@ pub(super) fn of(tuned: &Tuned, tallies: &[Tally], outcomes: usize, lmplz: Optio
 /// Makes a model whose probabilities are the counts, and whose weights are the contexts' totals.
 pub(super) fn counts(order: usize) -> Formulas {
     let levels = (0..order).map(|_| Box::new(RawCounts) as _).collect();
-    Formulas { levels, rule: Rule::BackOff, outcomes: 1.0, min_context_count: 0, discounts: Vec::new() }
+    Formulas {
+        levels,
+        rule: Rule::BackOff,
+        outcomes: 1.0,
+        min_context_count: 0,
+        discounts: Vec::new(),
+    }
 }
