@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::data::CountArgs;
 use super::prior::PriorArgs;
 use crate::listing::{Cell, printable};
-use crate::row::{push_json};
+use crate::row::push_json;
 use crate::session::Session;
 
 /// About how many values are drawn and printed at a time.

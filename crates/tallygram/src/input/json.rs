@@ -1,12 +1,13 @@
 //! Takes the text out of JSON Lines, and leaves every other value unparsed.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use serde_json::Map;
 
 use super::block::{Block, lines_of, without_mark};
 use super::reader::Request;
@@ -57,12 +58,10 @@ impl FieldSearch {
             if self.is_over || self.records == Self::MOST_RECORDS {
                 break;
             }
-            if let Ok(record) =
-                serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(without_mark(line))
-            {
+            if let Ok(record) = serde_json::from_slice::<Map<_, _>>(without_mark(line)) {
                 self.is_over = record.contains_key(&request.options.field);
                 self.records += 1;
-                self.first.get_or_insert_with(|| (number, record.into_keys().collect()));
+                self.first.get_or_insert_with(|| (number, record.keys().cloned().collect()));
             }
         }
         match &self.first {

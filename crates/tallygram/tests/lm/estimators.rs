@@ -153,7 +153,7 @@ fn shards_change_no_estimator() {
 #[test]
 fn a_tuned_setting_beats_its_neighbours_and_gives_the_same_model_again() {
     let rng = &mut StdRng::seed_from_u64(1);
-    let (text, dev) = (corpus(rng, 20_000, 300, 10), corpus(rng, 3000, 320, 10));
+    let (text, dev) = split(&corpus(rng, 23_000, 300, 10));
     for (smoothing, least) in [(PosteriorMean, 0), (PosteriorMean, 5), (Map, 0), (Dirichlet, 0)] {
         let untuned = Estimator { min_context_count: least, ..smoothing.into() };
         let options =
@@ -263,10 +263,11 @@ fn counts_of_parts_train_the_model_of_the_whole() {
         of_order(4),
     ] {
         let from_counts =
-            Model::train(&counts, &TrainOptions { from_counts: true, ..options.clone() }, runtime)
-                .unwrap();
+            Ngrams::train(&counts, &TrainOptions { from_counts: true, ..options.clone() }, runtime)
+                .unwrap()
+                .0;
         assert!(
-            saved(&from_counts.into(), ModelFormat::Tgm, runtime).unwrap()
+            saved(&from_counts, ModelFormat::Tgm, runtime).unwrap()
                 == saved(&train(&text, &options), ModelFormat::Tgm, runtime).unwrap()
         );
     }

@@ -30,6 +30,12 @@ pub fn corpus(rng: &mut StdRng, tokens: usize, words: usize, mean_length: usize)
     ranks.into_iter().map(|rank| spell(rank) + gap()).collect()
 }
 
+/// Most of a text, and its last eighth.
+pub fn split(text: &str) -> (String, String) {
+    let (most, rest) = text.split_at(text[..text.len() / 8 * 7].rfind('\n').unwrap() + 1);
+    (most.to_owned(), rest.to_owned())
+}
+
 pub fn of_order(order: usize) -> TrainOptions {
     TrainOptions { order, ..TrainOptions::default() }
 }

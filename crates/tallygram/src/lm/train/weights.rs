@@ -124,10 +124,9 @@ impl Weights {
             };
             self.listed[contexts - 1] = sum;
         }
-        self.listed
-            .iter_mut()
-            .zip(&self.contexts)
-            .for_each(|(listed, context)| listed.spare += formula.unseen(context));
+        self.listed.iter_mut().zip(&self.contexts).for_each(|(listed, context)| {
+            listed.spare = (listed.spare + formula.unseen(context)).max(0.0)
+        });
     }
 
     /// Hands out each context's spare mass, and takes logarithms.
@@ -170,17 +169,18 @@ impl Weights {
                 *prob += self.linear_backoffs[contexts - 1] * shorter;
             }),
             // Where every word is listed, there is no one else to take the spare mass.
-            Spare::BackedOff => ngrams.for_each(|(_, ((prob, &opens), _))| {
-                contexts += opens as usize;
-                let listed = &self.listed[contexts - 1];
-                *prob /= if listed.count < outcomes { 1.0 } else { 1.0 - listed.spare };
-            }),
-            Spare::OverUniform { is_top: false } => {
-                ngrams
-                    .filter(|(index, _)| is_inner(*index))
-                    .for_each(|(_, ((prob, _), _))| *prob = 1.0 / outcomes);
+            Spare::BackedOff | Spare::Even | Spare::OverUniform { .. } => {
+                ngrams.for_each(|(index, ((prob, &opens), _))| {
+                    contexts += opens as usize;
+                    let listed = &self.listed[contexts - 1];
+                    if spare == (Spare::OverUniform { is_top: false }) && is_inner(index) {
+                        *prob = 1.0 / outcomes;
+                    } else if listed.count >= outcomes {
+                        *prob /= 1.0 - listed.spare;
+                    }
+                })
             }
-            _ => {}
+            Spare::ToUnknown | Spare::Stupid | Spare::Counts => {}
         }
         if is_unigrams {
             self.list_unseen_words(spare, outcomes);

@@ -16,7 +16,8 @@ impl Formula for Prior {
     }
 
     fn unseen(&self, context: &Context) -> f64 {
-        (self.outcomes - context.types).max(0.0) * self.own(0.0, context)
+        // This is below 0 where pruning has left fewer outcomes than were seen.
+        (self.outcomes - context.types) * self.own(0.0, context)
     }
 
     fn spare(&self) -> Spare {
