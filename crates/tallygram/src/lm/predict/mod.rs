@@ -137,47 +137,55 @@ impl Predictor {
             .ok_or_else(|| self.model.error(crate::Problem::Damaged("a table is inconsistent")))
     }
 
-    /// Replaces `sources` by those of a state, the longest context first.
-    fn find_sources<'a>(&'a self, state: &State, sources: &mut Vec<Source<'a>>) -> Result<()> {
-        let words = state.words();
-        let mut buckets = [None; MAX_ORDER - 1];
-        if let Some(&last) = words.first() {
-            let (route, mut hash) =
-                (self.model.view().unigrams[last as usize].route, successors::hash_of(last));
-            for (level, (bucket, &word)) in buckets.iter_mut().zip(words).enumerate() {
-                let shard = self.successors(if level == 0 {
-                    route.first_shard()
-                } else {
-                    route.shard(words[1])
-                })?;
-                hash = if level == 0 { hash } else { successors::extended(hash, word) };
-                *bucket = Some((shard, shard.bucket(hash), hash));
-            }
+    /// Visits the index and the hash of each of a state's contexts, the shortest first.
+    #[inline(always)]
+    fn for_each_context<'a>(
+        &'a self,
+        state: &State,
+        mut visit: impl FnMut(&'a Successors, u64),
+    ) -> Result<()> {
+        let Some((&last, older)) = state.words().split_first() else { return Ok(()) };
+        let (route, mut hash) =
+            (self.model.view().unigrams[last as usize].route, successors::hash_of(last));
+        visit(self.successors(route.first_shard())?, hash);
+        for &word in older {
+            hash = successors::extended(hash, word);
+            visit(self.successors(route.shard(older[0]))?, hash);
         }
-        sources.clear();
-        let (mut shift, mut is_even) = (0.0, false);
-        for (level, (bucket, backoff)) in buckets.iter().zip(state.backoffs()).enumerate().rev() {
-            let list =
-                bucket.map(|(shard, bucket, hash)| shard.list(bucket, hash)).unwrap_or_default();
-            sources.push(Source { list, shift, is_even, length: level as u8 + 2 });
-            shift += backoff;
-            if self.model.description().rule == Rule::Flat {
-                is_even = true;
-                break;
-            }
-        }
-        sources.push(Source { list: self.unigrams.list(), shift, is_even, length: 1 });
         Ok(())
     }
 
-    /// A word's log10 probability, if this is the source that it is taken from.
-    fn taken_from(&self, source: &Source, state: &State, word: u32) -> Option<f32> {
-        let (score, _) = self.model.step(state, word);
+    /// Replaces `sources` by those of a state.
+    fn find_sources<'a>(&'a self, state: &State, sources: &mut Vec<Source<'a>>) -> Result<()> {
+        let source =
+            |list, length: usize| Source { list, shift: 0.0, is_even: false, length: length as u8 };
+        sources.clear();
+        sources.push(source(self.unigrams.list(), 1));
+        self.for_each_context(state, |shard, hash| {
+            sources.push(source(shard.list(hash), sources.len() + 1))
+        })?;
+        let backoffs = state.backoffs();
+        if let Some(&each) = backoffs.last().filter(|_| self.model.description().rule == Rule::Flat)
+        {
+            sources.drain(1..backoffs.len());
+            (sources[0].shift, sources[0].is_even) = (each, true);
+        } else {
+            (0..backoffs.len()).rev().for_each(|level| {
+                sources[level].shift = sources[level + 1].shift + backoffs[level]
+            });
+        }
+        Ok(())
+    }
+
+    /// A word's log10 probability and the state after it, if this is the source it is taken from.
+    #[inline(always)]
+    fn taken_from(&self, source: &Source, state: &State, word: u32) -> Option<(f32, State)> {
+        let (score, next) = self.model.step(state, word);
         let is_taken = match source.is_even {
             true => usize::from(score.ngram_length) <= state.words().len(),
             false => score.ngram_length == source.length,
         };
-        (is_taken && word != START_ID).then_some(score.log10_prob)
+        (is_taken && word != START_ID).then_some((score.log10_prob, next))
     }
 
     /// Every word that can follow, with its log10 probability, from the most probable down.
@@ -195,7 +203,7 @@ impl Predictor {
                 let (_, source, cursor) = best?;
                 let word = source.list.entries[*cursor].word;
                 *cursor += 1;
-                if let Some(log10_prob) = self.taken_from(source, state, word) {
+                if let Some((log10_prob, _)) = self.taken_from(source, state, word) {
                     return Some((word, log10_prob));
                 }
             }

@@ -4,6 +4,7 @@ use std::num::NonZero;
 
 use rand::RngExt;
 
+use super::successors::Successors;
 use super::{Predictor, Source, State};
 use crate::lm::{END_ID, MAX_ORDER, UNKNOWN_ID};
 use crate::stats::{Generator, Seed};
@@ -11,6 +12,7 @@ use crate::text::SPACE;
 use crate::{Result, Runtime, Unit};
 
 const SENTENCES_PER_TASK: u64 = 256;
+const TOGETHER: usize = 8;
 /// After so many rejected draws, the words are listed instead.
 const MOST_TRIES: usize = 64;
 /// Words that weigh less than this beside the most probable cannot be drawn with 53 random bits.
@@ -37,6 +39,15 @@ impl Default for SampleOptions {
     }
 }
 
+/// A sentence that is being drawn.
+struct Draft {
+    text: String,
+    state: State,
+    generator: Generator,
+    /// The most tokens that it may still get.
+    left: usize,
+}
+
 impl Predictor {
     /// Draws sentences, and gives them to `write` in order, as whole lines. `<unk>` is never drawn:
     /// the other words share its probability.
@@ -48,35 +59,21 @@ impl Predictor {
     ) -> Result<()> {
         let prompt = self.prompt_tokens(&options.prompt);
         let start = self.after(&prompt)?;
+        let mut opening = String::new();
+        prompt.iter().for_each(|token| self.append(token, &mut opening));
         let work = |(): &mut (), first: u64, lines: &mut String| {
+            let draft = |number| {
+                let mut generator = Seed::from(options.seed).skip(number).generator();
+                let left =
+                    self.tokens_to_draw(prompt.len(), &mut generator).min(options.max_tokens);
+                Draft { text: opening.clone(), state: start, generator, left }
+            };
+            let mut drafts =
+                Vec::from_iter((first..options.count).take(SENTENCES_PER_TASK as usize).map(draft));
+            self.complete(&mut drafts, options.top_k)?;
             lines.clear();
-            let (numbers, mut sources) =
-                (first..options.count.min(first.saturating_add(SENTENCES_PER_TASK)), Vec::new());
-            for number in numbers.clone() {
-                let (generator, line_start) =
-                    (&mut Seed::from(options.seed).skip(number).generator(), lines.len());
-                prompt.iter().for_each(|token| self.append(token, line_start, lines));
-                let mut state = start;
-                for _ in 0..self.tokens_to_draw(prompt.len(), generator).min(options.max_tokens) {
-                    self.find_sources(&state, &mut sources)?;
-                    let Some(word) = self
-                        .draw(&state, &sources, options.top_k, generator)
-                        .filter(|&word| word != END_ID)
-                    else {
-                        break;
-                    };
-                    self.append(
-                        &String::from_utf8_lossy(
-                            self.model.vocabulary().word(word).unwrap_or_default(),
-                        ),
-                        line_start,
-                        lines,
-                    );
-                    self.model.advance(&mut state, word);
-                }
-                lines.push('\n');
-            }
-            runtime.advance(numbers.end - numbers.start);
+            lines.extend(drafts.iter().flat_map(|draft| [&*draft.text, "\n"]));
+            runtime.advance(drafts.len() as u64);
             Ok(())
         };
         runtime.start("Sampling", Some(options.count), Unit::Items("sentences"));
@@ -88,14 +85,47 @@ impl Predictor {
             .map(drop)
     }
 
-    fn append(&self, token: &str, line_start: usize, lines: &mut String) {
+    /// Several sentences move forward together, so that their cache misses overlap.
+    fn complete(&self, drafts: &mut [Draft], top_k: Option<NonZero<usize>>) -> Result<()> {
+        let (mut waiting, mut active, mut sources) =
+            (drafts.iter_mut().filter(|draft| draft.left > 0), Vec::new(), Vec::new());
+        loop {
+            active.extend(waiting.by_ref().take(TOGETHER - active.len()));
+            if active.is_empty() {
+                return Ok(());
+            }
+            active.iter().try_for_each(|draft| {
+                self.for_each_context(&draft.state, Successors::prefetch_start)
+            })?;
+            active.iter().try_for_each(|draft| {
+                self.for_each_context(&draft.state, Successors::prefetch_bucket)
+            })?;
+            for Draft { text, state, generator, left } in
+                active.iter_mut().map(|draft| &mut **draft)
+            {
+                self.find_sources(state, &mut sources)?;
+                match self.draw(state, &sources, top_k, generator) {
+                    None | Some(END_ID) => *left = 0,
+                    Some(word) => {
+                        self.append(
+                            &String::from_utf8_lossy(
+                                self.model.vocabulary().word(word).unwrap_or_default(),
+                            ),
+                            text,
+                        );
+                        *left -= 1;
+                    }
+                }
+            }
+            active.retain(|draft| draft.left > 0);
+        }
+    }
+
+    fn append(&self, token: &str, text: &mut String) {
         if self.has_symbols() {
-            return lines.push_str(if token == SPACE { " " } else { token });
+            return text.push_str(if token == SPACE { " " } else { token });
         }
-        if lines.len() > line_start {
-            lines.push(' ');
-        }
-        lines.push_str(token);
+        text.extend([if text.is_empty() { "" } else { " " }, token]);
     }
 
     /// For a model that predicts the length: that, given that it is at least the prompt's.
@@ -106,10 +136,10 @@ impl Predictor {
 
     /// Draws a source by its whole mass and a word from it, and draws again if that word is taken
     /// from a longer context. This is exact for any back-off weights. There is no word if only
-    /// `<unk>` is possible.
+    /// `<unk>` is possible. The state moves past the word.
     fn draw(
         &self,
-        state: &State,
+        state: &mut State,
         sources: &[Source],
         top_k: Option<NonZero<usize>>,
         generator: &mut Generator,
@@ -146,7 +176,10 @@ impl Predictor {
                         }
                         false => source.list.word_at(point / scale, self.tempering),
                     };
-                    if word != UNKNOWN_ID && self.taken_from(source, state, word).is_some() {
+                    if let Some((_, next)) =
+                        self.taken_from(source, state, word).filter(|_| word != UNKNOWN_ID)
+                    {
+                        *state = next;
                         return Some(word);
                     }
                     break;
@@ -160,7 +193,7 @@ impl Predictor {
     /// Draws among the `top` most probable words, each taking over the choice by its weight so far.
     fn draw_listed(
         &self,
-        state: &State,
+        state: &mut State,
         sources: &[Source],
         top: usize,
         generator: &mut Generator,
@@ -174,6 +207,7 @@ impl Predictor {
             total += weight;
             chosen = if generator.random::<f64>() * total < weight { word } else { chosen };
         }
+        self.model.advance(state, chosen);
         Some(chosen)
     }
 }

@@ -3,6 +3,8 @@
 //! The model's tables find an n-gram by all its words. This index, which finds a context's
 //! n-grams, is built for a shard when it is first needed, so that no one else pays for it.
 
+use prefetch_index::prefetch_index;
+
 use crate::lm::row::mix;
 use crate::lm::shard::Shard;
 
@@ -95,7 +97,14 @@ impl List<'_> {
             [] => {
                 self.weights(tempering).take(self.entries.len() - 1).take_while(is_before).count()
             }
-            sums => sums.partition_point(|&sum| sum <= point).min(sums.len() - 1),
+            sums => {
+                // Most of the mass is near the front, which is more likely to be in cache.
+                let (mut start, mut end) = (0, 8);
+                while end < sums.len() && sums[end] <= point {
+                    (start, end) = (end, 8 * end);
+                }
+                start + sums[start..end.min(sums.len() - 1)].partition_point(|&sum| sum <= point)
+            }
         };
         self.entries[index].word
     }
@@ -200,14 +209,21 @@ impl Successors {
         entries.shrink_to_fit();
     }
 
-    /// The entries among which a context's are. They are being fetched when this returns.
-    pub(super) fn bucket(&self, context: u64) -> &[Entry] {
-        let bucket = bucket_of(context, self.starts.len() - 1);
-        prefetch_index::prefetch_index(&self.entries, self.starts[bucket] as usize);
-        &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+    /// Starts to fetch where a context's bucket is.
+    pub(super) fn prefetch_start(&self, context: u64) {
+        prefetch_index(&self.starts, bucket_of(context, self.starts.len() - 1));
     }
 
-    pub(super) fn list<'a>(&'a self, bucket: &'a [Entry], context: u64) -> List<'a> {
+    /// Starts to fetch the bucket itself.
+    pub(super) fn prefetch_bucket(&self, context: u64) {
+        let start = self.starts[bucket_of(context, self.starts.len() - 1)] as usize;
+        prefetch_index(&self.entries, start);
+        prefetch_index(&self.entries, start + 4);
+    }
+
+    pub(super) fn list(&self, context: u64) -> List<'_> {
+        let bucket = bucket_of(context, self.starts.len() - 1);
+        let bucket = &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
         match bucket
             .chunk_by(|a, b| a.check == b.check)
             .find(|list| list[0].check == context as u32)
