@@ -1,10 +1,12 @@
 //! The α of the highest likelihood, for count vectors or for probability vectors.
 //!
 //! In both, the gradient is 0 where a function of each α alone equals one function of their sum A
-//! (Minka 2000). So a trial A fixes every α, and the search is for the one A that they add up to.
-//! Iterating to the fixed point instead would crawl where A is large.
+//! (Minka 2000). So a trial A fixes every α, and the search is for an A that they add up to.
+//! Iterating to the fixed point instead would crawl where A is large. A Pólya's likelihood can
+//! have several peaks, so there the search covers every scale of A.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
@@ -18,6 +20,8 @@ use crate::{Result, Runtime};
 const MAX_CONCENTRATION_PER_TRIAL: f64 = 1e7;
 /// Beyond this A, rounding hides how much probability vectors vary.
 const MAX_CONCENTRATION: f64 = 1e12;
+/// The lowest ln A from which peaks are told apart.
+const FIRST_STOP: i32 = -3;
 /// About how many steps it takes to solve for one α.
 const SOLVING_COST: usize = 256;
 
@@ -78,7 +82,15 @@ impl Polya {
             of_alpha: |group: usize, alpha| -histograms[group].slope(alpha).ln(),
             of_total: |total| -totals.slope(total).ln(),
         };
-        equations.solve(longest * MAX_CONCENTRATION_PER_TRIAL, runtime).map(Self::from)
+        // Rows of each length pull A their own way, until it is far above the longest.
+        let stops = (FIRST_STOP..).map(f64::from).take_while(|stop| stop.exp() < 30.0 * longest);
+        let peaks = equations.peaks(stops, longest * MAX_CONCENTRATION_PER_TRIAL, runtime)?;
+        let log_likelihood = |peak: &Dirichlet| {
+            let mut logs = vec![0.0; rows.len()];
+            Self::from(peak.clone()).log_prob_batch(rows, &mut logs, runtime)?;
+            Ok(logs.into_iter().sum::<Sum>().value())
+        };
+        highest(peaks, log_likelihood).map(Self::from)
     }
 }
 
@@ -108,8 +120,9 @@ impl Dirichlet {
         }
         let terms = (thetas.len() / groups) as f64;
         let of_alpha = |group: usize, alpha| digamma(alpha) - log_sums[group].value() / terms;
-        Equations { outcomes, groups, of_alpha, of_total: digamma }
-            .solve(MAX_CONCENTRATION, runtime)
+        let equations = Equations { outcomes, groups, of_alpha, of_total: digamma };
+        // This likelihood is concave, and so has one peak.
+        highest(equations.peaks([0.5], MAX_CONCENTRATION, runtime)?, |_| Ok(0.0))
     }
 }
 
@@ -170,31 +183,80 @@ struct Equations<F, G> {
 }
 
 impl<F: Fn(usize, f64) -> f64 + Sync, G: Fn(f64) -> f64 + Sync> Equations<F, G> {
-    fn solve(&self, max_total: f64, runtime: &Runtime) -> Result<Dirichlet> {
-        let group_size = (self.outcomes / self.groups) as f64;
-        let limits = MIN_ALPHA.ln() + 1.0..=MAX_VALUE.ln() - 1.0;
+    /// The peaks of the likelihood: at most one between any two `stops`, which are rising ln A.
+    fn peaks(
+        &self,
+        stops: impl IntoIterator<Item = f64>,
+        max_total: f64,
+        runtime: &Runtime,
+    ) -> Result<Vec<Peak>> {
+        let (least, most) = (*limits().start(), max_total.ln().min(*limits().end()));
         // Each group's ln(α / A), which changes little from one trial to the next.
         let mut shares = vec![-(self.outcomes as f64).ln(); self.groups];
-        let mut outcome = Ok(());
-        let mut shortfall = |ln_total: f64| {
-            let target = (self.of_total)(ln_total.exp());
-            outcome = fill_rows(&mut shares, 1, SOLVING_COST, runtime, |(), group, share| {
-                let excess = |ln_alpha: f64| (self.of_alpha)(group, ln_alpha.exp()) - target;
-                let ln_alpha = find_root(excess, share[0] + ln_total, 0.25, limits.clone());
-                share[0] = ln_alpha.unwrap_or_else(|limit| limit) - ln_total;
-                Ok(())
-            });
-            let sum = shares.iter().map(|share| share.exp()).sum::<Sum>().value();
-            // A root ends an interrupted search at once.
-            if outcome.is_ok() { -(sum * group_size).ln() } else { 0.0 }
+        let at = |ln_total: f64, shares: &[f64]| {
+            let alpha = shares.iter().map(|share| (share + ln_total).exp());
+            Dirichlet::new(Vec::from_iter(alpha.cycle().take(self.outcomes)))
         };
-        let range = *limits.start()..=max_total.ln().min(*limits.end());
-        let found = find_root(&mut shortfall, 0.5, 1.0, range);
-        outcome?;
-        let ln_total = found.map_err(|limit| {
-            if limit > 0.0 { Invalid::AlphaUnbounded } else { Invalid::AlphaVanishes }
-        })?;
-        let alpha = shares.iter().cycle().take(self.outcomes).map(|share| (share + ln_total).exp());
-        Dirichlet::new(Vec::from_iter(alpha))
+        let (mut peaks, mut low, mut was_rising) = (Vec::new(), least, true);
+        for high in stops.into_iter().take_while(|&stop| stop < most).chain([most]) {
+            let is_rising = self.shortfall(high, &mut shares, runtime)? < 0.0;
+            if was_rising && !is_rising {
+                let mut outcome = Ok(());
+                let shortfall = |ln_total| {
+                    // A root ends an interrupted search at once.
+                    self.shortfall(ln_total, &mut shares, runtime).unwrap_or_else(|error| {
+                        outcome = Err(error);
+                        0.0
+                    })
+                };
+                let found =
+                    find_root(shortfall, if low == least { high } else { low }, 1.0, low..=high);
+                outcome?;
+                let (Ok(ln_total) | Err(ln_total)) = found;
+                let limit = (ln_total == least).then_some(Invalid::AlphaVanishes);
+                peaks.push(Peak { prior: at(ln_total, &shares)?, limit });
+            }
+            (low, was_rising) = (high, is_rising);
+        }
+        if was_rising {
+            peaks.push(Peak { prior: at(most, &shares)?, limit: Some(Invalid::AlphaUnbounded) });
+        }
+        Ok(peaks)
     }
+
+    /// Sets the `shares` for a trial A, and gives ln(A / Σ α): below 0 where a higher A is likelier.
+    fn shortfall(&self, ln_total: f64, shares: &mut [f64], runtime: &Runtime) -> Result<f64> {
+        let target = (self.of_total)(ln_total.exp());
+        fill_rows(shares, 1, SOLVING_COST, runtime, |(), group, share| {
+            let excess = |ln_alpha: f64| (self.of_alpha)(group, ln_alpha.exp()) - target;
+            let ln_alpha = find_root(excess, share[0] + ln_total, 0.25, limits());
+            share[0] = ln_alpha.unwrap_or_else(|limit| limit) - ln_total;
+            Ok(())
+        })?;
+        let sum = shares.iter().map(|share| share.exp()).sum::<Sum>().value();
+        Ok(-(sum * (self.outcomes / self.groups) as f64).ln())
+    }
+}
+
+/// The range of ln α.
+fn limits() -> RangeInclusive<f64> {
+    MIN_ALPHA.ln() + 1.0..=MAX_VALUE.ln() - 1.0
+}
+
+struct Peak {
+    prior: Dirichlet,
+    /// Why it is no answer, if it lies at an end of the search.
+    limit: Option<Invalid>,
+}
+
+fn highest(peaks: Vec<Peak>, height: impl Fn(&Dirichlet) -> Result<f64>) -> Result<Dirichlet> {
+    let (is_alone, mut best) = (peaks.len() == 1, None);
+    for peak in peaks {
+        let height = if is_alone { 0.0 } else { height(&peak.prior)? };
+        if best.as_ref().is_none_or(|(highest, _)| height > *highest) {
+            best = Some((height, peak));
+        }
+    }
+    let (_, Peak { prior, limit }) = best.ok_or(Invalid::AlphaUnbounded)?;
+    limit.map_or(Ok(prior), |limit| Err(limit.into()))
 }

@@ -48,3 +48,15 @@ fn threads_do_not_change_a_fit() -> Result<()> {
     assert_close(fit(Symmetry::Symmetric, 1)?.alpha(), &[0.5; 400], 0.02);
     Ok(())
 }
+
+#[test]
+fn the_highest_of_several_peaks_wins() -> Result<()> {
+    let fit =
+        |counts: &[u32]| Polya::fit(Rows::dense(counts, 2)?, Symmetry::Asymmetric, &threads(1));
+    // A peak at A = 3.9 has ln P = −5.75, and the multinomial −5.26.
+    assert!(fit(&[0, 3, 61, 39]).is_err_and(|error| error.to_string().contains("infinite")));
+    // The short rows make a peak at a small A, and the long ones a higher one.
+    let counts = [0, 5, 5, 0, 0, 5, 5, 0, 470, 530, 530, 470, 475, 525, 525, 475];
+    assert!(fit(&counts)?.dirichlet().concentration() > 100.0);
+    Ok(())
+}
