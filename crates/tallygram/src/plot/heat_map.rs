@@ -1,11 +1,13 @@
 //! A grid of values as shades.
 
-use kuva::plot::Heatmap;
+use std::sync::Arc;
+
+use kuva::plot::{ColorMap, Heatmap};
 use kuva::render::plots::Plot;
 use kuva::render::render::{TextAnchor, render_multiple};
 
 use super::Figure;
-use super::style::{self, LABEL_SIZE, LONG, SHADES, SHORT, legible};
+use super::style::{self, LABEL_SIZE, LONG, SHADES, SHORT, legible, tick_label};
 use crate::{Error, Result};
 
 /// A value for each pair of a row and a column.
@@ -46,9 +48,12 @@ impl HeatMap {
         // kuva counts rows from the bottom.
         let shaded =
             |row: &[f64]| Vec::from_iter(row.iter().map(|&v| if v.is_finite() { v } else { 0.0 }));
+        let data = Vec::from_iter(self.values.chunks(width).rev().map(shaded));
+        let (least, most) = (data.iter().flatten())
+            .fold((f64::MAX, f64::MIN), |(least, most), &v| (least.min(v), most.max(v)));
         let map = Heatmap::new()
-            .with_data(self.values.chunks(width).rev().map(shaded))
-            .with_color_map(SHADES)
+            .with_color_map(shades_from_zero(least, most))
+            .with_data(data)
             .with_cell_size(1.0);
         let rows = Vec::from_iter(self.rows.iter().rev().map(|name| legible(name, SHORT)));
         let columns = Vec::from_iter(self.columns.iter().map(|name| legible(name, SHORT)));
@@ -75,9 +80,19 @@ impl HeatMap {
         let mut scene = render_multiple(plots, layout);
         // kuva gives a heat map's colour bar no label.
         scene.width += 20.0;
-        let (at, label) =
+        let (at, mut label) =
             ((scene.width - 18.0, scene.height / 2.0), legible(&self.value_axis, LONG));
+        // Nor any ticks, if there is one value.
+        if least == most {
+            label += &format!(": {} in every cell", tick_label(most, most.abs() / 100.0));
+        }
         scene.add(style::text(at, label, LABEL_SIZE, TextAnchor::Middle, Some(-90.0)));
         Ok(Figure::new(scene))
     }
+}
+
+/// kuva spreads its shades from the least value up, which would set 0.49 and 0.51 worlds apart.
+fn shades_from_zero(least: f64, most: f64) -> ColorMap {
+    let start = if least > 0.0 { least / most } else { 0.0 };
+    ColorMap::Custom(Arc::new(move |part| SHADES.map(start + part * (1.0 - start))))
 }

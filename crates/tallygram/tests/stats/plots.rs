@@ -66,3 +66,22 @@ fn a_chart_leaves_out_what_its_axes_cannot_place() -> Result<()> {
     assert!(chart(vec![(-1.0, 1.0)]).draw().is_err());
     Ok(())
 }
+
+#[test]
+fn the_lightest_shade_of_a_heat_map_is_zero() -> Result<()> {
+    let svg = |values: [f64; 2]| {
+        let heat_map = HeatMap {
+            title: "Title".into(),
+            row_axis: "Rows".into(),
+            column_axis: "Columns".into(),
+            value_axis: "Values".into(),
+            rows: vec!["a".into()],
+            columns: vec!["a".into(), "b".into()],
+            values: values.into(),
+        };
+        heat_map.draw().map(|figure| figure.to_svg())
+    };
+    assert!(svg([0.0, 1.0])?.contains("#ffffd9") && !svg([0.49, 0.51])?.contains("#ffffd9"));
+    assert!(svg([0.5, 0.5])?.contains("Values: 0.5 in every cell"));
+    Ok(())
+}
