@@ -91,6 +91,7 @@ fn a_fit_reads_rows_in_every_form() {
         assert_eq!(folder.json(&format!("stats fit {name}")), expected, "{name}");
     }
     assert_eq!(folder.json("stats fit 0.2,0.8 0.6,0.4")[0]["fitted_to"], "probabilities");
+    folder.fails("stats fit 1,0 0.5,0.5 0.2,0.8", 1, &["has probability 0"]);
     folder.fails("stats fit 0.2,0.8 0.6,0.3", 1, &["row \"2\"", "sum to 0.8999"]);
 }
 
@@ -138,11 +139,16 @@ fn counts_are_found_in_tables_as_people_save_them() {
         ),
         ("indexed.tsv", "\tcount\ttext\n0\t4\tcafé\n1\t6.5\ttea\n"),
         ("remarks.csv", "drink,count,note\ncafé,4,hot\ntea,6.5,\n"),
+        ("shares.csv", "drink,frequency,count\ncafé,0.38,4\ntea,0.62,6.5\n"),
         ("across.csv", "café,tea\n4,6.5\n"),
     ] {
         folder.write(name, content);
         assert_eq!(folder.ok(&format!("stats zipf {name}")), expected, "{name}");
     }
+    folder.write("die.csv", "1,2,3\n10,12,9\n");
+    assert_eq!(folder.ok("stats zipf die.csv"), folder.ok("stats zipf 10 12 9"));
+    folder.write("words.csv", "word,count\nA,1\nAfter,1\nAll,2\nthe,9\n");
+    assert_eq!(folder.json("stats zipf words.csv")[0]["tokens"], 13);
     folder.write("reviews.csv", "id,text\n7,tea tea\n9,tea\n");
     assert_eq!(folder.ok("stats zipf reviews.csv"), folder.ok("stats zipf tea=3"));
     assert_eq!(folder.json("stats zipf reviews.csv --columns text,id")[0]["tokens"], 16);
@@ -157,6 +163,8 @@ fn doubtful_tables_are_refused_with_their_line() {
         ("a,count\nx,\"1,234\"\n", ["line 2", "whole number or a fraction"]),
         ("a,count\nx,1,234\ny,2\n", ["line 2", "3 fields"]),
         ("a,count\nx,1\ny,2\nTotal,3\n", ["line 4", "sum of the others"]),
+        ("a,count\nTotal,3\nx,1\ny,2\n", ["line 2", "sum of the others"]),
+        ("a,count\nx,1\ny,2\nAll,3\n", ["line 4", "sum of the others"]),
         ("a,b,c\nx,1,2\ny,2,3\n", ["cannot tell", "--columns"]),
         ("", ["bad.csv", "no counts"]),
     ] {
@@ -200,6 +208,7 @@ fn plots_are_written_whole_or_not_at_all() {
     let folder = Folder::new();
     for (command, title) in [
         ("posterior a=4 b=6", "Posterior Beta(5, 7)"),
+        ("posterior a=1 b=6", "seeing it once in 7"),
         ("posterior a=1 b=2 c=3", "Dirichlet(2, 3, 4)"),
         ("table clean.txt", "P(next | previous)"),
         ("zipf clean.txt", "Frequency against rank"),
@@ -213,4 +222,18 @@ fn plots_are_written_whole_or_not_at_all() {
     folder.fails("stats zipf clean.txt --plot p.gif", 2, &[".svg or .png"]);
     folder.fails("stats posterior clean.txt --plot q.svg", 2, &["--plot-outcome"]);
     assert_eq!(folder.names(), ["clean.txt", "p.png", "p.svg"]);
+}
+
+#[test]
+fn rows_of_a_table_that_cannot_be_read_may_be_skipped() {
+    let folder = Folder::new();
+    folder.write("list.csv", "x,count\na,1\nb,n/a\nc,2\n");
+    folder.write("grid.csv", ",x,y\na,1,2\nb,3,n/a\nc,4,5\n");
+    for (command, file, clean) in
+        [("estimate", "list.csv", "a=1 c=2"), ("table", "grid.csv", "a:x=1 a:y=2 c:x=4 c:y=5")]
+    {
+        let (shown, note) = folder.run(&format!("stats {command} {file} --skip-invalid"), 0);
+        assert_eq!(shown, folder.ok(&format!("stats {command} {clean}")));
+        assert!(note.contains('1'), "{note}");
+    }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Sheet {
     pub(crate) path: PathBuf,
     pub(crate) rows: Vec<SheetRow>,
     pub(crate) skipped: Skipped,
+    /// Whether a row that cannot be used is left out, rather than an error.
+    pub(crate) skips_invalid: bool,
     separator: u8,
 }
 
@@ -90,7 +92,8 @@ impl Sheet {
     fn parse_until_fault(bytes: &[u8], path: &Path, options: &InputOptions) -> (Self, Result<()>) {
         let request = Request { options, added_fields: None };
         let (separator, skipped) = (find_separator(bytes, &request), Skipped::default());
-        let mut sheet = Self { path: path.to_owned(), rows: Vec::new(), skipped, separator };
+        let (path, skips_invalid) = (path.to_owned(), options.skip_invalid);
+        let mut sheet = Self { path, rows: Vec::new(), skipped, skips_invalid, separator };
         let outcome = sheet.read_rows(bytes, &request);
         // A title fills one cell.
         let titles = sheet.rows.iter().position(|row| row.width() > 1).unwrap_or(0);

@@ -45,8 +45,9 @@ pub fn beta(prior: &Dirichlet, counts: &Counts, outcome: usize) -> Result<Figure
         series.push(Series::new(name, points, mark));
     }
     series.iter_mut().flat_map(|curve| &mut curve.points).for_each(|(_, y)| *y = y.min(2.0 * top));
+    let times = if seen == 1.0 { "once".to_owned() } else { format!("{} times", short(seen)) };
     Chart {
-        title: format!("P({label}) after seeing it {} times in {}", short(seen), short(total)),
+        title: format!("P({label}) after seeing it {times} in {}", short(total)),
         x: Axis::linear(format!("θ = P({label})")).between(view.0, view.1),
         y: Axis::linear("Density").between(0.0, 1.06 * top),
         series,

@@ -1,7 +1,7 @@
 //! Counts of pairs of outcomes.
 
 use super::counts::are_probabilities;
-use super::invalid::check_count;
+use super::invalid::{check_count, is_one};
 use super::{Counts, Invalid, Labels, Outcome, Rows, estimate};
 use crate::{Problem, Result};
 
@@ -167,8 +167,11 @@ impl CountTable {
         dense
     }
 
-    /// Whether all the values are below 1, as probabilities are and counts are not.
+    /// Whether the values are probabilities rather than counts: all are below 1, or some are and
+    /// every row sums to 1.
     pub fn holds_probabilities(&self) -> bool {
         are_probabilities(&self.counts)
+            || (self.counts.iter().any(|&value| value < 1.0)
+                && self.rows.values.iter().all(|&total| is_one(total)))
     }
 }

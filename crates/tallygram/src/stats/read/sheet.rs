@@ -6,7 +6,7 @@ use crate::input::{Input, InputOptions, Sheet, SheetRow, Skipped};
 use crate::stats::{CountTable, Counts, MAX_VALUE};
 use crate::{Error, Problem, Result, Runtime};
 
-/// What a column of counts is called.
+/// What a column of counts is called, from the surest name down.
 const COUNT_NAMES: [&str; 8] =
     ["count", "counts", "n", "frequency", "freq", "weight", "probability", "p"];
 /// What a spreadsheet's sums are called.
@@ -39,7 +39,7 @@ impl CountTable {
     /// counts under the columns' labels, where the first column may hold the rows' labels.
     ///
     /// `columns` may name the two columns of labels and then the counts'. Without that one, each
-    /// row counts once.
+    /// row counts once. A lone name is that of the rows' labels in a grid.
     pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
         let mut cells = Vec::new();
         let skipped = read(input, columns, runtime, |[row, column], count| {
@@ -57,24 +57,24 @@ fn read<const N: usize>(
     runtime: &Runtime,
     mut add: impl FnMut([&str; N], f64) -> Result<()>,
 ) -> Result<Skipped> {
-    if ![0, N, N + 1].contains(&columns.len()) {
-        let labels = if N == 1 { "LABEL" } else { "ROW,COLUMN" };
-        return Err(Error::option("columns", format!("give {labels} or {labels},COUNT")));
+    if columns.len() > N + 1 {
+        let forms = if N == 1 { "LABEL or LABEL" } else { "ROW, ROW,COLUMN or ROW,COLUMN" };
+        return Err(Error::option("columns", format!("give {forms},COUNT")));
     }
     let (mut skipped, mut grid_rows) = (Skipped::default(), 0);
     for sheet in input.sheets(runtime) {
         let sheet = sheet?;
         skipped += sheet.skipped;
-        let table = Table::new(&sheet, !columns.is_empty())
+        let table = Table::new::<N>(&sheet, !columns.is_empty())
             .map_err(|problem| problem.in_file(&sheet.path))?;
         let layout =
             if columns.is_empty() { table.infer_layout() } else { table.named_layout(columns) };
-        match layout.map_err(|problem| problem.in_file(&sheet.path))? {
+        skipped.invalid += match layout.map_err(|problem| problem.in_file(&sheet.path))? {
             Layout::List { labels, count } => table.read_list(labels, count, &mut add)?,
             Layout::Grid { label, counts } => {
                 table.read_grid(label, &counts, &mut grid_rows, &mut add)?
             }
-        }
+        };
     }
     Ok(skipped)
 }
@@ -94,13 +94,15 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn new(sheet: &'a Sheet, has_header: bool) -> Result<Self, Problem> {
+    fn new<const N: usize>(sheet: &'a Sheet, has_header: bool) -> Result<Self, Problem> {
         let (first, rest) = sheet.rows.split_first().ok_or(Problem::NoCounts)?;
         let width = first.width();
         let is_number = |column| is_number(sheet, first.cell(column));
         // A grid's labels may be numbers, so a label before several numbers opens a header too.
         let is_grid_header = width > 2 && !is_number(0) && (1..width).all(is_number);
-        let has_header = has_header || !is_number(width - 1) || is_grid_header;
+        // So may those in a row of labels over a row of counts, such as the faces of a die.
+        let is_across = N == 1 && width > 2 && rest.len() == 1 && (0..width).all(is_number);
+        let has_header = has_header || !is_number(width - 1) || is_grid_header || is_across;
         let name =
             |at| if has_header { first.cell(at).trim().to_owned() } else { (at + 1).to_string() };
         let rows = if has_header { rest } else { &sheet.rows };
@@ -118,6 +120,14 @@ impl<'a> Table<'a> {
             })
         };
         let found = columns.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        if found.len() < N {
+            let is_count = |&column: &usize| column != found[0] && !self.names[column].is_empty();
+            let counts = Vec::from_iter((0..self.names.len()).filter(is_count));
+            if counts.is_empty() {
+                return Err(Problem::NoCounts);
+            }
+            return Ok(Layout::Grid { label: Some(found[0]), counts });
+        }
         Ok(Layout::List {
             labels: std::array::from_fn(|at| found[at]),
             count: found.get(N).copied(),
@@ -157,12 +167,13 @@ impl<'a> Table<'a> {
                 .then_some(Layout::Grid { label, counts })
         };
         // A single letter is as likely to be an outcome, unless it heads the last column.
-        let is_count = |&&column: &&usize| {
-            let name = &self.names[column];
-            is_among(name, &COUNT_NAMES)
-                && (name.len() > 1 || (used.len() == N + 1 && used[N] == column))
+        let is_called = |wanted: &str, column: usize| {
+            is_among(&self.names[column], &[wanted])
+                && (wanted.len() > 1 || (used.len() == N + 1 && used[N] == column))
         };
-        let layout = match (used.iter().find(is_count), &textual[..], &numeric[..]) {
+        let count =
+            COUNT_NAMES.iter().find_map(|name| used.iter().find(|&&at| is_called(name, at)));
+        let layout = match (count, &textual[..], &numeric[..]) {
             (Some(&count), ..) => beside(count),
             (None, [], _) if N == 2 || self.rows.len() == 1 => {
                 grid((N == 2 && is_among(&self.names[0], &["", "id"])).then_some(0))
@@ -185,53 +196,63 @@ impl<'a> Table<'a> {
         layout.ok_or_else(|| Problem::UnclearColumns(self.some_names()))
     }
 
+    /// Returns how many rows were left out.
     fn read_list<const N: usize>(
         &self,
         labels: [usize; N],
         count: Option<usize>,
         add: &mut impl FnMut([&str; N], f64) -> Result<()>,
-    ) -> Result<()> {
-        let mut sum = 0.0;
-        for (index, row) in self.rows.iter().enumerate() {
-            let value = count.map_or(Ok(1.0), |column| self.count(row, column))?;
-            self.check_not_total(row, row.cell(labels[0]), value, sum, index)?;
-            self.check_row(row, &labels)?;
+    ) -> Result<u64> {
+        let mut entries = Vec::new();
+        for row in self.rows {
+            let value = count.map_or(Ok(1.0), |column| self.count(row, column));
+            let checked = value.and_then(|value| self.check_row(row, &labels).map(|()| value));
+            let Some(value) = self.unless_skipped(checked)? else { continue };
             add(labels.map(|column| row.cell(column)), value)?;
-            sum += value;
+            entries.push((row, row.cell(labels[0]), value));
         }
-        Ok(())
+        self.check_no_total(&entries)?;
+        Ok((self.rows.len() - entries.len()) as u64)
     }
 
+    /// Returns how many rows were left out.
     fn read_grid<const N: usize>(
         &self,
         label: Option<usize>,
         counts: &[usize],
         rows_read: &mut usize,
         add: &mut impl FnMut([&str; N], f64) -> Result<()>,
-    ) -> Result<()> {
-        let mut above = 0.0;
-        for (index, row) in self.rows.iter().enumerate() {
+    ) -> Result<u64> {
+        let mut sums = Vec::new();
+        for row in self.rows {
             *rows_read += 1;
-            self.check_row(row, label.as_slice())?;
-            let label = label.map_or_else(|| rows_read.to_string(), |at| row.cell(at).to_owned());
             // Pivot tables leave a cell empty for 0, but never a whole row.
             let is_empty = |&column: &usize| row.cell(column).trim().is_empty();
-            let (has_counts, mut sum) = (!counts.iter().all(is_empty), 0.0);
-            for (before, column) in counts.iter().enumerate() {
+            let has_counts = !counts.iter().all(is_empty);
+            let entry = |column: &usize| {
                 let value =
                     if has_counts && is_empty(column) { 0.0 } else { self.count(row, *column)? };
-                let name = &self.names[*column];
-                self.check_not_total(row, name, value, sum, before)?;
-                add(
-                    std::array::from_fn(|at| if at + 1 == N { name.as_str() } else { &label }),
-                    value,
-                )?;
-                sum += value;
+                Ok((row, self.names[*column].as_str(), value))
+            };
+            let entries = self.check_row(row, label.as_slice());
+            let entries =
+                entries.and_then(|()| counts.iter().map(entry).collect::<Result<Vec<_>>>());
+            let Some(entries) = self.unless_skipped(entries)? else { continue };
+            self.check_no_total(&entries)?;
+            let number = rows_read.to_string();
+            let label = label.map(|at| row.cell(at));
+            for &(_, name, value) in &entries {
+                let label_at = |at| if at + 1 == N { name } else { label.unwrap_or(&number) };
+                add(std::array::from_fn(label_at), value)?;
             }
-            self.check_not_total(row, &label, sum, above, index)?;
-            above += sum;
+            sums.push((row, label.unwrap_or_default(), entries.iter().map(|entry| entry.2).sum()));
         }
-        Ok(())
+        self.check_no_total(&sums)?;
+        Ok((self.rows.len() - sums.len()) as u64)
+    }
+
+    fn unless_skipped<T>(&self, row: Result<T>) -> Result<Option<T>> {
+        if self.sheet.skips_invalid { Ok(row.ok()) } else { row.map(Some) }
     }
 
     fn count(&self, row: &SheetRow, column: usize) -> Result<f64> {
@@ -253,21 +274,20 @@ impl<'a> Table<'a> {
         Err(problem.at(&self.sheet.path, row.line))
     }
 
-    /// Refuses a value that is called a total, and is the `sum` of the `terms` before it.
-    fn check_not_total(
-        &self,
-        row: &SheetRow,
-        label: &str,
-        value: f64,
-        sum: f64,
-        terms: usize,
-    ) -> Result<()> {
-        if terms > 1
-            && sum > 0.0
-            && (value - sum).abs() <= 1e-6 * sum
-            && is_among(label, &TOTAL_NAMES)
-        {
-            return Err(Problem::TotalAmongCounts(label.to_owned()).at(&self.sheet.path, row.line));
+    /// Refuses a value that is called a total, and is the sum of those before it or of all others.
+    fn check_no_total(&self, entries: &[(&SheetRow, &str, f64)]) -> Result<()> {
+        let (total, mut before) = (entries.iter().map(|entry| entry.2).sum::<f64>(), 0.0);
+        for (index, &(row, label, value)) in entries.iter().enumerate() {
+            let is = |sum: f64, terms| terms > 1 && sum > 0.0 && (value - sum).abs() <= 1e-6 * sum;
+            let is_of_others = is(total - value, entries.len() - 1);
+            // pandas calls its margins "All", which is too common a word to doubt on less.
+            if (is_of_others && label == "All")
+                || ((is_of_others || is(before, index)) && is_among(label, &TOTAL_NAMES))
+            {
+                let problem = Problem::TotalAmongCounts(label.to_owned());
+                return Err(problem.at(&self.sheet.path, row.line));
+            }
+            before += value;
         }
         Ok(())
     }
