@@ -18,6 +18,10 @@ pub struct PlotArgs {
 pub struct Plot(Option<(Output, ImageFormat)>);
 
 impl PlotArgs {
+    pub fn is_given(&self) -> bool {
+        self.plot.is_some()
+    }
+
     /// Opens the file before the work is done, so that a bad name is found at once.
     pub fn create<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Plot> {
         let open = |path: &PathBuf| {

@@ -5,7 +5,7 @@ use tallygram::stats::{Categorical, Counts, Estimator, name_outcomes};
 use tallygram::{Error, Result};
 
 use super::data::CountArgs;
-use super::prior::PriorArgs;
+use super::prior::{PriorArgs, check_used};
 use crate::args::parse;
 use crate::listing::Cell;
 use crate::report::Report;
@@ -33,6 +33,9 @@ pub struct Entropy {
 
 impl Entropy {
     pub fn run(self, session: &Session) -> Result<()> {
+        if let Some(estimator) = self.smoothing {
+            check_used(&[estimator], self.prior.is_given(), false)?;
+        }
         let (counts, model) = self.counts.read_with(&self.against, session)?;
         let model =
             model.map(|model| Counts::new(counts.labels().iter().zip(model))).transpose()?;
@@ -48,7 +51,7 @@ impl Entropy {
             let cross_entropy = data.cross_entropy_bits(&model)?;
             if cross_entropy.is_infinite() {
                 session
-                    .note("the model gives 0 to an outcome that occurs. Try --smoothing add-one");
+                    .note("the model gives 0 to an outcome that occurs. Smooth its counts, as by --smoothing add-one");
             }
             report
                 .cell("cross_entropy_bits", Cell::Number(cross_entropy))
@@ -62,6 +65,9 @@ impl Entropy {
             None | Some(Estimator::Mle) => counts.distribution(),
             Some(Estimator::HeldOut) => {
                 Err(Error::option("smoothing", "choose mle, add-one, posterior-mean or map"))
+            }
+            Some(_) if counts.total() > 0.0 && counts.values().iter().all(|&n| n < 1.0) => {
+                Err(Error::option("smoothing", "it is for counts, and these are probabilities"))
             }
             Some(estimator) => {
                 let estimate =

@@ -5,7 +5,7 @@ use tallygram::stats::{CountClass, Estimator, figures, name_outcomes};
 use tallygram::{Error, Result};
 
 use super::data::{CountArgs, TopArgs, paths};
-use super::prior::PriorArgs;
+use super::prior::{PriorArgs, check_used};
 use crate::args::parse;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
@@ -34,6 +34,11 @@ pub struct Estimate {
 
 impl Estimate {
     pub fn run(self, session: &Session) -> Result<()> {
+        let is_chosen = !self.smoothing.is_empty();
+        if is_chosen {
+            let needs_column = !self.held_out.is_empty() && !self.plot.is_given();
+            check_used(&self.smoothing, self.prior.is_given(), needs_column)?;
+        }
         let plot = self.plot.create(paths(&self.counts.data, &self.held_out))?;
         let (counts, held_out) = self.counts.read_with(&self.held_out, session)?;
         let (labels, held_out) = (counts.labels(), held_out.as_deref());
@@ -46,7 +51,6 @@ impl Estimate {
         If there are more, add them with --outcomes");
         }
 
-        let is_chosen = !self.smoothing.is_empty();
         let applies = |&estimator: &_| estimator != Estimator::HeldOut || held_out.is_some();
         let all = Estimator::ALL.into_iter().filter(applies).collect();
         let (mut headings, mut estimates) = (vec!["outcome", "count"], Vec::new());

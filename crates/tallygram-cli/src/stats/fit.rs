@@ -6,7 +6,6 @@ use tallygram::text::Tokens;
 use tallygram::{Error, Result};
 
 use super::data::{SourceArgs, TopArgs, paths};
-use crate::args::check_stdin_once;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
 use crate::report::Report;
@@ -33,7 +32,7 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self, session: &Session) -> Result<()> {
-        check_stdin_once(paths(&self.data, &[]))?;
+        self.source.check(&[&self.data])?;
         let plot = self.plot.create(paths(&self.data, &[]))?;
         let (table, _) =
             self.source.table(&self.data, TextTable::Sentences, Tokens::Whitespace, session)?;

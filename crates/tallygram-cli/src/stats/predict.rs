@@ -29,7 +29,8 @@ impl Predict {
     pub fn run(self, session: &Session) -> Result<()> {
         let mut counts = self.counts.read(&self.next, session)?;
         let known = counts.labels().len();
-        let next = counts.align(&self.counts.source.counts(&self.next, session)?);
+        let next = self.counts.source.counts_of(counts.labels(), &self.next, session)?;
+        let next = counts.align(&next);
         let labels = counts.labels();
         if let Some(count) = next.iter().find(|count| count.fract() != 0.0) {
             return Err(Error::option("next", format!("{count} is not a whole number of draws")));

@@ -1,7 +1,7 @@
 //! `--alpha`
 
 use clap::Args;
-use tallygram::stats::{Dirichlet, Labels, name_outcomes};
+use tallygram::stats::{Dirichlet, Estimator, Labels, name_outcomes};
 use tallygram::{Error, Result};
 
 use super::data::parse_inline;
@@ -27,6 +27,18 @@ impl PriorArgs {
         };
         Dirichlet::new(alpha).map_err(name_outcomes(labels)).map_err(blame("alpha"))
     }
+}
+
+/// Refuses `--alpha` and `--held-out` where none of the estimators would use them.
+pub fn check_used(estimators: &[Estimator], has_alpha: bool, has_held_out: bool) -> Result<()> {
+    let has = |estimator| estimators.contains(&estimator);
+    if has_alpha && !has(Estimator::PosteriorMean) && !has(Estimator::Map) {
+        return Err(Error::option("alpha", "it goes with --smoothing posterior-mean or map"));
+    }
+    if has_held_out && !has(Estimator::HeldOut) {
+        return Err(Error::option("held-out", "it goes with --smoothing held-out"));
+    }
+    Ok(())
 }
 
 /// An option's number for each outcome, given in their order or by their labels.

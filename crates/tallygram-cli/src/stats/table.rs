@@ -5,10 +5,10 @@ use tallygram::stats::{Categorical, Conditional, Counts, Estimator, TextTable};
 use tallygram::text::Tokens;
 use tallygram::{Error, Result};
 
-use super::data::{SourceArgs, paths};
-use super::prior::blame;
+use super::data::{SourceArgs, only_for_text, paths};
+use super::prior::{blame, check_used};
 use super::table_view::{Shown, View};
-use crate::args::{check_stdin_once, parse};
+use crate::args::parse;
 use crate::plot_args::PlotArgs;
 use crate::session::Session;
 
@@ -68,9 +68,10 @@ enum Pairs {
 
 impl Table {
     pub fn run(self, session: &Session) -> Result<()> {
-        let inputs = || paths(&self.data, &self.held_out).chain(paths(&self.prior, &[]));
-        check_stdin_once(inputs())?;
-        let (view, plot) = (self.view()?, self.plot.create(inputs())?);
+        self.source.check(&[&self.data, &self.held_out, &self.prior])?;
+        check_used(&[self.estimator()], self.alpha.is_some(), !self.held_out.is_empty())?;
+        let inputs = paths(&self.data, &self.held_out).chain(paths(&self.prior, &[]));
+        let (view, plot) = (self.view()?, self.plot.create(inputs)?);
         let (kind, text_names) = match self.of {
             Some(Pairs::WordLengths) => (TextTable::WordLengths, ["length", "letter"]),
             _ => (TextTable::Transitions, ["previous", "next"]),
@@ -78,10 +79,7 @@ impl Table {
         let read = |data| self.source.table(data, kind, Tokens::Letters, session);
         let (mut table, is_text) = read(&self.data)?;
         if self.of.is_some() && !is_text {
-            return Err(Error::option(
-                "of",
-                "it is for text, and these are counts. Name a column of text with --field",
-            ));
+            return Err(only_for_text("of"));
         }
         let held_out = (!self.held_out.is_empty()).then(|| read(&self.held_out)).transpose()?;
         let held_out = held_out.map(|(held_out, _)| table.align(&held_out));
@@ -104,7 +102,12 @@ impl Table {
         let shown = Shown {
             table: &table,
             view,
-            names: if is_text { text_names } else { ["row", "column"] },
+            names: match &self.source.columns[..] {
+                _ if is_text => text_names,
+                [row, column, ..] => [row.as_str(), column.as_str()],
+                [row] => [row.as_str(), "column"],
+                [] => ["row", "column"],
+            },
             value: &|row, column| match view {
                 View::Counts => Some(table.count(row, column)),
                 View::Joint | View::Marginals => table.joint(row, column),
@@ -145,12 +148,16 @@ impl Table {
         if self.prior.is_empty() {
             return Ok(None);
         }
-        let given = self.source.counts(&self.prior, session)?;
+        let given = self.source.counts_of(rows.labels(), &self.prior, session)?;
         let mut prior = vec![0.0; rows.labels().len()];
         for (label, &probability) in
             given.labels().iter().zip(given.distribution()?.probabilities())
         {
             prior[rows.labels().position(label).map_err(blame("prior"))?] = probability;
+        }
+        if let Some(label) = rows.labels().iter().find(|row| given.labels().position(row).is_err())
+        {
+            session.note(format!("rows that --prior leaves out, such as {label:?}, get 0"));
         }
         Categorical::new(prior).map(Some)
     }

@@ -32,7 +32,7 @@ pub struct Shown<'a> {
     pub table: &'a CountTable,
     pub view: View,
     /// What the rows and the columns are.
-    pub names: [&'static str; 2],
+    pub names: [&'a str; 2],
     pub value: &'a dyn Fn(usize, usize) -> Option<f64>,
     pub row: Option<usize>,
     pub column: Option<usize>,
@@ -147,7 +147,12 @@ impl<'a> Shown<'a> {
             chosen.iter().map(|&at| totals.labels()[at].to_owned()).collect()
         };
         let value = |row, column| (self.value)(row, column).unwrap_or(0.0);
-        let capitalised = |name: &str| name[..1].to_uppercase() + &name[1..];
+        let capitalised = |name: &str| {
+            let mut letters = name.chars();
+            String::from_iter(
+                letters.next().into_iter().flat_map(char::to_uppercase).chain(letters),
+            )
+        };
         HeatMap {
             title,
             row_axis: capitalised(row),

@@ -237,3 +237,70 @@ fn rows_of_a_table_that_cannot_be_read_may_be_skipped() {
         assert!(note.contains('1'), "{note}");
     }
 }
+
+#[test]
+fn the_rows_of_a_grid_may_be_labelled_by_numbers() {
+    let folder = Folder::new();
+    folder.write("trial.csv", "dose,cured,ill\n10,3,7\n20,6,4\n");
+    assert!(folder.run("stats table trial.csv", 0).1.contains("--columns \"dose\""));
+    let rows = folder.json("stats table trial.csv --columns dose --row 20");
+    assert_column(&rows, "probability", &[0.6, 0.4]);
+}
+
+#[test]
+fn bare_numbers_follow_the_order_of_the_outcomes() {
+    let folder = Folder::new();
+    for (command, labelled) in [
+        ("predict a=4 b=6 --next", "a=2 b=1"),
+        ("entropy a=4 b=6 --against", "a=2 b=1"),
+        ("estimate a=4 b=6 --held-out", "a=2 b=1"),
+        ("table a:x=4 b:x=6 b:y=1 --prior", "a=2 b=1"),
+    ] {
+        let run = |counts| folder.ok(&format!("stats {command} {counts}"));
+        assert_eq!(run("2 1"), run(labelled), "{command}");
+        folder.fails(&format!("stats {command} 2 1 5"), 1, &["expected 2", "found 3"]);
+    }
+    assert!(folder.run("stats table a:x=4 b:x=6 --prior a=1", 0).1.contains("\"b\", get 0"));
+}
+
+#[test]
+fn lowercase_applies_to_labels() {
+    let folder = Folder::new();
+    folder.write("list.csv", "word,count\nÉté,3\nété,4\nCat,1\n");
+    folder.write("grid.csv", ",No,Yes,yes\nWell,0,0,0\nIll,0,1,2\nILL,0,3,0\n");
+    for (command, same) in [
+        ("estimate list.csv --outcomes CAT,Dog", "estimate été=7 cat=1 dog=0"),
+        ("estimate A=1 a=2 b=1", "estimate a=3 b=1"),
+        ("table grid.csv --show counts", "table well:no=0 ill:yes=6 --show counts"),
+    ] {
+        let lowered = folder.run(&format!("stats {command} --lowercase"), 0);
+        assert_eq!(lowered, (folder.ok(&format!("stats {same}")), String::new()));
+    }
+}
+
+#[test]
+fn an_option_that_would_do_nothing_is_refused() {
+    let folder = Folder::new();
+    for (command, option) in [
+        ("estimate a=1 b=2 --smoothing mle --alpha 3", "alpha"),
+        ("estimate a=1 b=2 --smoothing mle --held-out a=3", "held-out"),
+        ("entropy a=1 b=2 --smoothing add-one --alpha 3", "alpha"),
+        ("entropy a=1 b=2 --against a=0.9 b=0.1 --smoothing add-one", "smoothing"),
+        ("table a:x=1 --held-out a:x=2 --alpha 3", "alpha"),
+        ("table a:x=1 --held-out a:x=2 --smoothing map", "held-out"),
+        ("zipf a=1 b=2 --tokens chars", "tokens"),
+        ("fit 3,7 9,1 --columns a,b", "columns"),
+    ] {
+        folder.fails(&format!("stats {command}"), 2, &[&format!("invalid {option}")]);
+    }
+    folder.ok("stats entropy a=1 --against clean.txt --tokens chars --alpha 1");
+}
+
+#[test]
+fn named_columns_label_a_heat_map() {
+    let folder = Folder::new();
+    folder.write("cases.csv", "état,test\nill,yes\nwell,no\n");
+    folder.ok("stats table cases.csv --columns état,test --plot p.svg");
+    let svg = String::from_utf8(folder.read("p.svg")).unwrap();
+    assert!(svg.contains("P(test | état)") && svg.contains(">État<"), "{svg}");
+}
