@@ -18,7 +18,7 @@ use crate::{Result, Runtime};
 
 /// With A this many times the longest row, a Pólya's variance is a multinomial's to seven digits.
 const MAX_CONCENTRATION_PER_TRIAL: f64 = 1e7;
-/// Beyond this A, rounding hides how much probability vectors vary.
+/// Beyond this A, rounding hides how much the rows vary.
 const MAX_CONCENTRATION: f64 = 1e12;
 /// The lowest ln A from which peaks are told apart.
 const FIRST_STOP: i32 = -3;
@@ -84,7 +84,8 @@ impl Polya {
         };
         // Rows of each length pull A their own way, until it is far above the longest.
         let stops = (FIRST_STOP..).map(f64::from).take_while(|stop| stop.exp() < 30.0 * longest);
-        let peaks = equations.peaks(stops, longest * MAX_CONCENTRATION_PER_TRIAL, runtime)?;
+        let max_total = (longest * MAX_CONCENTRATION_PER_TRIAL).min(MAX_CONCENTRATION);
+        let peaks = equations.peaks(stops, max_total, runtime)?;
         let log_likelihood = |peak: &Dirichlet| {
             let mut logs = vec![0.0; rows.len()];
             Self::from(peak.clone()).log_prob_batch(rows, &mut logs, runtime)?;
@@ -190,7 +191,7 @@ impl<F: Fn(usize, f64) -> f64 + Sync, G: Fn(f64) -> f64 + Sync> Equations<F, G> 
         max_total: f64,
         runtime: &Runtime,
     ) -> Result<Vec<Peak>> {
-        let (least, most) = (*limits().start(), max_total.ln().min(*limits().end()));
+        let (least, most) = (*limits().start(), max_total.ln());
         // Each group's ln(α / A), which changes little from one trial to the next.
         let mut shares = vec![-(self.outcomes as f64).ln(); self.groups];
         let at = |ln_total: f64, shares: &[f64]| {

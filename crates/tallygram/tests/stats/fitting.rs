@@ -60,3 +60,13 @@ fn the_highest_of_several_peaks_wins() -> Result<()> {
     assert!(fit(&counts)?.dirichlet().concentration() > 100.0);
     Ok(())
 }
+
+#[test]
+fn equal_rows_have_no_best_alpha_at_any_size() -> Result<()> {
+    for count in (1..=15).map(|power| 10f64.powi(power)) {
+        let counts = [count, 2.0 * count, count, 2.0 * count];
+        let fit = Polya::fit(Rows::dense(&counts, 2)?, Symmetry::Asymmetric, &threads(1));
+        assert!(fit.is_err_and(|error| error.to_string().contains("infinite")), "{count}");
+    }
+    Ok(())
+}
