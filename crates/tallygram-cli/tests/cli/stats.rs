@@ -91,6 +91,7 @@ fn a_fit_reads_rows_in_every_form() {
         assert_eq!(folder.json(&format!("stats fit {name}")), expected, "{name}");
     }
     assert_eq!(folder.json("stats fit 0.2,0.8 0.6,0.4")[0]["fitted_to"], "probabilities");
+    folder.fails("stats fit 1,0 0.5,0.5 0.2,0.8", 1, &["has probability 0"]);
     folder.fails("stats fit 0.2,0.8 0.6,0.3", 1, &["row \"2\"", "sum to 0.8999"]);
 }
 
@@ -138,11 +139,16 @@ fn counts_are_found_in_tables_as_people_save_them() {
         ),
         ("indexed.tsv", "\tcount\ttext\n0\t4\tcafé\n1\t6.5\ttea\n"),
         ("remarks.csv", "drink,count,note\ncafé,4,hot\ntea,6.5,\n"),
+        ("shares.csv", "drink,frequency,count\ncafé,0.38,4\ntea,0.62,6.5\n"),
         ("across.csv", "café,tea\n4,6.5\n"),
     ] {
         folder.write(name, content);
         assert_eq!(folder.ok(&format!("stats zipf {name}")), expected, "{name}");
     }
+    folder.write("die.csv", "1,2,3\n10,12,9\n");
+    assert_eq!(folder.ok("stats zipf die.csv"), folder.ok("stats zipf 10 12 9"));
+    folder.write("words.csv", "word,count\nA,1\nAfter,1\nAll,2\nthe,9\n");
+    assert_eq!(folder.json("stats zipf words.csv")[0]["tokens"], 13);
     folder.write("reviews.csv", "id,text\n7,tea tea\n9,tea\n");
     assert_eq!(folder.ok("stats zipf reviews.csv"), folder.ok("stats zipf tea=3"));
     assert_eq!(folder.json("stats zipf reviews.csv --columns text,id")[0]["tokens"], 16);
@@ -157,6 +163,8 @@ fn doubtful_tables_are_refused_with_their_line() {
         ("a,count\nx,\"1,234\"\n", ["line 2", "whole number or a fraction"]),
         ("a,count\nx,1,234\ny,2\n", ["line 2", "3 fields"]),
         ("a,count\nx,1\ny,2\nTotal,3\n", ["line 4", "sum of the others"]),
+        ("a,count\nTotal,3\nx,1\ny,2\n", ["line 2", "sum of the others"]),
+        ("a,count\nx,1\ny,2\nAll,3\n", ["line 4", "sum of the others"]),
         ("a,b,c\nx,1,2\ny,2,3\n", ["cannot tell", "--columns"]),
         ("", ["bad.csv", "no counts"]),
     ] {
@@ -200,6 +208,7 @@ fn plots_are_written_whole_or_not_at_all() {
     let folder = Folder::new();
     for (command, title) in [
         ("posterior a=4 b=6", "Posterior Beta(5, 7)"),
+        ("posterior a=1 b=6", "seeing it once in 7"),
         ("posterior a=1 b=2 c=3", "Dirichlet(2, 3, 4)"),
         ("table clean.txt", "P(next | previous)"),
         ("zipf clean.txt", "Frequency against rank"),
@@ -213,4 +222,85 @@ fn plots_are_written_whole_or_not_at_all() {
     folder.fails("stats zipf clean.txt --plot p.gif", 2, &[".svg or .png"]);
     folder.fails("stats posterior clean.txt --plot q.svg", 2, &["--plot-outcome"]);
     assert_eq!(folder.names(), ["clean.txt", "p.png", "p.svg"]);
+}
+
+#[test]
+fn rows_of_a_table_that_cannot_be_read_may_be_skipped() {
+    let folder = Folder::new();
+    folder.write("list.csv", "x,count\na,1\nb,n/a\nc,2\n");
+    folder.write("grid.csv", ",x,y\na,1,2\nb,3,n/a\nc,4,5\n");
+    for (command, file, clean) in
+        [("estimate", "list.csv", "a=1 c=2"), ("table", "grid.csv", "a:x=1 a:y=2 c:x=4 c:y=5")]
+    {
+        let (shown, note) = folder.run(&format!("stats {command} {file} --skip-invalid"), 0);
+        assert_eq!(shown, folder.ok(&format!("stats {command} {clean}")));
+        assert!(note.contains('1'), "{note}");
+    }
+}
+
+#[test]
+fn the_rows_of_a_grid_may_be_labelled_by_numbers() {
+    let folder = Folder::new();
+    folder.write("trial.csv", "dose,cured,ill\n10,3,7\n20,6,4\n");
+    assert!(folder.run("stats table trial.csv", 0).1.contains("--columns \"dose\""));
+    let rows = folder.json("stats table trial.csv --columns dose --row 20");
+    assert_column(&rows, "probability", &[0.6, 0.4]);
+}
+
+#[test]
+fn bare_numbers_follow_the_order_of_the_outcomes() {
+    let folder = Folder::new();
+    for (command, labelled) in [
+        ("predict a=4 b=6 --next", "a=2 b=1"),
+        ("entropy a=4 b=6 --against", "a=2 b=1"),
+        ("estimate a=4 b=6 --held-out", "a=2 b=1"),
+        ("table a:x=4 b:x=6 b:y=1 --prior", "a=2 b=1"),
+    ] {
+        let run = |counts| folder.ok(&format!("stats {command} {counts}"));
+        assert_eq!(run("2 1"), run(labelled), "{command}");
+        folder.fails(&format!("stats {command} 2 1 5"), 1, &["expected 2", "found 3"]);
+    }
+    assert!(folder.run("stats table a:x=4 b:x=6 --prior a=1", 0).1.contains("\"b\", get 0"));
+}
+
+#[test]
+fn lowercase_applies_to_labels() {
+    let folder = Folder::new();
+    folder.write("list.csv", "word,count\nÉté,3\nété,4\nCat,1\n");
+    folder.write("grid.csv", ",No,Yes,yes\nWell,0,0,0\nIll,0,1,2\nILL,0,3,0\n");
+    for (command, same) in [
+        ("estimate list.csv --outcomes CAT,Dog", "estimate été=7 cat=1 dog=0"),
+        ("estimate A=1 a=2 b=1", "estimate a=3 b=1"),
+        ("table grid.csv --show counts", "table well:no=0 ill:yes=6 --show counts"),
+    ] {
+        let lowered = folder.run(&format!("stats {command} --lowercase"), 0);
+        assert_eq!(lowered, (folder.ok(&format!("stats {same}")), String::new()));
+    }
+}
+
+#[test]
+fn an_option_that_would_do_nothing_is_refused() {
+    let folder = Folder::new();
+    for (command, option) in [
+        ("estimate a=1 b=2 --smoothing mle --alpha 3", "alpha"),
+        ("estimate a=1 b=2 --smoothing mle --held-out a=3", "held-out"),
+        ("entropy a=1 b=2 --smoothing add-one --alpha 3", "alpha"),
+        ("entropy a=1 b=2 --against a=0.9 b=0.1 --smoothing add-one", "smoothing"),
+        ("table a:x=1 --held-out a:x=2 --alpha 3", "alpha"),
+        ("table a:x=1 --held-out a:x=2 --smoothing map", "held-out"),
+        ("zipf a=1 b=2 --tokens chars", "tokens"),
+        ("fit 3,7 9,1 --columns a,b", "columns"),
+    ] {
+        folder.fails(&format!("stats {command}"), 2, &[&format!("invalid {option}")]);
+    }
+    folder.ok("stats entropy a=1 --against clean.txt --tokens chars --alpha 1");
+}
+
+#[test]
+fn named_columns_label_a_heat_map() {
+    let folder = Folder::new();
+    folder.write("cases.csv", "état,test\nill,yes\nwell,no\n");
+    folder.ok("stats table cases.csv --columns état,test --plot p.svg");
+    let svg = String::from_utf8(folder.read("p.svg")).unwrap();
+    assert!(svg.contains("P(test | état)") && svg.contains(">État<"), "{svg}");
 }
