@@ -74,10 +74,19 @@ def test_kenlm_scores_the_exported_arpa_alike(small, name):
     assert our_perplexity("m.tgm", small / "test", small) == pytest.approx(theirs, rel=1e-5)
 
 
-@pytest.mark.parametrize("counts", ["0,0,1", "0,1", "0,3"])
-def test_entropy_pruning_beats_count_pruning_at_equal_size(tmp_path, counts):
-    run(f"tallygram lm train {quote(BROWN)} --order 4 -o whole.tgm", tmp_path)
-    run(f"tallygram lm train {quote(BROWN)} --order 4 --prune {counts} -o counted.tgm", tmp_path)
+@pytest.mark.parametrize(
+    ("smoothing", "counts"),
+    [
+        ("katz", "0,0,1"),
+        ("katz", "0,1"),
+        ("katz", "0,3"),
+        ("witten-bell", "0,3"),
+        ("kneser-ney", "0,3"),
+    ],
+)
+def test_entropy_pruning_beats_count_pruning_at_equal_size(tmp_path, smoothing, counts):
+    train = f"tallygram lm train {quote(BROWN)} --order 4 --smoothing {smoothing}"
+    run(f"{train} -o whole.tgm && {train} --prune {counts} -o counted.tgm", tmp_path)
     size = (tmp_path / "counted.tgm").stat().st_size
     run(f"tallygram lm prune whole.tgm --size {size} -o pruned.tgm", tmp_path)
     pruned, counted = (

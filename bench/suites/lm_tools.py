@@ -41,6 +41,7 @@ def main(folder: Path) -> None:
     run(f"tallygram lm train {TRAIN} -o m.tgm", folder)
     predicting(folder)
     mixing_and_pruning(training, folder)
+    pruning_at_equal_size(folder)
 
 
 def estimators(folder: Path) -> float:
@@ -93,23 +94,32 @@ def predicting(folder: Path) -> None:
 
 def mixing_and_pruning(training: float, folder: Path) -> None:
     run(f"tallygram lm train {quote(CORPORA / 'brown.train')} -o brown.tgm", folder)
-    run(
-        f"split -n l/2 {TRAIN} half && for h in aa ab; do tallygram lm train half$h -o $h.tgm; done",
-        folder,
-    )
-    run(f"tallygram lm train {TRAIN} --prune 0,1 -o counted.tgm", folder)
-    size = (folder / "counted.tgm").stat().st_size
+    run(f"split -n l/2 {TRAIN} half", folder)
+    run("for half in aa ab; do tallygram lm train half$half -o $half.tgm; done", folder)
     table = Table("Job", "Time (target: 3x training)", "Size", "Perplexity")
     for job, command in [
         ("Mix with Brown's 5-gram, weights tuned", f"mix m.tgm brown.tgm --dev {DEV}"),
         ("Mix the models of its two halves, weights tuned", f"mix aa.tgm ab.tgm --dev {DEV}"),
         ("Prune to a threshold of 1e-8", "prune m.tgm --threshold 1e-8"),
-        ("Prune to the size that `--prune 0,1` gives", f"prune m.tgm --size {size}"),
-        ("Train with `--prune 0,1`", f"train {TRAIN} --prune 0,1"),
+        ("Prune to 100M", "prune m.tgm --size 100M"),
     ]:
         seconds = median_run(f"tallygram lm {command} -o out.tgm", folder, 3).seconds
-        perplexity = our_perplexity("out.tgm", CORPORA / "mixed.test", folder)
-        written = megabytes((folder / "out.tgm").stat().st_size)
         table.row(
-            job, f"{duration(seconds)} ({seconds / training:.1f}x)", written, f"{perplexity:.1f}"
+            job, f"{duration(seconds)} ({seconds / training:.1f}x)", *judged("out.tgm", folder)
         )
+
+
+def judged(model: str, folder: Path) -> tuple[str, str]:
+    perplexity = our_perplexity(model, CORPORA / "mixed.test", folder)
+    return megabytes((folder / model).stat().st_size), f"{perplexity:.1f}"
+
+
+def pruning_at_equal_size(folder: Path) -> None:
+    table = Table("Model", "By `--prune`", "Size", "Perplexity", "By `lm prune`", "Perplexity")
+    for smoothing in ("katz", "kneser-ney"):
+        train = f"tallygram lm train {TRAIN} --smoothing {smoothing}"
+        run(f"{train} -o whole.tgm", folder)
+        for counts in ("0,1", "0,10"):
+            run(f"{train} --prune {counts} -o a.tgm", folder)
+            run("tallygram lm prune whole.tgm --size $(stat -c %s a.tgm) -o b.tgm", folder)
+            table.row(f"`{smoothing}`", counts, *judged("a.tgm", folder), *judged("b.tgm", folder))

@@ -70,7 +70,7 @@ pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result
 #[derive(Args)]
 #[command(next_help_heading = "Tokens")]
 pub struct TokenArgs {
-    /// whitespace, words, chars or letters [default: as the model records, else whitespace]
+    /// whitespace, words, chars or letters [default: the model's or the command's own]
     #[arg(long, value_name = "KIND", value_parser = parse::<Tokens>)]
     tokens: Option<Tokens>,
     /// Put the text in lower case first

@@ -52,6 +52,8 @@ fn every_way_of_saving_gives_the_same_model() {
     let files: [(&str, Vec<u8>); _] = [
         ("bom.txt", format!("\u{feff}{TEXT}").into()),
         ("windows.txt", TEXT.replace('\n', "  \r\n\r\n").trim_end().into()),
+        ("mac.txt", TEXT.replace('\n', "\r").into()),
+        ("joined.txt", TEXT.replace("the", "\u{feff}the").into()),
         ("little.txt", utf16(TEXT, u16::to_le_bytes)),
         ("big.txt", utf16(TEXT, u16::to_be_bytes)),
         ("a.jsonl", jsonl().replace('é', "\\u00e9").into()),
@@ -171,6 +173,8 @@ fn records_that_cannot_be_read_name_the_cause() {
         ("a.csv", "text\nyes, no\n", "line 2: the row has 2 fields"),
         ("a.tsv", "id\ttext\r\n1\ta\r\n2\t\" Hi\r\n3\tb\r\n", "line 3: a field opens with a quote"),
         ("a.tsv", "id\ttext\n1\t\" Hi \" she said\n", "--no-quoting"),
+        ("a.jsonl", "\n{}\n{\"body\":1}", "line 2: no field \"text\""),
+        ("a.txt", "t\0h\0e\0 \0c\0a\0t\0", "--encoding utf-16le"),
         ("a.parquet", "PAR1 and no more", "not readable as Parquet"),
     ] {
         folder.write(name, content);

@@ -102,6 +102,8 @@ fn bad_usage_is_status_2_and_bad_input_status_1() {
         ("train clean.txt -o x.arpa --compact", 2, ".tgm"),
         ("train empty.txt -o x.tgm", 1, "empty.txt: holds no sentences"),
         ("train clean.txt -o x.tgm --test absent", 1, "cannot read absent"),
+        ("train clean.txt -o x.tgm --test empty.txt", 1, "holds no sentences"),
+        ("score m.tgm clean.txt -o x.csv", 2, ".jsonl"),
         ("train clean.txt -o x.tgm --temp-dir absent", 1, "scratch space in absent"),
         ("train clean.txt -o absent/x.tgm", 1, "cannot write absent/x.tgm"),
         ("eval clean.txt m.tgm", 1, "neither a tallygram model nor ARPA"),
@@ -109,4 +111,84 @@ fn bad_usage_is_status_2_and_bad_input_status_1() {
         folder.fails(&format!("lm {arguments}"), status, &[expected]);
     }
     assert_eq!(folder.names(), ["clean.txt", "empty.txt", "m.tgm"]);
+}
+
+#[test]
+fn settings_are_tuned_reported_and_refused_where_they_do_nothing() {
+    let folder = Folder::new();
+    let tuned =
+        &folder.json("lm train clean.txt --smoothing posterior-mean --dev clean.txt -o m.tgm")[0];
+    assert_eq!(
+        (&tuned["alpha"], &tuned["tuning_tokens"]),
+        (&folder.json("lm info m.tgm")[0]["alpha"], &json!(12))
+    );
+    folder.write("new.txt", "the zebra");
+    let mle = &folder.json("lm train clean.txt --smoothing mle -o m.tgm --test new.txt")[0]["test"];
+    assert_eq!((&mle["impossible"], &mle["perplexity"]), (&json!(1), &json!(null)));
+    for (options, status, expected) in [
+        ("-o x.tgm --alpha 1", 2, "not for kneser-ney"),
+        ("-o x.tgm --smoothing map --alpha 0.5", 2, "posterior-mean"),
+        ("-o x.tgm --smoothing dirichlet --strength 1,2", 2, "each of the 5"),
+        ("-o x.tgm --smoothing katz --min-context-count 5", 2, "not for katz"),
+        ("-o x.arpa --length direct", 1, "no exact ARPA form"),
+    ] {
+        folder.fails(&format!("lm train clean.txt {options}"), status, &[expected]);
+    }
+}
+
+#[test]
+fn comparing_sweeps_alpha_and_plots_it() {
+    let folder = Folder::new();
+    let rows = folder.json("lm compare clean.txt --test clean.txt --order 2 --smoothing map,posterior-mean --alpha 0.1,2 --plot a.svg");
+    let names = Vec::from_iter(
+        rows.iter().map(|row| format!("{} {} {}", row["order"], row["smoothing"], row["alpha"])),
+    );
+    assert_eq!(names[3..], ["2 \"map\" 2", "2 \"posterior-mean\" 0.1", "2 \"posterior-mean\" 2"]);
+    assert!(String::from_utf8(folder.read("a.svg")).unwrap().contains("posterior-mean, order 2"));
+}
+
+#[test]
+fn models_are_sampled_classified_mixed_pruned_and_counted() {
+    let folder = Folder::with_model();
+    assert_eq!(folder.json("lm next m.tgm café --top 1")[0]["token"], "opens");
+    assert_eq!(
+        folder.json("lm sample m.tgm --prompt a --top-k 1 --count 2"),
+        vec![json!({"text": "a cat, \"sat\""}); 2]
+    );
+
+    folder.write("other.txt", "ein Hund\nein Hund bellt");
+    folder.ok("lm train other.txt -o o.arpa --order 2");
+    let rows =
+        folder.json("lm classify --model en=m.tgm --model de=o.arpa other.txt clean.txt --all");
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| row["label"].clone())),
+        ["de", "de", "en", "en", "en"]
+    );
+    assert_eq!(rows[0]["probability"], rows[0]["probabilities"]["de"]);
+    assert_eq!(
+        folder.ok("lm classify --model en=m.tgm --model de=o.arpa --prior de=0,en=1 other.txt"),
+        "en\t1.0\n".repeat(2)
+    );
+
+    let mixed = &folder.json("lm mix m.tgm o.arpa --dev clean.txt -o x.tgm")[0];
+    assert!(mixed["weights"][0].as_f64().unwrap() > 0.99 && mixed["ngrams"][0] == 14);
+    assert_eq!(
+        folder.json("lm prune x.tgm --threshold 1000 -o p.arpa")[0]["ngrams"],
+        json!([14, 0, 0])
+    );
+
+    folder.ok("lm count clean.txt --order 3 -o c.gz");
+    folder.ok("lm train --counts c.gz --order 3 -o c.tgm");
+    assert_eq!(folder.read("c.tgm"), folder.read("m.tgm"));
+}
+
+#[test]
+fn lmplz_takes_bytes_and_blank_lines() {
+    let folder = Folder::new();
+    folder.write("raw", b"caf\xe9\0b\n\n");
+    let (_, log) = folder.run("lmplz -o 2 -S 10% --discount_fallback --text raw --arpa m.arpa ", 0);
+    assert!(log.contains("Unigram tokens 2 types 5"), "{log}");
+    let arpa = String::from_utf8_lossy(&folder.read("m.arpa")).into_owned();
+    assert!(arpa.contains("\t<s> </s>\n") && arpa.contains("\tcaf\u{fffd} b\n"), "{arpa}");
+    folder.fails("lmplz -o 2 --text raw --renumber", 2, &["--renumber"]);
 }

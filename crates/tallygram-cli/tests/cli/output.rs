@@ -22,6 +22,7 @@ fn an_output_that_is_an_input_is_refused() {
         folder.fails(&format!("lm {arguments}"), 2, &["is also an input"]);
     }
     ended(folder.shell("$T lm train - -o link.arpa <clean.txt"), 2);
+    ended(folder.shell("$T lm score m.tgm clean.txt >>clean.txt"), 2);
     assert_eq!(folder.read("clean.txt"), TEXT.as_bytes());
 }
 
@@ -87,11 +88,16 @@ fn a_pipe_is_answered_line_by_line() {
         .spawn()
         .unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-    for (line, expected) in TEXT.lines().zip(folder.ok("lm score m.tgm clean.txt").lines()) {
+    folder.write("short.txt", format!("a\n{TEXT}"));
+    for (line, expected) in
+        ["a"].into_iter().chain(TEXT.lines()).zip(folder.ok("lm score m.tgm short.txt").lines())
+    {
         writeln!(child.stdin.as_ref().unwrap(), "{line}").unwrap();
         assert_eq!(answers.next().unwrap().unwrap(), expected);
     }
-    assert!(child.wait().unwrap().success());
+    let mut still_open = child.stdin.take().unwrap();
+    still_open.write_all(b"\xff\n").unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
 }
 
 #[test]

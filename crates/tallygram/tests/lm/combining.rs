@@ -1,6 +1,6 @@
 //! Mixing, classifying and pruning.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rand::prelude::*;
 use tallygram::Runtime;
@@ -154,6 +154,20 @@ fn pruning_removes_what_changes_the_entropy_least() {
     );
     let prob = |context: &[&str], word: &str| prob_of(&whole, &[context, &[word]].concat()).0;
 
+    // How often each pair of words is the history, by running the model as a Markov chain.
+    let mut histories = HashMap::from([(vec!["<s>"], 1.0)]);
+    for _ in 0..12 {
+        let mut next = HashMap::new();
+        for ((history, share), &word) in
+            histories.iter().flat_map(|history| words.iter().map(move |word| (history, word)))
+        {
+            let after =
+                if word == "</s>" { vec!["<s>"] } else { vec![history[history.len() - 1], word] };
+            *next.entry(after).or_default() += share * prob(history, word);
+        }
+        histories = next;
+    }
+
     // The divergence, word by word, of the model without one n-gram.
     let cost = |ngram: &[&str]| {
         let (gone, context) = ngram.split_last().unwrap();
@@ -166,12 +180,14 @@ fn pruning_removes_what_changes_the_entropy_least() {
         let term = |word: &&str| {
             prob(context, word) * (prob(context, word) / (backoff * prob(&context[1..], word))).ln()
         };
-        let step = |at: usize| {
-            prob(&context[..at], if context[at] == "<s>" { "</s>" } else { context[at] })
-        };
-        (0..context.len()).map(step).product::<f64>()
-            * words.iter().filter(backs_off).map(term).sum::<f64>()
+        let marginal: f64 = histories
+            .iter()
+            .filter(|(history, _)| history.ends_with(context))
+            .map(|(_, share)| share)
+            .sum();
+        marginal * words.iter().filter(backs_off).map(term).sum::<f64>()
     };
+    // The margin is for the marginals, which pruning finds in a few rounds.
     let needed = HashSet::<_>::from_iter(
         after.entries.keys().flat_map(|ngram| [&ngram[1..], &ngram[..ngram.len() - 1]]),
     );
@@ -179,10 +195,10 @@ fn pruning_removes_what_changes_the_entropy_least() {
         let cost = cost(ngram) / threshold.ln_1p();
         match after.entries.get(ngram) {
             Some(kept) => assert!(
-                kept.0 == weights.0 && (cost > 0.99 || needed.contains(&ngram[..])),
+                kept.0 == weights.0 && (cost > 0.95 || needed.contains(&ngram[..])),
                 "{ngram:?}"
             ),
-            None => assert!(cost < 1.01, "{ngram:?}"),
+            None => assert!(cost < 1.05, "{ngram:?} {cost}"),
         }
     }
     assert!(

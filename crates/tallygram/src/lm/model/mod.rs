@@ -4,6 +4,7 @@ pub(super) mod address;
 mod build;
 mod codes;
 mod decode;
+pub(super) mod locate;
 mod quantize;
 pub(super) mod table;
 mod write;

@@ -162,15 +162,15 @@ impl Weights {
         ));
 
         let mut contexts = 0;
-        let ngrams = self.linear.iter_mut().zip(&level.opens).zip(&self.shorter).enumerate();
+        let ngrams = self.linear.iter_mut().zip(&level.opens).zip(&self.shorter);
         match spare {
-            Spare::Interpolated => ngrams.for_each(|(_, ((prob, &opens), shorter))| {
+            Spare::Interpolated => ngrams.for_each(|((prob, &opens), shorter)| {
                 contexts += opens as usize;
                 *prob += self.linear_backoffs[contexts - 1] * shorter;
             }),
             // Where every word is listed, there is no one else to take the spare mass.
             Spare::BackedOff | Spare::Even | Spare::OverUniform { .. } => {
-                ngrams.for_each(|(index, ((prob, &opens), _))| {
+                ngrams.enumerate().for_each(|(index, ((prob, &opens), _))| {
                     contexts += opens as usize;
                     let listed = &self.listed[contexts - 1];
                     if spare == (Spare::OverUniform { is_top: false }) && is_inner(index) {

@@ -3,15 +3,20 @@
 //! An n-gram's *cost* is how much the model's entropy would rise if it alone were removed. One that
 //! is a prefix or a suffix of a survivor stays, since it has to be stored in any case.
 
+mod marginals;
+mod weigh;
+
 use std::sync::Mutex;
 
-use super::assemble::{Assembly, Backoffs, Grouped, ListedMass, Weights, linear};
+use marginals::{Weighed, gather, marginals};
+use weigh::Weigher;
+
+use super::assemble::{Assembly, Backoffs, Grouped, Weights};
 use super::budget::{Budget, Needs};
 use super::description::Rule;
-use super::row_set::RowSet;
-use super::score::{BREAK, Batch};
+use super::model::locate::Places;
 use super::shard::{GAP, Level, NO_CONTEXT, Shard, Shards};
-use super::{END_ID, Model, ModelFormat, Ngrams, START_ID};
+use super::{Model, ModelFormat, Ngrams};
 use crate::input::Compression;
 use crate::store::Tape;
 use crate::text::VocabularyBuilder;
@@ -79,31 +84,51 @@ impl<'a> Costs<'a> {
     /// N-grams that cost less than `least` are not kept.
     fn of(model: &'a Model, least: f32, runtime: &Runtime) -> Result<Self> {
         let (plan, budget) = (model.plan(), Budget::new(runtime));
-        let ngrams = model.description().ngrams.iter().sum::<u64>() / 100;
-        let runtime =
-            budget.divide(runtime, Needs { fixed: 0, per_thread: 8 << 20, ngrams, open_tapes: 0 });
-        let (shards, by_step) = (
-            budget.scratch.shared_tapes(plan.shard_count()),
-            Mutex::new(vec![0; step_of(f32::INFINITY) + 1]),
-        );
+        let places = Places::new(model.view(), plan);
+        let ngrams = model.description().ngrams.iter().sum::<u64>() / 50;
+        let needs =
+            Needs { fixed: 8 * places.len() as u64, per_thread: 8 << 20, ngrams, open_tapes: 0 };
+        let runtime = &budget.divide(runtime, needs);
+        let mut shards = Vec::from_iter((0..plan.shard_count()).map(|_| budget.scratch.tape()));
         runtime.start("Weighing", Some(shards.len() as u64), Unit::Items("shards"));
-        runtime.unordered(shards.iter().enumerate(), |weigher: &mut Weigher, (index, tape)| {
-            weigher.run(model, index)?;
-            weigher.shard.keep_costs_from(least);
-            let (levels, mut tape) = (&weigher.shard.levels, tape.lock().unwrap());
-            levels.iter().try_for_each(|level| level.put(&mut tape))?;
-            let shared = usize::from(index != plan.block_of(index).shards().start);
-            let mut by_step = by_step.lock().unwrap();
-            levels[shared..]
-                .iter()
-                .flat_map(|level| &level.backoffs)
-                .for_each(|&cost| by_step[step_of(cost)] += 1);
-            runtime.advance(1);
-            tape.close()
-        })?;
+        runtime.unordered(
+            shards.iter_mut().enumerate(),
+            |weigher: &mut Weigher, (index, tape)| {
+                runtime.advance(1);
+                weigher.run(model, &places, index, tape).and_then(|()| tape.close())
+            },
+        )?;
+
+        let marginals = marginals(model, &places, &shards, runtime)?;
+        let by_step = Mutex::new(vec![0; step_of(f32::INFINITY) + 1]);
+        runtime.unordered(
+            shards.iter_mut().enumerate(),
+            |(weighed, shard, gathered): &mut (Weighed, Shard, _), (index, tape)| {
+                weighed.load(tape, model.order())?;
+                for (level, flows) in weighed.levels.iter_mut().zip(&weighed.flows) {
+                    gather(&marginals, &flows.places, gathered);
+                    for (cost, &context) in level.backoffs.iter_mut().zip(&flows.contexts) {
+                        let rise = *cost * gathered[context as usize];
+                        *cost = if rise > 0.0 { rise.min(f32::MAX) } else { 0.0 };
+                    }
+                }
+                std::mem::swap(&mut shard.levels, &mut weighed.levels);
+                shard.raise_costs_of_suffixes();
+                shard.keep_costs_from(least);
+                *tape = budget.scratch.tape();
+                shard.levels.iter().try_for_each(|level| level.put(tape))?;
+                let shared = usize::from(index != plan.block_of(index).shards().start);
+                let mut by_step = by_step.lock().unwrap();
+                shard.levels[shared..]
+                    .iter()
+                    .flat_map(|level| &level.backoffs)
+                    .for_each(|&cost| by_step[step_of(cost)] += 1);
+                tape.close()
+            },
+        )?;
         let mut at_least = by_step.into_inner().unwrap();
         (1..at_least.len()).rev().for_each(|step| at_least[step - 1] += at_least[step]);
-        Ok(Self { model, shards: Tape::close_all(shards)?, at_least })
+        Ok(Self { model, shards, at_least })
     }
 
     fn prune(&self, least: f32, runtime: &Runtime) -> Result<Ngrams> {
@@ -230,6 +255,17 @@ impl Shard {
         }
     }
 
+    /// Makes each n-gram cost as much as any that ends with it.
+    fn raise_costs_of_suffixes(&mut self) {
+        for above in (1..self.levels.len()).rev() {
+            let [below, level] =
+                self.levels.get_disjoint_mut([above - 1, above]).expect("they differ");
+            for (&parent, &cost) in level.parents.iter().zip(&level.backoffs) {
+                below.backoffs[parent as usize] = cost.max(below.backoffs[parent as usize]);
+            }
+        }
+    }
+
     fn keep_costs_from(&mut self, least: f32) {
         for level in &mut self.levels {
             for (prob, &cost) in level.probs.iter_mut().zip(&level.backoffs) {
@@ -237,124 +273,5 @@ impl Shard {
             }
         }
         self.drop_gaps();
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Context {
-    /// One of its n-grams.
-    ngram: u32,
-    listed: ListedMass,
-    /// Of its words in a row.
-    prob: f64,
-    ln_backoff: f64,
-}
-
-#[derive(Default)]
-struct Weigher {
-    shard: Shard,
-    /// Each context as the index of the shorter one and its oldest word.
-    keys: RowSet<u64>,
-    contexts: Vec<Context>,
-    /// For each n-gram.
-    context_indices: [Vec<u32>; 2],
-    masses: Vec<ListedMass>,
-    ids: Vec<u32>,
-    batch: Batch,
-}
-
-impl Weigher {
-    /// Loads a shard, and replaces its back-off weights by costs, in nats. An n-gram costs at least
-    /// as much as any that ends with it.
-    fn run(&mut self, model: &Model, index: usize) -> Result<()> {
-        model.load(index, 2..=model.order(), &mut self.shard)?;
-        self.shard.fill_gaps(model);
-        for order in 2..=model.order() {
-            self.find_contexts(model, order);
-            self.weigh_contexts(model, order);
-            let mut costs = std::mem::take(&mut self.shard.levels[order - 2].backoffs);
-            for (index, ((cost, &context), mass)) in
-                costs.iter_mut().zip(&self.context_indices[0]).zip(&self.masses).enumerate()
-            {
-                let Context { listed, prob, ln_backoff, .. } = self.contexts[context as usize];
-                let without = ListedMass {
-                    own: listed.own - mass.own,
-                    shorter: listed.shorter - mass.shorter,
-                };
-                let ln_new_backoff = libm::log(without.backoff());
-                let log10_gain = self.shard.levels[order - 2].probs[index]
-                    - self.shard.shorter_prob(model, order, index);
-                let own_loss =
-                    mass.own * (f64::from(log10_gain) * std::f64::consts::LN_10 - ln_new_backoff);
-                let rise =
-                    (prob * (own_loss + listed.spare() * (ln_backoff - ln_new_backoff))) as f32;
-                *cost = if rise > 0.0 { rise.min(f32::MAX) } else { 0.0 };
-            }
-            self.shard.levels[order - 2].backoffs = costs;
-        }
-        for above in (1..self.shard.levels.len()).rev() {
-            let [below, level] =
-                self.shard.levels.get_disjoint_mut([above - 1, above]).expect("they differ");
-            for (&parent, &cost) in level.parents.iter().zip(&level.backoffs) {
-                below.backoffs[parent as usize] = cost.max(below.backoffs[parent as usize]);
-            }
-        }
-        Ok(())
-    }
-
-    fn find_contexts(&mut self, model: &Model, order: usize) {
-        let Self {
-            shard, keys, contexts, context_indices: [indices, indices_below], masses, ..
-        } = self;
-        let level = &shard.levels[order - 2];
-        std::mem::swap(indices, indices_below);
-        keys.reset(level.len());
-        contexts.clear();
-        indices.clear();
-        masses.clear();
-        for (index, ((&word, &parent), &prob)) in
-            level.words.iter().zip(&level.parents).zip(&level.probs).enumerate()
-        {
-            let key = if order == 2 {
-                parent.into()
-            } else {
-                u64::from(indices_below[parent as usize]) << 32 | u64::from(word)
-            };
-            let new = Context {
-                ngram: index as u32,
-                listed: ListedMass::default(),
-                prob: 0.0,
-                ln_backoff: 0.0,
-            };
-            let context = keys.find_or_add(key, contexts, new);
-            let mass = ListedMass {
-                own: linear(prob),
-                shorter: linear(shard.shorter_prob(model, order, index)),
-            };
-            contexts[context].listed.own += mass.own;
-            contexts[context].listed.shorter += mass.shorter;
-            indices.push(context as u32);
-            masses.push(mass);
-        }
-    }
-
-    fn weigh_contexts(&mut self, model: &Model, order: usize) {
-        let Self { shard, contexts, ids, batch, .. } = self;
-        shard.list_words(order, contexts.iter().map(|context| context.ngram as usize), ids);
-        // Each n-gram's last word gives way to the break before the next context.
-        ids.chunks_exact_mut(order).for_each(|ngram| ngram[order - 1] = BREAK);
-        batch.look_up(model.view(), ids);
-        // A sentence starts as often as one ends.
-        let start = match &model.description().lengths {
-            Some(lengths) => -libm::log10(lengths.mean()) as f32,
-            None => model.unigram(END_ID).0,
-        };
-        for ((context, ngram), probs) in
-            contexts.iter_mut().zip(ids.chunks_exact(order)).zip(batch.probs.chunks_exact(order))
-        {
-            let first = if ngram[0] == START_ID { start } else { model.unigram(ngram[0]).0 };
-            context.prob = linear(first + probs[1..order - 1].iter().sum::<f32>());
-            context.ln_backoff = libm::log(context.listed.backoff());
-        }
     }
 }
