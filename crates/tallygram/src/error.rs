@@ -146,10 +146,29 @@ pub enum Problem {
     #[error("the file is damaged ({0}). Copy or build it again")]
     Damaged(&'static str),
 
-    #[error("neither a tallygram model nor ARPA: there is no \\data\\ line")]
+    #[error("neither a tallygram model nor ARPA (there is no \\data\\ line) nor a KenLM binary")]
     NotAModel,
-    #[error("this is a KenLM binary. Give the ARPA file that it was built from")]
-    KenlmBinary,
+    #[error(
+        "this KenLM binary is damaged, or is not in format 5 of a little-endian machine. \
+         Build it again from its ARPA file"
+    )]
+    KenlmVersion,
+    #[error(
+        "a probing binary keeps only the hashes of its n-grams, so it can score text but cannot \
+         list them. Give the ARPA file that it was built from, or a trie"
+    )]
+    KenlmProbing,
+    #[error(
+        "this binary keeps only the hashes of its words, so it can score text but cannot spell \
+         them. Give the ARPA file, or a binary that was built without -v"
+    )]
+    KenlmWithoutWords,
+    #[error(
+        "a KenLM binary has no checksums to verify. Compare it with the file that it was copied from"
+    )]
+    KenlmUnverifiable,
+    #[error("{0} is not among the 1-grams. Add it there, or pass -s to take it as <unk>")]
+    MissingMarker(&'static str),
     #[error(
         "this is IRSTLM's iARPA, whose values are not ARPA's. \
          Convert it with IRSTLM's `compile-lm --text=yes`"

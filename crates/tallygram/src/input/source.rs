@@ -18,6 +18,11 @@ pub(crate) enum Source {
 }
 
 impl Source {
+    /// A file, or standard input for `-`.
+    pub(crate) fn of_path(path: &Path) -> Self {
+        if path == "-" { Self::Stdin } else { Self::File(path.to_owned()) }
+    }
+
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),

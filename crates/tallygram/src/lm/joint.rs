@@ -24,6 +24,7 @@ impl Joint {
         let (mut words, mut ids) = (marker_vocabulary(first.vocabulary().len()), Vec::new());
         for model in models {
             model.description().check_probabilities().map_err(|problem| model.error(problem))?;
+            model.check_vocabulary()?;
             require_same(first, model, "tokeniser", |model| {
                 model.description().tokenizer.to_string()
             })?;

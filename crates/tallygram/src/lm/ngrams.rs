@@ -3,13 +3,16 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
+use super::arpa::Leniency;
+use super::filled::Filled;
 use super::shard::Shards;
-use super::{Description, Model, TrainOptions, TrainSummary, arpa, model, train};
-use crate::input::{Compression, Input, Source};
-use crate::store::{Container, Output};
+use super::{Description, Model, TrainOptions, TrainSummary, arpa, kenlm, model, train};
+use crate::input::{Compression, Input, Source, Stream};
+use crate::store::{self, Container, Output};
 use crate::text::{Tokenizer, Vocabulary};
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Unit};
 
 /// A way of storing a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +38,9 @@ impl ModelFormat {
 }
 
 /// A back-off model that can be saved in any format, and need not fit in memory.
+#[derive(Clone)]
 pub struct Ngrams {
-    shards: Box<dyn Shards>,
+    shards: Arc<dyn Shards>,
     description: Description,
 }
 
@@ -52,29 +56,30 @@ impl Ngrams {
 
     /// Reads a model in any format, which is told by its content. `-` is standard input.
     pub fn read(path: impl AsRef<Path>, runtime: &Runtime) -> Result<Self> {
-        let path = path.as_ref();
-        let source = if path == "-" { Source::Stdin } else { Source::File(path.to_owned()) };
-        if source.size().is_some()
-            && Container::recognizes(&source.open(&Runtime::default())?.peek(8)?)
-        {
-            let file = File::open(path).map_err(Error::io("read", path))?;
-            return Model::map(&file, path).map(Self::of);
+        Self::read_with(path.as_ref(), Leniency::default(), runtime)
+    }
+
+    pub(super) fn read_with(path: &Path, leniency: Leniency, runtime: &Runtime) -> Result<Self> {
+        let source = Source::of_path(path);
+        match Contents::of(&source, runtime)? {
+            Contents::Model(model) => Ok(Self::of(*model)),
+            Contents::Text(text) => {
+                arpa::read(text, source.name(), leniency, runtime).map(Self::of)
+            }
         }
-        runtime.start("Reading the model", source.size(), Unit::Bytes);
-        let mut stream = source.open(runtime)?.decompressed_by_content()?;
-        match stream.peek(16)? {
-            start if Container::recognizes(&start) => {
-                Model::of_bytes(stream.into_bytes()?, source.name()).map(Self::of)
-            }
-            start if start.starts_with(b"mmap lm ") => {
-                Err(Problem::KenlmBinary.in_file(source.name()))
-            }
-            _ => arpa::read(stream, source.name(), runtime).map(Self::of),
+    }
+
+    /// How many n-grams a file has at each order, without reading them.
+    pub(super) fn peek_counts(path: &Path, runtime: &Runtime) -> Result<Vec<u64>> {
+        let source = Source::of_path(path);
+        match Contents::of(&source, runtime)? {
+            Contents::Model(model) => Ok(model.description().ngrams.clone()),
+            Contents::Text(text) => arpa::announced(text, source.name()),
         }
     }
 
     pub(super) fn of(shards: impl Shards + 'static) -> Self {
-        Self { description: shards.description().clone(), shards: Box::new(shards) }
+        Self { description: shards.description().clone(), shards: Arc::new(shards) }
     }
 
     /// Its order, sizes and settings.
@@ -82,12 +87,12 @@ impl Ngrams {
         &self.description
     }
 
-    /// Its words.
+    /// Its words; see [`Model::vocabulary`].
     pub fn vocabulary(&self) -> Vocabulary<'_> {
         self.shards.vocabulary()
     }
 
-    /// The model, if it came from a `.tgm` file and so is ready as it is.
+    /// The model, if it came from a `.tgm` file or a KenLM binary, and so is ready as it is.
     pub fn as_model(&self) -> Option<&Model> {
         self.shards.as_model()
     }
@@ -95,6 +100,31 @@ impl Ngrams {
     /// Records another tokeniser. ARPA files from other tools do not say which they need.
     pub fn set_tokenizer(&mut self, tokenizer: Tokenizer) {
         self.description.tokenizer = tokenizer;
+    }
+
+    /// The same model, listing the prefixes and suffixes that its file left out. Scores stay the
+    /// same, but these n-grams now count in an `ngram_length`, as they do in KenLM.
+    pub fn without_gaps(&self, runtime: &Runtime) -> Result<Self> {
+        if self.description.gaps.iter().all(|&gaps| gaps == 0) {
+            return Ok(self.clone());
+        }
+        Ok(Self::of(Filled::new(self.shards.clone(), self.to_model(runtime)?)))
+    }
+
+    /// The same model with shards that can be trusted: a trie is unpacked, and a `.tgm` file is
+    /// verified, or else its damage would be copied and would get a fresh checksum.
+    pub(super) fn listed(&self, runtime: &Runtime) -> Result<Self> {
+        let Some(model) = self.as_model() else { return Ok(self.clone()) };
+        let Some(binary) = model.binary() else {
+            return model.verify(runtime).map(|()| self.clone());
+        };
+        let mut unpacked = Self::of(binary.unpack(runtime)?);
+        unpacked.set_tokenizer(self.description.tokenizer.clone());
+        Ok(unpacked)
+    }
+
+    pub(super) fn shards(&self) -> &dyn Shards {
+        &*self.shards
     }
 
     /// The size of its file in a format.
@@ -109,10 +139,6 @@ impl Ngrams {
 
     /// Writes the model and finishes the output.
     pub fn save(&self, mut output: Output, format: ModelFormat, runtime: &Runtime) -> Result<()> {
-        if let Some(model) = self.shards.as_model() {
-            // Otherwise damage would be copied, and would get a fresh checksum.
-            model.verify(runtime)?;
-        }
         if !matches!(format, ModelFormat::Arpa(_)) {
             output.keep_cached();
         }
@@ -128,15 +154,13 @@ impl Ngrams {
         runtime: &Runtime,
         write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
+        let listed = self.listed(runtime)?;
         let ModelFormat::Arpa(compression) = format else {
-            return self.write_tgm(format == ModelFormat::CompactTgm, runtime, write);
+            return listed.write_tgm(format == ModelFormat::CompactTgm, runtime, write);
         };
         self.description.check_back_off_form().map_err(|problem| problem.in_file(name))?;
-        let has_gaps = self.description.gaps.iter().any(|&gaps| gaps > 0);
-        let gap_scorer = has_gaps.then(|| self.to_model(runtime)).transpose()?;
-        let source =
-            arpa::Source { shards: &*self.shards, description: &self.description, gap_scorer };
-        arpa::write(&source, compression, write, &self.limit(runtime))
+        let whole = listed.without_gaps(runtime)?;
+        arpa::write(whole.shards(), &whole.description, compression, write, &whole.limit(runtime))
     }
 
     /// Makes the model ready for queries: in memory if it fits in the runtime's share, and
@@ -172,8 +196,41 @@ impl Ngrams {
         model::write(&*self.shards, &self.description, compact, write, &self.limit(runtime))
     }
 
-    fn limit(&self, runtime: &Runtime) -> Runtime {
+    pub(super) fn limit(&self, runtime: &Runtime) -> Runtime {
         runtime.fitting(self.shards.most_threads() as u64, 1)
+    }
+}
+
+/// What a file turns out to hold.
+enum Contents {
+    /// One that is queried in place.
+    Model(Box<Model>),
+    Text(Stream),
+}
+
+impl Contents {
+    fn of(source: &Source, runtime: &Runtime) -> Result<Self> {
+        const SIGNATURE_BYTES: u64 = 8;
+        let path = source.name();
+        if source.size().is_some() {
+            let start = source.open(&Runtime::default())?.peek(SIGNATURE_BYTES)?;
+            let file = || File::open(path).map_err(Error::io("read", path));
+            if Container::recognizes(&start) {
+                return Ok(Self::Model(Model::map(&file()?, path)?.into()));
+            } else if kenlm::recognizes(&start) {
+                return Ok(Self::Model(Model::of_kenlm(store::map(&file()?, path)?, path)?.into()));
+            }
+        }
+        runtime.start("Reading the model", source.size(), Unit::Bytes);
+        let mut stream = source.open(runtime)?.decompressed_by_content()?;
+        let model = match stream.peek(SIGNATURE_BYTES)? {
+            start if Container::recognizes(&start) => Model::of_bytes(stream.into_bytes()?, path),
+            start if kenlm::recognizes(&start) => {
+                Model::of_kenlm(stream.into_bytes()?.into(), path)
+            }
+            _ => return Ok(Self::Text(stream)),
+        };
+        Ok(Self::Model(model?.into()))
     }
 }
 

@@ -135,6 +135,13 @@ impl Plan {
         &self.blocks[self.block_index(shard)]
     }
 
+    /// The shards that between them hold each n-gram of an order once.
+    pub(super) fn holders(&self, order: usize) -> impl Iterator<Item = usize> {
+        let holders =
+            move |block: &Block| block.shards().take(if order == 2 { 1 } else { usize::MAX });
+        self.blocks.iter().flat_map(holders)
+    }
+
     /// The route of each word in turn.
     pub(super) fn routes(&self) -> impl Iterator<Item = Route> {
         self.blocks.iter().flat_map(|block| {

@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::plan::Plan;
+use super::sentences::MARKERS;
 use super::{Description, Model};
 use crate::Result;
-use crate::store::{Tape, TapeReader};
+use crate::store::{Scratch, Tape, TapeReader};
 use crate::text::Vocabulary;
 
 /// The probability of an n-gram that is not in the model, and is there only to lead to longer
@@ -141,6 +142,14 @@ impl Shard {
     }
 }
 
+/// How a file had its 1-grams, which is how KenLM numbers words.
+pub(super) struct Listing {
+    /// The id of each in turn.
+    pub(super) ids: Vec<u32>,
+    /// For each marker, whether it was not among them.
+    pub(super) lacks: [bool; MARKERS.len()],
+}
+
 /// A whole model, as its unigrams and its shards.
 pub(super) trait Shards: Send + Sync {
     fn description(&self) -> &Description;
@@ -160,6 +169,16 @@ pub(super) trait Shards: Send + Sync {
     /// Replaces `shard` by one of the model's, with weights for `orders` and with words up to the
     /// last of them.
     fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()>;
+
+    /// How its file had its words, if that is not the order of their ids.
+    fn listing(&self) -> Option<&Listing> {
+        None
+    }
+
+    /// The storage that it lies in, which a writer can share.
+    fn scratch(&self) -> Option<&Scratch> {
+        None
+    }
 
     /// This model, if it is ready for queries as it is.
     fn as_model(&self) -> Option<&Model> {

@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::Mmap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Error, Problem, Result, Runtime, Unit};
@@ -122,14 +121,7 @@ impl Container {
     }
 
     pub(crate) fn map(file: &File, path: &Path, kind: &Kind) -> Result<Self> {
-        // SAFETY: a mapping is sound while no one rewrites the file. We only ever replace files
-        // by renaming, which leaves an open one as it was, and every read is bounds-checked.
-        #[allow(unsafe_code)]
-        let map = unsafe { Mmap::map(file) }.map_err(Error::io("map", path))?;
-        // Look-ups are random, so huge pages spare most page faults and TLB misses.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Self::open(bytes::Bytes::from_owner(map), path, kind)
+        Self::open(super::map(file, path)?, path, kind)
     }
 
     pub(crate) fn of_bytes(mut bytes: Vec<u8>, path: &Path, kind: &Kind) -> Result<Self> {

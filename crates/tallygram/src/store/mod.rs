@@ -3,11 +3,13 @@
 mod column;
 mod container;
 mod frames;
+mod map;
 mod output;
 mod scatter;
 mod scratch;
 
 pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag};
+pub(crate) use map::map;
 pub use output::Output;
 pub(crate) use scatter::Scatter;
 pub(crate) use scratch::{Scratch, Tape, TapeReader};

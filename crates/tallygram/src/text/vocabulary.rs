@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use prefetch_index::prefetch_index;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Span;
+use super::{Span, push_start};
 use crate::Problem;
 
 /// The most words that a vocabulary holds.
@@ -125,10 +125,7 @@ impl<'a> Vocabulary<'a> {
     #[inline(always)]
     pub(crate) fn append_with_space(&self, id: u32, text: &mut Vec<u8>) {
         if let Some((padded, length)) = self.spellings[id as usize].inline() {
-            // Copying a fixed size and cutting back is faster than copying a varying one.
-            let end = text.len() + length;
-            text.extend_from_slice(padded);
-            text.truncate(end);
+            push_start(text, padded, length);
         } else {
             text.extend_from_slice(self.word(id).unwrap_or_default());
         }

@@ -28,7 +28,7 @@ fn truncated_foreign_and_newer_files_are_refused() {
     assert!(matches!(problem(&changed(16)), Problem::NewerFormat { found: 2, supported: 1 }));
     assert!(matches!(
         problem(b"mmap lm http://kheafield.com/code format version 5\n"),
-        Problem::KenlmBinary
+        Problem::Truncated
     ));
 }
 

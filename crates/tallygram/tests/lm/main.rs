@@ -4,6 +4,7 @@ mod arpa;
 mod combining;
 mod estimators;
 mod files;
+mod kenlm;
 mod naive;
 mod naive_estimators;
 mod predicting;

@@ -6,8 +6,9 @@ mod sections;
 mod unigrams;
 mod write;
 
-pub(super) use read::read;
-pub(super) use write::{Source, write};
+pub(super) use read::{Leniency, announced, read};
+pub(super) use unigrams::{Listed, NO_UNKNOWN, Unigrams};
+pub(super) use write::write;
 
 use crate::text::Tokenizer;
 

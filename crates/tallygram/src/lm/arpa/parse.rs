@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Leniency;
 use super::sections::{Origin, syntax};
 use crate::lm::shard::NO_CONTEXT;
 use crate::text::{Separators, Span, Split};
@@ -20,14 +21,21 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    pub(super) fn run(&mut self, block: &[u8], origin: Origin, path: &Path) -> Result<()> {
+    pub(super) fn run(
+        &mut self,
+        block: &[u8],
+        origin: Origin,
+        path: &Path,
+        leniency: Leniency,
+    ) -> Result<()> {
+        let highest = if leniency.allow_positive { f32::INFINITY } else { ROUNDING };
         self.split.run(block, Separators::Arpa);
         self.words.clear();
         self.weights.clear();
         for (number, fields) in (origin.first_line..).zip(self.split.lines()) {
             if !fields.is_empty() {
                 self.weights.push(
-                    weights(block, fields, origin.order)
+                    weights(block, fields, origin.order, highest)
                         .map_err(|problem| problem.at(path, number))?,
                 );
                 self.words.extend_from_slice(&fields[1..=origin.order]);
@@ -38,7 +46,7 @@ impl Parser {
 }
 
 #[inline(always)]
-fn weights(block: &[u8], fields: &[Span], order: usize) -> Result<[f32; 2], Problem> {
+fn weights(block: &[u8], fields: &[Span], order: usize, highest: f32) -> Result<[f32; 2], Problem> {
     let number = |span: &Span| fast_float2::parse::<f32, _>(span.of(block)).ok();
     let wrong = |expected: &str| {
         let line = Span { start: fields[0].start, end: fields[fields.len() - 1].end };
@@ -54,7 +62,7 @@ fn weights(block: &[u8], fields: &[Span], order: usize) -> Result<[f32; 2], Prob
             "a probability, {order} word(s) and perhaps a back-off weight"
         )));
     };
-    if prob <= ROUNDING {
+    if prob <= highest {
         Ok([
             if prob < 0.0 { prob } else { -0.0 },
             if backoff == 0.0 { NO_CONTEXT } else { backoff },

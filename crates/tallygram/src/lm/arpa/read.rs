@@ -4,12 +4,32 @@ use std::path::Path;
 
 use super::parse::Parser;
 use super::sections::{Origin, Sections};
-use super::unigrams::{self, CAPITAL_UNKNOWN, Unigrams};
+use super::unigrams::{self, CAPITAL_UNKNOWN, NO_UNKNOWN, Unigrams};
 use crate::input::{Stream, count_lines};
 use crate::lm::UNKNOWN_ID;
 use crate::lm::assemble::{Assembled, Assembly, Backoffs, Grouped};
 use crate::text::MISSING;
 use crate::{Problem, Result, Runtime};
+
+/// What to make of a file's faults.
+#[derive(Clone, Copy)]
+pub(in crate::lm) struct Leniency {
+    /// For a file without `<unk>`.
+    pub(in crate::lm) unknown_log10_prob: f32,
+    /// Whether any log10 probability above 0 is taken as 0, and not only a rounding error.
+    pub(in crate::lm) allow_positive: bool,
+}
+
+impl Default for Leniency {
+    fn default() -> Self {
+        Self { unknown_log10_prob: NO_UNKNOWN, allow_positive: false }
+    }
+}
+
+/// How many n-grams the header announces at each order.
+pub(in crate::lm) fn announced(stream: Stream, path: &Path) -> Result<Vec<u64>> {
+    Sections::open(stream, path).map(|sections| sections.announced)
+}
 
 #[derive(Default)]
 struct Worker {
@@ -18,9 +38,14 @@ struct Worker {
     ids: Vec<u32>,
 }
 
-pub(in crate::lm) fn read(stream: Stream, path: &Path, runtime: &Runtime) -> Result<Assembled> {
+pub(in crate::lm) fn read(
+    stream: Stream,
+    path: &Path,
+    leniency: Leniency,
+    runtime: &Runtime,
+) -> Result<Assembled> {
     let mut sections = Sections::open(stream, path)?;
-    let Unigrams { vocabulary, weights, listed } = unigrams::read(&mut sections, path)?;
+    let Unigrams { vocabulary, weights, listing } = unigrams::read(&mut sections, path, leniency)?;
     let order = sections.announced.len();
     let total = sections.announced.iter().fold(0u64, |sum, &count| sum.saturating_add(count));
     let assembly = Assembly::new(path, (vocabulary, weights), order, total, runtime);
@@ -28,7 +53,7 @@ pub(in crate::lm) fn read(stream: Stream, path: &Path, runtime: &Runtime) -> Res
     let work = |Worker { block, parser, ids }: &mut Worker,
                 origin: Origin,
                 grouped: &mut Grouped| {
-        parser.run(block, origin, path)?;
+        parser.run(block, origin, path, leniency)?;
         assembly.vocabulary.view().find_all(block, &parser.words, MISSING, ids);
         if ids.contains(&MISSING) {
             for (id, span) in ids.iter_mut().zip(&parser.words).filter(|(id, _)| **id == MISSING) {
@@ -47,11 +72,13 @@ pub(in crate::lm) fn read(stream: Stream, path: &Path, runtime: &Runtime) -> Res
     let next = |worker: &mut Worker| sections.read(&mut worker.block, order);
     limited.pipeline(next, work, |grouped| collected.add(grouped))?;
 
-    let found = [listed].into_iter().chain(assembly.counts(&collected));
+    let found = [listing.ids.len() as u64].into_iter().chain(assembly.counts(&collected));
     for (order, (&announced, found)) in (1..).zip(sections.announced.iter().zip(found)) {
         if announced != found {
             return Err(Problem::ArpaCount { order, announced, found }.in_file(path));
         }
     }
-    assembly.finish(collected, Backoffs::Given, sections.tokenizer, runtime)
+    let mut assembled = assembly.finish(collected, Backoffs::Given, sections.tokenizer, runtime)?;
+    assembled.listing = Some(listing);
+    Ok(assembled)
 }

@@ -2,68 +2,96 @@
 
 use std::path::Path;
 
+use super::Leniency;
 use super::parse::Parser;
 use super::sections::Sections;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
-use crate::lm::shard::{GAP, NO_CONTEXT};
+use crate::lm::shard::{GAP, Listing, NO_CONTEXT};
 use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::text::VocabularyBuilder;
 use crate::{Problem, Result};
 
 /// The log10 probability of an unknown word in a model without `<unk>`, as in KenLM.
-const NO_UNKNOWN: f32 = -100.0;
+pub(in crate::lm) const NO_UNKNOWN: f32 = -100.0;
 /// How CMU's toolkit and VariKN spell `<unk>`.
 pub(super) const CAPITAL_UNKNOWN: &[u8] = b"<UNK>";
 
-pub(super) struct Unigrams {
+pub(in crate::lm) struct Unigrams {
     /// The markers, and then the other words from the most probable down.
-    pub(super) vocabulary: VocabularyBuilder,
+    pub(in crate::lm) vocabulary: VocabularyBuilder,
     /// The probability and the back-off weight of each word.
-    pub(super) weights: Vec<[f32; 2]>,
-    /// How many lines there were.
-    pub(super) listed: u64,
+    pub(in crate::lm) weights: Vec<[f32; 2]>,
+    pub(in crate::lm) listing: Listing,
 }
 
-pub(super) fn read(sections: &mut Sections, path: &Path) -> Result<Unigrams> {
+pub(super) fn read(sections: &mut Sections, path: &Path, leniency: Leniency) -> Result<Unigrams> {
     let in_file = |problem: Problem| problem.in_file(path);
-    let (mut words, mut weights) =
-        (marker_vocabulary(1 << 10), vec![[GAP, NO_CONTEXT]; MARKERS.len()]);
-    let (mut block, mut parser, mut ids, mut listed) =
-        (Vec::new(), Parser::default(), Vec::new(), 0);
+    let (mut block, mut parser, mut ids) = (Vec::new(), Parser::default(), Vec::new());
+    let mut listed = Listed::default();
     while let Some(origin) = sections.read(&mut block, 1)? {
-        parser.run(&block, origin, path)?;
-        words.intern_all(&block, &parser.words, &mut ids).map_err(in_file)?;
-        weights.resize(words.len(), [GAP, NO_CONTEXT]);
-        for ((&id, new), span) in ids.iter().zip(&parser.weights).zip(&parser.words) {
-            let old = std::mem::replace(&mut weights[id as usize], *new);
-            if !old[0].is_nan() && old != *new {
-                return Err(in_file(Problem::ArpaDuplicate(
-                    String::from_utf8_lossy(span.of(&block)).into(),
-                )));
-            }
-        }
-        listed += ids.len() as u64;
+        parser.run(&block, origin, path, leniency)?;
+        listed.words.intern_all(&block, &parser.words, &mut ids).map_err(in_file)?;
+        let mut lines = ids.iter().zip(&parser.weights);
+        lines.try_for_each(|(&id, &weights)| listed.note(id, weights)).map_err(in_file)?;
+    }
+    listed.finish(leniency.unknown_log10_prob).map_err(in_file)
+}
+
+/// The 1-grams so far, numbered as they came.
+pub(in crate::lm) struct Listed {
+    words: VocabularyBuilder,
+    weights: Vec<[f32; 2]>,
+    ids: Vec<u32>,
+}
+
+impl Default for Listed {
+    fn default() -> Self {
+        let weights = vec![[GAP, NO_CONTEXT]; MARKERS.len()];
+        Self { words: marker_vocabulary(1 << 10), weights, ids: Vec::new() }
+    }
+}
+
+impl Listed {
+    pub(in crate::lm) fn add(&mut self, word: &[u8], weights: [f32; 2]) -> Result<(), Problem> {
+        self.words.intern(word).and_then(|id| self.note(id, weights))
     }
 
-    let mut order = Vec::from_iter(0..words.len() as u32);
-    if weights[UNKNOWN_ID as usize][0].is_nan() {
-        weights[UNKNOWN_ID as usize][0] = NO_UNKNOWN;
-        if let Some(capital) = words.view().id(CAPITAL_UNKNOWN) {
-            weights[UNKNOWN_ID as usize] = weights[order.remove(capital as usize) as usize];
+    fn note(&mut self, id: u32, new: [f32; 2]) -> Result<(), Problem> {
+        self.weights.resize(self.words.len(), [GAP, NO_CONTEXT]);
+        self.ids.push(id);
+        let old = std::mem::replace(&mut self.weights[id as usize], new);
+        if old[0].is_nan() || old == new {
+            return Ok(());
         }
+        let word = self.words.view().word(id).unwrap_or_default();
+        Err(Problem::ArpaDuplicate(String::from_utf8_lossy(word).into()))
     }
-    // A marker that is not listed is an unknown word.
-    for marker in [START_ID, END_ID] {
-        if weights[marker as usize][0].is_nan() {
+
+    pub(in crate::lm) fn finish(self, unknown_log10_prob: f32) -> Result<Unigrams, Problem> {
+        let Self { words, mut weights, mut ids } = self;
+        let mut lacks = std::array::from_fn(|marker| weights[marker][0].is_nan());
+        let mut order = Vec::from_iter(0..words.len() as u32);
+        if lacks[UNKNOWN_ID as usize] {
+            // KenLM's states keep such an `<unk>`, and its users compare them.
+            weights[UNKNOWN_ID as usize] = [unknown_log10_prob, 0.0];
+            if let Some(capital) = words.view().id(CAPITAL_UNKNOWN) {
+                weights[UNKNOWN_ID as usize] = weights[order.remove(capital as usize) as usize];
+                lacks[UNKNOWN_ID as usize] = false;
+            }
+        }
+        // A marker that is not listed is an unknown word.
+        for marker in [START_ID, END_ID].into_iter().filter(|&marker| lacks[marker as usize]) {
             weights[marker as usize][0] = weights[UNKNOWN_ID as usize][0];
         }
+        order[MARKERS.len()..]
+            .sort_by(|&a, &b| weights[b as usize][0].total_cmp(&weights[a as usize][0]));
+        let mut renumbered = vec![UNKNOWN_ID; words.len()];
+        (0..).zip(&order).for_each(|(new, &old)| renumbered[old as usize] = new);
+        ids.iter_mut().for_each(|id| *id = renumbered[*id as usize]);
+        Ok(Unigrams {
+            weights: order.iter().map(|&id| weights[id as usize]).collect(),
+            vocabulary: VocabularyBuilder::of_chosen(words.view(), order)?,
+            listing: Listing { ids, lacks },
+        })
     }
-    order[MARKERS.len()..]
-        .sort_by(|&a, &b| weights[b as usize][0].total_cmp(&weights[a as usize][0]));
-    let weights = order.iter().map(|&id| weights[id as usize]).collect();
-    Ok(Unigrams {
-        vocabulary: VocabularyBuilder::of_chosen(words.view(), order).map_err(in_file)?,
-        weights,
-        listed,
-    })
 }

@@ -8,21 +8,14 @@ use prefetch_index::prefetch_index;
 
 use super::tokenizer_comment;
 use crate::input::Compression;
+use crate::lm::Description;
 use crate::lm::shard::{Shard, Shards};
-use crate::lm::{Description, Model};
-use crate::text::Vocabulary;
+use crate::text::{Vocabulary, push_start};
 use crate::{Error, Result, Runtime, Unit};
 
 const UNIGRAMS_PER_TASK: usize = 1 << 16;
 /// How many n-grams ahead a word's spelling is fetched.
 const AHEAD: usize = 8;
-
-pub(in crate::lm) struct Source<'a> {
-    pub(in crate::lm) shards: &'a dyn Shards,
-    pub(in crate::lm) description: &'a Description,
-    /// Gives the probabilities that the model leaves to the back-off rule, if it has gaps.
-    pub(in crate::lm) gap_scorer: Option<Model>,
-}
 
 enum Task {
     Text(String),
@@ -30,17 +23,17 @@ enum Task {
     Shard { index: usize, order: usize },
 }
 
+/// The model must have no gaps.
 pub(in crate::lm) fn write(
-    source: &Source,
+    source: &dyn Shards,
+    Description { ngrams, tokenizer, .. }: &Description,
     compression: Compression,
     mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     runtime: &Runtime,
 ) -> Result<()> {
-    let Description { ngrams, gaps, tokenizer, .. } = source.description;
-    let (plan, words) = (source.shards.plan(), source.shards.vocabulary().len());
-    let counts = || ngrams.iter().zip(gaps).map(|(listed, gaps)| listed + gaps);
+    let (plan, words) = (source.plan(), source.vocabulary().len());
     let announced: String =
-        (1..).zip(counts()).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
+        (1..).zip(ngrams).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
 
     let mut tasks = vec![Task::Text(format!(
         "{}\\data\\\n{announced}\n\\1-grams:\n",
@@ -49,35 +42,29 @@ pub(in crate::lm) fn write(
     let starts = (0..words).step_by(UNIGRAMS_PER_TASK);
     tasks.extend(starts.map(|start| Task::Unigrams(start..words.min(start + UNIGRAMS_PER_TASK))));
     for order in 2..=ngrams.len() {
-        let holds_own = |&index: &usize| order > 2 || index == plan.block_of(index).shards().start;
         tasks.push(Task::Text(format!("\n\\{order}-grams:\n")));
-        tasks.extend(
-            (0..plan.shard_count()).filter(holds_own).map(|index| Task::Shard { index, order }),
-        );
+        tasks.extend(plan.holders(order).map(|index| Task::Shard { index, order }));
     }
     tasks.push(Task::Text("\n\\end\\\n".to_owned()));
 
-    runtime.start("Writing", Some(counts().sum()), Unit::Items("n-grams"));
+    runtime.start("Writing", Some(ngrams.iter().sum()), Unit::Items("n-grams"));
     let work = |(shard, numbers): &mut (Shard, Numbers), task: Task, text: &mut Vec<u8>| {
         text.clear();
-        let mut lines = Lines { text, numbers, vocabulary: source.shards.vocabulary() };
+        let mut lines = Lines { text, numbers, vocabulary: source.vocabulary() };
         match task {
             Task::Text(literal) => lines.text.extend_from_slice(literal.as_bytes()),
             Task::Unigrams(words) => {
                 runtime.advance(words.len() as u64);
                 for word in words.start as u32..words.end as u32 {
-                    let (prob, backoff) = source.shards.unigram(word);
+                    let (prob, backoff) = source.unigram(word);
                     lines.number(prob, b'\t');
                     lines.vocabulary.append_with_space(word, lines.text);
                     lines.end((ngrams.len() > 1).then_some(backoff));
                 }
             }
             Task::Shard { index, order } => {
-                source.shards.load(index, order..=order, shard)?;
-                if let Some(model) = &source.gap_scorer {
-                    shard.fill_gaps(model);
-                }
-                lines.ngrams(source, shard, order);
+                source.load(index, order..=order, shard)?;
+                lines.ngrams(shard, order, order < ngrams.len());
                 runtime.advance(shard.levels[order - 2].len() as u64);
             }
         }
@@ -129,9 +116,8 @@ struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    fn ngrams(&mut self, source: &Source, shard: &Shard, order: usize) {
+    fn ngrams(&mut self, shard: &Shard, order: usize, has_backoffs: bool) {
         let level = &shard.levels[order - 2];
-        let has_backoffs = order < source.description.order();
         for (index, (&prob, &backoff)) in level.probs.iter().zip(&level.backoffs).enumerate() {
             if let Some(&word) = level.words.get(index + AHEAD) {
                 prefetch_index(self.vocabulary.spellings, word as usize);
@@ -162,9 +148,7 @@ impl Lines<'_> {
             }
             let Number { text, length, .. } = *known;
             self.text.push(b'\t');
-            let end = self.text.len() + usize::from(length);
-            self.text.extend_from_slice(&text);
-            self.text.truncate(end);
+            push_start(self.text, &text, length.into());
         }
         self.text.push(b'\n');
     }

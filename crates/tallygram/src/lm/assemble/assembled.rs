@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use crate::Result;
 use crate::lm::Description;
 use crate::lm::plan::Plan;
-use crate::lm::shard::{Level, Shard, Shards};
-use crate::store::Tape;
+use crate::lm::shard::{Level, Listing, Shard, Shards};
+use crate::store::{Scratch, Tape};
 use crate::text::{Vocabulary, VocabularyBuilder};
 
 pub(in crate::lm) struct Assembled {
@@ -16,6 +16,8 @@ pub(in crate::lm) struct Assembled {
     pub(super) plan: Plan,
     /// As in [`Closed`](super::close::Closed).
     pub(super) levels: Vec<Vec<Tape>>,
+    pub(in crate::lm) listing: Option<Listing>,
+    pub(super) scratch: Scratch,
     pub(super) most_threads: usize,
 }
 
@@ -38,6 +40,14 @@ impl Shards for Assembled {
 
     fn most_threads(&self) -> usize {
         self.most_threads
+    }
+
+    fn listing(&self) -> Option<&Listing> {
+        self.listing.as_ref()
+    }
+
+    fn scratch(&self) -> Option<&Scratch> {
+        Some(&self.scratch)
     }
 
     fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {

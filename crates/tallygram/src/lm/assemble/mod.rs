@@ -181,6 +181,8 @@ impl<'a> Assembly<'a> {
             unigrams,
             plan: self.plan,
             levels: closed.levels,
+            listing: None,
+            scratch: self.budget.scratch,
             most_threads: runtime.thread_count(),
         })
     }

@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use super::address::{hash_of_point, hash_of_word};
 use super::table::{owned_slots, window};
 use super::{Model, View};
-use crate::Result;
 use crate::lm::Description;
 use crate::lm::plan::Plan;
 use crate::lm::shard::{Level, Shard, Shards, Spare};
 use crate::text::{MISSING, Vocabulary};
+use crate::{Problem, Result};
 
 impl Shards for Model {
     fn description(&self) -> &Description {
@@ -17,7 +17,7 @@ impl Shards for Model {
     }
 
     fn vocabulary(&self) -> Vocabulary<'_> {
-        self.view().vocabulary
+        Self::vocabulary(self)
     }
 
     fn unigram(&self, word: u32) -> (f32, f32) {
@@ -37,7 +37,7 @@ impl Shards for Model {
                 .filter(|()| {
                     order > 2 || self.view().table(index, 2).first_parent == block.first_word
                 })
-                .ok_or_else(|| self.file.borrow_owner().damaged("a table is inconsistent"))?;
+                .ok_or_else(|| self.error(Problem::Damaged("a table is inconsistent")))?;
         }
         Ok(())
     }

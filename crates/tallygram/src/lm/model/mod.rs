@@ -19,13 +19,14 @@ use table::Table;
 pub(super) use write::write;
 
 use super::description::Rule;
+use super::kenlm::{Binary, Structure};
 use super::plan::{Plan, Route};
 use super::sentences::MARKERS;
 use super::shard::is_context;
 use super::{Description, MAX_ORDER, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
 use crate::input::Input;
 use crate::store::{Container, Kind, Output};
-use crate::text::{MAX_WORDS, Tokenizer, Vocabulary};
+use crate::text::{MAX_WORDS, Span, Tokenizer, Vocabulary};
 use crate::{Error, Problem, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
@@ -56,9 +57,15 @@ pub(super) struct Unigram {
 /// Any number of threads can share one, and its clones share its file.
 #[derive(Clone)]
 pub struct Model {
-    file: Arc<OpenFile>,
+    file: Stored,
     description: Description,
     plan: Plan,
+}
+
+#[derive(Clone)]
+enum Stored {
+    Tgm(Arc<OpenFile>),
+    Kenlm(Arc<Binary>),
 }
 
 self_cell::self_cell!(
@@ -131,7 +138,7 @@ impl<'a> View<'a> {
 }
 
 impl Model {
-    /// Opens a model. A `.tgm` file is mapped, which takes the same short time at any size; ARPA,
+    /// Opens a model. A `.tgm` file or a KenLM binary is mapped, and queried in place; ARPA,
     /// plain or compressed, is read and indexed. The content tells which it is.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let runtime = Runtime::default();
@@ -162,6 +169,12 @@ impl Model {
         Self::of(Container::of_bytes(bytes, name, &KIND)?)
     }
 
+    pub(super) fn of_kenlm(bytes: bytes::Bytes, path: &Path) -> Result<Self> {
+        let binary = Binary::open(bytes, path)?;
+        let description = binary.description();
+        Ok(Self { file: Stored::Kenlm(Arc::new(binary)), description, plan: Plan::default() })
+    }
+
     fn of(file: Container) -> Result<Self> {
         let description: Description = serde_json::from_slice(file.read(tags::DESCRIPTION)?)
             .map_err(|_| file.damaged("its description is unreadable"))?;
@@ -173,7 +186,7 @@ impl Model {
             .filter(|_| description.gaps.len() == view.order)
             .filter(|_| description.ngrams.iter().chain(&description.gaps).all(is_plausible))
             .ok_or_else(|| container.damaged(MISMATCH))?;
-        Ok(Self { file: Arc::new(file), description, plan })
+        Ok(Self { file: Stored::Tgm(Arc::new(file)), description, plan })
     }
 
     /// Its order, sizes and settings.
@@ -188,7 +201,12 @@ impl Model {
 
     /// The size of its file, or of what it takes in memory.
     pub fn size_in_bytes(&self) -> u64 {
-        self.view().file.len() as u64
+        self.binary().map_or_else(|| self.view().file.len(), |binary| binary.file.len()) as u64
+    }
+
+    /// The kind of KenLM binary that it is, if it is one.
+    pub fn kenlm_structure(&self) -> Option<Structure> {
+        self.binary().map(Binary::structure)
     }
 
     /// The same model, cutting text into words in another way.
@@ -198,20 +216,42 @@ impl Model {
     }
 
     /// Its words: `<unk>`, `<s>`, `</s>`, and then the others, the most frequent first.
+    ///
+    /// A KenLM binary has the others in its own order, and may not have their spellings at all.
+    /// This is then the first three alone, and [`check_vocabulary`](Self::check_vocabulary) says why.
     #[inline]
     pub fn vocabulary(&self) -> Vocabulary<'_> {
-        self.view().vocabulary
+        self.binary().map_or_else(|| self.view().vocabulary, Binary::vocabulary)
+    }
+
+    /// Whether [`vocabulary`](Self::vocabulary) has all its words. Scoring never needs them.
+    pub fn check_vocabulary(&self) -> Result<()> {
+        self.binary().map_or(Ok(()), Binary::check_spellings)
     }
 
     /// The id of a word, which is [`UNKNOWN_ID`] for one that the model lacks.
     #[inline]
     pub fn word_id(&self, word: impl AsRef<[u8]>) -> u32 {
-        self.vocabulary().id(word).unwrap_or(UNKNOWN_ID)
+        match self.binary() {
+            Some(binary) => binary.word_id(word.as_ref()),
+            None => self.view().vocabulary.id(word).unwrap_or(UNKNOWN_ID),
+        }
     }
 
-    /// This model in our own format, whose n-grams can be listed.
-    pub(super) fn indexed(&self, _: &Runtime) -> Result<Self> {
-        Ok(self.clone())
+    /// Replaces `ids` by the [id](Self::word_id) of each span of the text.
+    pub(super) fn find_all(&self, text: &[u8], spans: &[Span], ids: &mut Vec<u32>) {
+        match self.binary() {
+            Some(binary) => binary.find_all(text, spans, ids),
+            None => self.view().vocabulary.find_all(text, spans, UNKNOWN_ID, ids),
+        }
+    }
+
+    /// This model in our own format, whose n-grams can be listed. A trie's words get new ids.
+    pub(super) fn indexed(&self, runtime: &Runtime) -> Result<Self> {
+        match self.file {
+            Stored::Tgm(_) => Ok(self.clone()),
+            Stored::Kenlm(_) => Ngrams::from(self.clone()).listed(runtime)?.to_model(runtime),
+        }
     }
 
     /// The error for a problem with this model.
@@ -221,24 +261,46 @@ impl Model {
 
     /// What messages call it.
     pub(super) fn name(&self) -> &Path {
-        self.file.borrow_owner().path()
+        match &self.file {
+            Stored::Tgm(file) => file.borrow_owner().path(),
+            Stored::Kenlm(binary) => &binary.path,
+        }
     }
 
     /// Checks every byte of the file against its checksums. Opening checks only its outline.
+    /// A KenLM binary has none, which is an error.
     pub fn verify(&self, runtime: &Runtime) -> Result<()> {
-        self.file.borrow_owner().verify(runtime)
+        match &self.file {
+            Stored::Tgm(file) => file.borrow_owner().verify(runtime),
+            Stored::Kenlm(_) => Err(self.error(Problem::KenlmUnverifiable)),
+        }
     }
 
     #[inline(always)]
+    pub(super) fn binary(&self) -> Option<&Binary> {
+        match &self.file {
+            Stored::Tgm(_) => None,
+            Stored::Kenlm(binary) => Some(binary),
+        }
+    }
+
+    /// The tables of a model that is [`indexed`](Self::indexed). So must one be that serves as
+    /// [`Shards`](super::shard::Shards).
+    #[inline(always)]
     pub(super) fn view(&self) -> &View<'_> {
-        self.file.borrow_dependent()
+        match &self.file {
+            Stored::Tgm(file) => file.borrow_dependent(),
+            Stored::Kenlm(_) => {
+                unreachable!("a KenLM binary is indexed before its tables are used")
+            }
+        }
     }
 }
 
 impl std::fmt::Debug for Model {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Model")
-            .field("path", &self.file.borrow_owner().path())
+            .field("path", &self.name())
             .field("description", &self.description)
             .finish()
     }

@@ -8,6 +8,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use prefetch_index::prefetch_index;
 
+use super::kenlm;
 use crate::lm::model::address::{hash_of_point, hash_of_word};
 use crate::lm::model::table::{Table, Window, owned_slots, window};
 use crate::lm::model::{Unigram, View};
@@ -18,7 +19,7 @@ use crate::lm::{Model, START_ID, UNKNOWN_ID, WordScore};
 /// Tokens in one pass. Their probes should stay in a core's own cache.
 const PASS: usize = 2048;
 /// How many probes ahead a line is fetched.
-const AHEAD: usize = 48;
+pub(super) const AHEAD: usize = 48;
 
 /// An n-gram to be looked up.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +53,7 @@ pub(in crate::lm) struct Batch {
     /// For each id, the length of the longest n-gram that was found.
     pub(in crate::lm) lengths: Vec<u8>,
     pass: Box<Pass>,
+    kenlm: kenlm::Passes,
 }
 
 struct Pass {
@@ -79,7 +81,15 @@ impl Default for Pass {
 
 impl Batch {
     /// Scores ids of the model's, in sentences that each open with `<s>`.
-    pub(super) fn run(&mut self, model: &Model, ids: &[u32]) {
+    pub(in crate::lm) fn run(&mut self, model: &Model, ids: &[u32]) {
+        if let Some(binary) = model.binary() {
+            let mut passes = std::mem::take(&mut self.kenlm);
+            self.in_passes(model.order(), ids, |Pass { probs, lengths, .. }, ids| {
+                passes.run(binary, ids, (probs, lengths));
+            });
+            self.kenlm = passes;
+            return;
+        }
         self.look_up(model.view(), ids);
         if model.description().uses_position() {
             let mut position = 0;
@@ -101,14 +111,22 @@ impl Batch {
 
     /// Scores by the n-grams alone. A sequence opens with `<s>`, or follows a [`BREAK`].
     pub(in crate::lm) fn look_up(&mut self, model: &View, ids: &[u32]) {
+        self.in_passes(model.order, ids, |pass, ids| {
+            dispatch!(Level::new(), simd => run_pass(simd, pass, model, ids));
+        });
+    }
+
+    /// `run` leaves the scores of some of the ids in the pass.
+    #[inline(always)]
+    fn in_passes(&mut self, order: usize, ids: &[u32], mut run: impl FnMut(&mut Pass, &[u32])) {
         self.probs.clear();
         self.lengths.clear();
         while self.probs.len() < ids.len() {
             // A pass starts early enough to have the context of the first id that it is for.
             let done = self.probs.len();
-            let start = done.saturating_sub(model.order - 1);
+            let start = done.saturating_sub(order - 1);
             let ids = &ids[start..ids.len().min(start + PASS)];
-            dispatch!(Level::new(), simd => run_pass(simd, &mut self.pass, model, ids));
+            run(&mut self.pass, ids);
             self.probs.extend_from_slice(&self.pass.probs[done - start..ids.len()]);
             self.lengths.extend_from_slice(&self.pass.lengths[done - start..ids.len()]);
         }

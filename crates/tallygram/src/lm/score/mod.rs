@@ -1,6 +1,7 @@
 //! Scoring text with a model: one text, many, or whole files.
 
 mod batch;
+mod kenlm;
 mod scorer;
 mod step;
 mod totals;

@@ -41,9 +41,8 @@ impl Scorer {
 }
 
 fn read_known(sentences: &mut Sentences, model: &Model, spaced: &str) {
-    let vocabulary = model.vocabulary();
     let Ok(()) = sentences.read(spaced.as_bytes(), |text, spans, ids| {
-        vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
+        model.find_all(text, spans, ids);
         Ok::<_, Infallible>(())
     });
 }

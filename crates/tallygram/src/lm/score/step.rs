@@ -6,7 +6,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use prefetch_index::prefetch_index;
 
-use super::WordScore;
+use super::{WordScore, kenlm};
+use crate::lm::kenlm::with_search;
 use crate::lm::model::View;
 use crate::lm::model::address::{hash_of_point, hash_of_word};
 use crate::lm::model::table::{Address, Table, window};
@@ -24,10 +25,10 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub struct State<const WORDS: usize = 7> {
     /// The newest first. Only `length` of them matter.
-    words: [u32; WORDS],
+    pub(super) words: [u32; WORDS],
     /// Of the newest word, of the newest two, and so on. Past `length` they are zero.
-    backoffs: [f32; WORDS],
-    length: u32,
+    pub(super) backoffs: [f32; WORDS],
+    pub(super) length: u32,
     /// The tokens so far, for the models whose scores depend on that, and otherwise 0.
     position: u32,
 }
@@ -78,7 +79,10 @@ impl Model {
                 format!("a model of order {} needs a State<{}>", self.order(), self.order() - 1);
             return Err(Error::option("state", reason));
         }
-        Ok(self.step(&State::default(), START_ID).1)
+        let mut state = self.step(&State::default(), START_ID).1;
+        // As in KenLM, it differs from the empty context even if `<s>` starts no n-gram.
+        state.length = (self.order() > 1).into();
+        Ok(state)
     }
 
     /// Scores the word with the given [id](Self::word_id), and gives the state after it.
@@ -100,6 +104,9 @@ impl Model {
     #[inline]
     pub fn advance<const WORDS: usize>(&self, state: &mut State<WORDS>, word: u32) -> WordScore {
         assert!(self.order() <= WORDS + 1, "the state is too small for the model's order");
+        if let Some(binary) = self.binary() {
+            return with_search!(&binary.tables, search => kenlm::advance(binary, search, state, word));
+        }
         let mut score = dispatch!(Level::new(), simd => advance(simd, self.view(), state, word));
         if self.description().uses_position() {
             score.log10_prob = self.description().at_position(&mut state.position, word, score);
@@ -117,6 +124,9 @@ impl Model {
     /// for memory, so a decoder gains by calling this for all its hypotheses before it steps them.
     #[inline]
     pub fn prefetch<const WORDS: usize>(&self, state: &State<WORDS>, word: u32) {
+        if let Some(binary) = self.binary() {
+            return with_search!(&binary.tables, search => kenlm::prefetch(binary, search, state, word));
+        }
         let model = self.view();
         prefetch_index(model.unigrams, word as usize);
         if WORDS > 0 && model.order > 1 {
