@@ -100,6 +100,10 @@ pub struct MemoryArgs {
 }
 
 impl MemoryArgs {
+    pub fn new(memory: Option<u64>, temp_dir: Option<PathBuf>) -> Self {
+        Self { memory, temp_dir }
+    }
+
     /// The system's temporary folder is often small, or is memory itself, so it comes last.
     pub fn runtime(&self, session: &Session, output: Option<&Output>) -> Result<Runtime> {
         let runtime =

@@ -1,9 +1,9 @@
 //! The `tallygram` command as a function, so that other packages can ship it too.
 
 mod args;
+mod kenlm;
 mod listing;
 mod lm;
-mod lmplz;
 mod plot_args;
 mod progress;
 mod report;
@@ -40,7 +40,10 @@ enum Command {
     /// Estimate probabilities from counts, and see what a prior does
     #[command(subcommand)]
     Stats(stats::Command),
-    Lmplz(lmplz::Lmplz),
+    Lmplz(kenlm::Lmplz),
+    Query(kenlm::Query),
+    #[command(name = "build_binary")]
+    BuildBinary(kenlm::BuildBinary),
 }
 
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
@@ -56,6 +59,8 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     let outcome = match cli.command {
         Command::Lm(command) => command.run(&session),
         Command::Lmplz(command) => command.run(&session),
+        Command::Query(command) => command.run(&session),
+        Command::BuildBinary(command) => command.run(&session),
         Command::Stats(command) => command.run(&session),
     };
     session.clear_progress();

@@ -10,7 +10,7 @@ use crate::session::Session;
 #[derive(Args)]
 #[command(after_help = "Example:\n  tallygram lm convert model.arpa.gz -o model.tgm")]
 pub struct Convert {
-    /// A .tgm or ARPA model, or - for standard input
+    /// A .tgm or ARPA model, or a KenLM trie, or - for standard input
     model: PathBuf,
     #[command(flatten)]
     save: SaveArgs,

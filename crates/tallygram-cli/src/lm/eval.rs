@@ -15,7 +15,7 @@ use crate::session::Session;
 #[derive(Args)]
 #[command(after_help = "Example:\n  tallygram lm eval model.tgm held-out.txt")]
 pub struct Eval {
-    /// A .tgm or ARPA model
+    /// A .tgm, ARPA or KenLM model
     model: PathBuf,
     /// Files or folders with one sentence a line, or - for standard input
     #[arg(required = true)]

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::DecimalBytes;
 use tallygram::Result;
-use tallygram::lm::Ngrams;
+use tallygram::lm::{Model, Ngrams};
 use tallygram::store::Output;
 use tallygram::text::Vocabulary;
 
@@ -17,7 +17,7 @@ use crate::session::Session;
 #[derive(Args)]
 #[command(after_help = "Example:\n  tallygram lm info model.tgm --verify")]
 pub struct Info {
-    /// A .tgm or ARPA model
+    /// A .tgm, ARPA or KenLM model
     model: PathBuf,
     /// Check every byte against its checksum. An ARPA file is always read whole
     #[arg(long)]
@@ -37,13 +37,19 @@ impl Info {
             model.verify(&runtime)?;
         }
         if self.vocabulary {
+            ngrams.as_model().map_or(Ok(()), Model::check_vocabulary)?;
             session.clear_progress();
             return list(ngrams.vocabulary(), session.wants_json());
         }
         let (description, mut report) = (ngrams.description(), Report::default());
-        let format = if ngrams.as_model().is_some() { "tgm" } else { "arpa" };
+        let structure = ngrams.as_model().map(Model::kenlm_structure);
+        let format = structure.map_or("arpa", |kenlm| kenlm.map_or("tgm", |_| "kenlm"));
         let yes_no = |yes| if yes { "yes" } else { "no" };
-        report.add("format", format, format).count("order", description.order() as u64);
+        report.add("format", format, format);
+        if let Some(structure) = structure.flatten() {
+            report.add("structure", structure.name(), structure.name());
+        }
+        report.count("order", description.order() as u64);
         report_ngrams(&mut report, &description.ngrams, &[]);
         match &description.estimator {
             Some(estimator) => report_estimator(&mut report, estimator),

@@ -18,7 +18,7 @@ use crate::session::Session;
 )]
 #[command(group(ArgGroup::new("weighing").required(true).args(["weights", "dev"])))]
 pub struct Mix {
-    /// .tgm or ARPA models, of any orders and vocabularies
+    /// .tgm, ARPA or KenLM trie models, of any orders and vocabularies
     #[arg(required = true, value_name = "MODEL")]
     models: Vec<PathBuf>,
     #[command(flatten)]

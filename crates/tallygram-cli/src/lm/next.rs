@@ -12,7 +12,7 @@ use crate::session::Session;
 #[derive(Args)]
 #[command(after_help = "Example:\n  tallygram lm next model.tgm 'the cat' --top 5")]
 pub struct Next {
-    /// A .tgm or ARPA model
+    /// A .tgm or ARPA model, or a KenLM trie
     model: PathBuf,
     /// The sentence so far, which may be empty
     context: String,

@@ -15,7 +15,7 @@ use crate::session::Session;
 #[command(after_help = "Example:\n  tallygram lm prune model.tgm --size 50M -o small.tgm")]
 #[command(group(ArgGroup::new("target").required(true).args(["threshold", "size"])))]
 pub struct Prune {
-    /// A .tgm or ARPA model
+    /// A .tgm or ARPA model, or a KenLM trie
     model: PathBuf,
     #[command(flatten)]
     save: SaveArgs,

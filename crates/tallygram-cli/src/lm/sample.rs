@@ -16,7 +16,7 @@ use crate::session::Session;
     after_help = "Example:\n  tallygram lm sample model.tgm --count 5 --prompt 'the cat' --seed 1"
 )]
 pub struct Sample {
-    /// A .tgm or ARPA model
+    /// A .tgm or ARPA model, or a KenLM trie
     model: PathBuf,
     /// How many sentences
     #[arg(long, default_value_t = 1, value_name = "N")]

@@ -20,7 +20,7 @@ const FIELDS: [&str; 5] = ["log10_prob", "tokens", "oov", "perplexity", "per_tok
     after_help = "Example:\n  tallygram lm score model.tgm crawl.jsonl.gz --json -o scored.jsonl"
 )]
 pub struct Score {
-    /// A .tgm or ARPA model
+    /// A .tgm, ARPA or KenLM model
     model: PathBuf,
     /// Add each token, its log10 probability, and the length of the n-gram that matched
     #[arg(long)]

@@ -9,6 +9,7 @@ use tallygram::lm::{Lmplz as Rules, ModelFormat, Ngrams, TrainOptions, TrainSumm
 use tallygram::store::Output;
 use tallygram::{Error, Result, Runtime};
 
+use super::{folder_of_prefix, parse_sort_size};
 use crate::args::check_stdin_once;
 use crate::session::Session;
 
@@ -21,7 +22,7 @@ pub struct Lmplz {
     #[arg(short, long)]
     order: usize,
     /// The most memory to use: a number and %, b, K, M, G or T. Without a unit, K
-    #[arg(short = 'S', long, value_name = "SIZE", value_parser = parse_memory)]
+    #[arg(short = 'S', long, value_name = "SIZE", value_parser = parse_sort_size)]
     memory: Option<u64>,
     /// The folder for scratch files, or a prefix in one
     #[arg(short = 'T', long, value_name = "PREFIX")]
@@ -137,22 +138,6 @@ fn numbers<T: std::str::FromStr>(option: &'static str, texts: &[String]) -> Resu
             .map_err(|_| Error::option(option, format!("{text:?} is not a suitable number")))
     };
     texts.iter().filter(|text| !text.is_empty()).map(parse).collect()
-}
-
-fn folder_of_prefix(prefix: &Path) -> PathBuf {
-    if prefix.is_dir() { prefix.to_owned() } else { Path::new(".").join(prefix).with_file_name("") }
-}
-
-fn parse_memory(text: &str) -> Result<u64, String> {
-    match text.strip_suffix('%').map(str::parse::<f64>) {
-        Some(Ok(percent)) if percent > 0.0 => {
-            Ok((Runtime::allowed_memory() as f64 * percent / 100.0) as u64)
-        }
-        _ if text.ends_with(|c: char| c.is_ascii_digit()) => {
-            crate::args::parse_size(&format!("{text}K"))
-        }
-        _ => crate::args::parse_size(text),
-    }
 }
 
 /// The lines of lmplz's log that people read.
