@@ -53,7 +53,7 @@ fn every_way_of_saving_gives_the_same_model() {
         ("bom.txt", format!("\u{feff}{TEXT}").into()),
         ("windows.txt", TEXT.replace('\n', "  \r\n\r\n").trim_end().into()),
         ("mac.txt", TEXT.replace('\n', "\r").into()),
-        ("joined.txt", TEXT.replace("the", "\u{feff}the").into()),
+        ("joined.jsonl", jsonl().replace("{\"id", "\u{feff}{\"id").into()),
         ("little.txt", utf16(TEXT, u16::to_le_bytes)),
         ("big.txt", utf16(TEXT, u16::to_be_bytes)),
         ("a.jsonl", jsonl().replace('é', "\\u00e9").into()),

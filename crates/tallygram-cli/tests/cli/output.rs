@@ -1,7 +1,7 @@
 //! Nothing is lost, whatever happens to a run.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use crate::support::{Folder, TEXT, ended};
 
@@ -46,8 +46,13 @@ fn an_interrupted_or_killed_run_leaves_the_older_file() {
     let folder = Folder::with_model();
     let before = (folder.read("m.tgm"), folder.names());
     for signal in ["INT", "KILL"] {
-        let mut child = folder
-            .command("lm train - -o m.tgm --memory 1M")
+        // Tests that run in the background inherit an ignored SIGINT.
+        let mut command = Command::new("env");
+        command
+            .args(["--default-signal=INT", env!("CARGO_BIN_EXE_tallygram")])
+            .current_dir(folder.path(""));
+        let mut child = command
+            .args("lm train - -o m.tgm --memory 1M".split(' '))
             .stdin(Stdio::piped())
             .spawn()
             .unwrap();

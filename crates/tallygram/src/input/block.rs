@@ -7,8 +7,6 @@ use super::reader::Request;
 use super::{Compression, Format, json};
 use crate::{Problem, Result};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 /// What was left out of the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Skipped {
@@ -90,14 +88,13 @@ impl Block {
             return Err(Problem::NotText(kind).in_file(&self.path));
         }
         if request.added_fields.is_none()
-            && memchr::memmem::find(&self.raw, BYTE_ORDER_MARK).is_none()
             && let Some(text) = encoding.validate(&self.raw)
         {
             self.decoded.text.push_str(text);
             return Ok(());
         }
         for (number, line) in (self.first_line..).zip(lines_of(&self.raw)) {
-            match encoding.validate(without_mark(line)) {
+            match encoding.validate(line) {
                 Some(line) => self.decoded.push(Some(line), ""),
                 None => {
                     let error = Problem::InvalidEncoding(encoding.name()).at(&self.path, number);
@@ -157,11 +154,6 @@ impl Decoded {
         self.records.push((0..0, 0..0));
         Ok(())
     }
-}
-
-/// Files that were joined end to end have a mark at the start of each.
-pub(super) fn without_mark(line: &[u8]) -> &[u8] {
-    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)
 }
 
 /// What a file that starts with these bytes is, and what to do about it, if it is not text.

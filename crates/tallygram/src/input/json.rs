@@ -9,7 +9,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use serde_json::Map;
 
-use super::block::{Block, lines_of, without_mark};
+use super::block::{Block, lines_of};
 use super::reader::Request;
 use crate::{Problem, Result};
 
@@ -31,6 +31,11 @@ pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Files that were joined end to end have a byte-order mark at the start of each.
+fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
 }
 
 /// A record may lack its text, but a file whose first records all do has it in another field.

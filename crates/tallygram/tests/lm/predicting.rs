@@ -25,6 +25,7 @@ fn models(text: &str) -> Vec<Model> {
         [KneserNey.into(), Katz.into(), Mle.into(), AddOne.into(), backing_off]
             .map(|e| estimated(text, 3, e)),
     );
+    models.push(estimated(text, 3, Estimator { min_context_count: 999_999, ..Mle.into() }));
     models.push(open(crate::arpa::with_gaps(&mut StdRng::seed_from_u64(1), text, 4)).unwrap());
     models
 }

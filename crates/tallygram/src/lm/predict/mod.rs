@@ -9,7 +9,7 @@ pub use sample::SampleOptions;
 use successors::{Entry, List, LongList, Successors, Tempering};
 
 use super::description::Rule;
-use super::shard::{Shard, Shards};
+use super::shard::{Shard, Shards, is_context};
 use super::{END_ID, Length, MAX_ORDER, Model, START_ID};
 use crate::text::{SENTENCE_END, SENTENCE_START, SPACE, Tokens};
 use crate::{Error, Result, Runtime};
@@ -165,7 +165,9 @@ impl Predictor {
             sources.push(source(shard.list(hash), sources.len() + 1))
         })?;
         let backoffs = state.backoffs();
-        if let Some(&each) = backoffs.last().filter(|_| self.model.description().rule == Rule::Flat)
+        if let Some(&each) = backoffs
+            .last()
+            .filter(|&&each| is_context(each) && self.model.description().rule == Rule::Flat)
         {
             sources.drain(1..backoffs.len());
             (sources[0].shift, sources[0].is_even) = (each, true);
