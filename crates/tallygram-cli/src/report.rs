@@ -25,7 +25,7 @@ impl Report {
     }
 
     pub fn number(&mut self, key: &str, number: f64) -> &mut Self {
-        self.add(key, number, format!("{number:.4}"))
+        self.add(key, number, rounded(number))
     }
 
     /// A fact for JSON alone.
@@ -58,6 +58,10 @@ impl Report {
         };
         self.lines.iter().map(line).collect()
     }
+}
+
+pub fn rounded(number: f64) -> String {
+    if number.abs() < 1e12 { format!("{number:.4}") } else { format!("{number:.4e}") }
 }
 
 /// `1 record`, `2 records`.

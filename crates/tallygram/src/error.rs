@@ -200,7 +200,9 @@ pub enum Problem {
     IncompleteCounts(usize),
     #[error("the counts add up to more than 2^63")]
     CountsTooLarge,
-    #[error("one distinct sentence is too little to tune on. Give --dev, or the setting itself")]
+    #[error("{word:?} is not a token under {tokenizer}. Give the options that `lm count` had")]
+    NotAToken { word: String, tokenizer: String },
+    #[error("one distinct sentence is too little to tune on. Give a second text with --dev")]
     TooLittleToTune,
     #[error("cannot be set beside {first}: {difference}")]
     Incomparable { first: String, difference: String },

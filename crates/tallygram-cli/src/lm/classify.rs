@@ -76,10 +76,11 @@ impl Classify {
                     ),
                 });
             }
+            let all = labels.iter().enumerate().map(|(index, &label)| {
+                (label, record.probabilities.map_or(f64::NAN, |all| all[index]))
+            });
             let best = (label.unwrap_or_default(), probability.unwrap_or(f64::NAN));
-            for (label, probability) in
-                [best].into_iter().chain(each().filter(|_| self.all).map(|(&label, &p)| (label, p)))
-            {
+            for (label, probability) in [best].into_iter().chain(all.filter(|_| self.all)) {
                 row.extend(label.bytes().chain([b'\t']));
                 push_number(row, probability);
                 row.push(b'\t');

@@ -8,7 +8,7 @@ use tallygram::lm::Mixture;
 use super::model_args::{OpenArgs, SaveArgs};
 use super::train_args::{listed, report_ngrams};
 use crate::args::{InputArgs, check_stdin_once};
-use crate::report::Report;
+use crate::report::{Report, rounded};
 use crate::session::Session;
 
 /// Interpolate models into one
@@ -47,9 +47,13 @@ impl Mix {
         let mixture = Mixture::new(&models.collect::<Result<Vec<_>>>()?, &runtime)?;
 
         let (mut report, mut weights) = (Report::default(), self.weights);
-        let rounded = |values: &[f64]| {
-            listed(&Vec::from_iter(values.iter().map(|value| format!("{value:.4}"))))
-        };
+        let rounded = |values: &[f64]| listed(&Vec::from_iter(values.iter().copied().map(rounded)));
+        for name in mixture.approximated() {
+            session.note(format!(
+                "the mixture follows {} closely only on the n-grams that it lists",
+                name.display()
+            ));
+        }
         if let Some(dev) = &dev {
             let tuned = mixture.tune(dev, &runtime)?;
             report.add(
@@ -57,14 +61,20 @@ impl Mix {
                 tuned.perplexities.clone(),
                 rounded(&tuned.perplexities),
             );
-            report.number("dev_perplexity", tuned.perplexity);
+            report.number("dev_perplexity_of_sum", tuned.perplexity);
             weights = tuned.weights;
         }
         let mixed = mixture.mix(&weights, &runtime)?;
         drop(mixture);
         report.add("weights", weights.clone(), rounded(&weights));
         report_ngrams(&mut report, &mixed.description().ngrams, &[]);
-        destination.save(&mixed, &runtime, &mut report)?;
+        let saved = destination.save(&mixed, &runtime, &mut report)?;
+        if let Some(dev) = dev.filter(|dev| dev.paths().all(|path| path.is_file())) {
+            report.number(
+                "dev_perplexity",
+                saved.open(mixed, &runtime)?.evaluate(&dev, &runtime)?.score.perplexity(),
+            );
+        }
         session.print(&report)
     }
 }

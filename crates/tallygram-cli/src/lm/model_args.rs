@@ -88,15 +88,25 @@ impl SaveArgs {
 
 impl Destination {
     /// Saves the model, and adds its size to the report.
-    pub fn save(self, ngrams: &Ngrams, runtime: &Runtime, report: &mut Report) -> Result<()> {
+    pub fn save(self, ngrams: &Ngrams, runtime: &Runtime, report: &mut Report) -> Result<Saved> {
         let (name, path) =
             (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
         ngrams.save(self.output, self.format, runtime)?;
-        if let Some(size) = path.and_then(|path| Some(path.metadata().ok()?.len())) {
+        if let Some(size) = path.as_ref().and_then(|path| Some(path.metadata().ok()?.len())) {
             report
                 .json("bytes", size)
                 .line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
         }
-        Ok(())
+        Ok(Saved(path.filter(|_| !matches!(self.format, ModelFormat::Arpa(_)))))
+    }
+}
+
+/// Where a model was written, if that is a file that can be mapped.
+pub struct Saved(Option<PathBuf>);
+
+impl Saved {
+    /// The model as it was written, ready for queries.
+    pub fn open(self, ngrams: Ngrams, runtime: &Runtime) -> Result<Model> {
+        self.0.map_or_else(|| ngrams.to_model(runtime), Model::open)
     }
 }

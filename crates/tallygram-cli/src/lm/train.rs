@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::DecimalBytes;
-use tallygram::lm::{Description, Model, ModelFormat, Ngrams, Smoothing, TrainSummary};
+use tallygram::lm::{Description, ModelFormat, Ngrams, Smoothing, TrainSummary};
 use tallygram::{Error, Result};
 
 use super::model_args::SaveArgs;
@@ -69,13 +69,10 @@ impl Train {
 
         let (ngrams, summary) = Ngrams::train(&text, &options, &runtime)?;
         let mut report = report(&summary, ngrams.description());
-        let is_mappable = !matches!(destination.format, ModelFormat::Arpa(_));
-        let mappable = destination.output.file_path().filter(|_| is_mappable).map(PathBuf::from);
-        destination.save(&ngrams, &runtime, &mut report)?;
+        let saved = destination.save(&ngrams, &runtime, &mut report)?;
         note_surprises(session, &summary);
         let tested = test.map_or(Ok(()), |test| {
-            let model = mappable.map_or_else(|| ngrams.to_model(&runtime), Model::open)?;
-            drop(ngrams);
+            let model = saved.open(ngrams, &runtime)?;
             report.section("test", super::eval::evaluate(&model, &test, &runtime, session)?);
             Ok(())
         });

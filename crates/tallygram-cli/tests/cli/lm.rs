@@ -170,6 +170,9 @@ fn models_are_sampled_classified_mixed_pruned_and_counted() {
         "en\t1.0\n".repeat(2)
     );
 
+    folder.write("blank.txt", " \n");
+    assert_eq!(folder.ok("lm classify --model en=m.tgm blank.txt --all"), "\tNaN\ten\tNaN\n");
+
     let mixed = &folder.json("lm mix m.tgm o.arpa --dev clean.txt -o x.tgm")[0];
     assert!(mixed["weights"][0].as_f64().unwrap() > 0.99 && mixed["ngrams"][0] == 14);
     assert_eq!(
@@ -180,6 +183,18 @@ fn models_are_sampled_classified_mixed_pruned_and_counted() {
     folder.ok("lm count clean.txt --order 3 -o c.gz");
     folder.ok("lm train --counts c.gz --order 3 -o c.tgm");
     assert_eq!(folder.read("c.tgm"), folder.read("m.tgm"));
+    folder.ok("lm count other.txt --order 1 -o low");
+    folder.fails("lm train --counts c.gz low --order 3 -o c.tgm", 1, &["low: these are not all"]);
+    folder.fails(
+        "lm train --counts low --order 1 --lowercase -o c.tgm",
+        1,
+        &["\"Hund\" is not a token"],
+    );
+    folder.fails(
+        "lm compare clean.txt --test clean.txt --smoothing map --alpha 0.1",
+        2,
+        &["alpha"],
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A piece of the input that one thread decodes and works on.
 
 use std::ops::{AddAssign, Range};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::reader::Request;
 use super::{Compression, Format, json};
@@ -71,6 +71,10 @@ impl Block {
     /// The text, once it is decoded.
     pub(crate) fn text(&self) -> &str {
         self.decoded.text()
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     pub(crate) fn skipped(&self) -> Skipped {

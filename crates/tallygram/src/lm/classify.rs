@@ -2,7 +2,7 @@
 
 use super::joint::{Joint, shared_out};
 use super::score::Scorer;
-use super::{Model, log10_add};
+use super::{Model, Score, log10_add};
 use crate::input::{Block, Input, Reader, Skipped, count_lines};
 use crate::{Error, Result, Runtime};
 
@@ -19,8 +19,8 @@ pub struct Classifier {
 pub struct ClassifiedRecord<'a> {
     /// The record's own fields as a JSON object, if it has any and they were asked for.
     pub fields: Option<&'a str>,
-    /// The posterior probability of each model, unless the text is missing, or is impossible under
-    /// every model.
+    /// The posterior probability of each model, unless the text is missing, has no words, or is
+    /// impossible under every model.
     pub probabilities: Option<&'a [f64]>,
 }
 
@@ -41,6 +41,11 @@ struct Worker {
     scorer: Scorer,
     /// For each record, for each model.
     scores: Vec<f64>,
+}
+
+/// In log10. A text without words, whose one token is `</s>`, is evidence of nothing.
+fn likelihood(score: Score, unknown_share: f64) -> f64 {
+    if score.tokens > 1 { shared_out(score, unknown_share) } else { f64::NEG_INFINITY }
 }
 
 impl Classifier {
@@ -67,9 +72,10 @@ impl Classifier {
         })
     }
 
-    /// The posterior probability of each model, unless the text is impossible under all of them.
+    /// The posterior probability of each model, unless the text has no words or is impossible
+    /// under all of them.
     pub fn classify(&self, text: &str) -> Option<Vec<f64>> {
-        let score = |(model, &share): (&Model, _)| shared_out(model.score(text), share);
+        let score = |(model, &share): (&Model, _)| likelihood(model.score(text), share);
         let mut scores: Vec<_> = self.models.iter().zip(&self.unknown_shares).map(score).collect();
         self.posterior(&mut scores)?;
         Some(scores)
@@ -99,7 +105,7 @@ impl Classifier {
                         .text
                         .map(|text| scored.take(count_lines(text.as_bytes()) as usize).score());
                     scores[index] =
-                        score.map_or(f64::NEG_INFINITY, |score| shared_out(score, share));
+                        score.map_or(f64::NEG_INFINITY, |score| likelihood(score, share));
                 }
             }
             bytes.clear();

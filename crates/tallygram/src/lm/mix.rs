@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use super::assemble::{Assembly, Backoffs, Grouped, Weights, linear};
+use super::description::Rule;
 use super::joint::{Joint, require_same};
 use super::length::Lengths;
 use super::score::{BREAK, Batch, Scorer};
 use super::sentences::MARKERS;
 use super::shard::{Level, NO_CONTEXT, Shard, Shards};
 use super::train::NEVER;
-use super::{END_ID, Model, Ngrams, START_ID, UNKNOWN_ID};
+use super::{END_ID, MAX_ORDER, Model, Ngrams, START_ID, State, UNKNOWN_ID};
 use crate::input::{Block, Input, Reader};
 use crate::text::VocabularyBuilder;
 use crate::{Error, Problem, Result, Runtime, Unit};
@@ -54,6 +55,19 @@ impl Mixture {
         Ok(Self { joint: Joint::of(&models)?, models })
     }
 
+    /// The models that the result can follow closely only on the n-grams that they list: those
+    /// that do not back off, and those that predict `<unk>` in context and lack some joint words.
+    pub fn approximated(&self) -> impl Iterator<Item = &Path> {
+        let is_approximated = |model: &&Model| {
+            let mut after_unknown = State::<{ MAX_ORDER - 1 }>::default();
+            model.advance(&mut after_unknown, UNKNOWN_ID);
+            let uses_unknown = after_unknown.backoffs().iter().any(|&weight| weight != 0.0);
+            model.description().rule == Rule::Flat
+                || (uses_unknown && model.vocabulary().len() < self.joint.words.len())
+        };
+        self.models.iter().filter(is_approximated).map(Model::name)
+    }
+
     /// Finds the best weights for a text by EM.
     pub fn tune(&self, dev: &Input, runtime: &Runtime) -> Result<MixWeights> {
         let (probs, width) = (self.token_probs(dev, runtime)?, self.models.len());
@@ -83,7 +97,10 @@ impl Mixture {
             }
         }
         let perplexity = |prob: &dyn Fn(&[f64]) -> f64| {
-            libm::exp(-tokens().map(|token| libm::log(prob(token))).sum::<f64>() / count)
+            libm::exp(
+                -probs.chunks_exact(width).map(|token| libm::log(prob(token))).sum::<f64>()
+                    / (probs.len() / width) as f64,
+            )
         };
         let perplexities = (0..width).map(|model| perplexity(&|token| token[model])).collect();
         Ok(MixWeights {
@@ -132,11 +149,11 @@ impl Mixture {
                 format!("give one for each of the {} models", self.models.len()),
             ));
         }
-        if !weights.iter().all(|&weight| weight >= 0.0) || (sum - 1.0).abs() > 0.011 {
-            return Err(Error::option(
-                "weights",
-                format!("they must be from 0 up and sum to 1, not to {sum}"),
-            ));
+        if let Some(weight) = weights.iter().find(|weight| !(0.0..).contains(*weight)) {
+            return Err(Error::option("weights", format!("{weight} is not a number from 0 up")));
+        }
+        if (sum - 1.0).abs() > 0.011 {
+            return Err(Error::option("weights", format!("they must sum to 1, not to {sum}")));
         }
         let (parts, vocabulary, unigrams) =
             self.parts(Vec::from_iter(weights.iter().map(|weight| weight / sum)))?;
@@ -354,7 +371,8 @@ impl Worker {
             } else {
                 weights_below[parent as usize][0]
             };
-            [log10_prob(sum), shorter]
+            // Some tools give `<s>` a probability, which must not count as a context's mass.
+            [if ngram[order - 1] == START_ID { NEVER } else { log10_prob(sum) }, shorter]
         }));
     }
 }

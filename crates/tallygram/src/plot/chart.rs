@@ -32,6 +32,7 @@ pub struct Chart {
 pub struct Axis {
     label: String,
     is_log: bool,
+    least_step: f64,
     range: Option<(f64, f64)>,
 }
 
@@ -75,7 +76,12 @@ impl Series {
 impl Axis {
     /// Evenly spaced.
     pub fn linear(label: impl Into<String>) -> Self {
-        Self { label: label.into(), is_log: false, range: None }
+        Self { label: label.into(), is_log: false, least_step: 0.0, range: None }
+    }
+
+    /// Evenly spaced, with ticks on whole numbers only.
+    pub fn whole(label: impl Into<String>) -> Self {
+        Self { least_step: 1.0, ..Self::linear(label) }
     }
 
     /// Spaced by ratios.
@@ -108,7 +114,7 @@ impl Axis {
             let margin = 0.04 * (high - low);
             (low, high) = (low - margin, high + margin);
         }
-        let step = round_step((high - low) / 7.0);
+        let step = round_step((high - low) / 7.0).max(self.least_step);
         if !self.is_log {
             return Scale {
                 low,

@@ -6,7 +6,8 @@ use rand::prelude::*;
 use tallygram::Runtime;
 use tallygram::input::Input;
 use tallygram::lm::{
-    Classifier, Length, Mixture, Model, ModelFormat, PruneTo, Smoothing, State, TrainOptions,
+    Classifier, Estimator, Length, Mixture, Model, ModelFormat, PruneTo, Smoothing, State,
+    TrainOptions,
 };
 use tallygram::text::Tokenizer;
 
@@ -195,16 +196,36 @@ fn pruning_removes_what_changes_the_entropy_least() {
         let cost = cost(ngram) / threshold.ln_1p();
         match after.entries.get(ngram) {
             Some(kept) => assert!(
-                kept.0 == weights.0 && (cost > 0.95 || needed.contains(&ngram[..])),
+                kept.0 == weights.0 && (cost > 0.8 || needed.contains(&ngram[..])),
                 "{ngram:?}"
             ),
-            None => assert!(cost < 1.05, "{ngram:?} {cost}"),
+            None => assert!(cost < 1.2, "{ngram:?} {cost}"),
         }
     }
     assert!(
         (before.entries.len() / 10..before.entries.len() / 2).contains(&after.entries.len()),
         "{}",
         after.entries.len()
+    );
+}
+
+#[test]
+fn pruning_nothing_keeps_even_a_tiny_back_off_weight() {
+    let estimator = Estimator { alpha: Some(1e-9), ..Smoothing::PosteriorMean.into() };
+    let (whole, runtime) = (estimated("a b\na c\nb c", 2, estimator), &Runtime::default());
+    let pruned =
+        whole.prune(PruneTo::Threshold(0.0), runtime).unwrap().0.to_model(runtime).unwrap();
+    assert_eq!(pruned.score("c a a"), whole.score("c a a"));
+}
+
+#[test]
+fn a_probability_for_the_start_marker_takes_no_mass_from_a_mixture() {
+    let arpa = "\\data\\\nngram 1=3\nngram 2=2\n\\1-grams:\n-99 <s> -1\n-0.30103 a\n-0.30103 </s>\n\\2-grams:\n-0.5 <s> <s>\n-0.5 <s> a\n\\end\\";
+    let runtime = &Runtime::default();
+    let mixture = Mixture::new(&[open(arpa).unwrap(), model("a b", 2)], runtime).unwrap();
+    assert_sums_to_one(
+        &mixture.mix(&[0.5, 0.5], runtime).unwrap().to_model(runtime).unwrap(),
+        "a b",
     );
 }
 

@@ -239,7 +239,15 @@ impl<R: Row> Worker<R> {
             masses[context].own += linear(prob);
             masses[context].shorter += linear(shorter);
         }
-        backoffs.extend(masses.iter().map(|mass| libm::log10(mass.backoff()) as f32));
+        backoffs.extend(masses.iter().zip(&contexts.rows).map(
+            |(mass, &context)| match step.backoffs {
+                // Nothing that matters was removed, and the old weight is more exact than a new one.
+                Backoffs::Normalizing(Some(source)) if mass.is_all_but_rounding() => {
+                    source.backoff_of(&Vec::from_iter(step.words_of(context).skip(1)))
+                }
+                _ => libm::log10(mass.backoff()) as f32,
+            },
+        ));
     }
 
     fn post_prefixes(&mut self, step: &Step) -> Result<()> {

@@ -18,6 +18,11 @@ pub(in crate::lm) struct ListedMass {
 }
 
 impl ListedMass {
+    /// Whether what is left is too little to tell from the rounding of the probabilities to `f32`.
+    pub(in crate::lm) fn is_all_but_rounding(self) -> bool {
+        self.own > 1.0 - 1e-6
+    }
+
     /// What is left for the other words.
     pub(in crate::lm) fn spare(self) -> f64 {
         (1.0 - self.own).max(NOTHING)

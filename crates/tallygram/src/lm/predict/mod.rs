@@ -11,7 +11,7 @@ use successors::{Entry, List, LongList, Successors, Tempering};
 use super::description::Rule;
 use super::shard::{Shard, Shards, is_context};
 use super::{END_ID, Length, MAX_ORDER, Model, START_ID};
-use crate::text::{SENTENCE_END, SENTENCE_START, SPACE, Tokens};
+use crate::text::{SENTENCE_END, SENTENCE_START, Tokens};
 use crate::{Error, Result, Runtime};
 
 type State = super::State<{ MAX_ORDER - 1 }>;
@@ -57,7 +57,7 @@ impl Predictor {
         if !(1e-30..=1e30).contains(&temperature) {
             return Err(Error::option(
                 "temperature",
-                "it must be above 0. For the most probable tokens, use a top-k of 1",
+                "it must be from 1e-30 to 1e30. For the most probable tokens, use a top-k of 1",
             ));
         }
         model.description().check_probabilities().map_err(|problem| model.error(problem))?;
@@ -107,11 +107,11 @@ impl Predictor {
 
     /// Unlike a whole sentence, its beginning may end in a space that matters.
     fn prompt_tokens(&self, prompt: &str) -> Vec<String> {
-        let mut tokens = self.model.description().tokenizer.tokenize(&prompt.replace('\n', " "));
+        // A last letter keeps any space before it, and is then taken off again.
+        let closed = prompt.replace('\n', " ") + if self.has_symbols() { "a" } else { "" };
+        let mut tokens = self.model.description().tokenizer.tokenize(&closed);
+        tokens.truncate(tokens.len() - usize::from(self.has_symbols()));
         tokens.retain(|token| token != SENTENCE_START && token != SENTENCE_END);
-        if self.has_symbols() && !tokens.is_empty() && prompt.ends_with(' ') {
-            tokens.push(SPACE.to_owned());
-        }
         tokens
     }
 

@@ -120,6 +120,13 @@ impl Model {
         words.iter().fold(0.0, |_, &word| self.advance(&mut state, word).log10_prob).min(0.0)
     }
 
+    /// The back-off weight of a context, in log10.
+    pub(in crate::lm) fn backoff_of(&self, words: &[u32]) -> f32 {
+        let mut state = State::<{ crate::lm::MAX_ORDER - 1 }>::default();
+        words.iter().for_each(|&word| _ = self.advance(&mut state, word));
+        state.backoffs[words.len() - 1] + 0.0
+    }
+
     /// Starts to fetch what a [`step`](Self::step) will need. A step in a large model mostly waits
     /// for memory, so a decoder gains by calling this for all its hypotheses before it steps them.
     #[inline]

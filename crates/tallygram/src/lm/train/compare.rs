@@ -4,7 +4,7 @@ use super::trainer::Trainer;
 use super::{TrainOptions, tune};
 use crate::input::Input;
 use crate::lm::{Estimator, Ngrams, Score};
-use crate::plot::{Axis, Chart, Figure, Series};
+use crate::plot::{Axis, Chart, Figure, Mark, Series};
 use crate::{Error, Result, Runtime};
 
 /// One model of a [`Comparison`].
@@ -46,18 +46,11 @@ impl Comparison {
     ) -> Result<Self> {
         let top =
             *orders.iter().max().ok_or_else(|| Error::option("order", "give at least one"))?;
-        for (estimator, &order) in estimators
-            .iter()
-            .flat_map(|estimator| orders.iter().map(move |order| (estimator, order)))
-        {
-            let prune = options
-                .prune
-                .iter()
-                .copied()
-                .take(if order == top { usize::MAX } else { order })
-                .collect();
-            TrainOptions { order, estimator: estimator.clone(), prune, ..options.clone() }
-                .check()?;
+        if estimators.is_empty() || orders.contains(&0) {
+            return Err(Error::option("comparison", "it needs an estimator, and orders from 1 up"));
+        }
+        for estimator in estimators {
+            TrainOptions { order: top, estimator: estimator.clone(), ..options.clone() }.check()?;
         }
         let (test, options) =
             (test.buffered(runtime)?, TrainOptions { order: top, ..options.clone() });
@@ -107,10 +100,23 @@ impl Comparison {
                 None => series.push(Series::line(name, vec![(x, bits)])),
             }
         }
+        // Tuned, `map` is `posterior-mean` by another name, and one line would hide the other.
+        series.dedup_by(|later, earlier| {
+            let is_near =
+                |(a, b): (&(f64, f64), &(f64, f64))| a.0 == b.0 && (a.1 - b.1).abs() < 1e-4;
+            let is_same = later.points.len() == earlier.points.len()
+                && later.points.iter().zip(&earlier.points).all(is_near);
+            if is_same {
+                earlier.name = format!("{} and {}", earlier.name, later.name);
+            }
+            is_same
+        });
         series.iter_mut().for_each(|series| series.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        // Colours repeat after seven.
+        series.iter_mut().skip(7).for_each(|series| series.mark = Mark::Dashed);
         let (title, x) = match is_sweep {
             true => ("Cross-entropy against the prior's pseudo-count", Axis::log("α")),
-            false => ("Cross-entropy against order", Axis::linear("Order")),
+            false => ("Cross-entropy against order", Axis::whole("Order")),
         };
         Chart {
             title: title.to_owned(),

@@ -3,7 +3,10 @@
 //! Each thread numbers words in its own way, and writes *segments* of such ids. The final ids go
 //! by falling count and then by spelling, so they do not depend on who read what.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::count_file::CountLines;
@@ -14,7 +17,7 @@ use crate::lm::budget::Budget;
 use crate::lm::sentences::{Dialect, MARKERS, Sentences, marker_vocabulary};
 use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
-use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
+use crate::text::{SPACE, Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime};
 
 /// The least that a reading thread is given for its buffers and its words.
@@ -45,6 +48,8 @@ struct Seen {
     words: WordCounts,
     segments: Vec<Arc<Segment>>,
     ids: u64,
+    /// For each count file, how many of its n-grams were taken.
+    taken: BTreeMap<PathBuf, usize>,
     stray_markers: u64,
     skipped: Skipped,
 }
@@ -77,12 +82,22 @@ pub(super) fn read(
         .and_then(|lmplz| lmplz.allowed_words.as_ref())
         .map(read_list)
         .transpose()?;
-    let Seen { words: mut seen, segments, ids, stray_markers, skipped } =
+    let Seen { words: mut seen, segments, ids, stray_markers, skipped, .. } =
         read_words(text, "Reading", options, budget, runtime)?;
 
     let in_text = |problem| text.error(problem);
     let mut chosen = rank_words(&mut seen, listed, options.vocabulary_size).map_err(in_text)?;
     let words = seen.words.view();
+    if options.from_counts && options.tokenizer != Tokenizer::default() {
+        let is_foreign =
+            |word: &Cow<str>| *word != SPACE && options.tokenizer.tokenize(word) != [&**word];
+        if let Some(word) = words.words().map(String::from_utf8_lossy).find(is_foreign) {
+            return Err(in_text(Problem::NotAToken {
+                word: word.into(),
+                tokenizer: options.tokenizer.to_string(),
+            }));
+        }
+    }
     let mut allowed_words = chosen.len();
     if let Some(allowed) = allowed {
         let is_banned =
@@ -166,6 +181,9 @@ fn read_words(
         worker.ids = Some(tape);
         let mut seen = seen.lock().unwrap();
         seen.ids += ids as u64;
+        if options.from_counts {
+            *seen.taken.entry(worker.block.path().to_owned()).or_default() += ids;
+        }
         seen.stray_markers += worker.sentences.stray_markers;
         seen.skipped += worker.block.skipped();
         if worker.words.words.bytes() > most_bytes {
@@ -183,8 +201,11 @@ fn read_words(
     for mut worker in workers {
         seen.end_segment(&mut worker, input, scratch)?;
     }
+    if let Some((path, _)) = seen.taken.iter().find(|&(_, &taken)| taken == 0) {
+        return Err(Problem::IncompleteCounts(options.order).in_file(path));
+    }
     match seen.words.counts[END_ID as usize] {
-        0 if options.from_counts => Err(input.error(Problem::IncompleteCounts(options.order))),
+        0 if !seen.taken.is_empty() => Err(input.error(Problem::IncompleteCounts(options.order))),
         0 => Err(input.error(Problem::NoSentences)),
         _ => Ok(seen),
     }

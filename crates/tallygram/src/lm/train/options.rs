@@ -107,13 +107,13 @@ impl TrainOptions {
                 "counts have no text to tune on. Give one with --dev",
             ));
         }
-        let is_usable = |(amount, most): (&f64, u8)| (0.0..=most.into()).contains(amount);
+        let is_usable = |(amount, most): (&f64, u8)| *amount > 0.0 && *amount <= most.into();
         if self
             .lmplz
             .as_ref()
             .is_some_and(|lmplz| !lmplz.fallback_discounts.iter().zip(1..).all(is_usable))
         {
-            return Err(Error::option("discounts", "they must be from 0 to 1, to 2 and to 3"));
+            return Err(Error::option("discounts", "they must be above 0, and at most 1, 2 and 3"));
         }
         self.estimator.check(*order)
     }

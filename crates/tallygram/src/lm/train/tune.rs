@@ -23,6 +23,7 @@ pub(super) struct Tuned {
 /// There must be evidence if the estimator [needs it](Estimator::needs_tuning).
 pub(super) fn tune(estimator: &Estimator, order: usize, evidence: Option<&Evidence>) -> Tuned {
     let mut tuned = Tuned { estimator: estimator.clone(), order, classes: Vec::new() };
+    tuned.estimator.strength.truncate(order);
     if let Some(evidence) = evidence.filter(|_| estimator.needs_tuning()) {
         match estimator.smoothing {
             Smoothing::HeldOut => {
