@@ -73,6 +73,11 @@ def train_and_convert(ratios: Ratios, text: Path, folder: Path) -> list[tuple[st
     require(counts == arpa_counts(folder / "theirs.arpa"), "both list as many n-grams")
     ratios.add("Text to ARPA", "lmplz -S 4G", lmplz.seconds, arpa.seconds, 6)
 
+    flags = f"-o 5 -S 4G -T . <{MIXED}"
+    drop_in = median_run(f"rm -f small.arpa && tallygram lmplz {flags} >small.arpa", folder, 3)
+    run("cmp small.arpa ours.arpa", folder)
+    ratios.add("The same by `tallygram lmplz`", "lmplz -S 4G", lmplz.seconds, drop_in.seconds, 6)
+
     their_small = run(f"lmplz -o 5 -S 500M -T . <{MIXED} >small.arpa", folder)
     small = median_run(f"tallygram lm train {MIXED} --memory 500M -o small.arpa", folder, 3)
     run("cmp small.arpa ours.arpa && rm small.arpa ours.arpa", folder)
