@@ -45,7 +45,7 @@ def main(folder: Path) -> None:
     os.waitpid(child, 0)
     options = "--memory 1G --temp-dir . -o /dev/null --to arpa --json"
     ours = with_scratch(f"tallygram lm train large {options}", folder)
-    theirs = with_scratch("lmplz -o 5 -S 1G -T . <large >/dev/null", folder)
+    theirs = with_scratch("lmplz -o 5 -S 1G -T . --discount_fallback <large >/dev/null", folder)
     summary = json.loads(ours[0].stdout)
     counts = [int(count) for count in re.findall(r"^\d (\d+) D1=", theirs[0].stderr, re.M)]
     require(summary["ngrams"] == counts, "both count as many n-grams")
