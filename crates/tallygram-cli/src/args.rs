@@ -123,10 +123,14 @@ impl MemoryArgs {
 
 /// Parses one of the library's settings. The parser of the command line names the option itself.
 pub fn parse<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(|error| match error {
+    text.parse().map_err(reason)
+}
+
+fn reason(error: Error) -> String {
+    match error {
         Error::InvalidOption { reason, .. } => reason,
         other => other.to_string(),
-    })
+    }
 }
 
 fn parse_format(text: &str) -> Result<(Format, Option<Compression>), String> {
@@ -136,24 +140,6 @@ fn parse_format(text: &str) -> Result<(Format, Option<Compression>), String> {
     }
 }
 
-/// `500M`, `1.5G`, `4GiB`: in powers of 1024, as `sort` and `lmplz` take them.
 pub fn parse_size(text: &str) -> Result<u64, String> {
-    let upper = text.to_ascii_uppercase();
-    let number = upper.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let power = match &upper[number.len()..] {
-        "" | "B" => Some(0),
-        unit => ["K", "M", "G", "T"].iter().zip(1..).find_map(|(prefix, power)| {
-            matches!(unit.strip_prefix(prefix)?, "" | "B" | "IB").then_some(power)
-        }),
-    };
-    let bytes = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| number * 1024f64.powi(power));
-    bytes
-        .filter(|&bytes| bytes >= 1.0)
-        .map(|bytes| bytes as u64)
-        .ok_or("give a size such as 500M or 4G".into())
+    tallygram::parse_size(text).map_err(reason)
 }

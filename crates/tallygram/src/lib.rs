@@ -42,4 +42,4 @@ pub mod store;
 pub mod text;
 
 pub use error::{Error, Place, Problem, Result};
-pub use runtime::{Progress, Runtime, Unit};
+pub use runtime::{Progress, Runtime, Unit, parse_size};

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::lm::{Candidate, Comparison, Estimator, Smoothing, TrainOptions};
-use tallygram::{Error, Result};
+use tallygram::Result;
+use tallygram::lm::{Candidate, Comparison, Estimator, Smoothing};
 
 use super::train_args::{self, Auto, CorpusArgs, EstimationArgs, listed, parse_auto};
 use crate::args::{check_stdin_once, parse};
@@ -53,79 +53,14 @@ impl Compare {
             _ => self.order.clone(),
         };
         let runtime = self.corpus.memory.runtime(session, None)?;
-        let estimators = self.estimators(&options.estimator);
-        self.check_used(&estimators, &options, session)?;
-        let comparison = Comparison::run(&text, &test, &estimators, &orders, &options, &runtime)?;
-        print(&comparison.candidates, session)?;
-        plot.draw(|| comparison.figure())
-    }
-
-    /// Refuses a setting that none of the estimators has.
-    fn check_used(
-        &self,
-        estimators: &[Estimator],
-        options: &TrainOptions,
-        session: &Session,
-    ) -> Result<()> {
-        let has = |alpha: f64| {
-            estimators
-                .iter()
-                .any(|each| each.alpha.is_some_and(|own| own.total_cmp(&alpha).is_eq()))
-        };
-        let settings = &options.estimator;
-        for (option, is_used) in [
-            ("alpha", self.alpha.iter().filter_map(|alpha| alpha.0).all(has)),
-            (
-                "strength",
-                estimators.iter().any(|each| each.strength == settings.strength)
-                    || settings.strength.is_empty(),
-            ),
-            (
-                "min context count",
-                estimators.iter().any(|each| each.min_context_count == settings.min_context_count),
-            ),
-        ] {
-            if !is_used {
-                return Err(Error::option(
-                    option,
-                    "none of the chosen estimators takes that value",
-                ));
-            }
-        }
+        let alphas = Vec::from_iter(self.alpha.iter().map(|alpha| alpha.0));
+        let estimators = options.estimator.variants(&self.smoothing, &alphas)?;
         if options.dev.is_some() && !estimators.iter().any(Estimator::needs_tuning) {
             session.note("--dev is not used: there is nothing to tune");
         }
-        Ok(())
-    }
-
-    /// Each setting goes to the estimators that have it.
-    fn estimators(&self, settings: &Estimator) -> Vec<Estimator> {
-        let all =
-            Smoothing::ALL.into_iter().filter(|&smoothing| smoothing != Smoothing::StupidBackoff);
-        let smoothings =
-            if self.smoothing.is_empty() { all.collect() } else { self.smoothing.clone() };
-        let mut estimators = Vec::new();
-        for smoothing in smoothings {
-            let alphas = if smoothing.uses_alpha() { &self.alpha[..] } else { &[Auto(None)] };
-            let has_mode = |alpha: &&Auto| {
-                smoothing != Smoothing::Map || alpha.0.is_none_or(|alpha| alpha >= 1.0)
-            };
-            estimators.extend(alphas.iter().filter(has_mode).map(|alpha| Estimator {
-                smoothing,
-                alpha: alpha.0,
-                strength: if smoothing == Smoothing::Dirichlet {
-                    settings.strength.clone()
-                } else {
-                    Vec::new()
-                },
-                min_context_count: if smoothing.uses_one_context() {
-                    settings.min_context_count
-                } else {
-                    0
-                },
-            }));
-        }
-        estimators
+        let comparison = Comparison::run(&text, &test, &estimators, &orders, &options, &runtime)?;
+        print(&comparison.candidates, session)?;
+        plot.draw(|| comparison.figure())
     }
 }
 

@@ -83,12 +83,8 @@ impl Train {
 
 pub fn note_surprises(session: &Session, summary: &TrainSummary) {
     session.note_skipped(summary.skipped);
-    let mut fallbacks =
-        (1..).zip(&summary.discounts).filter(|(_, discounts)| discounts.is_fallback).peekable();
-    if let Some([one, two, more]) = fallbacks.peek().map(|(_, discounts)| discounts.amounts) {
-        let orders =
-            Vec::from_iter(fallbacks.map(|(order, _): (u32, _)| order.to_string())).join(", ");
-        session.note(format!("the counts at order {orders} give no usable discounts, so those fall back to {one}, {two} and {more}"));
+    if let Some(note) = summary.fallback_note() {
+        session.note(note);
     }
 }
 

@@ -138,9 +138,8 @@ impl Table {
     }
 
     fn estimator(&self) -> Estimator {
-        let held_out = (!self.held_out.is_empty()).then_some(Estimator::HeldOut);
-        let with_prior = self.alpha.map(|_| Estimator::PosteriorMean);
-        self.smoothing.or(held_out).or(with_prior).unwrap_or(Estimator::Mle)
+        self.smoothing
+            .unwrap_or(Estimator::suggested(self.alpha.is_some(), !self.held_out.is_empty()))
     }
 
     /// A row that the prior leaves out gets 0.
@@ -149,16 +148,11 @@ impl Table {
             return Ok(None);
         }
         let given = self.source.counts_of(rows.labels(), &self.prior, session)?;
-        let mut prior = vec![0.0; rows.labels().len()];
-        for (label, &probability) in
-            given.labels().iter().zip(given.distribution()?.probabilities())
-        {
-            prior[rows.labels().position(label).map_err(blame("prior"))?] = probability;
-        }
+        let prior = given.distribution_over(rows.labels()).map_err(blame("prior"))?;
         if let Some(label) = rows.labels().iter().find(|row| given.labels().position(row).is_err())
         {
             session.note(format!("rows that --prior leaves out, such as {label:?}, get 0"));
         }
-        Categorical::new(prior).map(Some)
+        Ok(Some(prior))
     }
 }

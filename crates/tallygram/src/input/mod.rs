@@ -14,7 +14,9 @@ mod sheet;
 mod source;
 mod table;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 pub use block::Skipped;
 pub(crate) use block::{Block, lines_of};
@@ -89,11 +91,16 @@ impl Input {
 
     /// Text in memory, one sentence a line.
     pub fn text(text: impl Into<String>) -> Self {
-        Self {
-            sources: vec![Source::Memory(text.into().into())],
-            options: InputOptions::default(),
-            sniffs_compression: false,
-        }
+        Self::of(Source::Memory(text.into().into()))
+    }
+
+    /// Text that is made as it is read, one sentence a line. Like a pipe, it can be read once.
+    pub fn reader(reader: impl Read + Send + 'static) -> Self {
+        Self::of(Source::Reader(source::SharedReader(Arc::new(Mutex::new(reader)))))
+    }
+
+    fn of(source: Source) -> Self {
+        Self { sources: vec![source], options: InputOptions::default(), sniffs_compression: false }
     }
 
     /// Tells each file's compression by its content, as KenLM's programs do.

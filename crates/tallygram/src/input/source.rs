@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -15,6 +16,23 @@ pub(crate) enum Source {
     File(PathBuf),
     Stdin,
     Memory(Bytes),
+    Reader(SharedReader),
+}
+
+/// Like a pipe, it gives each byte once, however many clones read it.
+#[derive(Clone)]
+pub(crate) struct SharedReader(pub(super) Arc<Mutex<dyn Read + Send>>);
+
+impl Read for SharedReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.lock().map_err(|_| io::Error::other("its reader panicked"))?.read(buffer)
+    }
+}
+
+impl std::fmt::Debug for SharedReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("SharedReader").finish_non_exhaustive()
+    }
 }
 
 impl Source {
@@ -27,7 +45,7 @@ impl Source {
         match self {
             Self::File(path) => Some(path),
             Self::Stdin => Some(Path::new("-")),
-            Self::Memory(_) => None,
+            Self::Memory(_) | Self::Reader(_) => None,
         }
     }
 
@@ -36,7 +54,7 @@ impl Source {
         match self {
             Self::File(path) => path,
             Self::Stdin => Path::new("standard input"),
-            Self::Memory(_) => Path::new("the text"),
+            Self::Memory(_) | Self::Reader(_) => Path::new("the text"),
         }
     }
 
@@ -44,7 +62,7 @@ impl Source {
     pub(crate) fn size(&self) -> Option<u64> {
         match self {
             Self::File(path) => path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()),
-            Self::Stdin => None,
+            Self::Stdin | Self::Reader(_) => None,
             Self::Memory(bytes) => Some(bytes.len() as u64),
         }
     }
@@ -55,6 +73,7 @@ impl Source {
             Self::File(path) => Box::new(File::open(path).map_err(Error::io("read", path))?),
             Self::Stdin => Box::new(io::stdin()),
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Self::Reader(reader) => Box::new(reader.clone()),
         };
         let bytes = Box::new(Reporting { inner, runtime: runtime.clone() });
         Ok(Stream { bytes, name: self.name().to_owned() })

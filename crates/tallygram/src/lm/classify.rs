@@ -81,6 +81,28 @@ impl Classifier {
         Some(scores)
     }
 
+    /// A row of posterior probabilities for each text. One that is impossible under every model
+    /// gets NaNs.
+    pub fn classify_batch(
+        &self,
+        texts: &[impl AsRef<str> + Sync],
+        runtime: &Runtime,
+    ) -> Result<Vec<f64>> {
+        let width = self.models.len();
+        let mut rows = vec![0.0; texts.len() * width];
+        for (index, (model, &share)) in self.models.iter().zip(&self.unknown_shares).enumerate() {
+            for (row, score) in rows.chunks_mut(width).zip(model.score_batch(texts, runtime)?) {
+                row[index] = shared_out(score, share);
+            }
+        }
+        for row in rows.chunks_mut(width) {
+            if self.posterior(row).is_none() {
+                row.fill(f64::NAN);
+            }
+        }
+        Ok(rows)
+    }
+
     /// Classifies every line or record, as [`Model::score_records`] scores them.
     pub fn classify_records(
         &self,

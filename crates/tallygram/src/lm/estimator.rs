@@ -148,6 +148,46 @@ impl Estimator {
         }
     }
 
+    /// Estimators to [compare](super::Comparison): each smoothing, or else all that give
+    /// probabilities, with each α that suits it, and with those of these settings that it has.
+    /// A setting that none of them has is an error.
+    pub fn variants(&self, smoothings: &[Smoothing], alphas: &[Option<f64>]) -> Result<Vec<Self>> {
+        let mut all = Smoothing::ALL.to_vec();
+        all.retain(|&smoothing| smoothing != Smoothing::StupidBackoff);
+        let mut variants = Vec::new();
+        for &smoothing in if smoothings.is_empty() { &all } else { smoothings } {
+            let alphas = if smoothing.uses_alpha() { alphas } else { &[None] };
+            let has_mode = |alpha: &&Option<f64>| {
+                smoothing != Smoothing::Map || alpha.is_none_or(|alpha| alpha >= 1.0)
+            };
+            let strength = if smoothing == Smoothing::Dirichlet { &self.strength[..] } else { &[] };
+            let min_context_count =
+                if smoothing.uses_one_context() { self.min_context_count } else { 0 };
+            variants.extend(alphas.iter().filter(has_mode).map(|&alpha| Self {
+                smoothing,
+                alpha,
+                strength: strength.to_vec(),
+                min_context_count,
+            }));
+        }
+        let any = |has: &dyn Fn(&Self) -> bool| variants.iter().any(has);
+        let takes =
+            |alpha: &f64| any(&|each| each.alpha.is_some_and(|own| own.total_cmp(alpha).is_eq()));
+        for (option, is_used) in [
+            ("alpha", alphas.iter().flatten().all(takes)),
+            ("strength", self.strength.is_empty() || any(&|each| each.strength == self.strength)),
+            ("min context count", any(&|each| each.min_context_count == self.min_context_count)),
+        ] {
+            if !is_used {
+                return Err(Error::option(
+                    option,
+                    "none of the chosen estimators takes that value",
+                ));
+            }
+        }
+        Ok(variants)
+    }
+
     pub(super) fn check(&self, order: usize) -> Result<()> {
         let Self { smoothing, alpha, strength, min_context_count } = self;
         for (option, is_given, is_used, users) in [

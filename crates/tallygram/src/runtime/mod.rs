@@ -2,10 +2,13 @@
 
 mod memory;
 mod pipeline;
+mod size;
 
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+pub use size::parse_size;
 
 const MOST_THREADS: usize = 1024;
 

@@ -150,6 +150,15 @@ impl Counts {
             Categorical::from_counts(self.values())
         }
     }
+
+    /// The same over other labels, which must include these. The rest get 0.
+    pub fn distribution_over(&self, labels: &Labels) -> Result<Categorical> {
+        let mut all = vec![0.0; labels.len()];
+        for (label, &probability) in self.labels.iter().zip(self.distribution()?.probabilities()) {
+            all[labels.position(label)?] = probability;
+        }
+        Categorical::new(all)
+    }
 }
 
 pub(super) fn are_probabilities(values: &[f64]) -> bool {

@@ -39,6 +39,15 @@ impl Estimator {
         }
     }
 
+    /// The one that is meant by someone who names none, but may give an α or held-out counts.
+    pub fn suggested(has_alpha: bool, has_held_out: bool) -> Self {
+        match (has_alpha, has_held_out) {
+            (_, true) => Self::HeldOut,
+            (true, false) => Self::PosteriorMean,
+            (false, false) => Self::Mle,
+        }
+    }
+
     /// Each outcome's probability. Only the posterior's mean and mode use `prior`, and only the
     /// held-out estimate uses `held_out`.
     pub fn estimate(

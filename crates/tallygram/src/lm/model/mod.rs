@@ -161,6 +161,16 @@ impl Model {
         )
     }
 
+    /// The bytes of its `.tgm` file, for [`from_bytes`](Self::from_bytes) in another process.
+    pub fn to_bytes(&self, runtime: &Runtime) -> Result<Vec<u8>> {
+        Ok(self.indexed(runtime)?.view().file.to_vec())
+    }
+
+    /// The model whose `.tgm` file has these bytes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        Self::of_bytes(bytes, Path::new("the model"))
+    }
+
     pub(super) fn map(file: &File, path: &Path) -> Result<Self> {
         Self::of(Container::map(file, path, &KIND)?)
     }

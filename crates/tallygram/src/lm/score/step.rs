@@ -1,5 +1,6 @@
 //! Scores one word at a time, for decoders.
 
+use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 use fearless_simd::{Level, Simd, dispatch};
@@ -64,6 +65,23 @@ impl<const WORDS: usize> PartialEq for State<WORDS> {
 }
 
 impl<const WORDS: usize> Eq for State<WORDS> {}
+
+/// Shorter states come first. Beyond that the order means nothing, but is good for sorting.
+impl<const WORDS: usize> Ord for State<WORDS> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.length, self.words(), self.position).cmp(&(
+            other.length,
+            other.words(),
+            other.position,
+        ))
+    }
+}
+
+impl<const WORDS: usize> PartialOrd for State<WORDS> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl<const WORDS: usize> Hash for State<WORDS> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {

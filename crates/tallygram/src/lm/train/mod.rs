@@ -65,6 +65,19 @@ pub struct TrainSummary {
     pub scratch_bytes: u64,
 }
 
+impl TrainSummary {
+    /// What to tell the user, if some order had to do with default discounts.
+    pub fn fallback_note(&self) -> Option<String> {
+        let fallbacks = || (1u32..).zip(&self.discounts).filter(|(_, each)| each.is_fallback);
+        let [one, two, more] = fallbacks().next()?.1.amounts;
+        let orders = Vec::from_iter(fallbacks().map(|(order, _)| order.to_string())).join(", ");
+        Some(format!(
+            "the counts at order {orders} give no usable discounts, \
+             so those fall back to {one}, {two} and {more}"
+        ))
+    }
+}
+
 pub(super) fn train(
     text: &Input,
     options: &TrainOptions,
