@@ -1,0 +1,10 @@
+//! Python's texts as the library's input.
+
+mod arrow;
+mod feed;
+mod files;
+mod texts;
+
+pub use feed::Feed;
+pub use files::Files;
+pub use texts::{Text, Texts};

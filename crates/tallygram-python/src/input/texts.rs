@@ -1,0 +1,132 @@
+//! Texts in memory: `str`s, lists of tokens, or a column of a data frame.
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyBytes, PyFloat, PyIterator, PyList, PyMapping, PyString};
+
+use super::arrow::Column;
+use crate::arguments::{Object, wrong_type};
+
+pub enum Text {
+    Str(PyBackedStr),
+    Joined(String),
+    /// `None`, or one of pandas's ways to say it.
+    Missing,
+}
+
+impl Text {
+    #[inline]
+    pub fn of(item: &Object) -> PyResult<Self> {
+        match item.cast::<PyString>() {
+            Ok(text) => text.clone().try_into().map(Self::Str),
+            Err(_) => Self::of_other(item),
+        }
+    }
+
+    /// For calls that take one text, to which a missing one is a mistake.
+    #[inline]
+    pub fn required(item: &Object) -> PyResult<Self> {
+        match Self::of(item)? {
+            Self::Missing => Err(wrong_type("a str or a list of tokens", item)),
+            text => Ok(text),
+        }
+    }
+
+    fn of_other(item: &Object) -> PyResult<Self> {
+        let is_nan = item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan());
+        if item.is_none() || is_nan || item.get_type().name()? == "NAType" {
+            return Ok(Self::Missing);
+        }
+        if !item.is_instance_of::<PyList>() && item.hasattr("as_py")? {
+            return Self::of(&item.call_method0("as_py")?);
+        }
+        let is_other = item.is_instance_of::<PyBytes>() || item.cast::<PyMapping>().is_ok();
+        let tokens = item.try_iter().ok().filter(|_| !is_other);
+        let mut joined = String::new();
+        for token in tokens.ok_or_else(|| wrong_type("a str or a list of tokens", item))? {
+            let token = token?;
+            let text = token.cast::<PyString>().map_err(|_| wrong_type("a str token", &token))?;
+            let text = text.to_str()?;
+            if text.is_empty() || text.bytes().any(|byte| matches!(byte, b' ' | b'\t'..=b'\r')) {
+                return Err(PyValueError::new_err(format!(
+                    "the token {text:?} is empty or holds white space. Replace that, \
+                     or pass whole texts with tokens=\"chars\""
+                )));
+            }
+            joined.extend([text, " "]);
+        }
+        Ok(Self::Joined(joined))
+    }
+
+    #[inline]
+    pub fn get(&self) -> Option<&str> {
+        match self {
+            Self::Str(text) => Some(text),
+            Self::Joined(text) => Some(text),
+            Self::Missing => None,
+        }
+    }
+}
+
+/// Where many texts come from.
+pub enum Source<'py> {
+    Arrow(Column),
+    Items(Bound<'py, PyIterator>),
+}
+
+impl<'py> Source<'py> {
+    pub fn of(texts: &Object<'py>) -> PyResult<Self> {
+        if texts.is_exact_instance_of::<PyList>() {
+            return texts.try_iter().map(Self::Items);
+        }
+        // Iterating over these would silently give letters, or the names of columns.
+        if texts.is_instance_of::<PyString>() {
+            return Err(PyTypeError::new_err(
+                "expected many texts, not one str. Put a text in a list, or a file's name in a Path",
+            ));
+        }
+        if texts.get_type().hasattr("columns")? {
+            return Err(wrong_type("one column, such as table[\"text\"]", texts));
+        }
+        match Column::of(texts)? {
+            Some(column) => Ok(Self::Arrow(column)),
+            None => texts.try_iter().map(Self::Items),
+        }
+    }
+}
+
+/// Texts that any thread can read where they lie.
+pub enum Texts {
+    Arrow(Column),
+    Items(Vec<Text>),
+}
+
+impl Texts {
+    pub fn of(texts: &Object) -> PyResult<Self> {
+        Ok(match Source::of(texts)? {
+            Source::Arrow(column) => Self::Arrow(column),
+            Source::Items(items) => {
+                Self::Items(items.map(|item| Text::of(&item?)).collect::<PyResult<_>>()?)
+            }
+        })
+    }
+
+    /// Each text, with an empty one for each that is missing, and the places of those.
+    pub fn with_gaps(&self, py: Python) -> PyResult<(Vec<&str>, Vec<usize>)> {
+        let (mut texts, mut missing) = (Vec::new(), Vec::new());
+        let mut push = |text| {
+            if Option::is_none(&text) {
+                missing.push(texts.len());
+            }
+            texts.push(text.unwrap_or(""));
+        };
+        match self {
+            Self::Items(items) => items.iter().map(Text::get).for_each(push),
+            Self::Arrow(column) => {
+                py.detach(|| column.texts_from(0).try_for_each(|text| text.map(&mut push)))?;
+            }
+        }
+        Ok((texts, missing))
+    }
+}

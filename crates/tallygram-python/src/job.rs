@@ -1,0 +1,174 @@
+//! Long calls: without the GIL, with progress, and stopping on Ctrl-C.
+//!
+//! The work runs on threads of its own, which never touch Python. The calling thread stays behind
+//! to run signal handlers, show progress and advance the caller's iterators. Python handles signals
+//! only on its main thread, and some iterators, such as SQLite's cursors, must stay on theirs.
+
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use pyo3::prelude::*;
+use tallygram::input::Input;
+use tallygram::{Error, Runtime};
+
+use crate::arguments::{Keywords, Object, byte_size, plain, positive};
+use crate::error::OrRaise;
+use crate::input::{Feed, Files};
+use crate::progress::{Display, Watch};
+
+/// How often signals are handled and progress is shown.
+const TICK: Duration = Duration::from_millis(100);
+
+/// Work on up to so many bytes or numbers is over before a thread would have paid for itself.
+pub const BRIEF: usize = 1 << 15;
+/// Work on up to so many is over before anyone could press Ctrl-C.
+const SHORT: usize = 1 << 22;
+
+enum Event {
+    /// The feed with this number should send more.
+    Hungry(usize),
+    Finished,
+}
+
+pub struct Job<'py> {
+    py: Python<'py>,
+    runtime: Runtime,
+    display: Display<'py>,
+    feeds: Vec<Feed<'py>>,
+    events: (Sender<Event>, Receiver<Event>),
+}
+
+impl<'py> Job<'py> {
+    pub fn new(py: Python<'py>, threads: Option<NonZero<usize>>, display: Display<'py>) -> Self {
+        let runtime = Runtime { threads, ..Runtime::default() };
+        Self { py, runtime, display, feeds: Vec::new(), events: mpsc::channel() }
+    }
+
+    /// From the options `threads`, `memory`, `temp_dir` and `progress`.
+    pub fn taking(py: Python<'py>, options: &Keywords<'py>) -> PyResult<Self> {
+        let display = options.take("progress", Display::of)?.unwrap_or_default();
+        let mut job = Self::new(py, options.take("threads", positive)?, display);
+        job.runtime.memory = options.take("memory", byte_size)?;
+        job.runtime.temp_dir = options.take("temp_dir", plain::<PathBuf>)?;
+        if let Some(folder) = &job.runtime.temp_dir {
+            folder.read_dir().map_err(Error::io("use scratch space in", folder)).or_raise()?;
+        }
+        Ok(job)
+    }
+
+    /// For a call that has no options besides.
+    pub fn of(
+        py: Python<'py>,
+        options: Option<&Bound<'py, pyo3::types::PyDict>>,
+    ) -> PyResult<Self> {
+        let options = Keywords::new(options)?;
+        let job = Self::taking(py, &options)?;
+        options.finish().map(|()| job)
+    }
+
+    /// Text for this job to read: files, or texts that are fetched as it needs them.
+    pub fn input(&mut self, texts: &Object<'py>) -> PyResult<Input> {
+        if let Some(files) = Files::input_of(texts)? {
+            return Ok(files);
+        }
+        let (number, events) = (self.feeds.len(), self.events.0.clone());
+        let (feed, input) = Feed::new(texts, move || drop(events.send(Event::Hungry(number))))?;
+        self.feeds.push(feed);
+        Ok(input)
+    }
+
+    /// The same for a dev text, a test text or a word list, which a `str` can only be the path of.
+    pub fn second_input(&mut self, texts: &Object<'py>) -> PyResult<Input> {
+        let input = match texts.extract::<PathBuf>() {
+            Ok(path) => Input::files([path], Default::default()).or_raise()?,
+            Err(_) => self.input(texts)?,
+        };
+        // A mistake here should not be found only after a long run.
+        input.check_start().or_raise().map(|()| input)
+    }
+
+    pub fn run<T: Send>(
+        self,
+        work: impl FnOnce(&Runtime) -> tallygram::Result<T> + Send,
+    ) -> PyResult<T> {
+        let Self { py, mut runtime, mut display, feeds, events: (finished, events) } = self;
+        let watch = Arc::new(Watch::default());
+        runtime.progress = Some(watch.clone());
+        std::thread::scope(|scope| {
+            let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
+                let outcome = catch_unwind(AssertUnwindSafe(|| work(&runtime)));
+                let _ = finished.send(Event::Finished);
+                outcome
+            })?;
+            let attended = attend(py, events, feeds, &mut display, &watch);
+            watch.interrupt();
+            let outcome = py.detach(|| worker.join().flatten());
+            attended.and(display.clear())?;
+            outcome.unwrap_or_else(|panic| resume_unwind(panic)).or_raise()
+        })
+    }
+
+    /// [`run`](Self::run) for work on so many bytes or numbers, which may be too few to need it.
+    pub fn run_sized<T: Send>(
+        mut self,
+        size: usize,
+        work: impl FnOnce(&Runtime) -> tallygram::Result<T> + Send,
+    ) -> PyResult<T> {
+        if size > SHORT || !self.display.is_silent() {
+            return self.run(work);
+        }
+        if size <= BRIEF {
+            self.runtime.threads = NonZero::new(1);
+        }
+        let runtime = &self.runtime;
+        self.py.detach(|| work(runtime)).or_raise()
+    }
+}
+
+/// Serves a job until it ends or Python raises. Dropping the feeds then ends any wait for them.
+fn attend(
+    py: Python,
+    events: Receiver<Event>,
+    mut feeds: Vec<Feed>,
+    display: &mut Display,
+    watch: &Watch,
+) -> PyResult<()> {
+    let (events, mut shown) = (Mutex::new(events), Instant::now());
+    loop {
+        match py.detach(|| events.lock().unwrap().recv_timeout(TICK)) {
+            Ok(Event::Hungry(number)) => feeds[number].send_more()?,
+            Ok(Event::Finished) => return display.show(watch),
+            Err(_) => {}
+        }
+        py.check_signals()?;
+        if shown.elapsed() >= TICK {
+            display.show(watch)?;
+            shown = Instant::now();
+        }
+    }
+}
+
+/// Work on so many bytes or numbers. Brief work keeps the GIL, which may be slow to get back.
+#[inline]
+pub fn compute<T: Send>(
+    py: Python,
+    size: usize,
+    threads: Option<NonZero<usize>>,
+    work: impl FnOnce(&Runtime) -> tallygram::Result<T> + Send,
+) -> PyResult<T> {
+    if size <= BRIEF {
+        work(&Runtime { threads: NonZero::new(1), ..Runtime::default() }).or_raise()
+    } else {
+        Job::new(py, threads, Display::Silent).run_sized(size, work)
+    }
+}
+
+/// Work on one text, which releases the GIL if that is long.
+#[inline]
+pub fn on_text<T: Send>(py: Python, bytes: usize, work: impl FnOnce() -> T + Send) -> T {
+    if bytes <= BRIEF { work() } else { py.detach(work) }
+}

@@ -1,0 +1,38 @@
+//! `tallygram._native`. It converts arguments and results, and leaves the work to the library.
+//!
+//! The comments on classes and methods are their Python docstrings, whose examples are tested.
+
+mod arguments;
+mod arrays;
+mod command;
+mod error;
+mod input;
+mod job;
+mod kenlm;
+mod lm;
+mod plot;
+mod progress;
+mod stats;
+mod table;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        command::run_command,
+        input::Files,
+        kenlm::classes,
+        lm::{Classifier, Comparison, LanguageModel, State, compare, count_ngrams},
+        plot::Figure,
+        stats::{
+            Beta, Categorical, CountTable, Counts, Dirichlet, Multinomial, Polya, Probabilities,
+            estimate,
+        },
+    };
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,96 @@
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyMapping, PyTuple};
+use tallygram::lm::{self, ClassifiedRecord};
+
+use super::LanguageModel;
+use super::report::Dict;
+use crate::arguments::Object;
+use crate::error::OrRaise;
+use crate::input::{Text, Texts};
+use crate::job::{Job, on_text};
+
+/// Tells which of several models a text is from: its language, say, or its domain.
+///
+/// `models` maps each label to its model, and `priors` each label to a weight.
+///
+/// >>> english = tg.LanguageModel.train(["the quick brown fox"], order=2, tokens="chars")
+/// >>> german = tg.LanguageModel.train(["der schnelle braune Fuchs"], order=2, tokens="chars")
+/// >>> classifier = tg.Classifier({"en": english, "de": german})
+/// >>> classifier.classify("the fox")[0]
+/// 'en'
+/// >>> classifier.probabilities(["the fox", "der Fuchs"]).argmax(axis=1)
+/// array([0, 1])
+#[pyclass(frozen, module = "tallygram")]
+pub struct Classifier {
+    classifier: lm::Classifier,
+    labels: Vec<String>,
+    models: Vec<Py<LanguageModel>>,
+    priors: Vec<f64>,
+}
+
+#[pymethods]
+impl Classifier {
+    #[new]
+    #[pyo3(signature = (models, priors = None))]
+    fn new(models: &Bound<PyMapping>, priors: Option<&Bound<PyMapping>>) -> PyResult<Self> {
+        let (py, labels) = (models.py(), models.keys()?.extract::<Vec<String>>()?);
+        let models: Vec<Py<LanguageModel>> = models.values()?.extract()?;
+        let priors = match priors {
+            None => vec![1.0; labels.len()],
+            Some(priors) if priors.len()? == labels.len() => labels
+                .iter()
+                .map(|label| priors.get_item(label)?.extract())
+                .collect::<PyResult<_>>()?,
+            Some(_) => return Err(PyValueError::new_err("give exactly one prior for each label")),
+        };
+        let inner = models.iter().map(|model| model.get().model.clone()).collect();
+        let classifier = py.detach(|| lm::Classifier::new(inner, &priors)).or_raise()?;
+        Ok(Self { classifier, labels, models, priors })
+    }
+
+    /// In the order of the columns of `probabilities`.
+    #[getter]
+    fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The most probable label and its probability, or `(None, nan)` if no model allows the text.
+    fn classify(&self, text: &Object) -> PyResult<(Option<&str>, f64)> {
+        let (py, text) = (text.py(), Text::required(text)?);
+        let text = text.get().unwrap_or_default();
+        let probabilities = on_text(py, text.len(), || self.classifier.classify(text));
+        let best =
+            ClassifiedRecord { fields: None, probabilities: probabilities.as_deref() }.best();
+        Ok(best.map_or((None, f64::NAN), |(index, p)| (Some(&*self.labels[index]), p)))
+    }
+
+    /// A row for each text, with the probability of each label. A text that is missing, or that no
+    /// model allows, gets NaNs.
+    #[pyo3(signature = (texts, **options))]
+    fn probabilities<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (py, width) = (texts.py(), self.labels.len());
+        let (job, texts) = (Job::of(py, options)?, Texts::of(texts)?);
+        let (texts, missing) = texts.with_gaps(py)?;
+        let size = width * texts.iter().map(|text| text.len() + 1).sum::<usize>();
+        let mut rows =
+            job.run_sized(size, |runtime| self.classifier.classify_batch(&texts, runtime))?;
+        missing.into_iter().for_each(|row| rows[row * width..][..width].fill(f64::NAN));
+        rows.into_pyarray(py).reshape([texts.len(), width])
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Classifier of {}>", self.labels.join(", "))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let models = self.labels.iter().zip(&self.models).into_py_dict(py)?;
+        let priors = self.labels.iter().zip(&self.priors).into_py_dict(py)?;
+        (py.get_type::<Self>(), (models, priors)).into_pyobject(py)
+    }
+}

@@ -1,0 +1,103 @@
+//! The options of training, which counting and comparing share.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use tallygram::input::Input;
+use tallygram::lm::{Estimator, Ngrams, TrainOptions, write_counts};
+use tallygram::store::Output;
+
+use super::LanguageModel;
+use super::report::{self, Dict};
+use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain};
+use crate::job::Job;
+
+/// From the options that say how text is counted.
+pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<TrainOptions> {
+    Ok(TrainOptions {
+        tokenizer: options.tokenizer()?(&Default::default()),
+        vocabulary: options.take("vocabulary", |words| job.second_input(words))?,
+        vocabulary_size: options.take("vocabulary_size", natural)?,
+        from_counts: options.flag("counts")?.unwrap_or_default(),
+        ..TrainOptions::default()
+    })
+}
+
+/// The same with those that say how counts become probabilities, but for the smoothing and α.
+pub fn estimating<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<TrainOptions> {
+    let strength = |value: &Object| {
+        if is_auto(value) { Ok(Vec::new()) } else { one_or_more(value, plain) }
+    };
+    Ok(TrainOptions {
+        estimator: Estimator {
+            strength: options.take("strength", strength)?.unwrap_or_default(),
+            min_context_count: options.take("min_context_count", natural)?.unwrap_or_default(),
+            ..Estimator::default()
+        },
+        dev: options.take("dev", |texts| job.second_input(texts))?,
+        length: options.take("length", named)?.unwrap_or_default(),
+        prune: options.take("prune", |counts| one_or_more(counts, natural))?.unwrap_or_default(),
+        ..counting(job, options)?
+    })
+}
+
+/// A pseudo-count, or none for one that is to be tuned.
+pub fn alpha(value: &Object) -> PyResult<Option<f64>> {
+    if is_auto(value) { Ok(None) } else { value.extract() }
+}
+
+fn is_auto(value: &Object) -> bool {
+    value.cast::<PyString>().is_ok_and(|text| text == "auto")
+}
+
+pub fn train<'py>(
+    py: Python<'py>,
+    order: usize,
+    options: Option<&Dict<'py>>,
+    open: impl FnOnce(&mut Job<'py>, &Keywords<'py>) -> PyResult<Input>,
+) -> PyResult<LanguageModel> {
+    let options = Keywords::new(options)?;
+    let mut job = Job::taking(py, &options)?;
+    let text = open(&mut job, &options)?;
+    let mut settings = TrainOptions { order, ..estimating(&mut job, &options)? };
+    settings.estimator.smoothing = options.take("smoothing", named)?.unwrap_or_default();
+    settings.estimator.alpha = options.take("alpha", alpha)?.flatten();
+    options.finish()?;
+    let (model, summary) = job.run(|runtime| {
+        let (ngrams, summary) = Ngrams::train(&text, &settings, runtime)?;
+        Ok((ngrams.to_model(runtime)?, summary))
+    })?;
+    Ok(LanguageModel::made(model, report::training(py, &summary)?))
+}
+
+/// Writes every n-gram of the texts with its count, as SRILM does, and returns a summary.
+///
+/// The file is compressed if its name says so. The options are those of `LanguageModel.train`
+/// for tokens, vocabulary and resources. Training adds up the counts of several files.
+///
+/// >>> tg.count_ngrams(sentences, "part.counts.gz", order=3)["ngrams"]
+/// [11, 15, 13]
+/// >>> again = tg.LanguageModel.train_files(["part.counts.gz"], order=3, counts=True)
+/// >>> again.score("the cat sat") == lm.score("the cat sat")
+/// True
+#[pyfunction]
+#[pyo3(signature = (sentences, path, order = 5, **options))]
+pub fn count_ngrams<'py>(
+    sentences: &Object<'py>,
+    path: PathBuf,
+    #[pyo3(from_py_with = natural)] order: usize,
+    options: Option<&Dict<'py>>,
+) -> PyResult<Dict<'py>> {
+    let (py, options) = (sentences.py(), Keywords::new(options)?);
+    let mut job = Job::taking(py, &options)?;
+    let text = job.input(sentences)?;
+    let settings = TrainOptions { order, ..counting(&mut job, &options)? };
+    options.finish()?;
+    let (summary, ngrams) = job.run(|runtime| {
+        let inputs = [&text].into_iter().chain(&settings.vocabulary).flat_map(Input::paths);
+        write_counts(&text, &settings, Output::create(&path, inputs)?, runtime)
+    })?;
+    let report = report::training(py, &summary)?;
+    report.set_item("ngrams", ngrams).map(|()| report)
+}

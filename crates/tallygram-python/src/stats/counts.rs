@@ -1,0 +1,225 @@
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyString, PyTuple};
+use tallygram::stats::{self, CountClass, Zipf, figures, name_outcomes};
+use tallygram::text::Tokenizer;
+
+use super::Categorical;
+use super::source::{count_text, label, position, read_sheet};
+use crate::arguments::{Object, natural, plain, wrong_type};
+use crate::arrays::{Array, Numbers, array_of, vector};
+use crate::error::OrRaise;
+use crate::plot::Figure;
+use crate::table::{SHOWN, Table, cell};
+
+/// Each outcome's probability, from a vector of counts.
+///
+/// `smoothing` is `"mle"`, `"add-one"`, `"posterior-mean"`, `"map"` or `"held-out"`. The third and
+/// fourth use `alpha`, one pseudo-count for all outcomes or one each, by default 1. The last
+/// uses the vector `held_out`. Left out, it is the one that the other arguments suggest.
+///
+/// >>> tg.estimate([3, 1, 0]), tg.estimate([3, 1, 0], alpha=2)
+/// (array([0.75, 0.25, 0.  ]), array([0.5, 0.3, 0.2]))
+#[pyfunction]
+#[pyo3(signature = (counts, smoothing = None, *, alpha = None, held_out = None))]
+pub fn estimate<'py>(
+    counts: &Object<'py>,
+    smoothing: Option<&str>,
+    alpha: Option<&Object>,
+    held_out: Option<&Object>,
+) -> PyResult<Array<'py, f64>> {
+    let estimator = estimator(smoothing, alpha.is_some(), held_out.is_some())?;
+    let (py, counts, held_out) = (counts.py(), vector(counts)?, held_out.map(vector).transpose()?);
+    let estimate = estimator.estimate(&counts, &prior(alpha, counts.len())?, held_out.as_deref());
+    array_of(py, &estimate.or_raise()?)
+}
+
+pub fn estimator(
+    name: Option<&str>,
+    has_alpha: bool,
+    has_held_out: bool,
+) -> PyResult<stats::Estimator> {
+    name.map_or(Ok(stats::Estimator::suggested(has_alpha, has_held_out)), str::parse).or_raise()
+}
+
+fn prior(alpha: Option<&Object>, outcomes: usize) -> PyResult<stats::Dirichlet> {
+    match alpha {
+        Some(each) if !Numbers::<f64>::of(each)?.shape().is_empty() => {
+            stats::Dirichlet::new(vector(each)?)
+        }
+        all => stats::Dirichlet::symmetric(all.map_or(Ok(1.0), plain)?, outcomes),
+    }
+    .or_raise()
+}
+
+/// A count or a weight for each label: from a mapping, or from labels that count once each.
+///
+/// >>> counts = tg.Counts.of_text(["the cat and the dog", "the end"])
+/// >>> counts["the"], counts.total, counts.most_common(1)
+/// (3.0, 7.0, [('the', 3.0)])
+/// >>> tg.Counts({"heads": 4, "tails": 6}).estimate("add-one")
+/// {'heads': 0.4166666666666667, 'tails': 0.5833333333333334}
+#[pyclass(frozen, mapping, module = "tallygram")]
+pub struct Counts(pub stats::Counts);
+
+impl Counts {
+    /// These counts with the outcomes that only the other has, and the other's count of each.
+    fn aligned(&self, other: &Self) -> (stats::Counts, Vec<f64>) {
+        let mut counts = self.0.clone();
+        let other = counts.align(&other.0);
+        (counts, other)
+    }
+
+    fn table(&self) -> Table {
+        let mut rows = vec![vec!["outcome".to_owned(), "count".to_owned()]];
+        let shown = self.most_common(SHOWN).into_iter();
+        rows.extend(shown.map(|(label, count)| vec![label.to_owned(), cell(Some(count))]));
+        let part = if self.__len__() > SHOWN {
+            format!(", the {SHOWN} most frequent")
+        } else {
+            String::new()
+        };
+        Table { caption: format!("Counts of {} outcomes{part}", self.__len__()), rows }
+    }
+}
+
+#[pymethods]
+impl Counts {
+    #[new]
+    pub fn new(counts: &Object) -> PyResult<Self> {
+        let mut all = stats::Counts::default();
+        if counts.hasattr("items")? {
+            for item in counts.call_method0("items")?.try_iter()? {
+                let (name, count): (Object, f64) = item?.extract()?;
+                all.add(&label(&name)?, count).or_raise()?;
+            }
+        } else if counts.is_instance_of::<PyString>() {
+            return Err(wrong_type("a mapping or labels; for text, see Counts.of_text", counts));
+        } else {
+            counts.try_iter()?.try_for_each(|name| all.add(&label(&name?)?, 1.0).or_raise())?;
+        }
+        Ok(Self(all))
+    }
+
+    /// The count of each token of many texts, from the most frequent down.
+    #[staticmethod]
+    #[pyo3(signature = (texts, **options))]
+    fn of_text<'py>(texts: &Object<'py>, options: Option<&Bound<'py, PyDict>>) -> PyResult<Self> {
+        Ok(Self(count_text(texts, options, Tokenizer::default(), stats::Counts::of_text)?.0))
+    }
+
+    /// Reads CSV or TSV. `columns` may name that of the labels, and then that of the counts.
+    #[staticmethod]
+    #[pyo3(signature = (paths, columns = None, **options))]
+    fn read<'py>(
+        paths: &Object<'py>,
+        columns: Option<Vec<String>>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        let columns = columns.unwrap_or_default();
+        read_sheet(paths, options, |input, runtime| {
+            Ok(Self(stats::Counts::read(input, &columns, runtime)?.0))
+        })
+    }
+
+    /// The outcomes' names.
+    #[getter]
+    pub fn labels(&self) -> Vec<&str> {
+        self.0.labels().iter().collect()
+    }
+
+    /// The sum of the counts.
+    #[getter]
+    fn total(&self) -> f64 {
+        self.0.total()
+    }
+
+    /// The counts, in the order of the labels.
+    fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        array_of(py, self.0.values())
+    }
+
+    /// Each label with its count.
+    fn items(&self) -> Vec<(&str, f64)> {
+        self.0.labels().iter().zip(self.0.values().iter().copied()).collect()
+    }
+
+    /// The same for the most frequent, from the top down.
+    #[pyo3(signature = (top = 10))]
+    fn most_common(&self, #[pyo3(from_py_with = natural)] top: usize) -> Vec<(&str, f64)> {
+        let ranking = self.0.ranking().into_iter().take(top);
+        ranking.map(|outcome| (&self.0.labels()[outcome], self.0.values()[outcome])).collect()
+    }
+
+    /// The distribution that they stand for, which has the entropy.
+    fn distribution(&self) -> PyResult<Categorical> {
+        self.0.distribution().or_raise().map(Categorical)
+    }
+
+    /// Each label's probability, as by `tallygram.estimate`. `held_out` may have more labels.
+    #[pyo3(signature = (smoothing = None, *, alpha = None, held_out = None))]
+    fn estimate<'py>(
+        &self,
+        py: Python<'py>,
+        smoothing: Option<&str>,
+        alpha: Option<&Object>,
+        held_out: Option<&Self>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let estimator = estimator(smoothing, alpha.is_some(), held_out.is_some())?;
+        let (counts, held_out) = held_out.map(|other| self.aligned(other)).unzip();
+        let counts = counts.as_ref().unwrap_or(&self.0);
+        let (labels, prior) = (counts.labels(), prior(alpha, counts.labels().len())?);
+        let estimate = estimator.estimate(counts.values(), &prior, held_out.as_deref());
+        labels.iter().zip(estimate.map_err(name_outcomes(labels)).or_raise()?).into_py_dict(py)
+    }
+
+    /// The exponent and scale of the line count = scale / rank ** exponent, if two were seen.
+    fn zipf(&self) -> Option<(f64, f64)> {
+        Zipf::fit(&self.0).map(|line| (line.exponent, line.scale))
+    }
+
+    /// Count against rank on log axes, with that line.
+    fn plot_zipf(&self, py: Python) -> PyResult<Figure> {
+        Figure::draw(py, || figures::zipf(&self.0))
+    }
+
+    /// The prior, the likelihood and the posterior of one outcome's probability.
+    #[pyo3(signature = (outcome, *, alpha = None))]
+    fn plot_posterior(&self, outcome: &Object, alpha: Option<&Object>) -> PyResult<Figure> {
+        let (at, prior) = (position(self.0.labels(), outcome)?, prior(alpha, self.__len__())?);
+        Figure::draw(outcome.py(), || figures::beta(&prior, &self.0, at))
+    }
+
+    /// The held-out estimate against the count, beside maximum likelihood and add-one.
+    fn plot_held_out(&self, py: Python, held_out: &Self) -> PyResult<Figure> {
+        let (counts, held_out) = self.aligned(held_out);
+        Figure::draw(py, || figures::held_out(&CountClass::group(counts.values(), &held_out)?))
+    }
+
+    fn __getitem__(&self, outcome: &Object) -> PyResult<f64> {
+        Ok(self.0.values()[position(self.0.labels(), outcome)?])
+    }
+
+    fn __contains__(&self, outcome: &Object) -> PyResult<bool> {
+        Ok(self.0.labels().position(&label(outcome)?).is_ok())
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.labels().len()
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        PyList::new(py, self.0.labels().iter())?.try_iter()
+    }
+
+    fn __repr__(&self) -> String {
+        self.table().to_text()
+    }
+
+    fn _repr_html_(&self) -> String {
+        self.table().to_html()
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (py.get_type::<Self>(), (self.items().into_py_dict(py)?,)).into_pyobject(py)
+    }
+}

@@ -1,0 +1,48 @@
+//! Where labels and their counts come from.
+
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use tallygram::Runtime;
+use tallygram::input::Input;
+use tallygram::stats::Labels;
+use tallygram::text::Tokenizer;
+
+use crate::arguments::{Keywords, Object};
+use crate::input::Files;
+use crate::job::Job;
+
+/// Labels are text, so a number stands for its spelling.
+pub fn label(object: &Object) -> PyResult<String> {
+    Ok(object.str()?.to_str()?.to_owned())
+}
+
+pub fn position(labels: &Labels, object: &Object) -> PyResult<usize> {
+    labels.position(&label(object)?).map_err(|_| PyKeyError::new_err((object.clone().unbind(),)))
+}
+
+/// Counts from the tokens of texts, with the options `tokens` and `lowercase`.
+pub fn count_text<'py, T: Send>(
+    texts: &Object<'py>,
+    options: Option<&Bound<'py, PyDict>>,
+    default: Tokenizer,
+    count: impl FnOnce(&Input, &Tokenizer, &Runtime) -> tallygram::Result<T> + Send,
+) -> PyResult<T> {
+    let options = Keywords::new(options)?;
+    let (mut job, tokenizer) = (Job::taking(texts.py(), &options)?, options.tokenizer()?(&default));
+    options.finish()?;
+    let input = job.input(texts)?;
+    job.run(|runtime| count(&input, &tokenizer, runtime))
+}
+
+/// Reads CSV or TSV files, with the options of `Files`.
+pub fn read_sheet<'py, T: Send>(
+    paths: &Object<'py>,
+    options: Option<&Bound<'py, PyDict>>,
+    read: impl FnOnce(&Input, &Runtime) -> tallygram::Result<T> + Send,
+) -> PyResult<T> {
+    let options = Keywords::new(options)?;
+    let input = Files::open(paths, &options)?;
+    options.finish()?;
+    Job::of(paths.py(), None)?.run(|runtime| read(&input, runtime))
+}

@@ -1,0 +1,51 @@
+"""Probabilities of text from counts: n-gram language models, and distributions.
+
+>>> import tallygram as tg
+>>> lm = tg.LanguageModel.train(["the cat sat", "the dog sat", "the cat ran"], order=2)
+>>> lm.next_tokens("the", top=1)[0][0]
+'cat'
+
+`tallygram.kenlm` has the API of KenLM's module.
+"""
+
+from ._native import (
+    Beta,
+    Categorical,
+    Classifier,
+    Comparison,
+    Counts,
+    CountTable,
+    Dirichlet,
+    Figure,
+    Files,
+    LanguageModel,
+    Multinomial,
+    Polya,
+    Probabilities,
+    State,
+    __version__,
+    compare,
+    count_ngrams,
+    estimate,
+)
+
+__all__ = [
+    "Beta",
+    "Categorical",
+    "Classifier",
+    "Comparison",
+    "CountTable",
+    "Counts",
+    "Dirichlet",
+    "Figure",
+    "Files",
+    "LanguageModel",
+    "Multinomial",
+    "Polya",
+    "Probabilities",
+    "State",
+    "__version__",
+    "compare",
+    "count_ngrams",
+    "estimate",
+]

@@ -1,0 +1,420 @@
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import ModuleType
+from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+__all__ = [
+    "Beta",
+    "Categorical",
+    "Classifier",
+    "Comparison",
+    "CountTable",
+    "Counts",
+    "Dirichlet",
+    "Figure",
+    "Files",
+    "LanguageModel",
+    "Multinomial",
+    "Polya",
+    "Probabilities",
+    "State",
+    "__version__",
+    "compare",
+    "count_ngrams",
+    "estimate",
+    "kenlm",
+    "run_command",
+]
+__version__: str
+kenlm: ModuleType
+
+def run_command(args: Sequence[str]) -> int: ...
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Floats: TypeAlias = NDArray[np.float64]
+_Integers: TypeAlias = NDArray[np.int64]
+
+# Text
+
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> tuple[object, object]: ...
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+_Text: TypeAlias = str | Iterable[str]
+_Texts: TypeAlias = Iterable[_Text | None] | _ArrowArray | _ArrowStream
+_Input: TypeAlias = _Texts | Files | os.PathLike[str]
+
+class _Resources(TypedDict, total=False):
+    threads: int | None
+    memory: int | str | None
+    temp_dir: _Path | None
+    progress: bool | Callable[[str, int, int | None], object] | None
+
+class _Reading(TypedDict, total=False):
+    format: str | None
+    field: str
+    encoding: str
+    skip_invalid: bool
+    quoting: bool
+
+class _Tokenizing(_Resources, total=False):
+    tokens: Literal["whitespace", "words", "chars", "letters"] | None
+    lowercase: bool | None
+
+@final
+class Files:
+    def __new__(cls, paths: _Path | Iterable[_Path], **options: Unpack[_Reading]) -> Self: ...
+
+@final
+class Figure:
+    def to_svg(self) -> str: ...
+    def to_png(self) -> bytes: ...
+    def save(self, path: _Path) -> None: ...
+
+# Language models
+
+_Estimator: TypeAlias = Literal["mle", "add-one", "posterior-mean", "map", "held-out"]
+_Smoothing: TypeAlias = (
+    _Estimator | Literal["kneser-ney", "dirichlet", "witten-bell", "katz", "stupid-backoff"]
+)
+_Alpha: TypeAlias = float | Literal["auto"] | None
+_Format: TypeAlias = Literal["tgm", "arpa"]
+
+class _Counting(_Tokenizing, total=False):
+    vocabulary: _Input | None
+    vocabulary_size: int | None
+    counts: bool
+
+class _Estimating(_Counting, total=False):
+    strength: _Alpha | Iterable[float]
+    min_context_count: int
+    dev: _Input | None
+    length: Literal["end-marker", "direct"]
+    prune: int | Iterable[int] | None
+
+class _Training(_Estimating, total=False):
+    smoothing: _Smoothing
+    alpha: _Alpha
+
+class _TrainingOnFiles(_Training, _Reading): ...
+
+class _Comparing(_Estimating, total=False):
+    order: int | Iterable[int]
+    smoothing: _Smoothing | Iterable[_Smoothing]
+    alpha: _Alpha | Iterable[_Alpha]
+
+class _Evaluation(TypedDict):
+    sentences: int
+    tokens: int
+    oov: int
+    log10_prob: float
+    cross_entropy_bits: float
+    perplexity: float
+    perplexity_without_oov: float
+    impossible: int
+    dropped_markers: int
+    skipped_invalid: int
+    records_without_text: int
+
+@final
+class State:
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object, /) -> Self: ...
+
+@final
+class LanguageModel:
+    @staticmethod
+    def train(sentences: _Input, order: int = 5, **options: Unpack[_Training]) -> LanguageModel: ...
+    @staticmethod
+    def train_files(
+        paths: _Path | Iterable[_Path], order: int = 5, **options: Unpack[_TrainingOnFiles]
+    ) -> LanguageModel: ...
+    @staticmethod
+    def load(path: _Path, **options: Unpack[_Tokenizing]) -> LanguageModel: ...
+    @staticmethod
+    def mix(
+        models: Sequence[LanguageModel],
+        weights: ArrayLike | None = None,
+        *,
+        dev: _Input | None = None,
+        **options: Unpack[_Resources],
+    ) -> LanguageModel: ...
+    @property
+    def order(self) -> int: ...
+    @property
+    def info(self) -> dict[str, Any]: ...
+    @property
+    def summary(self) -> dict[str, Any]: ...
+    def save(
+        self,
+        path: _Path,
+        *,
+        format: _Format | None = None,
+        compact: bool = False,
+        **options: Unpack[_Resources],
+    ) -> None: ...
+    def score(self, text: _Text, bos: bool = True, eos: bool = True) -> float: ...
+    def score_tokens(self, text: _Text) -> list[tuple[str, float, int, bool]]: ...
+    def score_batch(
+        self,
+        texts: _Texts,
+        *,
+        measure: Literal["log10_prob", "perplexity", "tokens", "oov"] = "log10_prob",
+        **options: Unpack[_Resources],
+    ) -> _Floats: ...
+    def perplexity(self, texts: _Input, **options: Unpack[_Resources]) -> float: ...
+    def evaluate(self, texts: _Input, **options: Unpack[_Resources]) -> _Evaluation: ...
+    def start(self, bos: bool = True) -> State: ...
+    def step(self, state: State, word: str) -> tuple[float, State]: ...
+    def next_tokens(self, context: _Text, top: int = 10) -> list[tuple[str, float]]: ...
+    def sample(
+        self,
+        count: int = 1,
+        *,
+        prompt: str = "",
+        seed: int | None = None,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        max_tokens: int = 10_000,
+        **options: Unpack[_Resources],
+    ) -> list[str]: ...
+    def prune(
+        self,
+        threshold: float | None = None,
+        *,
+        size: int | str | None = None,
+        format: _Format = "tgm",
+        compact: bool = False,
+        **options: Unpack[_Resources],
+    ) -> LanguageModel: ...
+    def verify(self, **options: Unpack[_Resources]) -> None: ...
+    def vocabulary(self) -> list[str]: ...
+    def tokenize(self, text: str) -> list[str]: ...
+    def __contains__(self, word: str, /) -> bool: ...
+
+@final
+class Classifier:
+    def __new__(
+        cls, models: Mapping[str, LanguageModel], priors: Mapping[str, float] | None = None
+    ) -> Self: ...
+    @property
+    def labels(self) -> list[str]: ...
+    def classify(self, text: _Text) -> tuple[str | None, float]: ...
+    def probabilities(self, texts: _Texts, **options: Unpack[_Resources]) -> _Floats: ...
+
+@final
+class Comparison:
+    @property
+    def rows(self) -> list[dict[str, Any]]: ...
+    def plot(self) -> Figure: ...
+
+def compare(sentences: _Input, test: _Input, **options: Unpack[_Comparing]) -> Comparison: ...
+def count_ngrams(
+    sentences: _Input, path: _Path, order: int = 5, **options: Unpack[_Counting]
+) -> dict[str, Any]: ...
+
+# Distributions. One vector gives a `float` and rows give an array, which types cannot tell apart.
+
+class _Sparse(Protocol):
+    def tocsr(self) -> Any: ...
+
+@final
+class Categorical:
+    def __new__(cls, p: ArrayLike) -> Self: ...
+    @staticmethod
+    def from_counts(counts: ArrayLike) -> Categorical: ...
+    @property
+    def p(self) -> _Floats: ...
+    def log_prob(self, outcomes: ArrayLike, *, threads: int | None = None) -> _Floats | Any: ...
+    @overload
+    def sample(
+        self, size: None = None, *, seed: int | None = None, threads: int | None = None
+    ) -> int: ...
+    @overload
+    def sample(
+        self, size: int, *, seed: int | None = None, threads: int | None = None
+    ) -> NDArray[np.intp]: ...
+    def mode(self) -> int: ...
+    def variance(self) -> _Floats: ...
+    def entropy_bits(self) -> float: ...
+    def cross_entropy_bits(self, model: Categorical) -> float: ...
+    def divergence_bits(self, model: Categorical) -> float: ...
+
+class _OfCounts:
+    def log_prob(
+        self, counts: ArrayLike | _Sparse, *, threads: int | None = None
+    ) -> _Floats | Any: ...
+    def sample(
+        self,
+        trials: int,
+        size: int | None = None,
+        *,
+        seed: int | None = None,
+        threads: int | None = None,
+    ) -> _Integers: ...
+    def mean(self, trials: int) -> _Floats: ...
+    def variance(self, trials: int) -> _Floats: ...
+    def mode(self, trials: int) -> _Integers: ...
+
+@final
+class Multinomial(_OfCounts):
+    def __new__(cls, p: ArrayLike) -> Self: ...
+    @property
+    def p(self) -> _Floats: ...
+
+@final
+class Polya(_OfCounts):
+    def __new__(cls, alpha: ArrayLike) -> Self: ...
+    @staticmethod
+    def fit(
+        counts: ArrayLike | _Sparse, *, symmetric: bool = False, threads: int | None = None
+    ) -> Polya: ...
+    @property
+    def alpha(self) -> _Floats: ...
+    @property
+    def dirichlet(self) -> Dirichlet: ...
+
+@final
+class Dirichlet:
+    def __new__(cls, alpha: ArrayLike) -> Self: ...
+    @staticmethod
+    def symmetric(alpha: float, outcomes: int) -> Dirichlet: ...
+    @staticmethod
+    def fit(p: ArrayLike, *, symmetric: bool = False, threads: int | None = None) -> Dirichlet: ...
+    @property
+    def alpha(self) -> _Floats: ...
+    @property
+    def concentration(self) -> float: ...
+    def posterior(self, counts: ArrayLike) -> Dirichlet: ...
+    def marginal(self, outcome: int) -> Beta: ...
+    def log_prob(
+        self, p: ArrayLike, *, log: bool = False, threads: int | None = None
+    ) -> _Floats | Any: ...
+    def sample(
+        self,
+        size: int | None = None,
+        *,
+        seed: int | None = None,
+        threads: int | None = None,
+        log: bool = False,
+    ) -> _Floats: ...
+    def mean(self) -> _Floats: ...
+    def mode(self) -> _Floats: ...
+    def variance(self) -> _Floats: ...
+    def entropy_bits(self) -> float: ...
+    def plot(self, labels: Sequence[str] | None = None) -> Figure: ...
+
+@final
+class Beta:
+    def __new__(cls, a: float, b: float) -> Self: ...
+    @property
+    def shape(self) -> tuple[float, float]: ...
+    @property
+    def dirichlet(self) -> Dirichlet: ...
+    def log_prob(self, x: float) -> float: ...
+    def quantile(self, probability: float) -> float: ...
+    def interval(self, level: float = 0.95) -> tuple[float, float]: ...
+
+# Counts. A label is a `str`, and any other object stands for its `str`.
+
+def estimate(
+    counts: ArrayLike,
+    smoothing: _Estimator | None = None,
+    *,
+    alpha: ArrayLike | None = None,
+    held_out: ArrayLike | None = None,
+) -> _Floats: ...
+
+@final
+class Counts:
+    def __new__(cls, counts: Mapping[Any, float] | Iterable[object]) -> Self: ...
+    @staticmethod
+    def of_text(texts: _Input, **options: Unpack[_Tokenizing]) -> Counts: ...
+    @staticmethod
+    def read(
+        paths: _Path | Iterable[_Path],
+        columns: Sequence[str] | None = None,
+        **options: Unpack[_Reading],
+    ) -> Counts: ...
+    @property
+    def labels(self) -> list[str]: ...
+    @property
+    def total(self) -> float: ...
+    def to_numpy(self) -> _Floats: ...
+    def items(self) -> list[tuple[str, float]]: ...
+    def most_common(self, top: int = 10) -> list[tuple[str, float]]: ...
+    def distribution(self) -> Categorical: ...
+    def estimate(
+        self,
+        smoothing: _Estimator | None = None,
+        *,
+        alpha: ArrayLike | None = None,
+        held_out: Counts | None = None,
+    ) -> dict[str, float]: ...
+    def zipf(self) -> tuple[float, float] | None: ...
+    def plot_zipf(self) -> Figure: ...
+    def plot_posterior(self, outcome: object, *, alpha: ArrayLike | None = None) -> Figure: ...
+    def plot_held_out(self, held_out: Counts) -> Figure: ...
+    def __getitem__(self, outcome: object, /) -> float: ...
+    def __contains__(self, outcome: object, /) -> bool: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[str]: ...
+
+class _Grid:
+    def to_numpy(self) -> _Floats: ...
+    def plot(self, top: int = 40) -> Figure: ...
+    def __getitem__(self, pair: tuple[object, object], /) -> float: ...
+
+@final
+class CountTable(_Grid):
+    def __new__(cls, pairs: Mapping[tuple[Any, Any], float] | Iterable[Iterable[Any]]) -> Self: ...
+    @staticmethod
+    def of_text(
+        texts: _Input,
+        of: Literal["transitions", "word-lengths", "sentences"] = "transitions",
+        **options: Unpack[_Tokenizing],
+    ) -> CountTable: ...
+    @staticmethod
+    def read(
+        paths: _Path | Iterable[_Path],
+        columns: Sequence[str] | None = None,
+        **options: Unpack[_Reading],
+    ) -> CountTable: ...
+    @property
+    def rows(self) -> Counts: ...
+    @property
+    def columns(self) -> Counts: ...
+    @property
+    def total(self) -> float: ...
+    def cells(self) -> list[tuple[str, str, float]]: ...
+    def joint(self) -> Probabilities: ...
+    def given_row(
+        self,
+        smoothing: _Estimator | None = None,
+        *,
+        alpha: float | None = None,
+        held_out: CountTable | None = None,
+    ) -> Probabilities: ...
+    def given_column(
+        self,
+        smoothing: _Estimator | None = None,
+        *,
+        alpha: float | None = None,
+        held_out: CountTable | None = None,
+        prior: Mapping[Any, float] | Counts | None = None,
+    ) -> Probabilities: ...
+    def fit(self, *, symmetric: bool = False) -> tuple[Dirichlet, float]: ...
+
+@final
+class Probabilities(_Grid):
+    @property
+    def rows(self) -> list[str]: ...
+    @property
+    def columns(self) -> list[str]: ...
