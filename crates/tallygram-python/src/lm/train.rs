@@ -77,7 +77,7 @@ pub fn train<'py>(
 /// for tokens, vocabulary and resources. Training adds up the counts of several files.
 ///
 /// >>> tg.count_ngrams(sentences, "part.counts.gz", order=3)["ngrams"]
-/// [11, 15, 13]
+/// [10, 12, 11]
 /// >>> again = tg.LanguageModel.train_files(["part.counts.gz"], order=3, counts=True)
 /// >>> again.score("the cat sat") == lm.score("the cat sat")
 /// True

@@ -191,8 +191,12 @@ impl Ngrams {
         &self,
         compact: bool,
         runtime: &Runtime,
-        write: impl FnMut(&[u8]) -> Result<()> + Send,
+        mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
+        let ready = self.as_model().and_then(|model| model.file_for(&self.description));
+        if let Some(file) = ready.filter(|_| !compact && !self.description.quantized) {
+            return write(file);
+        }
         model::write(&*self.shards, &self.description, compact, write, &self.limit(runtime))
     }
 

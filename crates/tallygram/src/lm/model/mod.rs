@@ -171,6 +171,15 @@ impl Model {
         Self::of_bytes(bytes, Path::new("the model"))
     }
 
+    /// Its `.tgm` file, if it has one and that holds this description.
+    pub(super) fn file_for(&self, description: &Description) -> Option<&[u8]> {
+        let Stored::Tgm(file) = &self.file else { return None };
+        let container = file.borrow_owner();
+        let stored: Description =
+            serde_json::from_slice(container.read(tags::DESCRIPTION).ok()?).ok()?;
+        (stored == *description).then(|| container.bytes())
+    }
+
     pub(super) fn map(file: &File, path: &Path) -> Result<Self> {
         Self::of(Container::map(file, path, &KIND)?)
     }
