@@ -28,10 +28,15 @@ def seconds(command: str, folder: Path) -> dict[str, float]:
 
 
 def main(folder: Path) -> None:
+    against_scipy("stats_speed", folder)
+
+
+def against_scipy(program: str, folder: Path) -> None:
+    """`program` takes a folder and a number of trials, as the example `stats_speed` does."""
     table = Ratios()
     for rows, outcomes, trials in SHAPES:
         run(f"{SCIPY} make {rows} {outcomes} {trials}", folder)
-        ours = seconds(f"stats_speed . {trials}", folder)
+        ours = seconds(f"{program} . {trials}", folder)
         theirs = seconds(f"{SCIPY} time {rows} {outcomes} {trials}", folder)
         shape = f"{rows:,} by {outcomes:,}" if rows > 1 else f"one call, {outcomes} outcomes"
         for name, (job, batch_target) in JOBS.items():
