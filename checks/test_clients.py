@@ -46,7 +46,9 @@ def on_both(stand_in, real_kenlm, tmp_path):
     def run_script(packages, command):
         setting = "HF_HUB_OFFLINE=1 HF_ASSETS_CACHE=assets PYTHONPATH=" + quote(packages)
         theirs, ours = (
-            json.loads(run(f"{setting}:{kenlm} {PYTHON} {quote(CLIENTS)}/{command}", tmp_path).stdout)
+            json.loads(
+                run(f"{setting}:{kenlm} {PYTHON} {quote(CLIENTS)}/{command}", tmp_path).stdout
+            )
             for kenlm in ("real", quote(stand_in))
         )
         assert (theirs.pop("module"), ours.pop("module")) == ("kenlm", "tallygram.kenlm")
@@ -73,7 +75,9 @@ def write_letters(folder):
 def test_query_by_its_own_name(stand_in, tmp_path):
     write_letters(tmp_path)
     programs = build_with_stand_in(stand_in, tmp_path, 3)
-    theirs, ours = (run(f"{name} lm.bin <test", tmp_path) for name in ("query", f"{programs}/query"))
+    theirs, ours = (
+        run(f"{name} lm.bin <test", tmp_path) for name in ("query", f"{programs}/query")
+    )
     assert "Perplexity" in ours.stdout and ours.stdout == theirs.stdout
 
 

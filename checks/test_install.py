@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-
 import tallygram
+
 from harness import RELEASE, REPO
 
 TRAIN, TEST = REPO / "examples/harbour.train", REPO / "examples/harbour.test"
@@ -69,7 +69,16 @@ def test_pip(source, wheel, repository, perplexity, tmp_path):
     }[source]
     call(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     python = tmp_path / "venv/bin/python"
-    call(TOOLS / "pip", "--python", python, "install", "-q", "--no-compile", requirement, cwd=tmp_path)
+    call(
+        TOOLS / "pip",
+        "--python",
+        python,
+        "install",
+        "-q",
+        "--no-compile",
+        requirement,
+        cwd=tmp_path,
+    )
 
     assert perplexity_by_command(tmp_path / "venv/bin/tallygram", tmp_path) == perplexity
     code = (

@@ -1,6 +1,5 @@
 """KenLM's binaries, `build_binary` and `query`, against KenLM's own programs."""
 
-import random
 import re
 
 import pytest
@@ -17,45 +16,11 @@ ODD_LINES = (
 )
 
 
-def without(arpa, is_dropped):
-    """An ARPA file less the n-grams whose list of words is dropped."""
-    sections = re.split(r"\n\\\d+-grams:\n", arpa.removesuffix("\\end\\\n"))[1:]
-    kept = [
-        [row for row in section.split("\n") if row and not is_dropped(row.split("\t")[1].split())]
-        for section in sections
-    ]
-    header = "".join(f"ngram {order}={len(rows)}\n" for order, rows in enumerate(kept, 1))
-    body = "".join(f"\n\\{n}-grams:\n" + "\n".join(rows) + "\n" for n, rows in enumerate(kept, 1))
-    return f"\\data\\\n{header}{body}\n\\end\\\n"
-
-
-def with_gaps(arpa):
-    """Drops bigrams and trigrams that are no context, as SRILM's pruning does."""
-    ngrams = [row.split("\t")[1] for row in arpa.split("\n") if "\t" in row]
-    contexts, rng = {ngram.rpartition(" ")[0] for ngram in ngrams}, random.Random(1)
-    return without(
-        arpa,
-        lambda words: (
-            len(words) in (2, 3) and " ".join(words) not in contexts and rng.random() < 0.1
-        ),
-    )
-
-
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(arpa_variants):
     """Holds `text`, and each model as ARPA."""
-    folder, train = tmp_path_factory.mktemp("kenlm"), quote(CORPORA / "brown.train")
-    (folder / "text").write_bytes((CORPORA / "brown.test").read_bytes() + ODD_LINES)
-    for name, flags in [("whole", "-o 4"), ("pruned", "-o 5 --prune 0 0 1"), ("bigram", "-o 2")]:
-        run(f"head -n 8000 {train} | lmplz {flags} -S 100M -T . >{name}.arpa", folder)
-    pruned = (folder / "pruned.arpa").read_text()
-    for name, arpa in [
-        ("without_unk", without(pruned, lambda words: "<unk>" in words)),
-        ("without_markers", without(pruned, lambda words: {"<s>", "</s>"} & set(words))),
-        ("with_gaps", with_gaps(pruned)),
-    ]:
-        (folder / f"{name}.arpa").write_text(arpa)
-    return folder
+    (arpa_variants / "text").write_bytes((CORPORA / "brown.test").read_bytes() + ODD_LINES)
+    return arpa_variants
 
 
 def build_both(flags, model, folder):

@@ -10,7 +10,6 @@ import tomllib
 from pathlib import Path
 
 import pytest
-
 import tallygram as tg
 from tallygram import kenlm
 
@@ -52,7 +51,12 @@ def test_a_subclass_can_have_its_own_arguments(model):
 
 def test_a_sentence_is_all_its_bytes(model):
     assert model.score("w1é w2é".encode()) == model.score("w1é\nw2é") == model.score("w1é w2é")
-    assert [oov for *_, oov in model.full_scores(b"a\0b w1\xc3\xa9 \xff")] == [True, False, True, False]
+    assert [oov for *_, oov in model.full_scores(b"a\0b w1\xc3\xa9 \xff")] == [
+        True,
+        False,
+        True,
+        False,
+    ]
     assert model.score("w1é </s>", 1, 0) == model.score("w1é")
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import tallygram as tg
 from tallygram import LanguageModel
 
@@ -24,8 +23,14 @@ def same_files(*names):
     [({"smoothing": name}, f"--smoothing {name}") for name in SMOOTHINGS]
     + [
         ({"smoothing": "map", "alpha": 2}, "--smoothing map --alpha 2"),
-        ({"smoothing": "map", "alpha": "auto", "dev": "test.txt"}, "--smoothing map --dev test.txt"),
-        ({"smoothing": "dirichlet", "strength": [1, 2, 3]}, "--smoothing dirichlet --strength 1,2,3"),
+        (
+            {"smoothing": "map", "alpha": "auto", "dev": "test.txt"},
+            "--smoothing map --dev test.txt",
+        ),
+        (
+            {"smoothing": "dirichlet", "strength": [1, 2, 3]},
+            "--smoothing dirichlet --strength 1,2,3",
+        ),
         ({"smoothing": "mle", "min_context_count": 4}, "--smoothing mle --min-context-count 4"),
         ({"tokens": "chars", "lowercase": True}, "--tokens chars --lowercase"),
         ({"prune": [0, 1], "vocabulary_size": 50}, "--prune 0,1 --vocabulary-size 50"),
@@ -89,7 +94,13 @@ def test_scores_agree_every_way(lm, held_out, command):
 @pytest.mark.parametrize("eos", [True, False])
 @pytest.mark.parametrize(
     "options",
-    [{"order": 1}, {"order": 3}, {"order": 20}, {"smoothing": "stupid-backoff"}, {"length": "direct"}],
+    [
+        {"order": 1},
+        {"order": 3},
+        {"order": 20},
+        {"smoothing": "stupid-backoff"},
+        {"length": "direct"},
+    ],
 )
 def test_steps_add_up_to_the_score(train, held_out, options, bos, eos):
     model = LanguageModel.train(train[:300], **options)
@@ -156,7 +167,9 @@ def test_mixing_pruning_and_classifying_are_the_commands(lm, held_out, command):
 
     command("lm prune a.tgm --size 60K -o command.arpa")
     lm.prune(size="60K", format="arpa").save("pruned.arpa")
-    ours, theirs = (Path(name).read_bytes().split(b"\n") for name in ("pruned.arpa", "command.arpa"))
+    ours, theirs = (
+        Path(name).read_bytes().split(b"\n") for name in ("pruned.arpa", "command.arpa")
+    )
     assert sorted(ours) == sorted(theirs)
 
     rows = command("lm classify --model a=a.tgm --model b=b.tgm --prior a=3,b=1 test.txt")

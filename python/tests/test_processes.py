@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-
 import tallygram as tg
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
@@ -41,7 +40,10 @@ def test_any_other_model_pickles_whole(lm, held_out):
     Path("m.arpa").unlink()
     for model in models.values():
         again = pickle.loads(pickle.dumps(model))
-        assert (again.evaluate(held_out), again.summary) == (model.evaluate(held_out), model.summary)
+        assert (again.evaluate(held_out), again.summary) == (
+            model.evaluate(held_out),
+            model.summary,
+        )
     assert pickle.loads(pickle.dumps(classifier)).classify("w1é") == classifier.classify("w1é")
 
 

@@ -10,10 +10,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import tallygram as tg
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
-
-import tallygram as tg
 
 P, ALPHA = np.array([0.2, 0.3, 0.5]), np.array([1.5, 2.0, 4.0])
 COUNTS = np.random.default_rng(0).multinomial(6, P, 20_000)
@@ -109,7 +108,11 @@ def test_counts(command):
     rows = command("stats estimate train.txt --held-out test.txt --smoothing held-out")
     estimate = counts.estimate(held_out=held_out)
     assert "never" in estimate and estimate[rows[0]["outcome"]] == rows[0]["held_out"]
-    for figure in (counts.plot_zipf(), counts.plot_held_out(held_out), counts.plot_posterior("w0é")):
+    for figure in (
+        counts.plot_zipf(),
+        counts.plot_held_out(held_out),
+        counts.plot_posterior("w0é"),
+    ):
         assert ElementTree.fromstring(figure._repr_svg_()).tag.endswith("svg")
 
 
