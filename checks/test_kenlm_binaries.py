@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from arpa_variants import without
 from harness import CORPORA, quote, run
 from kenlm_tools import arpa_counts, our_perplexity, query_perplexity
 
