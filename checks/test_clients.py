@@ -44,7 +44,8 @@ def on_both(stand_in, real_kenlm, tmp_path):
     (tmp_path / "real" / module.name).symlink_to(module)
 
     def run_script(packages, command):
-        setting = "HF_HUB_OFFLINE=1 HF_ASSETS_CACHE=assets PYTHONPATH=" + quote(packages)
+        hub = "HF_ENDPOINT=file://$PWD/hub HF_ASSETS_CACHE=$PWD/assets"
+        setting = f"{hub} PYTHONPATH={quote(packages)}"
         theirs, ours = (
             json.loads(
                 run(f"{setting}:{kenlm} {PYTHON} {quote(CLIENTS)}/{command}", tmp_path).stdout

@@ -1,22 +1,22 @@
-"""Gives perplexities by datatrove's KenlmModel, from local files that are put in its cache."""
+"""Gives perplexities by datatrove's KenlmModel, with a local folder as its model hub."""
 
 import json
 import shutil
 import sys
 from pathlib import Path
+from urllib.parse import urlparse
 
 import kenlm
-from datatrove.io import strip_protocol
 from datatrove.utils._import_utils import check_required_dependencies
 from datatrove.utils.perplexity import MODEL_REPO, KenlmModel
-from huggingface_hub import cached_assets_path, hf_hub_url
+from huggingface_hub import hf_hub_url
 
 model, pieces, text = sys.argv[1:]
-cache = cached_assets_path(library_name="datatrove", namespace="default", subfolder="default")
 for file, name in [(model, "local/en.arpa.bin"), (pieces, "local/en.sp.model")]:
-    cached = cache / strip_protocol(hf_hub_url(MODEL_REPO, name)).replace("/", "_")
-    shutil.copy(file, cached)
-    Path(f"{cached}.completed").touch()
+    url = urlparse(hf_hub_url(MODEL_REPO, name))
+    assert url.scheme == "file", "HF_ENDPOINT must be a folder, so that nothing is downloaded"
+    Path(url.path).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(file, url.path)
 
 check_required_dependencies("perplexity", ["kenlm"])
 scorer = KenlmModel.from_pretrained("local", "en")
