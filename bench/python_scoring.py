@@ -65,7 +65,8 @@ def main(their_file: Path, our_file: Path, text: Path, repeats: int) -> None:
     for name, sides in jobs.items():
         runs = [[timed(side) for side in sides] for _ in range(repeats)]
         (their_time, their_total), (our_time, our_total) = map(min, zip(*runs, strict=True))
-        require_close(our_total, their_total, 1e-6, name)
+        # KenLM adds up in single precision, which tells in the longest lines.
+        require_close(our_total, their_total, 1e-5, name)
         print(name, their_time, our_time)
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 import kenlm
-from datatrove.utils._import_utils import check_required_dependencies
 from datatrove.utils.perplexity import MODEL_REPO, KenlmModel
 from huggingface_hub import hf_hub_url
 
@@ -18,7 +17,6 @@ for file, name in [(model, "local/en.arpa.bin"), (pieces, "local/en.sp.model")]:
     Path(url.path).parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(file, url.path)
 
-check_required_dependencies("perplexity", ["kenlm"])
 scorer = KenlmModel.from_pretrained("local", "en")
 perplexities = [scorer.get_perplexity(line) for line in Path(text).read_text().splitlines()[:500]]
 print(json.dumps({"module": kenlm.Model.__module__, "perplexities": perplexities}))
