@@ -76,6 +76,18 @@ def test_states(model):
     assert len({state, fresh, copy.copy(fresh)}) == 1
 
 
+def test_states_of_a_high_order(train, model):
+    tg.LanguageModel.train(train, order=12).save("long.tgm")
+    long, state = kenlm.Model("long.tgm"), kenlm.State()
+    sentence = max(train, key=len)
+    long.BeginSentenceWrite(state)
+    total = sum(long.BaseScore(state, word, state) for word in sentence.split())
+    assert total == long.score(sentence, eos=False)
+    assert model.BaseScore(state, "w1é", kenlm.State()) == model.score("w1é", False, False)
+    long.BaseScore(state, "never", state)
+    assert state == kenlm.State()
+
+
 def test_a_state_from_another_model_does_no_harm(model, train):
     tg.LanguageModel.train(["w0é w1é"], order=2).save("small.arpa")
     build_binary("small.arpa", "small.probing")

@@ -7,7 +7,7 @@ mod state;
 use config::Config;
 use state::{FullScoreReturn, KenlmState};
 
-#[pyo3::pymodule(submodule, name = "kenlm")]
+#[pyo3::pymodule(submodule, gil_used = true, name = "kenlm")]
 pub mod classes {
     #[pymodule_export]
     use super::{

@@ -7,11 +7,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple};
 use tallygram::lm::{Ends, Model, Ngrams, Score, UNKNOWN_ID, WordScore, WordScores};
 
+use super::state::Context;
 use super::{Config, FullScoreReturn, KenlmState};
 use crate::arguments::{Object, truth, wrong_type};
 use crate::error::OrRaise;
 use crate::job::{Job, on_text};
-use crate::lm::AnyState;
 use crate::progress::Display;
 
 /// A language model, from ARPA, a KenLM binary or a `.tgm` file.
@@ -28,7 +28,7 @@ pub struct KenlmModel(OnceLock<Loaded>);
 
 struct Loaded {
     model: Model,
-    start: AnyState,
+    start: Context,
     path: Py<PyBytes>,
 }
 
@@ -50,19 +50,15 @@ impl KenlmModel {
     }
 
     /// The two states may be one object.
-    #[inline]
-    fn step(
-        &self,
-        before: &Bound<KenlmState>,
-        word: &Object,
-        after: &Bound<KenlmState>,
-    ) -> PyResult<WordScore> {
+    #[inline(always)]
+    fn step(&self, before: &KenlmState, word: &Object, after: &KenlmState) -> PyResult<WordScore> {
         let model = &self.loaded()?.model;
-        let (word, mut state) = (model.word_id(bytes_of(word)?), after.try_borrow_mut()?);
-        if !before.is(after) {
-            state.0 = before.try_borrow()?.0;
+        let word = model.word_id(bytes_of(word)?);
+        let mut context = after.0.borrow_mut();
+        if !std::ptr::eq(before, after) {
+            context.clone_from(&before.0.borrow());
         }
-        Ok(model.advance(&mut state.0, word))
+        Ok(context.advance(model, word))
     }
 }
 
@@ -93,7 +89,7 @@ impl KenlmModel {
                 _ => error,
             })?;
         let path = os.call_method1("fsencode", (absolute,))?.cast_into()?.unbind();
-        let loaded = Loaded { start: model.start().or_raise()?, model, path };
+        let loaded = Loaded { start: Context::start(&model).or_raise()?, model, path };
         self.0.set(loaded).map_err(|_| PyValueError::new_err("the model is already loaded"))
     }
 
@@ -143,22 +139,22 @@ impl KenlmModel {
     }
 
     /// Sets a state to the start of a sentence.
-    fn BeginSentenceWrite(&self, state: &mut KenlmState) -> PyResult<()> {
-        state.0 = self.loaded()?.start;
+    fn BeginSentenceWrite(&self, state: &KenlmState) -> PyResult<()> {
+        state.0.replace(self.loaded()?.start.clone());
         Ok(())
     }
 
     /// Sets a state to the empty context.
-    fn NullContextWrite(&self, state: &mut KenlmState) {
-        state.0 = AnyState::default();
+    fn NullContextWrite(&self, state: &KenlmState) {
+        state.0.take();
     }
 
     /// The log10 probability of a word after `in_state`. The state after it goes to `out_state`.
     fn BaseScore(
         &self,
-        in_state: &Bound<KenlmState>,
+        in_state: &KenlmState,
         word: &Object,
-        out_state: &Bound<KenlmState>,
+        out_state: &KenlmState,
     ) -> PyResult<f32> {
         Ok(self.step(in_state, word, out_state)?.log10_prob)
     }
@@ -166,9 +162,9 @@ impl KenlmModel {
     /// `BaseScore` with the n-gram's length, and whether the word is unknown.
     fn BaseFullScore(
         &self,
-        in_state: &Bound<KenlmState>,
+        in_state: &KenlmState,
         word: &Object,
-        out_state: &Bound<KenlmState>,
+        out_state: &KenlmState,
     ) -> PyResult<FullScoreReturn> {
         let score = self.step(in_state, word, out_state)?;
         Ok(FullScoreReturn::new(score.log10_prob, score.ngram_length.into(), score.is_oov))
@@ -188,7 +184,7 @@ impl KenlmModel {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn bytes_of<'a>(text: &'a Object) -> PyResult<&'a [u8]> {
     if let Ok(text) = text.cast_exact::<PyString>().or_else(|_| text.cast()) {
         Ok(text.to_str()?.as_bytes())

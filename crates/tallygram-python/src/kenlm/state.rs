@@ -1,21 +1,76 @@
+use std::cell::RefCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
+use tallygram::lm::{Model, State, WordScore};
 
 use crate::lm::AnyState;
+
+/// The highest order that the library's default state serves.
+const SHORT_ORDER: usize = 8;
+
+/// A state of the size that its model needs. One of the other size counts as the empty context.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Context {
+    Short(State),
+    Long(Box<AnyState>),
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::Short(State::default())
+    }
+}
+
+impl Context {
+    pub fn start(model: &Model) -> tallygram::Result<Self> {
+        if model.order() <= SHORT_ORDER {
+            model.start().map(Self::Short)
+        } else {
+            model.start().map(Self::long)
+        }
+    }
+
+    /// The empty context has one form, so that it equals a new `State()`.
+    fn long(state: AnyState) -> Self {
+        if state == AnyState::default() { Self::default() } else { Self::Long(state.into()) }
+    }
+
+    #[inline]
+    pub fn advance(&mut self, model: &Model, word: u32) -> WordScore {
+        let is_short = model.order() <= SHORT_ORDER;
+        let mut long = match self {
+            Self::Short(state) if is_short => return model.advance(state, word),
+            Self::Short(_) => AnyState::default(),
+            Self::Long(_) if is_short => {
+                *self = Self::default();
+                return self.advance(model, word);
+            }
+            Self::Long(state) => **state,
+        };
+        let score = model.advance(&mut long, word);
+        *self = Self::long(long);
+        score
+    }
+}
 
 /// What a model remembers of the words so far. A new one is the empty context.
 ///
 /// Two states that are equal score every continuation alike.
-#[pyclass(name = "State", module = "tallygram.kenlm")]
-pub struct KenlmState(pub AnyState);
+#[pyclass(frozen, name = "State", module = "tallygram.kenlm")]
+pub struct KenlmState(pub RefCell<Context>);
+
+#[allow(unsafe_code)]
+// SAFETY: the module requires the GIL, and the cell is only borrowed with that held and no Python
+// code running. PyO3's own atomic borrows would take a good part of a step's time.
+unsafe impl Sync for KenlmState {}
 
 #[pymethods]
 impl KenlmState {
     #[new]
     fn new() -> Self {
-        Self(AnyState::default())
+        Self(RefCell::default())
     }
 
     fn __richcmp__(&self, other: &Self, operator: CompareOp) -> bool {
@@ -23,11 +78,11 @@ impl KenlmState {
     }
 
     fn __hash__(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(self.0)
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(&*self.0.borrow())
     }
 
     fn __copy__(&self) -> Self {
-        Self(self.0)
+        Self(self.0.clone())
     }
 
     #[pyo3(signature = (_memo = None, /))]

@@ -137,6 +137,9 @@ impl Batch {
 fn run_pass<S: Simd>(simd: S, pass: &mut Pass, model: &View, ids: &[u32]) {
     let model = *model;
     let mut count = pass.score_unigrams(&model, ids);
+    if count <= AHEAD && model.order > 2 {
+        pass.fetch_trigrams(&model, ids, count);
+    }
     for order in 2..=model.order {
         if count == 0 {
             break;
@@ -173,6 +176,19 @@ impl Pass {
             (last, before_last) = (unigram, last_id);
         }
         count
+    }
+
+    /// A lone sentence has too few probes to hide an order's cache misses behind its own work. So
+    /// the lines of all its trigrams, needed or not, are fetched along with those of its bigrams.
+    #[inline(always)]
+    fn fetch_trigrams(&self, model: &View, ids: &[u32], count: usize) {
+        for probe in &self.probes[..count] {
+            prefetch_index(model.file, probe.offset);
+            let oldest = ids[(probe.position as usize).saturating_sub(2)];
+            let table = &model.tables[probe.table as usize + 1];
+            let address = table.address(model.circle.point(hash_of_point(probe.point), oldest));
+            prefetch_index(model.file, table.offset(address.home));
+        }
     }
 
     #[inline(always)]
