@@ -58,7 +58,9 @@ def perplexity_by_command(program, folder):
     return json.loads(evaluation)["perplexity"]
 
 
-@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+# Cargo goes by files' dates, and only pip's clone has fresh ones. So that comes first, or the
+# others could take what an earlier run compiled.
+@pytest.mark.parametrize("source", ["git", "sdist", "wheel"])
 def test_pip(source, wheel, repository, perplexity, tmp_path):
     if source == "sdist":
         call(TOOLS / "maturin", "sdist", "--out", tmp_path, cwd=repository)
