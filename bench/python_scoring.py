@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import kenlm
+
 import tallygram as tg
 import tallygram.kenlm
-
 from harness import require_close
 
 

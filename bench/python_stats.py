@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import tallygram as tg
 
+import tallygram as tg
 from scipy_stats import REPEATS
 
 

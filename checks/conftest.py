@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 import pytest
-from arpa_variants import write_variants
 
 import harness
+from arpa_variants import write_variants
 
 
 def pytest_addoption(parser):

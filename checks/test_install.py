@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import tallygram
 
+import tallygram
 from harness import RELEASE, REPO
 
 TRAIN, TEST = REPO / "examples/harbour.train", REPO / "examples/harbour.test"

@@ -6,9 +6,9 @@ import itertools
 import pickle
 
 import pytest
+
 import tallygram
 import tallygram.kenlm as ours
-
 from harness import CORPORA, run
 
 MODELS = ["whole", "pruned", "bigram", "without_unk", "with_gaps"]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 import tallygram as tg
 from tallygram import kenlm
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 import tallygram as tg
 from tallygram import LanguageModel
 

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
 import tallygram as tg
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")

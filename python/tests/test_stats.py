@@ -10,9 +10,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import tallygram as tg
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
+
+import tallygram as tg
 
 P, ALPHA = np.array([0.2, 0.3, 0.5]), np.array([1.5, 2.0, 4.0])
 COUNTS = np.random.default_rng(0).multinomial(6, P, 20_000)
