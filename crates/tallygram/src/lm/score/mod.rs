@@ -62,7 +62,7 @@ impl Model {
         let groups = std::iter::from_fn(|| {
             let mut bytes = 0;
             let fits = |text: &&_| {
-                let has_room = bytes < BLOCK_BYTES / 4;
+                let has_room = bytes < BLOCK_BYTES / 16;
                 bytes += AsRef::<str>::as_ref(*text).len() + 1;
                 has_room
             };
