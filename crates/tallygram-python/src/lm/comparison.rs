@@ -4,6 +4,7 @@ use tallygram::lm::{self, Candidate, MAX_ORDER};
 use super::report::{self, Dict};
 use super::train;
 use crate::arguments::{Keywords, Object, named, natural, one_or_more};
+use crate::error::OrRaise;
 use crate::job::Job;
 use crate::plot::Figure;
 use crate::table::{Table, cell};
@@ -35,8 +36,10 @@ pub fn compare<'py>(
     let smoothings = options.take("smoothing", |names| one_or_more(names, named))?;
     let alphas = options.take("alpha", |alphas| one_or_more(alphas, train::alpha))?;
     options.finish()?;
-    let estimators =
-        settings.estimator.variants(&smoothings.unwrap_or_default(), &alphas.unwrap_or(vec![None]));
+    let estimators = settings
+        .estimator
+        .variants(&smoothings.unwrap_or_default(), &alphas.unwrap_or(vec![None]))
+        .or_raise()?;
     let orders = orders.unwrap_or(vec![1, 2, 3]);
     job.run(|runtime| lm::Comparison::run(&text, &test, &estimators, &orders, &settings, runtime))
         .map(Comparison)
