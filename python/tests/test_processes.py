@@ -133,3 +133,16 @@ def test_ctrl_c_stops_the_command_and_leaves_no_file():
 def test_the_command_starts_without_numpy():
     code = "import sys, tallygram.__main__, tallygram.kenlm; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_pickle_refuses_a_retrained_file_of_the_same_size(tmp_path):
+    def save(alpha):
+        trained = tg.LanguageModel.train(["a b"], 2, smoothing="posterior-mean", alpha=alpha)
+        trained.save(tmp_path / "m.tgm")
+
+    save(0.1)
+    os.utime(tmp_path / "m.tgm", (1, 1))
+    pickled = pickle.dumps(tg.LanguageModel.load(tmp_path / "m.tgm"))
+    save(0.9)
+    with pytest.raises(ValueError, match="has changed"):
+        pickle.loads(pickled)

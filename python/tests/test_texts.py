@@ -101,3 +101,27 @@ def test_what_is_not_texts_is_refused(lm, texts, error, message):
     for call in (lm.score_batch, lm.perplexity, tg.LanguageModel.train):
         with pytest.raises(error, match=message):
             call(texts)
+
+
+def test_what_would_be_misread_is_refused():
+    lm = tg.LanguageModel.train(["a b"], order=2)
+    table = pl.DataFrame({"x": ["a", "b"], "y": ["c", "d"]})
+    for call, argument in [
+        (lm.score_batch, {"text": ["a b"]}),
+        (lm.score, pd.DataFrame({"text": ["a b"]})),
+        (tg.CountTable, table),
+        (tg.Counts, pd.Series([7, 7, 9])),
+    ]:
+        with pytest.raises(TypeError):
+            call(argument)
+    with pytest.raises(ValueError, match="whole numbers"):
+        tg.Categorical([0.3, 0.7]).log_prob(np.array([0.9, 1.7], dtype=object))
+
+
+def test_a_list_of_tokens_is_never_cut_again():
+    letters = tg.LanguageModel.train(["ab a"], order=2, tokens="chars")
+    for call in (letters.score_batch, letters.evaluate, lambda texts: letters.score(texts[0])):
+        with pytest.raises(ValueError, match="as a str"):
+            call([["a", "b"]])
+    with pytest.raises(ValueError, match="as a str"):
+        tg.LanguageModel.train([["C++"]], tokens="words")

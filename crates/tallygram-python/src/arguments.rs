@@ -94,14 +94,15 @@ pub fn named<T: FromStr<Err = tallygram::Error>>(value: &Object) -> PyResult<T> 
 
 /// A whole number from 0 up. PyO3 would call a negative one an overflow.
 #[inline]
-pub fn natural<T: TryFrom<i64>>(value: &Object) -> PyResult<T> {
-    let number: i64 = value.extract()?;
-    T::try_from(number)
-        .map_err(|_| PyValueError::new_err(format!("expected a number from 0 up, not {number}")))
+pub fn natural<T: TryFrom<i128>>(value: &Object) -> PyResult<T> {
+    let number = value.extract::<i64>().map(i128::from).or_else(|_| value.extract())?;
+    T::try_from(number).map_err(|_| {
+        PyValueError::new_err(format!("expected a number from 0 up to 2**64, not {number}"))
+    })
 }
 
 #[inline]
-pub fn optional_natural<T: TryFrom<i64>>(value: &Object) -> PyResult<Option<T>> {
+pub fn optional_natural<T: TryFrom<i128>>(value: &Object) -> PyResult<Option<T>> {
     optional(value, natural)
 }
 

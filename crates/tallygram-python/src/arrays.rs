@@ -34,6 +34,11 @@ impl<'py, T: Element> Numbers<'py, T> {
         let casting =
             if is_empty || (holds_objects && !object.is_none()) { "unsafe" } else { "same_kind" };
         let converted = array.call_method1("astype", (T::get_dtype(py), "C", casting))?;
+        // Those casts can still drop a fraction, or wrap a large number around.
+        let is_whole = T::get_dtype(py).getattr("kind")?.ne("f")?;
+        if is_whole && !numpy.call_method1("array_equal", (&array, &converted))?.is_truthy()? {
+            return Err(PyValueError::new_err("expected whole numbers below 2**63"));
+        }
         Self::borrowed(&converted).ok_or_else(|| PyTypeError::new_err("expected numbers"))
     }
 

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use tallygram::input::Input;
+use tallygram::text::Tokens;
 use tallygram::{Error, Runtime};
 
 use crate::arguments::{Keywords, Object, byte_size, plain, positive};
@@ -39,13 +40,21 @@ pub struct Job<'py> {
     runtime: Runtime,
     display: Display<'py>,
     feeds: Vec<Feed<'py>>,
+    tokens: Tokens,
     events: (Sender<Event>, Receiver<Event>),
 }
 
 impl<'py> Job<'py> {
     pub fn new(py: Python<'py>, threads: Option<NonZero<usize>>, display: Display<'py>) -> Self {
         let runtime = Runtime { threads, ..Runtime::default() };
-        Self { py, runtime, display, feeds: Vec::new(), events: mpsc::channel() }
+        Self {
+            py,
+            runtime,
+            display,
+            feeds: Vec::new(),
+            tokens: Tokens::default(),
+            events: mpsc::channel(),
+        }
     }
 
     /// From the options `threads`, `memory`, `temp_dir` and `progress`.
@@ -91,11 +100,18 @@ impl<'py> Job<'py> {
         input.check_start().or_raise().map(|()| input)
     }
 
+    /// Says how this job's texts will be cut, which decides whether lists of tokens are allowed.
+    pub fn cut_by(&mut self, tokens: &Tokens) {
+        self.tokens = tokens.clone();
+    }
+
     pub fn run<T: Send>(
         self,
         work: impl FnOnce(&Runtime) -> tallygram::Result<T> + Send,
     ) -> PyResult<T> {
-        let Self { py, mut runtime, mut display, feeds, events: (finished, events) } = self;
+        let Self { py, mut runtime, mut display, mut feeds, tokens, events: (finished, events) } =
+            self;
+        feeds.iter_mut().for_each(|feed| feed.tokens = tokens.clone());
         let watch = Arc::new(Watch::default());
         runtime.progress = Some(watch.clone());
         std::thread::scope(|scope| {

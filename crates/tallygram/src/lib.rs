@@ -3,6 +3,8 @@
 //! | Module | For |
 //! |---|---|
 //! | [`lm`] | Training n-gram language models and scoring text with them. Start here |
+//! | [`stats`] | Distributions, estimates and tables of counts |
+//! | [`plot`] | Drawing series as SVG or PNG |
 //! | [`input`] | Naming the text to read: files, folders, records, or a string |
 //! | [`text`] | Cutting text into tokens |
 //! | [`store`] | Writing files that appear whole or not at all |

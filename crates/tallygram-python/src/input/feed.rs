@@ -5,6 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use pyo3::prelude::*;
 use tallygram::input::Input;
+use tallygram::text::Tokens;
 
 use super::texts::{Source, Text};
 use crate::arguments::Object;
@@ -15,6 +16,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// Python's end.
 pub struct Feed<'py> {
     source: Source<'py>,
+    pub tokens: Tokens,
     sent: usize,
     has_ended: bool,
     chunks: Sender<String>,
@@ -24,7 +26,13 @@ impl<'py> Feed<'py> {
     /// The input calls `ask` from any thread, and is then owed one [`send_more`](Self::send_more).
     pub fn new(texts: &Object<'py>, ask: impl Fn() + Send + 'static) -> PyResult<(Self, Input)> {
         let (sender, chunks) = mpsc::channel();
-        let feed = Self { source: Source::of(texts)?, sent: 0, has_ended: false, chunks: sender };
+        let feed = Self {
+            source: Source::of(texts)?,
+            tokens: Tokens::default(),
+            sent: 0,
+            has_ended: false,
+            chunks: sender,
+        };
         let outlet = Outlet { ask, chunks, current: Cursor::default(), has_asked: false };
         Ok((feed, Input::reader(outlet)))
     }
@@ -42,7 +50,7 @@ impl<'py> Feed<'py> {
             _ if self.has_ended => {}
             Source::Items(items) => {
                 while !is_full && let Some(item) = items.next() {
-                    is_full = add(Text::of(&item?)?.get());
+                    is_full = add(Text::of(&item?, &self.tokens)?.get());
                 }
             }
             Source::Arrow(column) => {

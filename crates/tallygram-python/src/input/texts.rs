@@ -4,6 +4,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyFloat, PyIterator, PyList, PyMapping, PyString};
+use tallygram::text::Tokens;
 
 use super::arrow::Column;
 use crate::arguments::{Object, wrong_type};
@@ -17,34 +18,40 @@ pub enum Text {
 
 impl Text {
     #[inline]
-    pub fn of(item: &Object) -> PyResult<Self> {
+    pub fn of(item: &Object, cut: &Tokens) -> PyResult<Self> {
         match item.cast::<PyString>() {
             Ok(text) => text.clone().try_into().map(Self::Str),
-            Err(_) => Self::of_other(item),
+            Err(_) => Self::of_other(item, cut),
         }
     }
 
     /// For calls that take one text, to which a missing one is a mistake.
     #[inline]
-    pub fn required(item: &Object) -> PyResult<Self> {
-        match Self::of(item)? {
+    pub fn required(item: &Object, cut: &Tokens) -> PyResult<Self> {
+        match Self::of(item, cut)? {
             Self::Missing => Err(wrong_type("a str or a list of tokens", item)),
             text => Ok(text),
         }
     }
 
-    fn of_other(item: &Object) -> PyResult<Self> {
+    fn of_other(item: &Object, cut: &Tokens) -> PyResult<Self> {
         let is_nan = item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan());
         if item.is_none() || is_nan || item.get_type().name()? == "NAType" {
             return Ok(Self::Missing);
         }
         if !item.is_instance_of::<PyList>() && item.hasattr("as_py")? {
-            return Self::of(&item.call_method0("as_py")?);
+            return Self::of(&item.call_method0("as_py")?, cut);
         }
-        let is_other = item.is_instance_of::<PyBytes>() || item.cast::<PyMapping>().is_ok();
+        let is_other = item.is_instance_of::<PyBytes>() || is_table(item)?;
         let tokens = item.try_iter().ok().filter(|_| !is_other);
+        let tokens = tokens.ok_or_else(|| wrong_type("a str or a list of tokens", item))?;
+        if *cut != Tokens::Whitespace {
+            return Err(PyValueError::new_err(format!(
+                "tokens=\"{cut}\" would cut a list of tokens again. Pass each text as a str"
+            )));
+        }
         let mut joined = String::new();
-        for token in tokens.ok_or_else(|| wrong_type("a str or a list of tokens", item))? {
+        for token in tokens {
             let token = token?;
             let text = token.cast::<PyString>().map_err(|_| wrong_type("a str token", &token))?;
             let text = text.to_str()?;
@@ -69,6 +76,12 @@ impl Text {
     }
 }
 
+/// Whether iterating over it would give the names of columns, or whole columns.
+fn is_table(object: &Object) -> PyResult<bool> {
+    Ok(!object.is_instance_of::<PyList>()
+        && (object.cast::<PyMapping>().is_ok() || object.get_type().hasattr("columns")?))
+}
+
 /// Where many texts come from.
 pub enum Source<'py> {
     Arrow(Column),
@@ -86,7 +99,7 @@ impl<'py> Source<'py> {
                 "expected many texts, not one str. Put a text in a list, or a file's name in a Path",
             ));
         }
-        if texts.get_type().hasattr("columns")? {
+        if is_table(texts)? {
             return Err(wrong_type("one column, such as table[\"text\"]", texts));
         }
         match Column::of(texts)? {
@@ -103,11 +116,11 @@ pub enum Texts {
 }
 
 impl Texts {
-    pub fn of(texts: &Object) -> PyResult<Self> {
+    pub fn of(texts: &Object, cut: &Tokens) -> PyResult<Self> {
         Ok(match Source::of(texts)? {
             Source::Arrow(column) => Self::Arrow(column),
             Source::Items(items) => {
-                Self::Items(items.map(|item| Text::of(&item?)).collect::<PyResult<_>>()?)
+                Self::Items(items.map(|item| Text::of(&item?, cut)).collect::<PyResult<_>>()?)
             }
         })
     }

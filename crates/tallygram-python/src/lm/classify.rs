@@ -58,7 +58,7 @@ impl Classifier {
 
     /// The most probable label and its probability, or `(None, nan)` if no model allows the text.
     fn classify(&self, text: &Object) -> PyResult<(Option<&str>, f64)> {
-        let (py, text) = (text.py(), Text::required(text)?);
+        let (py, text) = (text.py(), Text::required(text, self.models[0].get().tokens())?);
         let text = text.get().unwrap_or_default();
         let probabilities = on_text(py, text.len(), || self.classifier.classify(text));
         let best =
@@ -75,7 +75,8 @@ impl Classifier {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (py, width) = (texts.py(), self.labels.len());
-        let (job, texts) = (Job::of(py, options)?, Texts::of(texts)?);
+        let (job, texts) =
+            (Job::of(py, options)?, Texts::of(texts, self.models[0].get().tokens())?);
         let (texts, missing) = texts.with_gaps(py)?;
         let size = width * texts.iter().map(|text| text.len() + 1).sum::<usize>();
         let mut rows =

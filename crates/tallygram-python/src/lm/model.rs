@@ -21,6 +21,7 @@ use crate::arrays::{Array, filled, vector};
 use crate::error::OrRaise;
 use crate::input::{Files, Text, Texts};
 use crate::job::{Job, on_text};
+use tallygram::text::Tokens;
 
 /// An n-gram language model. Make one with `train`, `train_files` or `load`.
 ///
@@ -70,12 +71,22 @@ impl LanguageModel {
     ) -> PyResult<Evaluation> {
         let mut job = Job::of(texts.py(), options)?;
         let input = job.input(texts)?;
+        job.cut_by(self.tokens());
         job.run(|runtime| self.model.evaluate(&input, runtime))
     }
 
     #[inline]
-    fn with_text<T: Send>(text: &Object, work: impl FnOnce(&str) -> T + Send) -> PyResult<T> {
-        let (py, text) = (text.py(), Text::required(text)?);
+    pub fn tokens(&self) -> &Tokens {
+        &self.model.description().tokenizer.tokens
+    }
+
+    #[inline]
+    fn with_text<T: Send>(
+        &self,
+        text: &Object,
+        work: impl FnOnce(&str) -> T + Send,
+    ) -> PyResult<T> {
+        let (py, text) = (text.py(), Text::required(text, self.tokens())?);
         let text = text.get().unwrap_or_default();
         Ok(on_text(py, text.len(), || work(text)))
     }
@@ -167,7 +178,7 @@ impl LanguageModel {
     /// True
     #[pyo3(signature = (text, bos = true, eos = true))]
     fn score(&self, text: &Object, bos: bool, eos: bool) -> PyResult<f64> {
-        Self::with_text(text, |text| self.model.score_fragment(text, Ends { start: bos, end: eos }))
+        self.with_text(text, |text| self.model.score_fragment(text, Ends { start: bos, end: eos }))
     }
 
     /// For each token and each `</s>`: `(token, log10 probability, n-gram length, is unknown)`.
@@ -175,7 +186,7 @@ impl LanguageModel {
     /// >>> [token for token, _, _, unknown in lm.score_tokens("the cat purred") if unknown]
     /// ['purred']
     fn score_tokens(&self, text: &Object) -> PyResult<Vec<(String, f32, u8, bool)>> {
-        let tokens = Self::with_text(text, |text| self.model.score_tokens(text))?.into_iter();
+        let tokens = self.with_text(text, |text| self.model.score_tokens(text))?.into_iter();
         Ok(tokens.map(|(token, s)| (token, s.log10_prob, s.ngram_length, s.is_oov)).collect())
     }
 
@@ -193,7 +204,7 @@ impl LanguageModel {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Array<'py, f64>> {
         let (py, measure) = (texts.py(), report::measure(measure)?);
-        let (job, texts) = (Job::of(py, options)?, Texts::of(texts)?);
+        let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.tokens())?);
         let (texts, missing) = texts.with_gaps(py)?;
         let size = texts.iter().map(|text| text.len() + 1).sum();
         let scores = job.run_sized(size, |runtime| self.model.score_batch(&texts, runtime))?;
@@ -256,7 +267,7 @@ impl LanguageModel {
         context: &Object,
         #[pyo3(from_py_with = natural)] top: usize,
     ) -> PyResult<Vec<(String, f64)>> {
-        let (py, context) = (context.py(), Text::required(context)?);
+        let (py, context) = (context.py(), Text::required(context, self.tokens())?);
         let (predictor, context) = (self.predictor(py, None)?, context.get().unwrap_or_default());
         py.detach(|| predictor.next_tokens(context, top)).or_raise()
     }
@@ -428,7 +439,7 @@ impl LanguageModel {
         let expected: MappedFile = source.extract()?;
         let load = |runtime: &_| storage::load(&expected.0, |_| tokenizer, runtime);
         let (model, file) = Job::of(source.py(), None)?.run(load)?;
-        if !expected.holds(&model) {
+        if file.as_ref() != Some(&expected) {
             let path = expected.0.display();
             return Err(PyValueError::new_err(format!("{path} has changed since it was loaded")));
         }

@@ -1,6 +1,7 @@
 //! A model's way to and from files and pickles.
 
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -9,13 +10,16 @@ use tallygram::input::Compression;
 use tallygram::lm::{Model, ModelFormat, Ngrams};
 use tallygram::text::Tokenizer;
 
-/// The file that a model is mapped from, and what tells it from another of that name.
-#[derive(FromPyObject, IntoPyObjectRef)]
-pub struct MappedFile(pub PathBuf, pub u64, pub Vec<u64>);
+/// The file that a model is mapped from, and what tells it from another of that name: its size and
+/// the nanosecond of its last change.
+#[derive(PartialEq, FromPyObject, IntoPyObjectRef)]
+pub struct MappedFile(pub PathBuf, u64, u128);
 
 impl MappedFile {
-    pub fn holds(&self, model: &Model) -> bool {
-        self.1 == model.size_in_bytes() && self.2 == model.description().ngrams
+    fn at(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(|file| file.is_file())?;
+        let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Some(Self(path.canonicalize().ok()?, file.len(), changed.as_nanos()))
     }
 }
 
@@ -27,10 +31,7 @@ pub fn load(
     let mut ngrams = Ngrams::read(path, runtime)?;
     ngrams.set_tokenizer(tokenizer(&ngrams.description().tokenizer));
     let model = ngrams.to_model(runtime)?;
-    let file =
-        path.canonicalize().ok().filter(|path| ngrams.as_model().is_some() && path.is_file());
-    let file = file
-        .map(|path| MappedFile(path, model.size_in_bytes(), model.description().ngrams.clone()));
+    let file = ngrams.as_model().and_then(|_| MappedFile::at(path));
     Ok((model, file))
 }
 

@@ -15,13 +15,15 @@ use crate::job::Job;
 
 /// From the options that say how text is counted.
 pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<TrainOptions> {
-    Ok(TrainOptions {
+    let settings = TrainOptions {
         tokenizer: options.tokenizer()?(&Default::default()),
         vocabulary: options.take("vocabulary", |words| job.second_input(words))?,
         vocabulary_size: options.take("vocabulary_size", natural)?,
         from_counts: options.flag("counts")?.unwrap_or_default(),
         ..TrainOptions::default()
-    })
+    };
+    job.cut_by(&settings.tokenizer.tokens);
+    Ok(settings)
 }
 
 /// The same with those that say how counts become probabilities, but for the smoothing and α.

@@ -87,6 +87,15 @@ impl Counts {
     #[new]
     pub fn new(counts: &Object) -> PyResult<Self> {
         let mut all = stats::Counts::default();
+        // A pandas column with no labels of its own could hold either counts or outcomes.
+        if let Ok(index) = counts.getattr("index")
+            && index.get_type().name()? == "RangeIndex"
+        {
+            return Err(wrong_type(
+                "a mapping or labels; for a column, pass its value_counts()",
+                counts,
+            ));
+        }
         if counts.hasattr("items")? {
             for item in counts.call_method0("items")?.try_iter()? {
                 let (name, count): (Object, f64) = item?.extract()?;

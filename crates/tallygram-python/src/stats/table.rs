@@ -73,6 +73,9 @@ fn cell_of(item: &Object) -> PyResult<Cell> {
 impl CountTable {
     #[new]
     fn new(pairs: &Object) -> PyResult<Self> {
+        if pairs.get_type().hasattr("columns")? {
+            return Err(wrong_type("pairs, such as zip(table[\"x\"], table[\"y\"])", pairs));
+        }
         let cells: PyResult<Vec<_>> = if pairs.hasattr("items")? {
             let weighed = |item: PyResult<Object>| {
                 let (pair, count): (Object, f64) = item?.extract()?;

@@ -82,6 +82,11 @@ impl Runtime {
         }
     }
 
+    pub(crate) fn check_interrupted(&self) -> crate::Result<()> {
+        let is_interrupted = self.progress.as_ref().is_some_and(|progress| progress.interrupted());
+        if is_interrupted { Err(crate::Error::Interrupted) } else { Ok(()) }
+    }
+
     pub(crate) fn advance(&self, amount: u64) {
         if let Some(progress) = &self.progress {
             progress.advance(amount);

@@ -30,8 +30,7 @@ impl Runtime {
         let take = |state: &mut S| {
             let mut source = source.lock().ok()?;
             let (next, issued) = source.as_mut()?;
-            let interrupted = self.progress.as_ref().is_some_and(|p| p.interrupted());
-            let task = if interrupted { Err(Error::Interrupted) } else { next(state) };
+            let task = self.check_interrupted().and_then(|()| next(state));
             let number = std::mem::replace(issued, *issued + 1);
             if !matches!(task, Ok(Some(_))) {
                 *source = None;

@@ -70,7 +70,7 @@ impl Predictor {
             };
             let mut drafts =
                 Vec::from_iter((first..options.count).take(SENTENCES_PER_TASK as usize).map(draft));
-            self.complete(&mut drafts, options.top_k)?;
+            self.complete(&mut drafts, options.top_k, runtime)?;
             lines.clear();
             lines.extend(drafts.iter().flat_map(|draft| [&*draft.text, "\n"]));
             runtime.advance(drafts.len() as u64);
@@ -86,10 +86,16 @@ impl Predictor {
     }
 
     /// Several sentences move forward together, so that their cache misses overlap.
-    fn complete(&self, drafts: &mut [Draft], top_k: Option<NonZero<usize>>) -> Result<()> {
+    fn complete(
+        &self,
+        drafts: &mut [Draft],
+        top_k: Option<NonZero<usize>>,
+        runtime: &Runtime,
+    ) -> Result<()> {
         let (mut waiting, mut active, mut sources) =
             (drafts.iter_mut().filter(|draft| draft.left > 0), Vec::new(), Vec::new());
         loop {
+            runtime.check_interrupted()?;
             active.extend(waiting.by_ref().take(TOGETHER - active.len()));
             if active.is_empty() {
                 return Ok(());
