@@ -157,7 +157,7 @@ fn pruning_removes_what_changes_the_entropy_least() {
 
     // How often each pair of words is the history, by running the model as a Markov chain.
     let mut histories = HashMap::from([(vec!["<s>"], 1.0)]);
-    for _ in 0..12 {
+    for _ in 0..25 {
         let mut next = HashMap::new();
         for ((history, share), &word) in
             histories.iter().flat_map(|history| words.iter().map(move |word| (history, word)))
@@ -188,7 +188,6 @@ fn pruning_removes_what_changes_the_entropy_least() {
             .sum();
         marginal * words.iter().filter(backs_off).map(term).sum::<f64>()
     };
-    // The margin is for the marginals, which pruning finds in a few rounds.
     let needed = HashSet::<_>::from_iter(
         after.entries.keys().flat_map(|ngram| [&ngram[1..], &ngram[..ngram.len() - 1]]),
     );
@@ -196,10 +195,10 @@ fn pruning_removes_what_changes_the_entropy_least() {
         let cost = cost(ngram) / threshold.ln_1p();
         match after.entries.get(ngram) {
             Some(kept) => assert!(
-                kept.0 == weights.0 && (cost > 0.8 || needed.contains(&ngram[..])),
+                kept.0 == weights.0 && (cost > 0.99 || needed.contains(&ngram[..])),
                 "{ngram:?}"
             ),
-            None => assert!(cost < 1.2, "{ngram:?} {cost}"),
+            None => assert!(cost < 1.01, "{ngram:?} {cost}"),
         }
     }
     assert!(

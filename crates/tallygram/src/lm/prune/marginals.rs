@@ -14,8 +14,10 @@ use crate::lm::{END_ID, Model, START_ID};
 use crate::store::Tape;
 use crate::{Result, Runtime, Unit};
 
-/// Rounds beyond those that it takes to reach the longest contexts.
-const EXTRA_ROUNDS: usize = 3;
+/// Rounds beyond those that it takes to reach the longest contexts. The first few bring most of the
+/// gain, so a large model gets only as many as visit about `EXTRA_VISITS` n-grams.
+const EXTRA_ROUNDS: (u64, u64) = (3, 24);
+const EXTRA_VISITS: u64 = 1 << 26;
 
 /// A shard as it was weighed.
 #[derive(Default)]
@@ -78,7 +80,9 @@ pub(super) fn marginals(
     let unigrams =
         Vec::from_iter((0..words as u32).map(|word| linear(model.unigram(word).0) as f32));
     let (mut now, mut next) = (vec![0.0; places.len()], vec![0.0; places.len()]);
-    let rounds = if model.order() == 1 { 0 } else { model.order() - 2 + EXTRA_ROUNDS };
+    let affordable = EXTRA_VISITS / model.description().ngrams.iter().sum::<u64>().max(1);
+    let extra = affordable.clamp(EXTRA_ROUNDS.0, EXTRA_ROUNDS.1) as usize;
+    let rounds = if model.order() == 1 { 0 } else { model.order() - 2 + extra };
     runtime.start("Finding marginals", Some((rounds * shards.len()) as u64), Unit::Items("shards"));
     let mut backed_off = 1.0;
     for round in 0..=rounds {
