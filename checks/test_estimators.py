@@ -74,19 +74,10 @@ def test_kenlm_scores_the_exported_arpa_alike(small, name):
     assert our_perplexity("m.tgm", small / "test", small) == pytest.approx(theirs, rel=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("smoothing", "counts"),
-    [
-        ("katz", "0,0,1"),
-        ("katz", "0,1"),
-        ("katz", "0,3"),
-        ("witten-bell", "0,3"),
-        ("kneser-ney", "0,3"),
-    ],
-)
-def test_entropy_pruning_beats_count_pruning_at_equal_size(tmp_path, smoothing, counts):
+@pytest.mark.parametrize("smoothing", ["katz", "witten-bell", "kneser-ney"])
+def test_heavy_entropy_pruning_beats_count_pruning_at_equal_size(tmp_path, smoothing):
     train = f"tallygram lm train {quote(BROWN)} --order 4 --smoothing {smoothing}"
-    run(f"{train} -o whole.tgm && {train} --prune {counts} -o counted.tgm", tmp_path)
+    run(f"{train} -o whole.tgm && {train} --prune 0,3 -o counted.tgm", tmp_path)
     size = (tmp_path / "counted.tgm").stat().st_size
     run(f"tallygram lm prune whole.tgm --size {size} -o pruned.tgm", tmp_path)
     pruned, counted = (

@@ -138,9 +138,13 @@ fn classifying_is_bayes_rule_and_a_small_vocabulary_gains_nothing() {
 
 #[test]
 fn pruning_removes_what_changes_the_entropy_least() {
+    [Smoothing::KneserNey, Smoothing::Katz].into_iter().for_each(assert_prunes_by_divergence);
+}
+
+fn assert_prunes_by_divergence(smoothing: Smoothing) {
     let (text, runtime, threshold) =
         (corpus(&mut StdRng::seed_from_u64(4), 3000, 40, 10), &Runtime::default(), 1e-3f64);
-    let whole = model(&text, 3);
+    let whole = estimated(&text, 3, smoothing);
     let arpas = [
         arpa_of(&whole.clone().into()),
         arpa_of(&whole.prune(PruneTo::Threshold(threshold), runtime).unwrap().0),
