@@ -16,12 +16,20 @@ pub(crate) struct Lines {
     /// Read from the stream, and not yet given out.
     pending: Vec<u8>,
     next_line: u64,
+    /// Blocks start small and grow, so that a small input still loads the threads evenly.
+    block_bytes: usize,
     ended: bool,
 }
 
 impl Lines {
     pub(crate) fn new(stream: Stream) -> Self {
-        Self { stream, pending: Vec::new(), next_line: 1, ended: false }
+        Self {
+            stream,
+            pending: Vec::new(),
+            next_line: 1,
+            block_bytes: BLOCK_BYTES / 6,
+            ended: false,
+        }
     }
 
     /// Replaces `block` by the next lines, each ending in a newline, and returns the number of
@@ -29,7 +37,8 @@ impl Lines {
     pub(crate) fn read(&mut self, block: &mut Vec<u8>) -> Result<Option<u64>> {
         // The old contents are overwritten in place, which saves zeroing the buffer.
         let mut filled = self.pending.len();
-        block.resize(filled.max(BLOCK_BYTES), 0);
+        self.block_bytes = BLOCK_BYTES.min(self.block_bytes + self.block_bytes / 32);
+        block.resize(filled.max(self.block_bytes), 0);
         block[..filled].copy_from_slice(&self.pending);
         let mut last_newline = memchr::memrchr(b'\n', &block[..filled]);
         while last_newline.is_none() && !self.ended {
@@ -38,7 +47,7 @@ impl Lines {
                     Problem::LineTooLong(MAX_LINE_BYTES).at(&self.stream.name, self.next_line)
                 );
             }
-            block.resize(filled + BLOCK_BYTES, 0);
+            block.resize(filled + self.block_bytes, 0);
             let count = match self.stream.bytes.read(&mut block[filled..]) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 read => read.map_err(Error::io("read", &self.stream.name))?,
