@@ -176,7 +176,7 @@ impl Mixture {
         let work =
             |worker: &mut Worker, (own, shard): (usize, usize), groups: &mut Vec<Grouped>| {
                 worker.load(&parts[own], shard)?;
-                let skips_bigrams = shard != parts[own].model.plan().block_of(shard).shards().start;
+                let skips_bigrams = !parts[own].model.plan().holds_bigrams(shard);
                 groups.resize_with(worker.shard.levels.len(), Grouped::default);
                 for (order, grouped) in (2..).zip(groups) {
                     worker.mix_level(order, &parts, own, &unigrams);

@@ -142,6 +142,15 @@ impl Plan {
         self.blocks.iter().flat_map(holders)
     }
 
+    /// The shard that answers for the bigrams which this one shares: the first of its block.
+    pub(super) fn bigram_holder(&self, shard: usize) -> usize {
+        self.block_of(shard).shards().start
+    }
+
+    pub(super) fn holds_bigrams(&self, shard: usize) -> bool {
+        shard == self.bigram_holder(shard)
+    }
+
     /// The route of each word in turn.
     pub(super) fn routes(&self) -> impl Iterator<Item = Route> {
         self.blocks.iter().flat_map(|block| {

@@ -53,7 +53,7 @@ impl Shards for Assembled {
     fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
         shard.levels.resize_with(orders.end() - 1, Level::default);
         for ((order, level), tapes) in (2..).zip(&mut shard.levels).zip(&self.levels) {
-            let holder = if order == 2 { self.plan.block_of(index).shards().start } else { index };
+            let holder = if order == 2 { self.plan.bigram_holder(index) } else { index };
             let mut reader = tapes[holder].reader();
             level.clear();
             reader.get_packed(&mut level.words)?;

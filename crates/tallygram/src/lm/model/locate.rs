@@ -36,8 +36,7 @@ impl<'a> Places<'a> {
         for (shard, order) in (0..plan.shard_count())
             .flat_map(|shard| (2..view.order).map(move |order| (shard, order)))
         {
-            let (index, first_shard) =
-                (view.table_index(shard, order), plan.block_of(shard).shards().start);
+            let (index, first_shard) = (view.table_index(shard, order), plan.bigram_holder(shard));
             if order == 2 && shard != first_shard {
                 firsts[index] = firsts[view.table_index(first_shard, 2)];
             } else {

@@ -31,7 +31,7 @@ pub(in crate::lm) fn write(
     let work = |(shard, builder): &mut (Shard, Builder), index: usize, finished: &mut Finished| {
         let block = plan.block_of(index);
         source.load(index, 2..=order, shard)?;
-        builder.build(shard, block, index == block.shards().start, style, &mut finished.built);
+        builder.build(shard, block, plan.holds_bigrams(index), style, &mut finished.built);
         finished.checksum = Section::of(&finished.built.lines).checksum;
         Ok(())
     };
@@ -45,7 +45,7 @@ pub(in crate::lm) fn write(
                 coding.origin += if coding.dictionary_len > 0 { offset / 4 } else { 0 };
             }
         }
-        let first_shard = plan.block_of(index).shards().start;
+        let first_shard = plan.bigram_holder(index);
         if index != first_shard {
             built.tables[0] = tables[first_shard * (order - 1)];
         }

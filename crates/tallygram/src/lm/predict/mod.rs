@@ -127,7 +127,7 @@ impl Predictor {
         let build = || {
             let mut shard = self.buffers.lock().unwrap().pop().unwrap_or_default();
             self.model.load(index, 2..=self.model.order(), &mut shard).ok()?;
-            let has_bigrams = index == self.model.plan().block_of(index).shards().start;
+            let has_bigrams = self.model.plan().holds_bigrams(index);
             let successors = Successors::new(&mut shard, has_bigrams, self.tempering);
             self.buffers.lock().unwrap().push(shard);
             Some(successors)

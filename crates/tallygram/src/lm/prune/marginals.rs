@@ -100,7 +100,7 @@ pub(super) fn marginals(
         backed_off = 1.0;
         let work = |worker: &mut Worker, (index, tape): (usize, &Tape), share: &mut Share| {
             worker.shard.load(tape, model.order().min(round + 2))?;
-            let is_first = index == model.plan().block_of(index).shards().start;
+            let is_first = model.plan().holds_bigrams(index);
             worker.follow_flows(&now, is_first, share);
             worker.list_marginals(&unigrams, |order| places.first(index, order), share);
             runtime.advance(1);

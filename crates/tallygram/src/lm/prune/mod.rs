@@ -117,7 +117,7 @@ impl<'a> Costs<'a> {
                 shard.keep_costs_from(least);
                 *tape = budget.scratch.tape();
                 shard.levels.iter().try_for_each(|level| level.put(tape))?;
-                let shared = usize::from(index != plan.block_of(index).shards().start);
+                let shared = usize::from(!plan.holds_bigrams(index));
                 let mut by_step = by_step.lock().unwrap();
                 shard.levels[shared..]
                     .iter()

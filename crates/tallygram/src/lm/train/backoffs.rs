@@ -163,7 +163,7 @@ pub(super) fn receive(
         if !orders.contains(&order) {
             continue;
         }
-        let receiver = if order == 2 { plan.block_of(index).first_shard as usize } else { index };
+        let receiver = if order == 2 { plan.bigram_holder(index) } else { index };
         read_in_order_of_senders(&inboxes[inbox(receiver, order)], order, weights)?;
 
         // Roots that end a sentence are in no arrival order. They read a tail of `NO_CONTEXT`.

@@ -59,7 +59,7 @@ pub fn write_counts(
                 |order, level| {
                     shard.levels[order - 2].words.clone_from(&level.words);
                     shard.levels[order - 2].parents.clone_from(&level.parents);
-                    if order > 2 || index == plan.block_of(index).shards().start {
+                    if order > 2 || plan.holds_bigrams(index) {
                         sizes[order - 1] += level.len() as u64;
                         for (ngram, &count) in level.raw.iter().enumerate() {
                             shard.for_each_word(order, ngram, |word| {

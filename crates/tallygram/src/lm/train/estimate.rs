@@ -97,7 +97,7 @@ pub(super) fn estimate(
                 sender.address(order, level, &routes);
                 sender.post(shard, order - 1, &weights.openers, &weights.backoffs, &inboxes)?;
             }
-            if order > 2 || shard == plan.block_of(shard).shards().start {
+            if order > 2 || plan.holds_bigrams(shard) {
                 estimated.lock().unwrap().add(order, level, weights);
             }
             tape.put_packed(&level.words)?;

@@ -59,7 +59,7 @@ impl Evidence {
         let mut shard = Shard::default();
         for index in 0..plan.shard_count() {
             counts.load(index, 2..=order, &mut shard)?;
-            let shared = usize::from(index != plan.block_of(index).shards().start);
+            let shared = usize::from(!plan.holds_bigrams(index));
             for (order, level) in (2..).zip(&shard.levels).skip(shared) {
                 add(order, &mut level.probs.iter().copied().zip(level.backoffs.iter().copied()));
             }
