@@ -81,8 +81,8 @@ impl Classifier {
         Some(scores)
     }
 
-    /// A row of posterior probabilities for each text. One that is impossible under every model
-    /// gets NaNs.
+    /// A row of posterior probabilities for each text. One that has no words, or is impossible
+    /// under every model, gets NaNs.
     pub fn classify_batch(
         &self,
         texts: &[impl AsRef<str> + Sync],
@@ -92,7 +92,7 @@ impl Classifier {
         let mut rows = vec![0.0; texts.len() * width];
         for (index, (model, &share)) in self.models.iter().zip(&self.unknown_shares).enumerate() {
             for (row, score) in rows.chunks_mut(width).zip(model.score_batch(texts, runtime)?) {
-                row[index] = shared_out(score, share);
+                row[index] = likelihood(score, share);
             }
         }
         for row in rows.chunks_mut(width) {

@@ -137,6 +137,14 @@ fn classifying_is_bayes_rule_and_a_small_vocabulary_gains_nothing() {
 }
 
 #[test]
+fn a_text_without_words_gets_no_label_alone_or_in_a_batch() {
+    let classifier = Classifier::new(vec![model("a b", 2), model("c", 2)], &[]).unwrap();
+    let rows = classifier.classify_batch(&[" ", "a"], &Runtime::default()).unwrap();
+    assert!(classifier.classify(" ").is_none() && rows[..2].iter().all(|prob| prob.is_nan()));
+    assert_eq!(rows[2..], classifier.classify("a").unwrap());
+}
+
+#[test]
 fn pruning_removes_what_changes_the_entropy_least() {
     [Smoothing::KneserNey, Smoothing::Katz].into_iter().for_each(assert_prunes_by_divergence);
 }
