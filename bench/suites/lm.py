@@ -130,6 +130,12 @@ def small_corpus(ratios: Ratios, folder: Path) -> None:
     job = "Brown, order 3, text to a ready model"
     ratios.add(job, "lmplz + build_binary", theirs.seconds, ours.seconds, 5)
 
+    flags = f"-o 3 -S 100M -T . <{BROWN}"
+    theirs = median_run(f"lmplz {flags} >brown.arpa", folder, 5)
+    ours = median_run(f"tallygram lmplz {flags} >drop-in.arpa", folder, 5)
+    require_close(our_perplexity("drop-in.arpa", test, folder), perplexity, SAME, "Brown by lmplz")
+    ratios.add("Brown, order 3, by `tallygram lmplz`", "lmplz", theirs.seconds, ours.seconds, 6)
+
 
 def characters(ratios: Ratios, folder: Path) -> None:
     """lmplz gets its text already cut into characters, and tallygram cuts its own."""
