@@ -87,6 +87,8 @@ pub enum Problem {
     NotText(&'static str),
     #[error("the line is longer than the limit of {0} bytes. Put one sentence on each line")]
     LineTooLong(usize),
+    #[error("the file is longer than the limit of {0} bytes for one document. Pass --per line")]
+    DocumentTooLong(usize),
     #[error("the folder holds no files")]
     EmptyFolder,
     #[error(

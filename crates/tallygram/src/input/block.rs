@@ -3,6 +3,7 @@
 use std::ops::{AddAssign, Range};
 use std::path::{Path, PathBuf};
 
+use super::labels::Labels;
 use super::reader::Request;
 use super::{Compression, Format, json};
 use crate::{Problem, Result};
@@ -49,6 +50,7 @@ pub(crate) struct Decoded {
     fields: String,
     records: Vec<(Range<usize>, Range<usize>)>,
     pub(crate) skipped: Skipped,
+    pub(super) labels: Labels,
 }
 
 impl Block {
@@ -129,6 +131,7 @@ impl Decoded {
         self.fields.clear();
         self.records.clear();
         self.skipped = Skipped::default();
+        self.labels.clear();
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -147,6 +150,7 @@ impl Decoded {
         }
         self.fields.push_str(fields);
         self.records.push((text_start..self.text.len(), fields_start..self.fields.len()));
+        self.labels.push(false);
     }
 
     /// Stops at a record that cannot be read, or leaves an empty one in its place.
@@ -156,6 +160,7 @@ impl Decoded {
         }
         self.skipped.invalid += 1;
         self.records.push((0..0, 0..0));
+        self.labels.push(true);
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use serde_json::Map;
+use serde_json::value::RawValue;
 
 use super::block::{Block, lines_of};
 use super::reader::Request;
@@ -26,6 +27,7 @@ pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
                 found.clash.map_err(|problem| problem.at(&block.path, number))?;
                 let fields = if request.keeps_fields() { line } else { "" };
                 block.decoded.push(found.text.as_deref(), fields);
+                block.decoded.labels.name_last(&found.id);
             }
             Err(problem) => block.decoded.reject(problem.at(&block.path, number), request)?,
         }
@@ -82,6 +84,8 @@ impl FieldSearch {
 
 struct Found<'a> {
     text: Option<Cow<'a, str>>,
+    /// As JSON, or empty.
+    id: Cow<'a, str>,
     clash: Result<(), Problem>,
 }
 
@@ -113,11 +117,17 @@ impl<'de> Visitor<'de> for FindText<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Found<'de>, A::Error> {
-        let mut found = Found { text: None, clash: Ok(()) };
+        let mut found = Found { text: None, id: "".into(), clash: Ok(()) };
         while let Some(Text(name)) = map.next_key()? {
             found.clash = found.clash.and(self.0.check_clash(&name));
+            let is_id = self.0.id_field == Some(&name);
             if name == self.0.options.field {
                 found.text = map.next_value::<Option<Text>>()?.map(|text| text.0);
+                if is_id {
+                    found.id = serde_json::Value::from(found.text.as_deref()).to_string().into();
+                }
+            } else if is_id {
+                found.id = map.next_value::<&RawValue>()?.get().into();
             } else {
                 map.next_value::<IgnoredAny>()?;
             }

@@ -7,6 +7,7 @@ mod block;
 mod compression;
 mod format;
 mod json;
+mod labels;
 mod lines;
 mod parquet;
 mod reader;
@@ -66,6 +67,7 @@ pub struct Input {
     sources: Vec<Source>,
     options: InputOptions,
     sniffs_compression: bool,
+    has_folder: bool,
 }
 
 impl Input {
@@ -75,18 +77,19 @@ impl Input {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: InputOptions,
     ) -> Result<Self> {
-        let mut sources = Vec::new();
+        let (mut sources, mut has_folder) = (Vec::new(), false);
         for path in paths {
             let path = path.as_ref();
             if path == "-" {
                 sources.push(Source::Stdin);
             } else if path.metadata().map_err(Error::io("read", path))?.is_dir() {
                 sources.extend(files_in(path)?.into_iter().map(Source::File));
+                has_folder = true;
             } else {
                 sources.push(Source::File(path.to_owned()));
             }
         }
-        Ok(Self { sources, options, sniffs_compression: false })
+        Ok(Self { sources, options, sniffs_compression: false, has_folder })
     }
 
     /// Text in memory, one sentence a line.
@@ -100,7 +103,8 @@ impl Input {
     }
 
     fn of(source: Source) -> Self {
-        Self { sources: vec![source], options: InputOptions::default(), sniffs_compression: false }
+        let options = InputOptions::default();
+        Self { sources: vec![source], options, sniffs_compression: false, has_folder: false }
     }
 
     /// Tells each file's compression by its content, as KenLM's programs do.
@@ -126,6 +130,11 @@ impl Input {
     /// Every file that will be read, with `-` for standard input.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.sources.iter().filter_map(Source::path)
+    }
+
+    /// Whether it was given as several files, or as a folder.
+    pub(crate) fn is_many(&self) -> bool {
+        self.has_folder || self.sources.len() > 1
     }
 
     /// Its text in memory, so that it can be read many times even if it is a pipe.

@@ -17,6 +17,7 @@ use crate::{Error, Problem, Result, Runtime};
 pub(super) struct ParquetRows {
     rows: RowIter<'static>,
     text_column: usize,
+    id_column: Option<usize>,
     rows_read: u64,
     /// Progress is counted in bytes, which this reader takes in no particular order.
     bytes_per_row: u64,
@@ -42,15 +43,17 @@ impl ParquetRows {
         let columns = metadata.schema().get_fields();
         let names: Vec<_> = columns.iter().map(|column| column.name().to_owned()).collect();
         let mut text_column = request.column_among(&names)?;
+        let mut id_column = request.id_column_among(&names);
         let mut rows = RowIter::from_file_into(Box::new(file));
         if !request.keeps_fields() {
-            let only_text = Type::group_type_builder(metadata.schema().name())
-                .with_fields(vec![columns[text_column].clone()]);
-            rows = guarded(|| rows.project(Some(only_text.build()?)))?;
-            text_column = 0;
+            let wanted = [text_column].into_iter().chain(id_column.filter(|&id| id != text_column));
+            let wanted = Type::group_type_builder(metadata.schema().name())
+                .with_fields(wanted.map(|column| columns[column].clone()).collect());
+            rows = guarded(|| rows.project(Some(wanted.build()?)))?;
+            (text_column, id_column) = (0, id_column.map(|id| usize::from(id != text_column)));
         }
         let bytes_per_row = unreported / metadata.num_rows().max(1) as u64;
-        Ok(Self { rows, text_column, rows_read: 0, bytes_per_row })
+        Ok(Self { rows, text_column, id_column, rows_read: 0, bytes_per_row })
     }
 
     pub(super) fn read(
@@ -83,6 +86,10 @@ impl ParquetRows {
                 Err(problem) => {
                     block.decoded.reject(problem.at(&block.path, self.rows_read), request)?
                 }
+            }
+            if let Some((_, id)) = self.id_column.and_then(|at| row.get_column_iter().nth(at)) {
+                let id = guarded(|| Ok(id.to_json_value().to_string()));
+                block.decoded.labels.name_last(&id.map_err(|p| p.at(&block.path, self.rows_read))?);
             }
         }
         runtime.advance((self.rows_read - rows_before) * self.bytes_per_row);

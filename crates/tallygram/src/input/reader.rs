@@ -5,7 +5,7 @@ use std::path::Path;
 use super::json::FieldSearch;
 use super::parquet::ParquetRows;
 use super::table::TableRows;
-use super::{Block, Compression, Format, Input, InputOptions, Lines, Source};
+use super::{Block, Compression, Format, Input, InputOptions, Lines, MAX_LINE_BYTES, Source};
 use crate::{Problem, Result, Runtime, Unit};
 
 const SHORT_BLOCK_BYTES: usize = 32 << 10;
@@ -16,9 +16,15 @@ pub(crate) struct Request<'a> {
     pub(super) options: &'a InputOptions,
     /// If records are wanted one by one, the names of the fields that will be added to them.
     pub(super) added_fields: Option<&'a [String]>,
+    /// The field that names a record, if ids are wanted.
+    pub(super) id_field: Option<&'a str>,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    pub(super) fn new(options: &'a InputOptions) -> Self {
+        Self { options, added_fields: None, id_field: None }
+    }
+
     /// Whether records must keep their own fields.
     pub(super) fn keeps_fields(&self) -> bool {
         self.added_fields.is_some_and(|added| !added.is_empty())
@@ -29,13 +35,14 @@ impl Request<'_> {
         if clashes { Err(Problem::FieldClash(field.to_owned())) } else { Ok(()) }
     }
 
-    /// The column that holds the text: the one of that name, else of that name in another case.
+    /// The column that holds the text.
     pub(super) fn column_among(&self, names: &[String]) -> Result<usize, Problem> {
         names.iter().try_for_each(|name| self.check_clash(name))?;
-        let wanted = &self.options.field;
-        let alike = |name: &String| name.trim().to_lowercase() == wanted.to_lowercase();
-        let column = names.iter().position(|name| name == wanted);
-        column.or_else(|| names.iter().position(alike)).ok_or_else(|| self.not_among(names))
+        column_named(&self.options.field, names).ok_or_else(|| self.not_among(names))
+    }
+
+    pub(super) fn id_column_among(&self, names: &[String]) -> Option<usize> {
+        column_named(self.id_field?, names)
     }
 
     pub(super) fn not_among(&self, names: &[String]) -> Problem {
@@ -44,12 +51,19 @@ impl Request<'_> {
     }
 }
 
+/// The column of that name, else of that name in another case.
+fn column_named(wanted: &str, names: &[String]) -> Option<usize> {
+    let alike = |name: &String| name.trim().to_lowercase() == wanted.to_lowercase();
+    names.iter().position(|name| name == wanted).or_else(|| names.iter().position(alike))
+}
+
 pub(crate) struct Reader<'a> {
     sources: std::slice::Iter<'a, Source>,
     current: Option<(&'a Path, Format, OpenSource)>,
     request: Request<'a>,
     runtime: &'a Runtime,
     sniffs_compression: bool,
+    takes_whole_files: bool,
 }
 
 enum OpenSource {
@@ -62,13 +76,14 @@ impl<'a> Reader<'a> {
     /// Starts to read the input's text, as the stage of progress with the given name.
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime, stage: &'static str) -> Self {
         runtime.start(stage, input.sources.iter().map(Source::size).sum(), Unit::Bytes);
-        let request = Request { options: &input.options, added_fields: None };
+        let request = Request::new(&input.options);
         Self {
             sources: input.sources.iter(),
             current: None,
             request,
             runtime,
             sniffs_compression: input.sniffs_compression,
+            takes_whole_files: false,
         }
     }
 
@@ -77,6 +92,17 @@ impl<'a> Reader<'a> {
     pub(crate) fn with_records(mut self, added_fields: &'a [String]) -> Self {
         self.request.added_fields = Some(added_fields);
         self
+    }
+
+    /// Makes records know their ids, which are in the given field.
+    pub(crate) fn with_ids(mut self, field: Option<&'a str>) -> Self {
+        self.request.id_field = field;
+        self
+    }
+
+    /// Makes each text file one block, even if it is empty.
+    pub(crate) fn with_whole_files(self, takes_whole_files: bool) -> Self {
+        Self { takes_whole_files, ..self }
     }
 
     pub(crate) fn request(&self) -> Request<'a> {
@@ -92,6 +118,11 @@ impl<'a> Reader<'a> {
                 block.format = *format;
                 (*path).clone_into(&mut block.path);
                 match open {
+                    OpenSource::Lines(lines, _) if self.takes_whole_files && block.is_text() => {
+                        read_whole(lines, block)?;
+                        self.current = None;
+                        return Ok(Some(()));
+                    }
                     OpenSource::Lines(lines, search) => {
                         let first_line = lines.read(&mut block.raw)?;
                         block.first_line = first_line.unwrap_or_default();
@@ -149,4 +180,17 @@ impl<'a> Reader<'a> {
         };
         Ok((name, format, open))
     }
+}
+
+fn read_whole(lines: &mut Lines, block: &mut Block) -> Result<()> {
+    let mut more = Vec::new();
+    block.first_line = 1;
+    lines.read(&mut block.raw)?;
+    while lines.read(&mut more)?.is_some() {
+        block.raw.extend_from_slice(&more);
+        if block.raw.len() > MAX_LINE_BYTES {
+            return Err(Problem::DocumentTooLong(MAX_LINE_BYTES).in_file(&block.path));
+        }
+    }
+    Ok(())
 }

@@ -90,7 +90,7 @@ impl Sheet {
     }
 
     fn parse_until_fault(bytes: &[u8], path: &Path, options: &InputOptions) -> (Self, Result<()>) {
-        let request = Request { options, added_fields: None };
+        let request = Request::new(options);
         let (separator, skipped) = (find_separator(bytes, &request), Skipped::default());
         let (path, skips_invalid) = (path.to_owned(), options.skip_invalid);
         let mut sheet = Self { path, rows: Vec::new(), skipped, skips_invalid, separator };

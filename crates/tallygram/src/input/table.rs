@@ -22,6 +22,7 @@ pub(super) struct TableRows {
 struct Header {
     names: Vec<String>,
     text_column: usize,
+    id_column: Option<usize>,
     /// The rows that are still to be passed over: any title, and the header itself.
     rows: usize,
 }
@@ -62,6 +63,12 @@ impl TableRows {
                     let fields =
                         if request.keeps_fields() { self.as_json(&cells) } else { String::new() };
                     block.decoded.push(cells.get(self.header.text_column).copied(), &fields);
+                    if cells.iter().all(|cell| cell.trim().is_empty()) {
+                        block.decoded.labels.void_last();
+                    } else if let Some(column) = self.header.id_column {
+                        let id = cells.get(column).map_or("", |cell| cell.trim());
+                        block.decoded.labels.name_last(&quoted(id));
+                    }
                 }
                 Err(problem) => block.decoded.reject(problem.at(&block.path, line), request)?,
             }
@@ -80,12 +87,15 @@ impl TableRows {
     }
 
     fn as_json(&self, cells: &[&str]) -> String {
-        let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let pairs =
             self.header.names.iter().zip(cells).filter(|(n, c)| !(n.is_empty() && c.is_empty()));
         let pairs: Vec<_> = pairs.map(|(name, cell)| quoted(name) + ":" + &quoted(cell)).collect();
         format!("{{{}}}", pairs.join(","))
     }
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::to_string(text).expect("a string can be written to memory")
 }
 
 pub(super) fn builder(separator: u8, request: &Request) -> csv::ReaderBuilder {
@@ -113,7 +123,8 @@ fn find_header(
             match request.column_among(&names) {
                 // A title fills one cell, so a wider row above this one was the real header.
                 Ok(text_column) if rows == 1 || filled(&widest) < filled(&names).min(2) => {
-                    return Ok((separator, Header { names, text_column, rows }));
+                    let id_column = request.id_column_among(&names);
+                    return Ok((separator, Header { names, text_column, id_column, rows }));
                 }
                 Err(clash @ Problem::FieldClash(_)) if rows == 1 => return Err(clash),
                 _ if filled(&widest) < filled(&names).min(2) => widest = names,
