@@ -10,7 +10,7 @@ use crate::stats::estimate;
 use crate::{Error, Result};
 
 /// How a model accounts for the length of a sentence. Either way that is one predicted token.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Length {
     /// It predicts `</s>` like a word.
     #[default]

@@ -62,7 +62,8 @@ pub use predict::{Predictor, SampleOptions};
 pub use prune::PruneTo;
 pub use score::{Evaluation, Score, ScoredRecord, ScoredText, State, WordScore};
 pub use train::{
-    Candidate, Comparison, Discounts, Lmplz, TrainOptions, TrainSummary, write_counts,
+    Candidate, Comparison, Discounts, Division, Lmplz, SpreadTraining, Stage, TrainOptions,
+    TrainSummary, write_counts,
 };
 
 /// The highest order of a model.

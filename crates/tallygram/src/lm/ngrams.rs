@@ -15,7 +15,7 @@ use crate::text::{Tokenizer, Vocabulary};
 use crate::{Error, Result, Runtime, Unit};
 
 /// A way of storing a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum ModelFormat {
     /// tallygram's own, which is ready for queries as soon as it is opened.

@@ -126,6 +126,23 @@ impl Plan {
         self.blocks.last().map_or(0, |block| block.shards().end)
     }
 
+    pub(super) fn word_count(&self) -> usize {
+        self.words_of(0..self.blocks.len()).end
+    }
+
+    pub(super) fn words_of(&self, blocks: Range<usize>) -> Range<usize> {
+        let words_before = |index: usize| {
+            self.blocks[..index].last().map_or(0, |last| last.first_word + last.word_count) as usize
+        };
+        words_before(blocks.start)..words_before(blocks.end)
+    }
+
+    /// The indices of the blocks whose bigrams some shards answer for.
+    pub(super) fn blocks_held_by(&self, shards: Range<usize>) -> Range<usize> {
+        let before = |shard| self.blocks.partition_point(|block| block.shards().start < shard);
+        before(shards.start)..before(shards.end)
+    }
+
     /// The index of the block that a shard belongs to.
     pub(super) fn block_index(&self, shard: usize) -> usize {
         self.blocks.partition_point(|block| block.shards().end <= shard)

@@ -161,6 +161,23 @@ impl Container {
         self.locate(tag)
     }
 
+    /// Each section that `wanted` gives something for, checked against its checksum.
+    pub(super) fn read_all<T>(
+        &self,
+        wanted: impl Fn(Tag) -> Option<T>,
+    ) -> impl Iterator<Item = Result<(T, Section<'_>)>> {
+        self.directory.iter().filter_map(move |entry| {
+            let key = wanted(entry.tag)?;
+            let section = Section { bytes: &self.bytes[entry.range()], checksum: entry.checksum };
+            Some(self.check(entry).map(|()| (key, section)))
+        })
+    }
+
+    /// Some of its bytes, which then keep the file mapped.
+    pub(super) fn share(&self, part: &[u8]) -> bytes::Bytes {
+        self.bytes.slice_ref(part)
+    }
+
     /// Checks every byte.
     pub(crate) fn verify(&self, runtime: &Runtime) -> Result<()> {
         runtime.start("Verifying", Some(self.bytes.len() as u64), Unit::Bytes);

@@ -1,5 +1,6 @@
 //! Everything that is written to disk: users' outputs, our file container, and scratch space.
 
+mod bundle;
 mod column;
 mod container;
 mod frames;
@@ -8,6 +9,7 @@ mod output;
 mod scatter;
 mod scratch;
 
+pub(crate) use bundle::{Bundle, BundleWriter, Name, Piece};
 pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag};
 pub(crate) use map::map;
 pub use output::Output;

@@ -1,12 +1,14 @@
 //! Working storage that lives in memory up to a budget, and on disk beyond it.
 //!
 //! Algorithms write [`Tape`]s and read them back, and never learn where the pages were. The file
-//! has no name, so nothing is left behind however the process ends.
+//! has no name, so nothing is left behind however the process ends. A tape can also be one that
+//! other processes wrote, and lie in their [bundles](super::bundle).
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use bytes::Bytes;
 use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
 
 use super::frames::{Frame, Frames};
@@ -56,12 +58,16 @@ impl Scratch {
     }
 
     pub(crate) fn tape(&self) -> Tape {
-        Tape { scratch: self.clone(), pages: Vec::new(), length: 0 }
+        Tape { scratch: self.clone(), pages: Vec::new(), stored: Vec::new(), length: 0 }
+    }
+
+    pub(crate) fn tapes(&self, count: usize) -> Vec<Tape> {
+        (0..count).map(|_| self.tape()).collect()
     }
 
     /// Tapes that several threads write to.
     pub(crate) fn shared_tapes(&self, count: usize) -> Vec<Mutex<Tape>> {
-        (0..count).map(|_| Mutex::new(self.tape())).collect()
+        self.tapes(count).into_iter().map(Mutex::new).collect()
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {
@@ -109,6 +115,8 @@ impl Pages {
 pub(crate) struct Tape {
     scratch: Scratch,
     pages: Vec<Page>,
+    /// In place of pages: pieces of named files, each with its place on the tape.
+    stored: Vec<(u64, Bytes)>,
     length: u64,
 }
 
@@ -144,6 +152,14 @@ impl Tape {
             bytes = rest;
         }
         Ok(())
+    }
+
+    /// Appends bytes where they lie. A tape is either made of such pieces or written to.
+    pub(super) fn append_stored(&mut self, piece: Bytes) {
+        assert!(self.pages.is_empty(), "a tape that was written to takes no stored piece");
+        let start = self.length;
+        self.length += piece.len() as u64;
+        self.stored.push((start, piece));
     }
 
     /// Says that writing is over, so that the last page need not stay in memory.
@@ -198,6 +214,10 @@ impl TapeReader<'_> {
     /// Fills `bytes`, which the tape must have enough left for.
     pub(crate) fn read(&mut self, mut bytes: &mut [u8]) -> Result<()> {
         assert!(bytes.len() as u64 <= self.remaining(), "read past the end of a tape");
+        if !self.tape.stored.is_empty() {
+            self.read_stored(bytes);
+            return Ok(());
+        }
         let scratch = &self.tape.scratch;
         let page_bytes = scratch.0.page_bytes as u64;
         while !bytes.is_empty() {
@@ -223,5 +243,19 @@ impl TapeReader<'_> {
             bytes = rest;
         }
         Ok(())
+    }
+
+    fn read_stored(&mut self, mut bytes: &mut [u8]) {
+        let pieces = &self.tape.stored;
+        let first = pieces.partition_point(|(start, _)| *start <= self.position) - 1;
+        for (start, piece) in &pieces[first..] {
+            let rest = &piece[(self.position - start) as usize..];
+            let part = bytes.split_off_mut(..bytes.len().min(rest.len())).expect("it is in range");
+            part.copy_from_slice(&rest[..part.len()]);
+            self.position += part.len() as u64;
+            if bytes.is_empty() {
+                return;
+            }
+        }
     }
 }

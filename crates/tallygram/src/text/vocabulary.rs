@@ -110,6 +110,10 @@ impl<'a> Vocabulary<'a> {
         self.spellings.is_empty()
     }
 
+    pub(crate) fn bytes(&self) -> u64 {
+        (size_of_val(self.spellings) + size_of_val(self.index) + self.long_words.len()) as u64
+    }
+
     /// The word with the given id.
     pub fn word(&self, id: u32) -> Option<&'a [u8]> {
         let spelling = self.spellings.get(id as usize)?;
@@ -167,6 +171,26 @@ impl<'a> Vocabulary<'a> {
             }
         }
         Err(home)
+    }
+
+    /// The id of each word of another vocabulary, or `missing`.
+    pub(crate) fn find_from(&self, source: Vocabulary, missing: u32) -> Vec<u32> {
+        let mut ids = Vec::from_iter(0..source.len() as u32);
+        for ids in ids.chunks_mut(BATCH) {
+            self.prefetch(source, ids);
+            ids.iter_mut().for_each(|id| {
+                *id = source.word(*id).and_then(|word| self.id(word)).unwrap_or(missing)
+            });
+        }
+        ids
+    }
+
+    /// Fetches what it takes to look some words of another vocabulary up.
+    #[inline]
+    fn prefetch(&self, source: Vocabulary, ids: &[u32]) {
+        let home = |id: &u32| source.spellings[*id as usize].home(self.index.len());
+        ids.iter().for_each(|id| prefetch_index(self.index, home(id)));
+        ids.iter().for_each(|id| prefetch_index(self.spellings, self.index[home(id)] as usize));
     }
 
     /// Replaces `ids` by the id of each span of the text, or by `missing`.
@@ -228,7 +252,7 @@ impl VocabularyBuilder {
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        (size_of_val(&*self.spellings) + size_of_val(&*self.index) + self.long_words.len()) as u64
+        self.view().bytes()
     }
 
     /// The word's id, which is a new one if the word is.
@@ -276,10 +300,7 @@ impl VocabularyBuilder {
         ids: &mut [u32],
     ) -> Result<(), Problem> {
         for ids in ids.chunks_mut(BATCH) {
-            let home = |id: &u32| source.spellings[*id as usize].home(self.index.len());
-            ids.iter().for_each(|id| prefetch_index(&self.index, home(id)));
-            ids.iter()
-                .for_each(|id| prefetch_index(&self.spellings, self.index[home(id)] as usize));
+            self.view().prefetch(source, ids);
             for id in ids {
                 *id = self.intern(source.word(*id).unwrap_or_default())?;
             }

@@ -9,5 +9,6 @@ mod naive;
 mod naive_estimators;
 mod predicting;
 mod scoring;
+mod spread;
 mod support;
 mod training;

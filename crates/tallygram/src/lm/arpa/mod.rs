@@ -8,7 +8,7 @@ mod write;
 
 pub(super) use read::{Leniency, announced, read};
 pub(super) use unigrams::{Listed, NO_UNKNOWN, Unigrams};
-pub(super) use write::write;
+pub(super) use write::{Passage, passages, write, write_passages};
 
 use crate::text::Tokenizer;
 

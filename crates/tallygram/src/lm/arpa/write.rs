@@ -17,7 +17,8 @@ const UNIGRAMS_PER_TASK: usize = 1 << 16;
 /// How many n-grams ahead a word's spelling is fetched.
 const AHEAD: usize = 8;
 
-enum Task {
+/// A stretch of the file that can be written, and compressed, on its own.
+pub(in crate::lm) enum Passage {
     Text(String),
     Unigrams(Range<usize>),
     Shard { index: usize, order: usize },
@@ -26,34 +27,53 @@ enum Task {
 /// The model must have no gaps.
 pub(in crate::lm) fn write(
     source: &dyn Shards,
-    Description { ngrams, tokenizer, .. }: &Description,
+    description: &Description,
     compression: Compression,
-    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+    write: impl FnMut(&[u8]) -> Result<()> + Send,
     runtime: &Runtime,
 ) -> Result<()> {
+    runtime.start("Writing", Some(description.ngrams.iter().sum()), Unit::Items("n-grams"));
+    write_passages(source, description, passages(source, description), compression, write, runtime)
+}
+
+/// The whole file.
+pub(in crate::lm) fn passages(
+    source: &dyn Shards,
+    Description { ngrams, tokenizer, .. }: &Description,
+) -> Vec<Passage> {
     let (plan, words) = (source.plan(), source.vocabulary().len());
     let announced: String =
         (1..).zip(ngrams).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
 
-    let mut tasks = vec![Task::Text(format!(
+    let mut passages = vec![Passage::Text(format!(
         "{}\\data\\\n{announced}\n\\1-grams:\n",
         tokenizer_comment(tokenizer)
     ))];
     let starts = (0..words).step_by(UNIGRAMS_PER_TASK);
-    tasks.extend(starts.map(|start| Task::Unigrams(start..words.min(start + UNIGRAMS_PER_TASK))));
+    passages
+        .extend(starts.map(|start| Passage::Unigrams(start..words.min(start + UNIGRAMS_PER_TASK))));
     for order in 2..=ngrams.len() {
-        tasks.push(Task::Text(format!("\n\\{order}-grams:\n")));
-        tasks.extend(plan.holders(order).map(|index| Task::Shard { index, order }));
+        passages.push(Passage::Text(format!("\n\\{order}-grams:\n")));
+        passages.extend(plan.holders(order).map(|index| Passage::Shard { index, order }));
     }
-    tasks.push(Task::Text("\n\\end\\\n".to_owned()));
+    passages.push(Passage::Text("\n\\end\\\n".to_owned()));
+    passages
+}
 
-    runtime.start("Writing", Some(ngrams.iter().sum()), Unit::Items("n-grams"));
-    let work = |(shard, numbers): &mut (Shard, Numbers), task: Task, text: &mut Vec<u8>| {
+pub(in crate::lm) fn write_passages(
+    source: &dyn Shards,
+    Description { ngrams, .. }: &Description,
+    passages: Vec<Passage>,
+    compression: Compression,
+    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+    runtime: &Runtime,
+) -> Result<()> {
+    let work = |(shard, numbers): &mut (Shard, Numbers), passage: Passage, text: &mut Vec<u8>| {
         text.clear();
         let mut lines = Lines { text, numbers, vocabulary: source.vocabulary() };
-        match task {
-            Task::Text(literal) => lines.text.extend_from_slice(literal.as_bytes()),
-            Task::Unigrams(words) => {
+        match passage {
+            Passage::Text(literal) => lines.text.extend_from_slice(literal.as_bytes()),
+            Passage::Unigrams(words) => {
                 runtime.advance(words.len() as u64);
                 for word in words.start as u32..words.end as u32 {
                     let (prob, backoff) = source.unigram(word);
@@ -62,7 +82,7 @@ pub(in crate::lm) fn write(
                     lines.end((ngrams.len() > 1).then_some(backoff));
                 }
             }
-            Task::Shard { index, order } => {
+            Passage::Shard { index, order } => {
                 source.load(index, order..=order, shard)?;
                 lines.ngrams(shard, order, order < ngrams.len());
                 runtime.advance(shard.levels[order - 2].len() as u64);
@@ -70,7 +90,7 @@ pub(in crate::lm) fn write(
         }
         compression.compress(text).map_err(Error::io("compress", "the model".as_ref()))
     };
-    runtime.for_each(tasks, work, |text| write(text)).map(drop)
+    runtime.for_each(passages, work, |text| write(text)).map(drop)
 }
 
 /// The text of recent numbers, by a hash of their bits. Weights repeat a great deal.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use address::Circle;
 use bytemuck::{Pod, Zeroable};
 use table::Table;
-pub(super) use write::write;
+pub(super) use write::{ModelWriter, build_shards, write};
 
 use super::description::Rule;
 use super::kenlm::{Binary, Structure};

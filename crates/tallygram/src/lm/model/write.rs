@@ -1,7 +1,10 @@
 //! Writes a model file from shards.
 
+use std::ops::Range;
+
 use super::address::Circle;
 use super::build::{Builder, Built, Style};
+use super::table::Table;
 use super::{KIND, Unigram, tags};
 use crate::lm::Description;
 use crate::lm::plan::Route;
@@ -11,6 +14,7 @@ use crate::{Result, Runtime, Unit};
 
 #[derive(Default)]
 struct Finished {
+    index: usize,
     built: Built,
     checksum: u64,
 }
@@ -22,52 +26,89 @@ pub(in crate::lm) fn write(
     write: impl FnMut(&[u8]) -> Result<()> + Send,
     runtime: &Runtime,
 ) -> Result<()> {
-    let (plan, vocabulary, order) = (source.plan(), source.vocabulary(), description.order());
-    let quantized = compact || description.quantized;
-    let style = Style { circle: Circle::new(vocabulary.len()), compact, quantized };
-    let mut file = ContainerWriter::new(&KIND, write)?;
+    let mut file = ModelWriter::new(source, write)?;
+    let add = |index, lines: Section, tables: &[Table]| file.add_shard(index, lines, tables);
+    build_shards(source, description, compact, 0..source.plan().shard_count(), add, runtime)?;
+    file.finish(description, compact)
+}
 
-    runtime.start("Indexing", Some(plan.shard_count() as u64), Unit::Items("shards"));
+/// Hands over each of some shards in turn: its index, its lines, and its tables, whose offsets
+/// count from the start of those lines.
+pub(in crate::lm) fn build_shards(
+    source: &dyn Shards,
+    description: &Description,
+    compact: bool,
+    shards: Range<usize>,
+    mut take: impl FnMut(usize, Section, &[Table]) -> Result<()> + Send,
+    runtime: &Runtime,
+) -> Result<()> {
+    let (plan, quantized) = (source.plan(), compact || description.quantized);
+    let style = Style { circle: Circle::new(source.vocabulary().len()), compact, quantized };
+    runtime.start("Indexing", Some(shards.len() as u64), Unit::Items("shards"));
     let work = |(shard, builder): &mut (Shard, Builder), index: usize, finished: &mut Finished| {
         let block = plan.block_of(index);
-        source.load(index, 2..=order, shard)?;
+        source.load(index, 2..=description.order(), shard)?;
         builder.build(shard, block, plan.holds_bigrams(index), style, &mut finished.built);
-        finished.checksum = Section::of(&finished.built.lines).checksum;
+        (finished.index, finished.checksum) = (index, Section::of(&finished.built.lines).checksum);
         Ok(())
     };
-    let (mut tables, mut index) = (Vec::new(), 0);
-    runtime.for_each(0..plan.shard_count(), work, |Finished { built, checksum }| {
-        let offset = file
-            .add(tags::SHARD, Section { bytes: built.lines.as_flattened(), checksum: *checksum })?;
-        for table in &mut built.tables {
+    let finish = |Finished { index, built, checksum }: &mut Finished| {
+        runtime.advance(1);
+        let lines = Section { bytes: built.lines.as_flattened(), checksum: *checksum };
+        take(*index, lines, &built.tables)
+    };
+    runtime.for_each(shards, work, finish).map(drop)
+}
+
+/// Takes every shard in order, from wherever it was built.
+pub(in crate::lm) struct ModelWriter<'a, W> {
+    source: &'a dyn Shards,
+    file: ContainerWriter<W>,
+    tables: Vec<Table>,
+}
+
+impl<'a, W: FnMut(&[u8]) -> Result<()>> ModelWriter<'a, W> {
+    pub(in crate::lm) fn new(source: &'a dyn Shards, write: W) -> Result<Self> {
+        Ok(Self { source, file: ContainerWriter::new(&KIND, write)?, tables: Vec::new() })
+    }
+
+    pub(in crate::lm) fn add_shard(
+        &mut self,
+        index: usize,
+        lines: Section,
+        tables: &[Table],
+    ) -> Result<()> {
+        let offset = self.file.add(tags::SHARD, lines)?;
+        self.tables.extend(tables.iter().copied().map(|mut table| {
             table.start += offset;
             for coding in [&mut table.probs, &mut table.backoffs] {
                 coding.origin += if coding.dictionary_len > 0 { offset / 4 } else { 0 };
             }
-        }
-        let first_shard = plan.bigram_holder(index);
-        if index != first_shard {
-            built.tables[0] = tables[first_shard * (order - 1)];
-        }
-        tables.extend_from_slice(&built.tables);
-        index += 1;
-        runtime.advance(1);
+            table
+        }));
+        let first_shard = self.source.plan().bigram_holder(index);
+        self.tables[index * tables.len()] = self.tables[first_shard * tables.len()];
         Ok(())
-    })?;
+    }
 
-    let routes = plan.routes().chain(std::iter::repeat(Route::default()));
-    let unigrams = (0..vocabulary.len() as u32).zip(routes).map(|(word, route)| {
-        let (prob, backoff) = source.unigram(word);
-        Unigram { prob, backoff, route }
-    });
-    let description = Description { quantized, ..description.clone() };
-    file.add(tags::UNIGRAMS, Section::of(&Vec::from_iter(unigrams)))?;
-    file.add(tags::SPELLINGS, Section::of(vocabulary.spellings))?;
-    file.add(tags::WORD_INDEX, Section::of(vocabulary.index))?;
-    file.add(tags::LONG_WORDS, Section::of(vocabulary.long_words))?;
-    file.add(tags::BLOCKS, Section::of(&plan.blocks))?;
-    file.add(tags::TABLES, Section::of(&tables))?;
-    let json = serde_json::to_vec(&description).expect("a description is plain data");
-    file.add(tags::DESCRIPTION, Section::of(&json))?;
-    file.finish()
+    pub(in crate::lm) fn finish(self, description: &Description, compact: bool) -> Result<()> {
+        let Self { source, mut file, tables } = self;
+        let (plan, vocabulary) = (source.plan(), source.vocabulary());
+        let routes = plan.routes().chain(std::iter::repeat(Route::default()));
+        let unigrams = (0..vocabulary.len() as u32).zip(routes).map(|(word, route)| {
+            let (prob, backoff) = source.unigram(word);
+            Unigram { prob, backoff, route }
+        });
+        let quantized = compact || description.quantized;
+        let description = Description { quantized, ..description.clone() };
+        file.add(tags::UNIGRAMS, Section::of(&Vec::from_iter(unigrams)))?;
+        file.add(tags::SPELLINGS, Section::of(vocabulary.spellings))?;
+        file.add(tags::WORD_INDEX, Section::of(vocabulary.index))?;
+        file.add(tags::LONG_WORDS, Section::of(vocabulary.long_words))?;
+        file.add(tags::BLOCKS, Section::of(&plan.blocks))?;
+        file.add(tags::TABLES, Section::of(&tables))?;
+        let json = serde_json::to_vec(&description).expect("a description is plain data");
+        file.add(tags::DESCRIPTION, Section::of(&json))?;
+        file.finish()
+    }
 }

@@ -5,7 +5,7 @@
 //! newest word back. The receiver's n-grams that end in the same two words are in that order too,
 //! so it only has to know in which order those pairs of words arrive.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
@@ -34,9 +34,24 @@ fn inbox(shard: usize, order: usize) -> usize {
     2 * shard + usize::from(order > 2)
 }
 
+pub(super) fn inboxes_of(shards: Range<usize>) -> Range<usize> {
+    inbox(shards.start, 2)..inbox(shards.end, 2)
+}
+
+/// The inboxes that some shards [`receive`] from: their own, and that of bigrams which they share
+/// with an earlier one.
+pub(super) fn inboxes_read_by(
+    plan: &Plan,
+    shards: Range<usize>,
+) -> impl Iterator<Item = Range<usize>> {
+    let holder = plan.bigram_holder(shards.start);
+    let shared = (holder < shards.start).then(|| inbox(holder, 2)..inbox(holder, 2) + 1);
+    shared.into_iter().chain([inboxes_of(shards)])
+}
+
 impl Inboxes {
     pub(super) fn new(plan: &Plan, scratch: &Scratch) -> Self {
-        Self(scratch.shared_tapes(2 * plan.shard_count()))
+        Self(scratch.shared_tapes(inboxes_of(0..plan.shard_count()).end))
     }
 
     pub(super) fn close(self) -> Result<Vec<Tape>> {

@@ -4,17 +4,17 @@
 //! by falling count and then by spelling, so they do not depend on who read what.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::count_file::CountLines;
 use super::ids::{COLUMN_IDS, CorpusIds, Segment};
+use super::ranking::{WordCounts, rank_words};
 use super::{TrainOptions, TrainSummary};
 use crate::input::{Block, Input, Reader, Request, Skipped};
 use crate::lm::budget::Budget;
-use crate::lm::sentences::{Dialect, MARKERS, Sentences, marker_vocabulary};
+use crate::lm::sentences::{Dialect, Sentences};
 use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
 use crate::text::{SPACE, Tokenizer, Vocabulary, VocabularyBuilder};
@@ -31,27 +31,24 @@ pub(super) struct Corpus {
     pub(super) summary: TrainSummary,
 }
 
-struct WordCounts {
-    words: VocabularyBuilder,
-    counts: Vec<u64>,
-}
-
-impl Default for WordCounts {
-    fn default() -> Self {
-        Self { words: marker_vocabulary(1 << 10), counts: vec![0; MARKERS.len()] }
-    }
+/// The words that the options name.
+pub(super) struct WordLists {
+    /// Any other is counted as `<unk>`.
+    pub(super) listed: Option<VocabularyBuilder>,
+    /// Any other is pruned.
+    pub(super) allowed: Option<VocabularyBuilder>,
 }
 
 /// What all threads have read so far.
 #[derive(Default)]
-struct Seen {
-    words: WordCounts,
-    segments: Vec<Arc<Segment>>,
-    ids: u64,
+pub(super) struct Seen {
+    pub(super) words: WordCounts,
+    pub(super) segments: Vec<Arc<Segment>>,
+    pub(super) ids: u64,
     /// For each count file, how many of its n-grams were taken.
     taken: BTreeMap<PathBuf, usize>,
-    stray_markers: u64,
-    skipped: Skipped,
+    pub(super) stray_markers: u64,
+    pub(super) skipped: Skipped,
 }
 
 #[derive(Default)]
@@ -70,21 +67,34 @@ pub(super) fn read(
     budget: &Budget,
     runtime: &Runtime,
 ) -> Result<Corpus> {
-    let as_list = TrainOptions { from_counts: false, ..options.clone() };
-    let read_list = |list| {
-        read_words(list, "Reading the vocabulary", &as_list, budget, runtime)
-            .map(|seen| seen.words.words)
-    };
-    let listed = options.vocabulary.as_ref().map(read_list).transpose()?;
-    let allowed = options
-        .lmplz
-        .as_ref()
-        .and_then(|lmplz| lmplz.allowed_words.as_ref())
-        .map(read_list)
-        .transpose()?;
-    let Seen { words: mut seen, segments, ids, stray_markers, skipped, .. } =
-        read_words(text, "Reading", options, budget, runtime)?;
+    let lists = WordLists::read(options, budget, runtime)?;
+    settle(read_words(text, "Reading", options, budget, runtime)?, lists, text, options)
+}
 
+impl WordLists {
+    pub(super) fn read(options: &TrainOptions, budget: &Budget, runtime: &Runtime) -> Result<Self> {
+        let as_list = TrainOptions { from_counts: false, ..options.clone() };
+        let read_list = |list| {
+            let seen = read_words(list, "Reading the vocabulary", &as_list, budget, runtime)?;
+            seen.check_has_sentences(list, &as_list).map(|()| seen.words.words)
+        };
+        let allowed = options.lmplz.as_ref().and_then(|lmplz| lmplz.allowed_words.as_ref());
+        Ok(Self {
+            listed: options.vocabulary.as_ref().map(read_list).transpose()?,
+            allowed: allowed.map(read_list).transpose()?,
+        })
+    }
+}
+
+/// Gives the words their final ids, once all the text has been seen.
+pub(super) fn settle(
+    seen: Seen,
+    WordLists { listed, allowed }: WordLists,
+    text: &Input,
+    options: &TrainOptions,
+) -> Result<Corpus> {
+    seen.check_has_sentences(text, options)?;
+    let Seen { words: mut seen, segments, ids, stray_markers, skipped, .. } = seen;
     let in_text = |problem| text.error(problem);
     let mut chosen = rank_words(&mut seen, listed, options.vocabulary_size).map_err(in_text)?;
     let words = seen.words.view();
@@ -152,7 +162,7 @@ pub(super) fn read_known(
     if ids.is_empty() { Err(text.error(Problem::NoSentences)) } else { Ok(ids) }
 }
 
-fn read_words(
+pub(super) fn read_words(
     input: &Input,
     stage: &'static str,
     options: &TrainOptions,
@@ -201,13 +211,9 @@ fn read_words(
     for mut worker in workers {
         seen.end_segment(&mut worker, input, scratch)?;
     }
-    if let Some((path, _)) = seen.taken.iter().find(|&(_, &taken)| taken == 0) {
-        return Err(Problem::IncompleteCounts(options.order).in_file(path));
-    }
-    match seen.words.counts[END_ID as usize] {
-        0 if !seen.taken.is_empty() => Err(input.error(Problem::IncompleteCounts(options.order))),
-        0 => Err(input.error(Problem::NoSentences)),
-        _ => Ok(seen),
+    match seen.taken.iter().find(|&(_, &taken)| taken == 0) {
+        Some((path, _)) => Err(Problem::IncompleteCounts(options.order).in_file(path)),
+        None => Ok(seen),
     }
 }
 
@@ -242,22 +248,24 @@ impl Worker {
 }
 
 impl Seen {
+    fn check_has_sentences(&self, input: &Input, options: &TrainOptions) -> Result<()> {
+        match self.words.counts[END_ID as usize] {
+            0 if self.ids > 0 => Err(input.error(Problem::IncompleteCounts(options.order))),
+            0 => Err(input.error(Problem::NoSentences)),
+            _ => Ok(()),
+        }
+    }
+
     /// Takes over a worker's words and ids, and leaves it to start afresh.
     fn end_segment(&mut self, worker: &mut Worker, input: &Input, scratch: &Scratch) -> Result<()> {
         let Some(mut ids) = worker.ids.take() else { return Ok(()) };
         let own = std::mem::take(&mut worker.words);
-        let mut id_among_seen = Vec::from_iter(0..own.words.len() as u32);
-        if self.segments.is_empty() {
+        let id_among_seen = if self.segments.is_empty() {
             self.words = own;
+            Vec::from_iter(0..self.words.words.len() as u32)
         } else {
-            let WordCounts { words, counts } = &mut self.words;
-            let added = words.intern_from(own.words.view(), &mut id_among_seen);
-            added.map_err(|problem| input.error(problem))?;
-            counts.resize(words.len(), 0);
-            for (&id, count) in id_among_seen.iter().zip(own.counts) {
-                counts[id as usize] = counts[id as usize].saturating_add(count);
-            }
-        }
+            self.words.add(own.words.view(), &own.counts).map_err(|problem| input.error(problem))?
+        };
         let mut seen_ids = scratch.tape();
         seen_ids.put_packed(&id_among_seen)?;
         seen_ids.close()?;
@@ -265,28 +273,4 @@ impl Seen {
         self.segments.push(Arc::new(Segment { ids, seen_ids }));
         Ok(())
     }
-}
-
-/// The model's words in the order of their final ids, by their ids among those that were seen.
-fn rank_words(
-    seen: &mut WordCounts,
-    listed: Option<VocabularyBuilder>,
-    size: Option<usize>,
-) -> Result<Vec<u32>, Problem> {
-    let mut candidates = Vec::from_iter(0..listed.as_ref().unwrap_or(&seen.words).len() as u32);
-    if let Some(listed) = listed {
-        seen.words.intern_from(listed.view(), &mut candidates)?;
-        seen.counts.resize(seen.words.len(), 0);
-    }
-    let words = seen.words.view();
-    let (markers, others) = candidates.split_at(MARKERS.len());
-    let mut ranked: Vec<_> = others
-        .iter()
-        .map(|&id| (Reverse(seen.counts[id as usize]), words.sort_key(id), id))
-        .collect();
-    ranked.sort_unstable_by(|a, b| {
-        (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| words.word(a.2).cmp(&words.word(b.2)))
-    });
-    ranked.truncate(size.unwrap_or(usize::MAX));
-    Ok(markers.iter().copied().chain(ranked.into_iter().map(|(.., id)| id)).collect())
 }

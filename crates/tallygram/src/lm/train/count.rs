@@ -5,10 +5,9 @@
 //! merge with them.
 
 use std::hint::select_unpredictable;
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::counts::{CountLevel, Counted, Totals};
-use super::pairs;
+use super::counts::{CountLevel, ShardCounts, Totals};
 use super::sort::Sorter;
 use super::windows::Layout;
 use crate::lm::row::{Packing, Row};
@@ -46,15 +45,16 @@ struct Worker<R> {
     totals: Totals,
 }
 
+/// Counts some of the shards, given a tape for each that the plan has.
 pub(super) fn count<R: Row>(
     windows: Vec<Tape>,
-    layout: Layout,
-    word_counts: &[u64],
+    shards: Range<usize>,
+    layout: &Layout,
     length: Length,
     scratch: &Scratch,
     runtime: &Runtime,
-) -> Result<Counted> {
-    let (plan, order) = (&layout.plan, layout.packing.words);
+) -> Result<ShardCounts> {
+    let (plan, order, words) = (&layout.plan, layout.packing.words, layout.plan.word_count());
     let window_count = |tape: &Tape| layout.windows_on(tape) as u64;
     runtime.start("Counting", Some(windows.iter().map(window_count).sum()), Unit::Items("tokens"));
     let (bigrams, higher) =
@@ -62,9 +62,9 @@ pub(super) fn count<R: Row>(
     let work = |worker: &mut Worker<R>, (shard, windows): (usize, Tape)| {
         let (block, tokens) = (plan.block_index(shard), window_count(&windows));
         let is_split = plan.blocks[block].is_split();
-        worker.totals.make_room(order, word_counts.len());
-        worker.last_seen.resize(word_counts.len(), 0);
-        worker.sorter.run(windows, &layout, &mut worker.occurrences)?;
+        worker.totals.make_room(order, words);
+        worker.last_seen.resize(words, 0);
+        worker.sorter.run(windows, layout, &mut worker.occurrences)?;
         worker.count_all_orders(layout.packing, is_split, length);
 
         let Worker { levels, spare, totals, .. } = worker;
@@ -84,34 +84,25 @@ pub(super) fn count<R: Row>(
         runtime.advance(tokens);
         tape.close()
     };
-    let workers = runtime.unordered(windows.into_iter().enumerate(), work)?;
-
-    let mut totals = Totals::default();
-    totals.make_room(order, word_counts.len());
-    workers.into_iter().for_each(|worker| totals.add(&worker.totals));
-    let mut bigrams = Tape::close_all(bigrams)?;
-    pairs::merge_shares(&mut bigrams, plan, &mut totals, scratch, runtime)?;
-    let unigrams = unigrams(word_counts, totals.left_neighbours, length);
-    totals.orders[0].add_level(&unigrams);
-    Ok(Counted {
-        plan: layout.plan,
-        unigrams: Arc::new(unigrams),
-        bigrams: bigrams.into(),
-        higher: Tape::close_all(higher)?.into_iter().map(Arc::new).collect(),
-        tallies: totals.orders,
-        largest_shard: totals.largest_shard,
-    })
+    let chosen = windows.into_iter().enumerate().filter(|(shard, _)| shards.contains(shard));
+    let mut totals = Totals::new(order, words);
+    runtime.unordered(chosen, work)?.into_iter().for_each(|worker| totals.add(&worker.totals));
+    Ok(ShardCounts { bigrams: Tape::close_all(bigrams)?, higher: Tape::close_all(higher)?, totals })
 }
 
-fn unigrams(word_counts: &[u64], left_neighbours: Vec<u32>, length: Length) -> CountLevel {
-    let (mut raw, mut adjusted) =
-        (word_counts.to_vec(), Vec::from_iter(left_neighbours.into_iter().map(u64::from)));
+/// The words as a level. It completes the totals of all shards, and uses their neighbours up.
+pub(super) fn unigrams(word_counts: &[u64], totals: &mut Totals, length: Length) -> CountLevel {
+    let neighbours = std::mem::take(&mut totals.left_neighbours).into_iter().map(u64::from);
+    let (mut raw, mut adjusted) = (word_counts.to_vec(), Vec::from_iter(neighbours));
+    adjusted.resize(raw.len(), 0);
     raw[START_ID as usize] = 0;
     if length == Length::Direct {
         (raw[END_ID as usize], adjusted[END_ID as usize]) = (0, 0);
     }
     let opens = (0..raw.len()).map(|word| (word == 0).into()).collect();
-    CountLevel { raw, adjusted, opens, ..CountLevel::default() }
+    let level = CountLevel { raw, adjusted, opens, ..CountLevel::default() };
+    totals.orders[0].add_level(&level);
+    level
 }
 
 impl<R: Row> Worker<R> {

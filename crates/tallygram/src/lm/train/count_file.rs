@@ -32,7 +32,7 @@ pub fn write_counts(
     };
     options.check()?;
     let (trainer, ids, summary) = Trainer::read(text, &options, runtime)?;
-    let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.vocabulary.view());
+    let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.lexicon.words.view());
     let counted = trainer.count(ids)?;
     let (plan, compression) = (&counted.plan, Compression::of_path(output.name()));
     let end_line = |text: &mut Vec<u8>, count: u64| {
@@ -52,7 +52,7 @@ pub fn write_counts(
         if let Some(index) = task {
             shard.levels.resize_with(order - 1, Level::default);
             reader.for_each_level(
-                &counted,
+                (plan, &counted.bigrams),
                 index,
                 &counted.higher[index],
                 order,

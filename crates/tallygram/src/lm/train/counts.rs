@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::Result;
 use crate::lm::plan::Plan;
 use crate::store::{Tape, TapeReader};
@@ -57,7 +59,8 @@ impl CountLevel {
 pub(super) type ByCount = [u64; 10];
 
 /// The n-grams of one order, over any number of shards.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Tally {
     pub(super) raw: ByCount,
     pub(super) adjusted: ByCount,
@@ -84,6 +87,24 @@ pub(super) struct Totals {
 }
 
 impl Totals {
+    pub(super) fn new(order: usize, words: usize) -> Self {
+        let mut totals = Self::default();
+        totals.make_room(order, words);
+        totals
+    }
+
+    pub(super) fn put(&self, tape: &mut Tape) -> Result<()> {
+        tape.put_plain(&self.orders)?;
+        tape.put_packed(&self.left_neighbours)?;
+        tape.put(self.largest_shard)
+    }
+
+    pub(super) fn get(&mut self, reader: &mut TapeReader) -> Result<()> {
+        reader.get_plain(&mut self.orders)?;
+        reader.get_packed(&mut self.left_neighbours)?;
+        reader.get().map(|largest| self.largest_shard = largest)
+    }
+
     pub(super) fn make_room(&mut self, order: usize, words: usize) {
         self.orders.resize(order, Tally::default());
         self.left_neighbours.resize(words, 0);
@@ -106,6 +127,16 @@ impl Totals {
             .for_each(|(sum, more)| *sum += more);
         self.largest_shard = self.largest_shard.max(other.largest_shard);
     }
+}
+
+/// The counts of some shards. The tapes of the others are empty.
+pub(super) struct ShardCounts {
+    /// For each block: one level, or if it is split, one from each of its shards.
+    pub(super) bigrams: Vec<Tape>,
+    /// The levels from order 3 up, for each shard.
+    pub(super) higher: Vec<Tape>,
+    /// Without the unigrams, and without the bigrams of split blocks.
+    pub(super) totals: Totals,
 }
 
 /// Enough for any estimator of any order up to the one that was counted. Clones share the tapes.
@@ -136,19 +167,19 @@ impl LevelReader {
     /// Visits each order of a shard from 2 to `top`. `higher` is the shard's tape.
     pub(super) fn for_each_level(
         &mut self,
-        counted: &Counted,
+        (plan, bigrams): (&Plan, &[Tape]),
         shard: usize,
         higher: &Tape,
         top: usize,
         mut visit: impl FnMut(usize, &CountLevel) -> Result<()>,
     ) -> Result<()> {
         let Self { level, bigram_by_word, spare } = self;
-        let block = counted.plan.block_index(shard);
-        let is_split = counted.plan.blocks[block].is_split();
-        level.get(&mut counted.bigrams[block].reader(), spare)?;
+        let block = plan.block_index(shard);
+        let is_split = plan.blocks[block].is_split();
+        level.get(&mut bigrams[block].reader(), spare)?;
         visit(2, level)?;
         if is_split {
-            bigram_by_word.resize(counted.unigrams.len(), 0);
+            bigram_by_word.resize(plan.word_count(), 0);
             (0..)
                 .zip(&level.words)
                 .for_each(|(index, &word)| bigram_by_word[word as usize] = index);

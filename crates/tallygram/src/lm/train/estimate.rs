@@ -1,11 +1,15 @@
 //! The fourth stage: counts to probabilities and back-off weights, from the bigrams up.
 
+use std::ops::AddAssign;
 use std::sync::{Arc, Mutex};
+
+use bytemuck::{Pod, Zeroable};
 
 use super::backoffs::{self, Inboxes, Sender};
 use super::counts::{CountLevel, Counted, LevelReader};
 use super::formulas::Formulas;
 use super::weights::{Shorter, Weights};
+use crate::lm::plan::Plan;
 use crate::lm::shard::NO_CONTEXT;
 use crate::lm::{END_ID, Length, START_ID};
 use crate::store::{Scratch, Tape};
@@ -37,11 +41,19 @@ pub(super) struct Estimated {
     pub(super) has_dropped: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Size {
     pub(super) kept: u64,
     /// Seen, and not kept.
     pub(super) pruned: u64,
+}
+
+impl AddAssign for Size {
+    fn add_assign(&mut self, other: Self) {
+        self.kept += other.kept;
+        self.pruned += other.pruned;
+    }
 }
 
 #[derive(Default)]
@@ -54,31 +66,40 @@ struct Worker {
 }
 
 pub(super) fn estimate(
-    mut counted: Counted,
+    counted: Counted,
     recipe: &Recipe,
     scratch: &Scratch,
     runtime: &Runtime,
 ) -> Result<Estimated> {
-    let (top, words) = (recipe.formulas.levels.len(), counted.unigrams.len());
-    let (mut estimated, linear_unigrams) = estimate_unigrams(&counted.unigrams, recipe);
-    if top == 1 {
-        return Ok(estimated);
-    }
-    estimated.sizes.resize(top, Size::default());
-    estimated.has_dropped = recipe.kept_words < words
-        || recipe.thresholds[top - 1] > 0
-        || recipe.length == Length::Direct
-        || recipe.formulas.min_context_count > 1;
-    let may_drop = estimated.has_dropped;
+    let (unigram_probs, linear) = unigrams(&counted.unigrams, recipe);
+    let estimated = if recipe.formulas.levels.len() == 1 {
+        Estimated::new(recipe, linear.len())
+    } else {
+        let higher = counted.higher.into_iter().enumerate().collect();
+        shards((&counted.plan, &counted.bigrams), higher, &linear, recipe, scratch, runtime)?
+    };
+    Ok(Estimated { unigram_probs, ..estimated })
+}
 
-    let (higher, plan) = (std::mem::take(&mut counted.higher), &counted.plan);
+/// Estimates the shards whose tapes of higher orders are given. The result lacks the unigrams'
+/// probabilities, and the weights that other shards send.
+pub(super) fn shards(
+    (plan, bigrams): (&Plan, &[Tape]),
+    higher: Vec<(usize, Arc<Tape>)>,
+    linear_unigrams: &[f64],
+    recipe: &Recipe,
+    scratch: &Scratch,
+    runtime: &Runtime,
+) -> Result<Estimated> {
+    let estimated = Estimated::new(recipe, linear_unigrams.len());
+    let (top, may_drop) = (recipe.formulas.levels.len(), estimated.has_dropped);
     let (routes, estimated) = (Vec::from_iter(plan.routes()), Mutex::new(estimated));
-    let (shards, inboxes) = (scratch.shared_tapes(higher.len()), Inboxes::new(plan, scratch));
+    let (shards, inboxes) = (scratch.shared_tapes(plan.shard_count()), Inboxes::new(plan, scratch));
     runtime.start("Estimating", Some(higher.len() as u64), Unit::Items("shards"));
     let work = |worker: &mut Worker, (shard, higher): (usize, Arc<Tape>)| {
         let Worker { reader, weights, kept_below, sender, arrival_order } = worker;
         let mut tape = shards[shard].lock().unwrap();
-        reader.for_each_level(&counted, shard, &higher, top, |order, level| {
+        reader.for_each_level((plan, bigrams), shard, &higher, top, |order, level| {
             std::mem::swap(&mut weights.is_kept, kept_below);
             weights.is_kept.clear();
             if may_drop {
@@ -87,7 +108,7 @@ pub(super) fn estimate(
                 weights.is_kept.resize(level.len(), true);
             }
             let shorter =
-                if order == 2 { Shorter::Unigrams(&linear_unigrams) } else { Shorter::LevelBelow };
+                if order == 2 { Shorter::Unigrams(linear_unigrams) } else { Shorter::LevelBelow };
             recipe.formulas.levels[order - 1].apply(weights, level, shorter, recipe.formulas);
 
             if order == 2 {
@@ -107,7 +128,7 @@ pub(super) fn estimate(
         runtime.advance(1);
         tape.close()
     };
-    runtime.unordered(higher.into_iter().enumerate(), work)?;
+    runtime.unordered(higher, work)?;
     Ok(Estimated {
         shards: Tape::close_all(shards)?,
         backoffs: inboxes.close()?,
@@ -116,14 +137,26 @@ pub(super) fn estimate(
 }
 
 impl Estimated {
+    /// Before any shard is added.
+    pub(super) fn new(recipe: &Recipe, words: usize) -> Self {
+        let top = recipe.formulas.levels.len();
+        let mut sizes = vec![Size::default(); top];
+        sizes[0] =
+            Size { kept: recipe.kept_words as u64, pruned: (words - recipe.kept_words) as u64 };
+        let has_dropped = recipe.kept_words < words
+            || recipe.thresholds[top - 1] > 0
+            || recipe.length == Length::Direct
+            || recipe.formulas.min_context_count > 1;
+        Self { unigram_backoffs: vec![NO_CONTEXT; words], sizes, has_dropped, ..Self::default() }
+    }
+
     fn add(&mut self, order: usize, level: &CountLevel, weights: &Weights) {
         let (mut kept, mut seen) = (level.len(), level.len());
         if self.has_dropped {
             kept = weights.is_kept.iter().filter(|&&is_kept| is_kept).count();
             seen = level.raw.iter().filter(|&&count| count > 0).count();
         }
-        self.sizes[order - 1].kept += kept as u64;
-        self.sizes[order - 1].pruned += (seen - kept) as u64;
+        self.sizes[order - 1] += Size { kept: kept as u64, pruned: (seen - kept) as u64 };
         if order == 2 {
             for (&opener, &backoff) in weights.openers.iter().zip(&weights.backoffs) {
                 self.unigram_backoffs[level.parents[opener as usize] as usize] = backoff;
@@ -151,8 +184,8 @@ impl Recipe<'_> {
     }
 }
 
-/// Also returns each word's probability as it is.
-fn estimate_unigrams(unigrams: &CountLevel, recipe: &Recipe) -> (Estimated, Vec<f64>) {
+/// Each word's probability in log10, and as it is.
+pub(super) fn unigrams(unigrams: &CountLevel, recipe: &Recipe) -> (Vec<f32>, Vec<f64>) {
     let mut weights = Weights::default();
     let is_kept = |(word, &count): (usize, &u64)| count > 0 && word < recipe.kept_words;
     weights.is_kept.extend(unigrams.raw.iter().enumerate().map(is_kept));
@@ -161,12 +194,5 @@ fn estimate_unigrams(unigrams: &CountLevel, recipe: &Recipe) -> (Estimated, Vec<
     if recipe.length == Length::Direct {
         weights.probs[END_ID as usize] = NEVER;
     }
-    let pruned = (unigrams.len() - recipe.kept_words) as u64;
-    let estimated = Estimated {
-        unigram_probs: weights.probs,
-        unigram_backoffs: vec![NO_CONTEXT; unigrams.len()],
-        sizes: vec![Size { kept: recipe.kept_words as u64, pruned }],
-        ..Estimated::default()
-    };
-    (estimated, weights.linear)
+    (weights.probs, weights.linear)
 }

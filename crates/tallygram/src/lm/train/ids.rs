@@ -49,6 +49,24 @@ impl Segment {
     }
 }
 
+/// How many sentences have each number of words.
+pub(super) fn sentence_lengths(segments: &[Arc<Segment>]) -> Result<BTreeMap<u64, u64>> {
+    let (mut lengths, mut column, mut ids) = (BTreeMap::new(), Vec::new(), 0);
+    for segment in segments {
+        let mut reader = segment.ids.reader();
+        while reader.remaining() > 0 {
+            reader.get_packed(&mut column)?;
+            for part in column.split_inclusive(|&id| id == END_ID) {
+                ids += part.len() as u64;
+                if part.ends_with(&[END_ID]) {
+                    *lengths.entry(std::mem::take(&mut ids) - 2).or_default() += 1;
+                }
+            }
+        }
+    }
+    Ok(lengths)
+}
+
 impl CorpusIds {
     fn for_each_sentence(&self, mut visit: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
         let (mut column, mut sentence) = (Vec::new(), Vec::new());
@@ -67,16 +85,6 @@ impl CorpusIds {
             }
         }
         Ok(())
-    }
-
-    /// How many sentences have each number of words.
-    pub(super) fn lengths(&self) -> Result<BTreeMap<u64, u64>> {
-        let mut lengths = BTreeMap::new();
-        self.for_each_sentence(|sentence| {
-            *lengths.entry(sentence.len() as u64 - 2).or_default() += 1;
-            Ok(())
-        })?;
-        Ok(lengths)
     }
 
     /// Most of the sentences, and the others as plain ids, unless all are the same. A hash of each

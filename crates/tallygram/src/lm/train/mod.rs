@@ -8,7 +8,8 @@
 //! | [`estimate`] | Counts and [`formulas`] | Probabilities; back-off weights, posted to other shards |
 //! | [`trained`] | Both | A finished shard, whenever a writer asks for it |
 //!
-//! Stages meet only through tapes, so the same code runs in memory and out of it.
+//! Stages meet only through tapes, so the same code runs in memory, out of it, and, by way of
+//! [`spread`], on a cluster.
 
 mod backoffs;
 mod compare;
@@ -23,7 +24,9 @@ mod ids;
 mod log10;
 mod options;
 mod pairs;
+mod ranking;
 mod sort;
+mod spread;
 mod trained;
 mod trainer;
 mod tune;
@@ -35,6 +38,7 @@ pub use count_file::write_counts;
 pub(super) use estimate::NEVER;
 pub use formulas::Discounts;
 pub use options::{Lmplz, TrainOptions};
+pub use spread::{Division, SpreadTraining, Stage};
 use trained::Trained;
 use trainer::Trainer;
 

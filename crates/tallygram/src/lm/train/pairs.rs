@@ -1,5 +1,6 @@
 //! Adds up the bigrams of a split block, of which each of its shards has counted a share.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use super::counts::{CountLevel, Totals};
@@ -7,9 +8,11 @@ use crate::lm::plan::{Block, Plan};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime};
 
-/// Replaces the shares on the tape of each split block by one level, and adds that to `totals`.
+/// Replaces the shares on the tape of each split block among `blocks` by one level, and adds that
+/// to `totals`.
 pub(super) fn merge_shares(
     bigrams: &mut [Tape],
+    blocks: Range<usize>,
     plan: &Plan,
     totals: &mut Totals,
     scratch: &Scratch,
@@ -31,9 +34,8 @@ pub(super) fn merge_shares(
         level.put(tape, &mut Vec::new())?;
         tape.close()
     };
-    runtime
-        .unordered(plan.blocks.iter().zip(bigrams).filter(|(block, _)| block.is_split()), work)
-        .map(drop)
+    let chosen = plan.blocks[blocks.clone()].iter().zip(&mut bigrams[blocks]);
+    runtime.unordered(chosen.filter(|(block, _)| block.is_split()), work).map(drop)
 }
 
 /// Each last word with its two counts, sorted. `positions` may hold anything.

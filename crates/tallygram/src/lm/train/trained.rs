@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use super::backoffs;
 use super::estimate::Estimated;
+use super::ranking::Words;
 use crate::Result;
 use crate::lm::Description;
 use crate::lm::plan::Plan;
 use crate::lm::shard::{Level, NO_CONTEXT, Shard, Shards};
-use crate::text::{Vocabulary, VocabularyBuilder};
+use crate::text::Vocabulary;
 
 pub(in crate::lm) struct Trained {
     pub(super) description: Description,
-    pub(super) vocabulary: Arc<VocabularyBuilder>,
+    pub(super) vocabulary: Arc<dyn Words>,
     pub(super) plan: Plan,
     pub(super) estimated: Estimated,
     pub(super) most_threads: usize,

@@ -1,37 +1,63 @@
 //! Runs the stages for one text, within one budget of memory.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::counts::Counted;
-use super::estimate::{Recipe, estimate};
+use super::corpus::Corpus;
+use super::counts::{Counted, ShardCounts, Tally};
+use super::estimate::{Estimated, Recipe, estimate};
 use super::evidence::Evidence;
 use super::formulas::{self, Formulas};
-use super::ids::CorpusIds;
+use super::ids::{CorpusIds, sentence_lengths};
+use super::ranking::Words;
 use super::trained::Trained;
 use super::tune::Tuned;
-use super::{TrainOptions, TrainSummary, corpus, count, windows};
+use super::{TrainOptions, TrainSummary, corpus, count, pairs, windows};
 use crate::input::Input;
 use crate::lm::budget::{Budget, Needs};
 use crate::lm::length::Lengths;
 use crate::lm::plan::Plan;
-use crate::lm::row::{Packing, with_row};
+use crate::lm::row::with_row;
 use crate::lm::sentences::MARKERS;
-use crate::lm::{Description, END_ID, Length, Ngrams};
+use crate::lm::{Description, Length, Ngrams};
 use crate::text::VocabularyBuilder;
 use crate::{Problem, Result, Runtime};
 
 /// What the stages keep for each word besides its spelling: counts, weights and its route.
 const BYTES_PER_WORD: u64 = 56;
 
-pub(super) struct Trainer<'a> {
-    text: &'a Input,
-    options: &'a TrainOptions,
-    runtime: &'a Runtime,
-    budget: Budget,
-    pub(super) vocabulary: Arc<VocabularyBuilder>,
+/// What is settled when the text has been read.
+pub(super) struct Lexicon {
+    pub(super) words: Arc<dyn Words>,
     /// The words that survive pruning, which are the first ones.
-    kept_words: usize,
-    lengths: Option<Lengths>,
+    pub(super) kept_words: usize,
+    pub(super) lengths: Option<Lengths>,
+}
+
+impl Lexicon {
+    /// `count_lengths` is called only if the model predicts lengths.
+    pub(super) fn of(
+        Corpus { vocabulary, allowed_words, ids, summary }: Corpus,
+        options: &TrainOptions,
+        count_lengths: impl FnOnce(&CorpusIds) -> Result<BTreeMap<u64, u64>>,
+    ) -> Result<(Self, CorpusIds, TrainSummary)> {
+        let threshold = options.prune_threshold(1);
+        let counts = &ids.word_counts[MARKERS.len()..allowed_words];
+        let kept_words =
+            MARKERS.len() + counts.partition_point(|&count| count > threshold || threshold == 0);
+        let lengths =
+            (options.length == Length::Direct).then(|| count_lengths(&ids)).transpose()?;
+        let lengths = lengths.as_ref().map(Lengths::estimate);
+        Ok((Self { words: Arc::new(vocabulary), kept_words, lengths }, ids, summary))
+    }
+}
+
+pub(super) struct Trainer<'a> {
+    pub(super) text: &'a Input,
+    pub(super) options: &'a TrainOptions,
+    pub(super) runtime: &'a Runtime,
+    pub(super) budget: Budget,
+    pub(super) lexicon: Lexicon,
 }
 
 impl<'a> Trainer<'a> {
@@ -41,51 +67,60 @@ impl<'a> Trainer<'a> {
         runtime: &'a Runtime,
     ) -> Result<(Self, CorpusIds, TrainSummary)> {
         let budget = Budget::new(runtime);
-        let corpus::Corpus { vocabulary, allowed_words, ids, summary } =
-            corpus::read(text, options, &budget, runtime)?;
-        let threshold = options.prune_threshold(1);
-        let counts = &ids.word_counts[MARKERS.len()..allowed_words];
-        let kept_words =
-            MARKERS.len() + counts.partition_point(|&count| count > threshold || threshold == 0);
-        let lengths = (options.length == Length::Direct).then(|| ids.lengths()).transpose()?;
-        let lengths = lengths.as_ref().map(Lengths::estimate);
-        let vocabulary = Arc::new(vocabulary);
-        Ok((Self { text, options, runtime, budget, vocabulary, kept_words, lengths }, ids, summary))
+        let corpus = corpus::read(text, options, &budget, runtime)?;
+        let (lexicon, ids, summary) =
+            Lexicon::of(corpus, options, |ids| sentence_lengths(&ids.segments))?;
+        Ok((Self { text, options, runtime, budget, lexicon }, ids, summary))
     }
 
     /// V: the words that can be predicted.
-    fn outcomes(&self, words: usize) -> usize {
-        words - 1 - usize::from(self.lengths.is_some())
+    fn outcomes(&self) -> usize {
+        self.lexicon.kept_words - 1 - usize::from(self.lexicon.lengths.is_some())
     }
 
     /// The runtime for a stage whose largest shard has so many n-grams.
     pub(super) fn limit(&self, ngrams: u64, open_tapes: usize) -> Runtime {
-        let words = self.vocabulary.len() as u64;
-        let fixed = self.vocabulary.bytes() + words * BYTES_PER_WORD;
+        let vocabulary = self.lexicon.words.view();
+        let words = vocabulary.len() as u64;
+        let fixed = vocabulary.bytes() + words * BYTES_PER_WORD;
         self.budget.divide(
             self.runtime,
             Needs { fixed, per_thread: words * 8 + (8 << 20), ngrams, open_tapes },
         )
     }
 
+    /// The runtime for estimating and for writing.
+    pub(super) fn limit_to_shards(&self, plan: &Plan, largest_shard: u64) -> Runtime {
+        self.limit(largest_shard, plan.shard_count() + plan.blocks.len())
+    }
+
+    pub(super) fn check_balance(&self, imbalance: u64) -> Result<()> {
+        match imbalance {
+            0 => Ok(()),
+            _ => Err(self.text.error(Problem::IncompleteCounts(self.options.order))),
+        }
+    }
+
     pub(super) fn count(&self, ids: CorpusIds) -> Result<Counted> {
-        let (order, scratch) = (self.options.order, &self.budget.scratch);
+        let (&TrainOptions { order, length, .. }, scratch) = (self.options, &self.budget.scratch);
         let word_counts = ids.word_counts.clone();
-        let mut context_counts = word_counts.to_vec();
-        context_counts[END_ID as usize] = 0;
-        let plan = Plan::new(&context_counts, order);
-        drop(context_counts);
+        let layout = windows::Layout::new(&word_counts, self.options);
+        let (shards, blocks) = (layout.plan.shard_count(), layout.plan.blocks.len());
         // Pages that are taken now stay taken, so leave room for the largest shard to be counted.
-        let runtime = self.limit(windows::expected_largest(&ids, order), plan.shard_count());
-        let layout = windows::Layout {
-            packing: Packing::new(word_counts.len(), order),
-            is_weighted: ids.is_weighted,
-            plan,
-        };
-        with_row!(layout.packing.bits(), R => {
-            let windows = windows::scatter::<R>(ids, &layout, scratch, &runtime)?;
-            let windows = windows.ok_or_else(|| self.text.error(Problem::IncompleteCounts(order)))?;
-            count::count::<R>(windows, layout, &word_counts, self.options.length, scratch, &runtime)
+        let runtime = self.limit(windows::expected_largest(&ids, order), shards);
+        let ShardCounts { mut bigrams, higher, mut totals } = with_row!(layout.packing.bits(), R => {
+            let (windows, imbalance) = windows::scatter::<R>(ids, &layout, scratch, &runtime)?;
+            self.check_balance(imbalance)?;
+            count::count::<R>(windows, 0..shards, &layout, length, scratch, &runtime)
+        })?;
+        pairs::merge_shares(&mut bigrams, 0..blocks, &layout.plan, &mut totals, scratch, &runtime)?;
+        Ok(Counted {
+            plan: layout.plan,
+            unigrams: Arc::new(count::unigrams(&word_counts, &mut totals, length)),
+            bigrams: bigrams.into(),
+            higher: higher.into_iter().map(Arc::new).collect(),
+            tallies: totals.orders,
+            largest_shard: totals.largest_shard,
         })
     }
 
@@ -102,7 +137,7 @@ impl<'a> Trainer<'a> {
             let dev = corpus::read_known(
                 dev,
                 &self.options.tokenizer,
-                self.vocabulary.view(),
+                self.lexicon.words.view(),
                 self.runtime,
             )?;
             let counted = self.count(ids)?;
@@ -116,9 +151,14 @@ impl<'a> Trainer<'a> {
 
     /// Puts the counts themselves in a model, to look the held-out text up in.
     fn evidence(&self, counted: Counted, held_out: &[u32]) -> Result<Evidence> {
-        let (formulas, words) = (formulas::counts(self.options.order), self.vocabulary.len());
-        let counts = self.apply(counted, formulas, words, &TrainOptions::default())?.0;
-        let mut evidence = Evidence::new(&counts, self.outcomes(self.kept_words))?;
+        let recipe = Recipe {
+            formulas: &formulas::counts(self.options.order),
+            thresholds: vec![0; self.options.order],
+            kept_words: self.lexicon.words.view().len(),
+            length: self.options.length,
+        };
+        let counts = self.apply(counted, &recipe)?;
+        let mut evidence = Evidence::new(&counts, self.outcomes())?;
         evidence.observe(
             &Ngrams::of(counts).to_model(self.runtime)?,
             held_out,
@@ -133,47 +173,70 @@ impl<'a> Trainer<'a> {
         tuned: &Tuned,
         summary: &mut TrainSummary,
     ) -> Result<Trained> {
-        let lmplz = self.options.lmplz.as_ref();
-        let outcomes =
-            self.outcomes(self.kept_words).max(lmplz.map_or(0, |lmplz| lmplz.vocabulary_pad));
-        let formulas = formulas::of(tuned, &counted.tallies, outcomes, lmplz);
-        summary.discounts.clone_from(&formulas.discounts);
-        let (mut trained, pruned) = self.apply(counted, formulas, self.kept_words, self.options)?;
-        trained.description.estimator = Some(tuned.estimator.clone());
-        trained.description.lengths.clone_from(&self.lengths);
-        summary.pruned = pruned;
-        summary.scratch_bytes = self.budget.scratch.peak_disk_bytes();
-        Ok(trained)
+        let formulas = self.formulas(tuned, &counted.tallies);
+        let trained = self.apply(counted, &self.recipe(&formulas))?;
+        Ok(self.describe(trained, tuned, &formulas, summary))
     }
 
-    /// Also returns how many n-grams of each order were left out.
-    fn apply(
-        &self,
-        counted: Counted,
-        formulas: Formulas,
-        kept_words: usize,
-        pruning: &TrainOptions,
-    ) -> Result<(Trained, Vec<u64>)> {
-        let order = formulas.levels.len();
-        let plan = if order == 1 { Plan::default() } else { counted.plan.clone() };
-        let runtime = self.limit(counted.largest_shard, plan.shard_count() + plan.blocks.len());
-        let thresholds = (1..=order).map(|order| pruning.prune_threshold(order)).collect();
-        let recipe =
-            Recipe { formulas: &formulas, thresholds, kept_words, length: self.options.length };
-        let estimated = estimate(counted, &recipe, &self.budget.scratch, &runtime)?;
+    pub(super) fn formulas(&self, tuned: &Tuned, tallies: &[Tally]) -> Formulas {
+        let lmplz = self.options.lmplz.as_ref();
+        let outcomes = self.outcomes().max(lmplz.map_or(0, |lmplz| lmplz.vocabulary_pad));
+        formulas::of(tuned, tallies, outcomes, lmplz)
+    }
 
-        let mut vocabulary = self.vocabulary.clone();
-        if kept_words < vocabulary.len() {
+    pub(super) fn recipe<'f>(&self, formulas: &'f Formulas) -> Recipe<'f> {
+        let orders = 1..=formulas.levels.len();
+        Recipe {
+            formulas,
+            thresholds: orders.map(|order| self.options.prune_threshold(order)).collect(),
+            kept_words: self.lexicon.kept_words,
+            length: self.options.length,
+        }
+    }
+
+    fn apply(&self, counted: Counted, recipe: &Recipe) -> Result<Trained> {
+        let has_shards = recipe.formulas.levels.len() > 1;
+        let plan = if has_shards { counted.plan.clone() } else { Plan::default() };
+        let runtime = self.limit_to_shards(&plan, counted.largest_shard);
+        let estimated = estimate(counted, recipe, &self.budget.scratch, &runtime)?;
+        self.assemble(plan, estimated, recipe, &runtime)
+    }
+
+    pub(super) fn assemble(
+        &self,
+        plan: Plan,
+        estimated: Estimated,
+        &Recipe { formulas, kept_words, .. }: &Recipe,
+        runtime: &Runtime,
+    ) -> Result<Trained> {
+        let mut vocabulary = self.lexicon.words.clone();
+        if kept_words < vocabulary.view().len() {
             let kept =
                 VocabularyBuilder::of_chosen(vocabulary.view(), (0..kept_words as u32).collect());
             vocabulary = Arc::new(kept.map_err(|problem| self.text.error(problem))?);
         }
-        let (kept, pruned) = estimated.sizes.iter().map(|size| (size.kept, size.pruned)).unzip();
+        let kept = estimated.sizes.iter().map(|size| size.kept).collect();
         let description = Description {
             rule: formulas.rule,
             ..Description::new(kept, self.options.tokenizer.clone())
         };
         let (plan, most_threads) = (plan.truncated(kept_words as u32), runtime.thread_count());
-        Ok((Trained { description, vocabulary, plan, estimated, most_threads }, pruned))
+        Ok(Trained { description, vocabulary, plan, estimated, most_threads })
+    }
+
+    /// Records how a model was estimated, in it and in the summary.
+    pub(super) fn describe(
+        &self,
+        mut trained: Trained,
+        tuned: &Tuned,
+        formulas: &Formulas,
+        summary: &mut TrainSummary,
+    ) -> Trained {
+        trained.description.estimator = Some(tuned.estimator.clone());
+        trained.description.lengths.clone_from(&self.lexicon.lengths);
+        summary.discounts.clone_from(&formulas.discounts);
+        summary.pruned = trained.estimated.sizes.iter().map(|size| size.pruned).collect();
+        summary.scratch_bytes = self.budget.scratch.peak_disk_bytes();
+        trained
     }
 }

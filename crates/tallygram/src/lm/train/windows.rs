@@ -7,6 +7,7 @@
 
 use std::sync::Arc;
 
+use super::TrainOptions;
 use super::ids::{CorpusIds, Segment};
 use crate::lm::plan::{Plan, Route};
 use crate::lm::row::{Packing, Row};
@@ -26,6 +27,16 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    pub(super) fn new(word_counts: &[u64], options: &TrainOptions) -> Self {
+        let mut context_counts = word_counts.to_vec();
+        context_counts[END_ID as usize] = 0;
+        Self {
+            plan: Plan::new(&context_counts, options.order),
+            packing: Packing::new(word_counts.len(), options.order),
+            is_weighted: options.from_counts,
+        }
+    }
+
     pub(super) fn weight_bytes(&self) -> usize {
         if self.is_weighted { size_of::<u64>() } else { 0 }
     }
@@ -71,17 +82,17 @@ pub(super) fn expected_largest(ids: &CorpusIds, order: usize) -> u64 {
     (2..=order).map(|order| at_order(order).min(ids.len)).sum()
 }
 
-/// Returns the windows of each shard in no particular order, unless they are from counts that no
-/// text could have given.
+/// Returns the windows of each shard in no particular order, and their imbalance. Over all the
+/// input that adds up to 0, unless it is counts that no text could have given.
 pub(super) fn scatter<R: Row>(
     ids: CorpusIds,
     layout: &Layout,
     scratch: &Scratch,
     runtime: &Runtime,
-) -> Result<Option<Vec<Tape>>> {
+) -> Result<(Vec<Tape>, u64)> {
     let Layout { plan, packing, is_weighted } = layout;
     if plan.shard_count() == 0 {
-        return Ok(Some(Vec::new()));
+        return Ok((Vec::new(), 0));
     }
     runtime.start("Sharding", Some(ids.len), Unit::Items("tokens"));
     let (tapes, routes) = (scratch.shared_tapes(plan.shard_count()), Vec::from_iter(plan.routes()));
@@ -117,7 +128,7 @@ pub(super) fn scatter<R: Row>(
         |()| Ok(()),
     )?;
     let imbalance = workers.iter().fold(0u64, |sum, worker| sum.wrapping_add(worker.imbalance));
-    (imbalance == 0).then(|| Tape::close_all(tapes)).transpose()
+    Ok((Tape::close_all(tapes)?, imbalance))
 }
 
 /// Builds contexts a word at a time.
