@@ -4,6 +4,7 @@ import os
 import shlex
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ CORPORA = ROOT / "corpora"
 PEERS = ROOT / "peers"
 PEER_PYTHON = PEERS / "venv/bin/python"
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")) / "release"
+DATATROVE = ("datatrove==0.10.1", "fasteners", "regex", "sentencepiece")
 
 
 def prepare() -> None:
@@ -24,6 +26,20 @@ def prepare() -> None:
         subprocess.run([REPO / "bench" / script], check=True, stdout=subprocess.DEVNULL)
     build = ["cargo", "build", "--release", "--locked", "--bins", "--examples"]
     subprocess.run(build, check=True, cwd=REPO)
+
+
+def pip_install(folder: Path, *arguments: str | Path) -> Path:
+    command = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", "--target"]
+    subprocess.run([*command, folder, *arguments], check=True)
+    return folder
+
+
+def client(*requirements: str) -> Path:
+    """A folder with some packages. Each client has its own, since they disagree about NumPy."""
+    folder = ROOT / "clients" / "+".join(requirements)
+    if not (folder / "done").exists():
+        (pip_install(folder, "--upgrade", *requirements) / "done").touch()
+    return folder
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from arpa_variants import write_variants
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", default="brown", choices=["brown", "mixed"])
+    parser.addoption("--pieces", action="append", help="a SentencePiece model to check too")
 
 
 @pytest.fixture(scope="session", autouse=True)

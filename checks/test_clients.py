@@ -2,32 +2,17 @@
 
 import json
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import CORPORA, REPO, ROOT, quote, run
+from harness import CORPORA, DATATROVE, REPO, client, pip_install, quote, run
 from kenlm_tools import arpa_counts
 
 CLIENTS = Path(__file__).with_name("clients")
 # Without its site-packages, Python sees only the folders that it is given.
 PYTHON = f"{quote(Path(sys.executable))} -S"
-
-
-def pip_install(folder, *arguments):
-    command = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", "--target", folder]
-    subprocess.run([*command, *arguments], check=True)
-    return folder
-
-
-def client(*requirements):
-    """A folder with some packages. Each client has its own, since they disagree about NumPy."""
-    folder = ROOT / "clients" / "+".join(requirements)
-    if not (folder / "done").exists():
-        (pip_install(folder, "--upgrade", *requirements) / "done").touch()
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +78,7 @@ def test_pyctcdecode(on_both, stand_in, tmp_path, model):
 
 
 def test_datatrove(on_both, stand_in, tmp_path):
-    packages = client("datatrove==0.10.1", "fasteners", "regex", "sentencepiece")
+    packages = client(*DATATROVE)
     write_letters(tmp_path)
     cut = (
         "import sentencepiece as s, pathlib as p;"

@@ -16,6 +16,7 @@ __all__ = [
     "Dirichlet",
     "Figure",
     "Files",
+    "Filter",
     "LanguageModel",
     "Multinomial",
     "Polya",
@@ -63,8 +64,12 @@ class _Reading(TypedDict, total=False):
     quoting: bool
 
 class _Tokenizing(_Resources, total=False):
-    tokens: Literal["whitespace", "words", "chars", "letters"] | None
+    tokens: str | None
     lowercase: bool | None
+    normalize: Literal["ccnet", "datatrove"] | None
+
+class _Rewriting(_Resources, _Reading, total=False):
+    prefix: str
 
 @final
 class Files:
@@ -169,6 +174,14 @@ class LanguageModel:
         measure: Literal["log10_prob", "perplexity", "tokens", "oov"] = "log10_prob",
         **options: Unpack[_Resources],
     ) -> _Floats: ...
+    def score_files(
+        self,
+        paths: _Path | Iterable[_Path] | Files,
+        output: _Path,
+        *,
+        per_token: bool = False,
+        **options: Unpack[_Rewriting],
+    ) -> dict[str, int]: ...
     def perplexity(self, texts: _Input, **options: Unpack[_Resources]) -> float: ...
     def evaluate(self, texts: _Input, **options: Unpack[_Resources]) -> _Evaluation: ...
     def start(self, bos: bool = True) -> State: ...
@@ -198,6 +211,33 @@ class LanguageModel:
     def vocabulary(self) -> list[str]: ...
     def tokenize(self, text: str) -> list[str]: ...
     def __contains__(self, word: str, /) -> bool: ...
+
+class _Rule(TypedDict, total=False):
+    keep: float | str | None
+    buckets: bool | Iterable[float | str] | None
+    min_perplexity: float | None
+    max_perplexity: float | None
+    max_difference: float | None
+
+@final
+class Filter:
+    def __new__(
+        cls, model: LanguageModel, against: LanguageModel | None = None, **rule: Unpack[_Rule]
+    ) -> Self: ...
+    def scores(self, texts: _Texts, **options: Unpack[_Resources]) -> dict[str, NDArray[Any]]: ...
+    def mask(self, texts: _Texts, **options: Unpack[_Resources]) -> NDArray[np.bool_]: ...
+    def buckets(self, texts: _Texts, **options: Unpack[_Resources]) -> list[str | None]: ...
+    def run(
+        self,
+        paths: _Path | Iterable[_Path] | Files,
+        output: _Path,
+        *,
+        rejected: _Path | None = None,
+        plot: _Path | None = None,
+        add_scores: bool = False,
+        **options: Unpack[_Rewriting],
+    ) -> dict[str, Any]: ...
+    def __getnewargs_ex__(self) -> tuple[tuple[object, ...], dict[str, object]]: ...
 
 @final
 class Classifier:

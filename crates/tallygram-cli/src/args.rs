@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
 use tallygram::store::Output;
-use tallygram::text::{Tokenizer, Tokens};
+use tallygram::text::{Normalize, Tokenizer, Tokens};
 use tallygram::{Error, Result, Runtime};
 
 use crate::session::Session;
@@ -70,12 +70,15 @@ pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result
 #[derive(Args)]
 #[command(next_help_heading = "Tokens")]
 pub struct TokenArgs {
-    /// whitespace, words, chars or letters [default: the model's or the command's own]
+    /// whitespace, words, chars, letters or sentencepiece:FILE [default: the model's or the command's own]
     #[arg(long, value_name = "KIND", value_parser = parse::<Tokens>)]
     tokens: Option<Tokens>,
     /// Put the text in lower case first
     #[arg(long)]
     lowercase: bool,
+    /// Rewrite the text first as ccnet or datatrove does. A record is then one sentence
+    #[arg(long, value_name = "RULES", value_parser = parse::<Normalize>)]
+    normalize: Option<Normalize>,
 }
 
 impl TokenArgs {
@@ -84,6 +87,7 @@ impl TokenArgs {
         Tokenizer {
             tokens: self.tokens.as_ref().unwrap_or(&default.tokens).clone(),
             lowercase: self.lowercase || default.lowercase,
+            normalize: self.normalize.or(default.normalize),
         }
     }
 }

@@ -39,12 +39,14 @@ impl<'py> Keywords<'py> {
         self.take(name, truth)
     }
 
-    /// A tokeniser with the options `tokens` and `lowercase` laid over it.
+    /// A tokeniser with the options `tokens`, `lowercase` and `normalize` laid over it.
     pub fn tokenizer(&self) -> PyResult<impl FnOnce(&Tokenizer) -> Tokenizer + Send + use<>> {
         let (tokens, lowercase) = (self.take("tokens", named)?, self.flag("lowercase")?);
+        let normalize = self.take("normalize", named)?;
         Ok(move |base: &Tokenizer| Tokenizer {
             tokens: tokens.unwrap_or_else(|| base.tokens.clone()),
             lowercase: lowercase.unwrap_or(base.lowercase),
+            normalize: normalize.or(base.normalize),
         })
     }
 

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use tallygram::input::Input;
-use tallygram::text::Tokens;
+use tallygram::text::Tokenizer;
 use tallygram::{Error, Runtime};
 
 use crate::arguments::{Keywords, Object, byte_size, plain, positive};
@@ -40,7 +40,7 @@ pub struct Job<'py> {
     runtime: Runtime,
     display: Display<'py>,
     feeds: Vec<Feed<'py>>,
-    tokens: Tokens,
+    tokenizer: Tokenizer,
     events: (Sender<Event>, Receiver<Event>),
 }
 
@@ -52,7 +52,7 @@ impl<'py> Job<'py> {
             runtime,
             display,
             feeds: Vec::new(),
-            tokens: Tokens::default(),
+            tokenizer: Tokenizer::default(),
             events: mpsc::channel(),
         }
     }
@@ -101,17 +101,17 @@ impl<'py> Job<'py> {
     }
 
     /// Says how this job's texts will be cut, which decides whether lists of tokens are allowed.
-    pub fn cut_by(&mut self, tokens: &Tokens) {
-        self.tokens = tokens.clone();
+    pub fn cut_by(&mut self, tokenizer: &Tokenizer) {
+        self.tokenizer = tokenizer.clone();
     }
 
     pub fn run<T: Send>(
         self,
         work: impl FnOnce(&Runtime) -> tallygram::Result<T> + Send,
     ) -> PyResult<T> {
-        let Self { py, mut runtime, mut display, mut feeds, tokens, events: (finished, events) } =
+        let Self { py, mut runtime, mut display, mut feeds, tokenizer, events: (finished, events) } =
             self;
-        feeds.iter_mut().for_each(|feed| feed.tokens = tokens.clone());
+        feeds.iter_mut().for_each(|feed| feed.tokenizer = tokenizer.clone());
         let watch = Arc::new(Watch::default());
         runtime.progress = Some(watch.clone());
         std::thread::scope(|scope| {

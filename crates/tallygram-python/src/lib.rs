@@ -24,7 +24,7 @@ mod _native {
         command::run_command,
         input::Files,
         kenlm::classes,
-        lm::{Classifier, Comparison, LanguageModel, State, compare, count_ngrams},
+        lm::{Classifier, Comparison, Filter, LanguageModel, State, compare, count_ngrams},
         plot::Figure,
         stats::{
             Beta, Categorical, CountTable, Counts, Dirichlet, Multinomial, Polya, Probabilities,

@@ -116,6 +116,20 @@ pub enum Problem {
     UnclosedQuote,
     #[error("not readable as Parquet: {0}")]
     InvalidParquet(String),
+    #[error(
+        "its columns differ from those of {0}, so the two cannot share a file. \
+         Write to a folder, or to .jsonl"
+    )]
+    OtherColumns(String),
+    #[error("it changed while it was being read. Run the command again")]
+    InputChanged,
+    #[error(
+        "this shard was made under other settings or from other inputs, and this run would not \
+         replace it. Remove it, or choose another folder"
+    )]
+    StaleShard,
+    #[error("not usable as a SentencePiece model: {0}")]
+    InvalidSentencePiece(&'static str),
     #[error("holds no sentences")]
     NoSentences,
     #[error("more than the limit of {0} distinct words")]

@@ -7,6 +7,7 @@
 //! | [`plot`] | Drawing series as SVG or PNG |
 //! | [`input`] | Naming the text to read: files, folders, records, or a string |
 //! | [`text`] | Cutting text into tokens |
+//! | [`records`] | Writing an input's records out again, to a file or a folder of shards |
 //! | [`store`] | Writing files that appear whole or not at all |
 //!
 //! Long jobs take a [`Runtime`], which says how many threads and how much memory they may use, and
@@ -38,6 +39,7 @@ mod error;
 pub mod input;
 pub mod lm;
 pub mod plot;
+pub mod records;
 mod runtime;
 pub mod stats;
 pub mod store;

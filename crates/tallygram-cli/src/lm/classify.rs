@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::lm::{ClassifiedRecord, Classifier};
+use tallygram::lm::Classifier;
 use tallygram::{Error, Result};
 
 use super::model_args::OpenArgs;
-use super::record_args::RecordArgs;
-use crate::row::{push_json, push_number};
+use super::record_args::{RecordArgs, note_written};
 use crate::session::Session;
 
 /// Tell which model each line or record is from, such as its language
@@ -54,46 +53,15 @@ impl Classify {
             return Err(Error::option("model", format!("the label {twice} is given twice")));
         }
         let paths = || self.model.iter().map(|(_, path)| &**path);
-        let added = &["label", "probability", "probabilities"][..2 + usize::from(self.all)];
-        let (input, mut output, fields) = self.records.open(paths(), added, session)?;
-        let runtime = self.open.runtime(session, Some(&output))?;
+        let destination = self.records.answers(paths(), session)?;
+        let runtime = self.open.runtime_for(session, &destination)?;
         let models = paths().map(|path| self.open.open(path, &runtime)).collect::<Result<_>>()?;
         let classifier = Classifier::new(models, &priors)?;
-
-        let render = |record: ClassifiedRecord, row: &mut Vec<u8>| {
-            let (label, probability) =
-                record.best().map(|(index, probability)| (labels[index], probability)).unzip();
-            let each = || labels.iter().zip(record.probabilities.unwrap_or_default());
-            if fields.is_json() {
-                return fields.push_row(record.fields, row, |field, row| match field {
-                    0 => push_json(row, label),
-                    1 => push_json(row, probability),
-                    _ => push_json(
-                        row,
-                        serde_json::Map::from_iter(
-                            each().map(|(&label, &p)| (label.to_owned(), p.into())),
-                        ),
-                    ),
-                });
-            }
-            let all = labels.iter().enumerate().map(|(index, &label)| {
-                (label, record.probabilities.map_or(f64::NAN, |all| all[index]))
-            });
-            let best = (label.unwrap_or_default(), probability.unwrap_or(f64::NAN));
-            for (label, probability) in [best].into_iter().chain(all.filter(|_| self.all)) {
-                row.extend(label.bytes().chain([b'\t']));
-                push_number(row, probability);
-                row.push(b'\t');
-            }
-            row.pop();
-            row.push(b'\n');
-        };
-        let skipped =
-            classifier.classify_records(&input, &fields.names, &runtime, render, |rows| {
-                output.write(rows)
-            })?;
-        session.note_skipped(skipped);
-        output.finish()
+        note_written(
+            session,
+            classifier.classify_records(destination, &labels, self.all, &runtime)?,
+        );
+        Ok(())
     }
 
     fn priors(&self) -> Result<Vec<f64>> {

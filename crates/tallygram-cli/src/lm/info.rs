@@ -56,11 +56,13 @@ impl Info {
             None => _ = report.add("smoothing", (), "not recorded"),
         }
         let tokenizer = &description.tokenizer;
+        let normalize = tokenizer.normalize.map(|rules| rules.to_string());
         report
             .rare_count("missing_prefixes_and_suffixes", description.gaps.iter().sum())
             .add("length", description.length().to_string(), description.length())
             .add("tokens", tokenizer.tokens.to_string(), &tokenizer.tokens)
             .add("lowercase", tokenizer.lowercase, yes_no(tokenizer.lowercase))
+            .add("normalize", normalize.clone(), normalize.as_deref().unwrap_or("no"))
             .add("quantized", description.quantized, yes_no(description.quantized));
         if let Some(bytes) =
             self.model.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())

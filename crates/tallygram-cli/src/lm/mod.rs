@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod count;
 mod eval;
+mod filter;
 mod info;
 mod mix;
 mod model_args;
@@ -27,6 +28,7 @@ pub enum Command {
     Train(train::Train),
     Eval(eval::Eval),
     Score(score::Score),
+    Filter(filter::Filter),
     Sample(sample::Sample),
     Next(next::Next),
     Classify(classify::Classify),
@@ -44,6 +46,7 @@ impl Command {
             Self::Train(command) => command.run(session),
             Self::Eval(command) => command.run(session),
             Self::Score(command) => command.run(session),
+            Self::Filter(command) => command.run(session),
             Self::Sample(command) => command.run(session),
             Self::Next(command) => command.run(session),
             Self::Classify(command) => command.run(session),

@@ -7,7 +7,7 @@ use indicatif::DecimalBytes;
 use tallygram::input::Compression;
 use tallygram::lm::{Model, ModelFormat, Ngrams};
 use tallygram::store::Output;
-use tallygram::{Error, Result, Runtime};
+use tallygram::{Error, Result, Runtime, records};
 
 use crate::args::{MemoryArgs, TokenArgs};
 use crate::report::Report;
@@ -24,6 +24,17 @@ pub struct OpenArgs {
 impl OpenArgs {
     pub fn runtime(&self, session: &Session, output: Option<&Output>) -> Result<Runtime> {
         self.memory.runtime(session, output)
+    }
+
+    pub fn runtime_for(
+        &self,
+        session: &Session,
+        destination: &records::Destination,
+    ) -> Result<Runtime> {
+        // The session must hear of standard output, whichever output that is.
+        destination.files().for_each(|output| drop(session.runtime_for(output)));
+        let first_file = destination.files().find(|output| output.file_path().is_some());
+        self.runtime(session, first_file)
     }
 
     /// Reads a model, and gives it the tokeniser that the options ask for.

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tallygram::input::{Format, Input};
-use tallygram::store::Output;
-use tallygram::{Error, Result};
+use tallygram::Result;
+use tallygram::records::{Destination, OutputOptions, Written};
 
 use crate::args::{InputArgs, check_stdin_once};
+use crate::report::counted;
 use crate::session::Session;
 
 #[derive(Args)]
@@ -15,10 +15,11 @@ pub struct RecordArgs {
     /// Files or folders of text or records, or - for standard input
     #[arg(required = true)]
     input: Vec<PathBuf>,
-    /// Write to this file instead of standard output. A .jsonl name implies --json
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    /// Write here instead of to standard output: a file of the input's format or .jsonl, or a
+    /// folder, which gets a shard for each input file
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
-    /// Put this before the names of the fields that are added to JSON
+    /// Put this before the names of the fields that are added
     #[arg(long, default_value = "", hide_default_value = true)]
     prefix: String,
     #[command(flatten)]
@@ -26,64 +27,42 @@ pub struct RecordArgs {
 }
 
 impl RecordArgs {
-    /// `fields` are the names of what is added to each record.
-    pub fn open<'a>(
+    /// For a command that answers each record, in rows of text unless something else is asked for.
+    pub fn answers<'a>(
         &self,
         models: impl IntoIterator<Item = &'a Path>,
-        fields: &[&str],
         session: &Session,
-    ) -> Result<(Input, Output, Fields)> {
-        let as_json = match Format::of_path(&self.output) {
-            Format::Text | Format::Tsv => session.wants_json(),
-            Format::JsonLines => true,
-            _ => {
-                return Err(Error::option(
-                    "output",
-                    "rows are written as tab-separated text or as .jsonl",
-                ));
-            }
+    ) -> Result<Destination> {
+        let options = OutputOptions {
+            answers: true,
+            json: session.wants_json(),
+            prefix: self.prefix.clone(),
         };
-        let input = self.reading.open(&self.input)?;
-        let mut inputs = Vec::from_iter(input.paths());
-        models.into_iter().for_each(|model| inputs.push(model));
-        check_stdin_once(inputs.iter().copied())?;
-        let output = Output::create_compressed(&self.output, inputs)?;
-        let names = Vec::from_iter(
-            fields.iter().filter(|_| as_json).map(|name| self.prefix.clone() + name),
-        );
-        let keys =
-            names.iter().map(|name| format!("{}:", serde_json::Value::from(&**name))).collect();
-        Ok((input, output, Fields { names, keys }))
-    }
-}
-
-/// The fields that are added to JSON. There are none if the output is text.
-pub struct Fields {
-    pub names: Vec<String>,
-    keys: Vec<String>,
-}
-
-impl Fields {
-    pub fn is_json(&self) -> bool {
-        !self.names.is_empty()
+        self.open(&Vec::from_iter(models), &[&self.output], options)
     }
 
-    /// Copies a record's own fields as they were written. `value` then appends each added one.
-    pub fn push_row(
+    /// For a command that chooses among records, and may keep the others too.
+    pub fn chosen(&self, models: &[&Path], others: Option<&Path>) -> Result<Destination> {
+        let options = OutputOptions { prefix: self.prefix.clone(), ..OutputOptions::default() };
+        self.open(models, &Vec::from_iter([&*self.output].into_iter().chain(others)), options)
+    }
+
+    fn open(
         &self,
-        own: Option<&str>,
-        row: &mut Vec<u8>,
-        mut value: impl FnMut(usize, &mut Vec<u8>),
-    ) {
-        let own = own.and_then(|object| object.strip_suffix('}')).map_or("{", str::trim_end);
-        row.extend_from_slice(own.as_bytes());
-        for (index, key) in self.keys.iter().enumerate() {
-            if index > 0 || own != "{" {
-                row.push(b',');
-            }
-            row.extend_from_slice(key.as_bytes());
-            value(index, row);
-        }
-        row.extend_from_slice(b"}\n");
+        models: &[&Path],
+        outputs: &[&Path],
+        options: OutputOptions,
+    ) -> Result<Destination> {
+        let input = self.reading.open(&self.input)?;
+        check_stdin_once(input.paths().chain(models.iter().copied()))?;
+        Destination::create(&input, outputs, models, options)
+    }
+}
+
+pub fn note_written(session: &Session, written: Written) {
+    session.note_skipped(written.skipped);
+    if written.resumed > 0 {
+        let all = counted(written.shards, "shard");
+        session.note(format!("an earlier run had finished {} of {all}", written.resumed));
     }
 }

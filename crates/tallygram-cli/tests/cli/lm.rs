@@ -97,7 +97,7 @@ fn bad_usage_is_status_2_and_bad_input_status_1() {
         ("train clean.txt -o x.tgm --order 33", 2, "from 1 to 32"),
         ("train clean.txt -o x.tgm --prune 2,1", 2, "must not fall"),
         ("train clean.txt -o x.tgm --memory lots", 2, "500M"),
-        ("train clean.txt -o x.tgm --tokens bytes", 2, "chars or letters"),
+        ("train clean.txt -o x.tgm --tokens bytes", 2, "chars, letters or"),
         ("train clean.txt -o x.bin", 2, "--to"),
         ("train clean.txt -o x.arpa --compact", 2, ".tgm"),
         ("train empty.txt -o x.tgm", 1, "empty.txt: holds no sentences"),
@@ -171,7 +171,7 @@ fn models_are_sampled_classified_mixed_pruned_and_counted() {
     );
 
     folder.write("blank.txt", " \n");
-    assert_eq!(folder.ok("lm classify --model en=m.tgm blank.txt --all"), "\tNaN\ten\tNaN\n");
+    assert_eq!(folder.ok("lm classify --model en=m.tgm blank.txt --all"), "\tnan\ten\tnan\n");
 
     let mixed = &folder.json("lm mix m.tgm o.arpa --dev clean.txt -o x.tgm")[0];
     assert!(mixed["weights"][0].as_f64().unwrap() > 0.99 && mixed["ngrams"][0] == 14);

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use pyo3::prelude::*;
 use tallygram::input::Input;
-use tallygram::text::Tokens;
+use tallygram::text::Tokenizer;
 
 use super::texts::{Source, Text};
 use crate::arguments::Object;
@@ -16,7 +16,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// Python's end.
 pub struct Feed<'py> {
     source: Source<'py>,
-    pub tokens: Tokens,
+    pub tokenizer: Tokenizer,
     sent: usize,
     has_ended: bool,
     chunks: Sender<String>,
@@ -28,7 +28,7 @@ impl<'py> Feed<'py> {
         let (sender, chunks) = mpsc::channel();
         let feed = Self {
             source: Source::of(texts)?,
-            tokens: Tokens::default(),
+            tokenizer: Tokenizer::default(),
             sent: 0,
             has_ended: false,
             chunks: sender,
@@ -41,7 +41,14 @@ impl<'py> Feed<'py> {
     pub fn send_more(&mut self) -> PyResult<()> {
         let (mut chunk, start) = (String::new(), self.sent);
         let mut add = |text: Option<&str>| {
-            chunk.extend([text.unwrap_or_default(), "\n"]);
+            let text = text.unwrap_or_default();
+            if self.tokenizer.joins_lines() {
+                // The text must stay one line. A normaliser deletes either character.
+                chunk.push_str(&text.replace('\n', "\r"));
+            } else {
+                chunk.push_str(text);
+            }
+            chunk.push('\n');
             self.sent += 1;
             chunk.len() >= CHUNK_BYTES
         };
@@ -50,7 +57,7 @@ impl<'py> Feed<'py> {
             _ if self.has_ended => {}
             Source::Items(items) => {
                 while !is_full && let Some(item) = items.next() {
-                    is_full = add(Text::of(&item?, &self.tokens)?.get());
+                    is_full = add(Text::of(&item?, &self.tokenizer.tokens)?.get());
                 }
             }
             Source::Arrow(column) => {

@@ -2,7 +2,7 @@ use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyMapping, PyTuple};
-use tallygram::lm::{self, ClassifiedRecord};
+use tallygram::lm;
 
 use super::LanguageModel;
 use super::report::Dict;
@@ -61,8 +61,7 @@ impl Classifier {
         let (py, text) = (text.py(), Text::required(text, self.models[0].get().tokens())?);
         let text = text.get().unwrap_or_default();
         let probabilities = on_text(py, text.len(), || self.classifier.classify(text));
-        let best =
-            ClassifiedRecord { fields: None, probabilities: probabilities.as_deref() }.best();
+        let best = probabilities.as_deref().and_then(lm::Classifier::best);
         Ok(best.map_or((None, f64::NAN), |(index, p)| (Some(&*self.labels[index]), p)))
     }
 

@@ -2,7 +2,9 @@
 
 mod classify;
 mod comparison;
+mod filter;
 mod model;
+mod records;
 mod report;
 mod state;
 mod storage;
@@ -10,6 +12,7 @@ mod train;
 
 pub use classify::Classifier;
 pub use comparison::{Comparison, compare};
+pub use filter::Filter;
 pub use model::LanguageModel;
 pub use state::{AnyState, State};
 pub use train::count_ngrams;

@@ -13,7 +13,7 @@ use tallygram::text::Tokenizer;
 
 use super::report::{self, Dict, dict};
 use super::storage::{self, MappedFile};
-use super::{AnyState, State, train};
+use super::{AnyState, State, records, train};
 use crate::arguments::{
     Keywords, Object, byte_size, natural, optional_natural, optional_positive, seed_or_fresh,
 };
@@ -41,7 +41,7 @@ use tallygram::text::Tokens;
 #[pyclass(frozen, module = "tallygram")]
 pub struct LanguageModel {
     pub(super) model: Model,
-    file: Option<MappedFile>,
+    pub(super) file: Option<MappedFile>,
     summary: Py<PyDict>,
     /// The latest, with the index that it has built. It is only locked with the GIL held.
     predictor: Mutex<Option<Arc<Predictor>>>,
@@ -71,7 +71,7 @@ impl LanguageModel {
     ) -> PyResult<Evaluation> {
         let mut job = Job::of(texts.py(), options)?;
         let input = job.input(texts)?;
-        job.cut_by(self.tokens());
+        job.cut_by(&self.model.description().tokenizer);
         job.run(|runtime| self.model.evaluate(&input, runtime))
     }
 
@@ -101,7 +101,9 @@ impl LanguageModel {
     /// alpha, strength: the pseudo-count of posterior-mean and map, and the prior's strength for
     ///   dirichlet. Left out, they are tuned on `dev`, or else on a share of the sentences.
     /// min_context_count: makes the one-context estimators use a context seen this often.
-    /// tokens, lowercase: `"whitespace"`, or `"words"`, `"chars"` or `"letters"`.
+    /// tokens, lowercase: `"whitespace"`, or `"words"`, `"chars"`, `"letters"` or
+    ///   `"sentencepiece:FILE"`.
+    /// normalize: `"ccnet"` or `"datatrove"` rewrites each text first, and makes it one sentence.
     /// prune: for each order, the count at or below which an n-gram is left out.
     /// vocabulary, vocabulary_size: the words to keep. Others count as `<unk>`.
     /// length: `"end-marker"` predicts `</s>`, and `"direct"` the sentence's length.
@@ -138,7 +140,8 @@ impl LanguageModel {
 
     /// Opens a `.tgm` file, ARPA or a KenLM binary. The content tells which it is.
     ///
-    /// Files from other tools do not say how their text was cut: `tokens` and `lowercase` can.
+    /// Files from other tools do not say how their text was cut: `tokens`, `lowercase` and
+    /// `normalize` can, as in `load("en.arpa.bin", tokens="sentencepiece:en.sp.model", normalize="ccnet")`.
     ///
     /// >>> lm.save("model.arpa.gz")
     /// >>> tg.LanguageModel.load("model.arpa.gz").order
@@ -213,6 +216,33 @@ impl LanguageModel {
             missing.into_iter().for_each(|row| out[row] = f64::NAN);
             Ok(())
         })
+    }
+
+    /// Writes the records of files or folders to `output` with their scores, as `lm score` does.
+    ///
+    /// `prefix` goes before the names of the added fields. The other options are those of `Files`.
+    ///
+    /// >>> _ = Path("posts.jsonl").write_text('{"text": "the cat sat"}')
+    /// >>> lm.score_files("posts.jsonl", "scored.jsonl")["without_text"]
+    /// 0
+    #[pyo3(signature = (paths, output, *, per_token = false, **options))]
+    fn score_files<'py>(
+        &self,
+        paths: &Object<'py>,
+        output: PathBuf,
+        per_token: bool,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Dict<'py>> {
+        let written =
+            records::rewrite(paths, &[output], &[self], true, options, |destination, runtime| {
+                self.model.score_records(destination, per_token, runtime)
+            })?;
+        Ok(dict!(paths.py(), {
+            "without_text": written.skipped.without_text,
+            "invalid": written.skipped.invalid,
+            "shards": written.shards,
+            "resumed": written.resumed,
+        }))
     }
 
     /// The perplexity of many texts together, or of the file that a `Path` or `Files` names.
@@ -424,14 +454,13 @@ impl LanguageModel {
                 PyBytes::new(py, &bytes).into_any()
             }
         };
-        let Tokenizer { tokens, lowercase } = &self.model.description().tokenizer;
-        let arguments = (source, tokens.to_string(), lowercase, &self.summary);
+        let arguments = (source, self.model.description().tokenizer.to_record(), &self.summary);
         (py.get_type::<Self>().getattr("_unpickle")?, arguments).into_pyobject(py)
     }
 
     #[staticmethod]
-    fn _unpickle(source: &Object, tokens: &str, lowercase: bool, summary: Dict) -> PyResult<Self> {
-        let tokenizer = Tokenizer { tokens: tokens.parse().or_raise()?, lowercase };
+    fn _unpickle(source: &Object, tokenizer: &str, summary: Dict) -> PyResult<Self> {
+        let tokenizer = Tokenizer::from_record(tokenizer).or_raise()?;
         if let Ok(bytes) = source.cast::<PyBytes>() {
             let model = Model::from_bytes(bytes.as_bytes().to_vec()).or_raise()?;
             return Ok(Self::made(model.with_tokenizer(tokenizer), summary));

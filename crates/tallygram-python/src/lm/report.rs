@@ -67,6 +67,7 @@ pub fn description<'py>(py: Python<'py>, model: &Model) -> PyResult<Dict<'py>> {
         "length": description.length().to_string(),
         "tokens": description.tokenizer.tokens.to_string(),
         "lowercase": description.tokenizer.lowercase,
+        "normalize": description.tokenizer.normalize.map(|rules| rules.to_string()),
         "quantized": description.quantized,
         "bytes": model.size_in_bytes(),
     }))

@@ -22,7 +22,7 @@ pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<Tr
         from_counts: options.flag("counts")?.unwrap_or_default(),
         ..TrainOptions::default()
     };
-    job.cut_by(&settings.tokenizer.tokens);
+    job.cut_by(&settings.tokenizer);
     Ok(settings)
 }
 

@@ -32,7 +32,7 @@ pub fn count_text<'py, T: Send>(
     let (mut job, tokenizer) = (Job::taking(texts.py(), &options)?, options.tokenizer()?(&default));
     options.finish()?;
     let input = job.input(texts)?;
-    job.cut_by(&tokenizer.tokens);
+    job.cut_by(&tokenizer);
     job.run(|runtime| count(&input, &tokenizer, runtime))
 }
 

@@ -112,7 +112,7 @@ impl CountTable {
         count_text(
             texts,
             options,
-            Tokenizer { tokens, lowercase: false },
+            Tokenizer { tokens, ..Tokenizer::default() },
             |input, tokenizer, runtime| {
                 Ok(Self(stats::CountTable::of_text(kind, input, tokenizer, runtime)?.0.into()))
             },

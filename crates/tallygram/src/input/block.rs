@@ -2,14 +2,18 @@
 
 use std::ops::{AddAssign, Range};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parquet::file::metadata::ParquetMetaData;
+use serde::{Deserialize, Serialize};
 
 use super::labels::Labels;
 use super::reader::Request;
-use super::{Compression, Format, json};
+use super::{Cells, Compression, Format, TableHead, json};
 use crate::{Problem, Result};
 
 /// What was left out of the input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skipped {
     /// Lines or rows that could not be read, under `skip_invalid`.
     pub invalid: u64,
@@ -30,6 +34,29 @@ pub(crate) struct Record<'a> {
     pub(crate) text: Option<&'a str>,
     /// Its own fields as a JSON object, if it has any and they were asked for.
     pub(crate) fields: Option<&'a str>,
+    /// A table's row as it was written, without its line end, if that was asked for.
+    pub(crate) row: &'a str,
+    /// Whether it could be read. Only `skip_invalid` lets one through that could not.
+    pub(crate) is_valid: bool,
+}
+
+/// What a file says about all its records.
+#[derive(Clone, Default)]
+pub(crate) enum Shape {
+    #[default]
+    Text,
+    JsonLines,
+    Table(Arc<TableHead>),
+    Parquet(Arc<ParquetMetaData>),
+}
+
+/// Where the parts of a record lie in its block.
+#[derive(Default)]
+struct Extents {
+    text: Range<usize>,
+    fields: Range<usize>,
+    row: Range<usize>,
+    is_valid: bool,
 }
 
 #[derive(Default)]
@@ -39,6 +66,8 @@ pub(crate) struct Block {
     pub(super) format: Format,
     pub(super) path: PathBuf,
     pub(super) first_line: u64,
+    /// How many records of the input come before its own, if records were asked for.
+    pub(crate) first_record: u64,
     pub(super) decoded: Decoded,
     pub(super) is_decoded: bool,
 }
@@ -48,7 +77,11 @@ pub(crate) struct Block {
 pub(crate) struct Decoded {
     pub(super) text: String,
     fields: String,
-    records: Vec<(Range<usize>, Range<usize>)>,
+    rows: String,
+    records: Vec<Extents>,
+    pub(crate) shape: Shape,
+    /// The leaf columns of Parquet rows, if they were asked for.
+    pub(crate) columns: Vec<Cells>,
     pub(crate) skipped: Skipped,
     pub(super) labels: Labels,
 }
@@ -73,6 +106,11 @@ impl Block {
     /// The text, once it is decoded.
     pub(crate) fn text(&self) -> &str {
         self.decoded.text()
+    }
+
+    /// The records, once they are decoded.
+    pub(crate) fn decoded(&self) -> &Decoded {
+        &self.decoded
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -119,17 +157,26 @@ impl Decoded {
     }
 
     /// The records, for a reader that was made [`with_records`](super::Reader::with_records).
-    pub(crate) fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        self.records.iter().map(|(text, fields)| Record {
+    pub(crate) fn records(&self) -> impl ExactSizeIterator<Item = Record<'_>> {
+        (0..self.records.len()).map(|index| self.record(index))
+    }
+
+    pub(crate) fn record(&self, index: usize) -> Record<'_> {
+        let Extents { text, fields, row, is_valid } = &self.records[index];
+        Record {
             text: Some(&self.text[text.clone()]).filter(|text| !text.is_empty()),
             fields: Some(&self.fields[fields.clone()]).filter(|fields| !fields.is_empty()),
-        })
+            row: &self.rows[row.clone()],
+            is_valid: *is_valid,
+        }
     }
 
     pub(super) fn clear(&mut self) {
         self.text.clear();
         self.fields.clear();
+        self.rows.clear();
         self.records.clear();
+        self.columns.clear();
         self.skipped = Skipped::default();
         self.labels.clear();
     }
@@ -139,7 +186,8 @@ impl Decoded {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.text.len() + self.fields.len() + self.records.len() >= super::BLOCK_BYTES
+        self.text.len() + self.fields.len() + self.rows.len() + self.records.len()
+            >= super::BLOCK_BYTES
     }
 
     pub(super) fn push(&mut self, text: Option<&str>, fields: &str) {
@@ -149,8 +197,19 @@ impl Decoded {
             None => self.skipped.without_text += 1,
         }
         self.fields.push_str(fields);
-        self.records.push((text_start..self.text.len(), fields_start..self.fields.len()));
+        let (text, fields) = (text_start..self.text.len(), fields_start..self.fields.len());
+        self.records.push(Extents { text, fields, row: 0..0, is_valid: true });
         self.labels.push(false);
+    }
+
+    /// Gives the latest record its row, and so many more separators.
+    pub(super) fn set_row(&mut self, row: &str, padding: impl Iterator<Item = char>) {
+        let start = self.rows.len();
+        self.rows.push_str(row);
+        self.rows.extend(padding);
+        if let Some(record) = self.records.last_mut() {
+            record.row = start..self.rows.len();
+        }
     }
 
     /// Stops at a record that cannot be read, or leaves an empty one in its place.
@@ -159,7 +218,7 @@ impl Decoded {
             return Err(error);
         }
         self.skipped.invalid += 1;
-        self.records.push((0..0, 0..0));
+        self.records.push(Extents::default());
         self.labels.push(true);
         Ok(())
     }

@@ -16,16 +16,12 @@ use crate::{Problem, Result};
 
 pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
     let encoding = request.options.encoding;
-    for (number, line) in (block.first_line..).zip(lines_of(&block.raw)) {
-        let line = without_mark(line).trim_ascii();
-        if line.is_empty() {
-            continue;
-        }
+    for (number, line) in records_of(&block.raw, block.first_line) {
         let valid = encoding.validate(line).ok_or(Problem::InvalidEncoding(encoding.name()));
         match valid.and_then(|line| Ok((line, parse(line, request)?))) {
             Ok((line, found)) => {
                 found.clash.map_err(|problem| problem.at(&block.path, number))?;
-                let fields = if request.keeps_fields() { line } else { "" };
+                let fields = if request.keeps.json || request.keeps.own { line } else { "" };
                 block.decoded.push(found.text.as_deref(), fields);
                 block.decoded.labels.name_last(&found.id);
             }
@@ -33,6 +29,12 @@ pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The lines that are not blank, with their numbers.
+pub(super) fn records_of(lines: &[u8], first_line: u64) -> impl Iterator<Item = (u64, &[u8])> {
+    let trimmed = lines_of(lines).map(|line| without_mark(line).trim_ascii());
+    (first_line..).zip(trimmed).filter(|(_, line)| !line.is_empty())
 }
 
 /// Files that were joined end to end have a byte-order mark at the start of each.

@@ -4,12 +4,14 @@
 //! does as little as it can. Any thread then decodes a block.
 
 mod block;
+mod cells;
 mod compression;
 mod format;
 mod json;
 mod labels;
 mod lines;
 mod parquet;
+mod parts;
 mod reader;
 mod sheet;
 mod source;
@@ -20,14 +22,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 pub use block::Skipped;
-pub(crate) use block::{Block, lines_of};
+pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
+pub(crate) use cells::{Cells, Values};
 pub use compression::Compression;
 pub use format::{Encoding, Format};
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
-pub(crate) use reader::{Reader, Request};
+pub(crate) use reader::{Keeps, Reader, Request};
 pub(crate) use sheet::{Sheet, SheetRow};
 pub(crate) use source::{Source, Stream};
+pub(crate) use table::TableHead;
 
 use crate::{Error, Problem, Result, Runtime};
 
@@ -65,9 +69,9 @@ impl Default for InputOptions {
 #[derive(Clone, Debug)]
 pub struct Input {
     sources: Vec<Source>,
+    folders: Vec<PathBuf>,
     options: InputOptions,
     sniffs_compression: bool,
-    has_folder: bool,
 }
 
 impl Input {
@@ -77,19 +81,19 @@ impl Input {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: InputOptions,
     ) -> Result<Self> {
-        let (mut sources, mut has_folder) = (Vec::new(), false);
+        let (mut sources, mut folders) = (Vec::new(), Vec::new());
         for path in paths {
             let path = path.as_ref();
             if path == "-" {
                 sources.push(Source::Stdin);
             } else if path.metadata().map_err(Error::io("read", path))?.is_dir() {
                 sources.extend(files_in(path)?.into_iter().map(Source::File));
-                has_folder = true;
+                folders.push(path.to_owned());
             } else {
                 sources.push(Source::File(path.to_owned()));
             }
         }
-        Ok(Self { sources, options, sniffs_compression: false, has_folder })
+        Ok(Self { sources, folders, options, sniffs_compression: false })
     }
 
     /// Text in memory, one sentence a line.
@@ -103,8 +107,12 @@ impl Input {
     }
 
     fn of(source: Source) -> Self {
-        let options = InputOptions::default();
-        Self { sources: vec![source], options, sniffs_compression: false, has_folder: false }
+        Self {
+            sources: vec![source],
+            folders: Vec::new(),
+            options: InputOptions::default(),
+            sniffs_compression: false,
+        }
     }
 
     /// Tells each file's compression by its content, as KenLM's programs do.
@@ -114,7 +122,7 @@ impl Input {
 
     /// Reads as far as the first text, to find a wrong setting early. A pipe is left alone.
     pub fn check_start(&self) -> Result<()> {
-        if self.sources.iter().any(|source| source.size().is_none()) {
+        if self.size().is_none() {
             return Ok(());
         }
         let runtime = Runtime::default();
@@ -134,7 +142,7 @@ impl Input {
 
     /// Whether it was given as several files, or as a folder.
     pub(crate) fn is_many(&self) -> bool {
-        self.has_folder || self.sources.len() > 1
+        !self.folders.is_empty() || self.sources.len() > 1
     }
 
     /// Its text in memory, so that it can be read many times even if it is a pipe.

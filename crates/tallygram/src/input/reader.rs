@@ -1,12 +1,16 @@
 //! Goes through the sources of an input, block by block.
 
+use std::fs::File;
 use std::path::Path;
 
-use super::json::FieldSearch;
+use super::json::{self, FieldSearch};
 use super::parquet::ParquetRows;
 use super::table::TableRows;
-use super::{Block, Compression, Format, Input, InputOptions, Lines, MAX_LINE_BYTES, Source};
-use crate::{Problem, Result, Runtime, Unit};
+use super::{
+    Block, Compression, Format, Input, InputOptions, Lines, MAX_LINE_BYTES, Shape, Skipped, Source,
+    count_lines,
+};
+use crate::{Error, Problem, Result, Runtime, Unit};
 
 const SHORT_BLOCK_BYTES: usize = 32 << 10;
 
@@ -18,16 +22,21 @@ pub(crate) struct Request<'a> {
     pub(super) added_fields: Option<&'a [String]>,
     /// The field that names a record, if ids are wanted.
     pub(super) id_field: Option<&'a str>,
+    pub(super) keeps: Keeps,
+}
+
+/// What records keep besides their text.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Keeps {
+    /// Their fields as a JSON object.
+    pub(crate) json: bool,
+    /// Themselves, in their own format.
+    pub(crate) own: bool,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn new(options: &'a InputOptions) -> Self {
-        Self { options, added_fields: None, id_field: None }
-    }
-
-    /// Whether records must keep their own fields.
-    pub(super) fn keeps_fields(&self) -> bool {
-        self.added_fields.is_some_and(|added| !added.is_empty())
+        Self { options, added_fields: None, id_field: None, keeps: Keeps::default() }
     }
 
     pub(super) fn check_clash(&self, field: &str) -> Result<(), Problem> {
@@ -64,6 +73,7 @@ pub(crate) struct Reader<'a> {
     runtime: &'a Runtime,
     sniffs_compression: bool,
     takes_whole_files: bool,
+    records_read: u64,
 }
 
 enum OpenSource {
@@ -75,12 +85,17 @@ enum OpenSource {
 impl<'a> Reader<'a> {
     /// Starts to read the input's text, as the stage of progress with the given name.
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime, stage: &'static str) -> Self {
-        runtime.start(stage, input.sources.iter().map(Source::size).sum(), Unit::Bytes);
-        let request = Request::new(&input.options);
+        runtime.start(stage, input.size(), Unit::Bytes);
+        Self::within_stage(input, runtime)
+    }
+
+    /// Starts to read a part of what the current stage of progress reads.
+    pub(crate) fn within_stage(input: &'a Input, runtime: &'a Runtime) -> Self {
         Self {
             sources: input.sources.iter(),
             current: None,
-            request,
+            request: Request::new(&input.options),
+            records_read: 0,
             runtime,
             sniffs_compression: input.sniffs_compression,
             takes_whole_files: false,
@@ -91,6 +106,12 @@ impl<'a> Reader<'a> {
     /// fields too, and one that already has an added field is an error.
     pub(crate) fn with_records(mut self, added_fields: &'a [String]) -> Self {
         self.request.added_fields = Some(added_fields);
+        self.keeping(Keeps { json: !added_fields.is_empty(), own: false })
+    }
+
+    /// Says in which forms records keep their own fields.
+    pub(crate) fn keeping(mut self, keeps: Keeps) -> Self {
+        self.request.keeps = keeps;
         self
     }
 
@@ -105,14 +126,50 @@ impl<'a> Reader<'a> {
         Self { takes_whole_files, ..self }
     }
 
+    /// Runs `work` on each decoded block, on all threads, and then `finish` in the blocks' order.
+    /// States and results are reused, as in [`Runtime::pipeline`].
+    pub(crate) fn for_each_block<S: Default + Send, R: Default + Send>(
+        mut self,
+        work: impl Fn(&mut S, &Block, &mut R) -> Result<()> + Sync,
+        mut finish: impl FnMut(&mut R) -> Result<()> + Send,
+    ) -> Result<Skipped> {
+        let (request, mut total) = (self.request, Skipped::default());
+        self.runtime.pipeline(
+            |(block, _): &mut (Block, S)| self.read(block),
+            |(block, state), (), (result, skipped): &mut (R, Skipped)| {
+                *skipped = block.decode(&request)?.skipped;
+                work(state, block, result)
+            },
+            |(result, skipped)| {
+                total += *skipped;
+                finish(result)
+            },
+        )?;
+        Ok(total)
+    }
+
     pub(crate) fn request(&self) -> Request<'a> {
         self.request
     }
 
     /// Replaces `block` by the next one, if there is one.
     pub(crate) fn read(&mut self, block: &mut Block) -> Result<Option<()>> {
+        let found = self.fill(block)?;
+        if found.is_some() && self.request.added_fields.is_some() {
+            block.first_record = self.records_read;
+            self.records_read += match block.format {
+                Format::Text => count_lines(&block.raw),
+                Format::JsonLines => json::records_of(&block.raw, 0).count() as u64,
+                _ => block.decoded.records().len() as u64,
+            };
+        }
+        Ok(found)
+    }
+
+    fn fill(&mut self, block: &mut Block) -> Result<Option<()>> {
         block.decoded.clear();
         block.is_decoded = false;
+        let mut is_first = false;
         loop {
             if let Some((path, format, open)) = &mut self.current {
                 block.format = *format;
@@ -126,7 +183,9 @@ impl<'a> Reader<'a> {
                     OpenSource::Lines(lines, search) => {
                         let first_line = lines.read(&mut block.raw)?;
                         block.first_line = first_line.unwrap_or_default();
+                        block.decoded.shape = Shape::Text;
                         if *format == Format::JsonLines {
+                            block.decoded.shape = Shape::JsonLines;
                             search.advance(first_line.and(Some(block)), path, &self.request)?;
                         }
                         if first_line.is_some() {
@@ -143,19 +202,20 @@ impl<'a> Reader<'a> {
                     OpenSource::Table(rows) => rows.read(block, &self.request)?,
                     OpenSource::Parquet(rows) => rows.read(block, &self.request, self.runtime)?,
                 }
-                if !block.decoded.is_empty() {
+                // A table without rows still has columns to be copied.
+                let is_table = !matches!(open, OpenSource::Lines(..));
+                if !block.decoded.is_empty() || (is_first && is_table && self.request.keeps.own) {
                     return Ok(Some(()));
                 }
             }
             let Some(source) = self.sources.next() else { return Ok(None) };
-            self.current = Some(self.open(source)?);
+            (self.current, is_first) = (Some(self.open(source)?), true);
         }
     }
 
     fn open(&self, source: &'a Source) -> Result<(&'a Path, Format, OpenSource)> {
         let (options, name) = (self.request.options, source.name());
-        let format = options.format.unwrap_or_else(|| Format::of_path(name));
-        let compression = options.compression.unwrap_or_else(|| Compression::of_path(name));
+        let (format, compression) = (options.format_of(source), options.compression_of(source));
         let bytes = || match source.open(self.runtime)? {
             stream if self.sniffs_compression => stream.decompressed_by_content(),
             stream => stream.decompressed(compression),
@@ -171,11 +231,12 @@ impl<'a> Reader<'a> {
             (Format::Parquet, Source::File(path))
                 if compression == Compression::None && source.size().is_some() =>
             {
-                OpenSource::Parquet(Box::new(ParquetRows::of_file(path, &self.request)?))
+                let file = File::open(path).map_err(Error::io("read", path))?;
+                OpenSource::Parquet(Box::new(ParquetRows::open(file, false, name, &self.request)?))
             }
             (Format::Parquet, _) => {
-                let rows = ParquetRows::of_bytes(bytes()?.into_bytes()?, name, &self.request)?;
-                OpenSource::Parquet(Box::new(rows))
+                let file = bytes()?.spooled(self.runtime)?;
+                OpenSource::Parquet(Box::new(ParquetRows::open(file, true, name, &self.request)?))
             }
         };
         Ok((name, format, open))

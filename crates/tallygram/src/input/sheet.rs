@@ -6,7 +6,7 @@ use csv::{ByteRecord, StringRecord};
 
 use super::reader::Request;
 use super::table::{HEADER_BYTES, builder, quotes_are_closed};
-use super::{Compression, Format, Input, InputOptions, Skipped, Source, Stream, count_lines};
+use super::{Format, Input, InputOptions, Skipped, Source, Stream, count_lines};
 use crate::{Error, Problem, Result, Runtime};
 
 /// How many rows decide the separator.
@@ -52,8 +52,7 @@ impl Input {
     /// If every file is CSV or TSV, the names in the first row of the first one. A pipe is left
     /// unread, and has none.
     pub(crate) fn column_names(&self) -> Option<Vec<String>> {
-        let format =
-            |source: &Source| self.options.format.unwrap_or_else(|| Format::of_path(source.name()));
+        let format = |source: &Source| self.options.format_of(source);
         if !self.sources.iter().all(|source| matches!(format(source), Format::Csv | Format::Tsv)) {
             return None;
         }
@@ -79,7 +78,7 @@ impl Input {
 }
 
 fn open(source: &Source, options: &InputOptions, runtime: &Runtime) -> Result<Stream> {
-    let compression = options.compression.unwrap_or_else(|| Compression::of_path(source.name()));
+    let compression = options.compression_of(source);
     source.open(runtime)?.decompressed(compression)?.decoded(options.encoding)
 }
 

@@ -1,7 +1,7 @@
 //! Where bytes come from, and the layers that they pass through on the way to being UTF-8.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -17,6 +17,11 @@ pub(crate) enum Source {
     Stdin,
     Memory(Bytes),
     Reader(SharedReader),
+    /// What a pipe gave.
+    Spooled {
+        file: Arc<File>,
+        original: Box<Source>,
+    },
 }
 
 /// Like a pipe, it gives each byte once, however many clones read it.
@@ -46,6 +51,7 @@ impl Source {
             Self::File(path) => Some(path),
             Self::Stdin => Some(Path::new("-")),
             Self::Memory(_) | Self::Reader(_) => None,
+            Self::Spooled { original, .. } => original.path(),
         }
     }
 
@@ -55,6 +61,7 @@ impl Source {
             Self::File(path) => path,
             Self::Stdin => Path::new("standard input"),
             Self::Memory(_) | Self::Reader(_) => Path::new("the text"),
+            Self::Spooled { original, .. } => original.name(),
         }
     }
 
@@ -64,6 +71,7 @@ impl Source {
             Self::File(path) => path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()),
             Self::Stdin | Self::Reader(_) => None,
             Self::Memory(bytes) => Some(bytes.len() as u64),
+            Self::Spooled { file, .. } => file.metadata().ok().map(|file| file.len()),
         }
     }
 
@@ -74,6 +82,10 @@ impl Source {
             Self::Stdin => Box::new(io::stdin()),
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Self::Reader(reader) => Box::new(reader.clone()),
+            Self::Spooled { file, .. } => {
+                let file = file.try_clone().map_err(Error::io("read", self.name()))?;
+                Box::new(positioned_io::Cursor::new(file))
+            }
         };
         let bytes = Box::new(Reporting { inner, runtime: runtime.clone() });
         Ok(Stream { bytes, name: self.name().to_owned() })
@@ -121,6 +133,22 @@ impl Stream {
         let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
         self.bytes = Box::new(Cursor::new(start.clone()).chain(rest));
         Ok(start)
+    }
+
+    /// The rest of its bytes, in a nameless file.
+    pub(super) fn spooled(mut self, runtime: &Runtime) -> Result<File> {
+        let folder = runtime.scratch_dir();
+        let failed = Error::io("use scratch space in", &folder);
+        let (mut file, mut bytes) = (tempfile::tempfile_in(&folder).map_err(&failed)?, Vec::new());
+        loop {
+            runtime.check_interrupted()?;
+            let read = self.bytes.by_ref().take(super::BLOCK_BYTES as u64).read_to_end(&mut bytes);
+            if read.map_err(Error::io("read", &self.name))? == 0 {
+                return Ok(file);
+            }
+            file.write_all(&bytes).map_err(&failed)?;
+            bytes.clear();
+        }
     }
 
     pub(crate) fn into_bytes(mut self) -> Result<Vec<u8>> {

@@ -1,11 +1,12 @@
 //! Reads CSV and TSV.
 
 use std::io::{self, Read};
+use std::sync::Arc;
 
 use csv::ByteRecord;
 
 use super::reader::Request;
-use super::{Block, Format, MAX_LINE_BYTES, Stream};
+use super::{Block, Format, MAX_LINE_BYTES, Shape, Stream};
 use crate::{Error, Problem, Result};
 
 /// How far into a file its header is looked for. Spreadsheets may put a title above it.
@@ -16,6 +17,17 @@ pub(super) struct TableRows {
     reader: csv::Reader<Remembering>,
     row: ByteRecord,
     header: Header,
+    head: Arc<TableHead>,
+}
+
+/// How a table is written.
+#[derive(Default)]
+pub(crate) struct TableHead {
+    pub(crate) names: Vec<String>,
+    /// The header as it was written, without its line end. An empty file has none.
+    pub(crate) row: String,
+    pub(crate) separator: u8,
+    pub(crate) ends_in_crlf: bool,
 }
 
 #[derive(Default)]
@@ -35,10 +47,12 @@ impl TableRows {
             .map_err(|problem| problem.in_file(&stream.name))?;
         let bytes = Remembering { inner: stream.bytes, seen: Vec::new(), forgotten: 0 };
         let reader = builder(separator, request).from_reader(bytes);
-        Ok(Self { reader, row: ByteRecord::new(), header })
+        let head = Arc::new(TableHead::of(&start, separator, &header, request));
+        Ok(Self { reader, row: ByteRecord::new(), header, head })
     }
 
     pub(super) fn read(&mut self, block: &mut Block, request: &Request) -> Result<()> {
+        block.decoded.shape = Shape::Table(self.head.clone());
         let offset = self.reader.position().byte();
         self.reader.get_mut().forget_before(offset);
         while !block.decoded.is_full() {
@@ -61,7 +75,7 @@ impl TableRows {
             match self.cells(request) {
                 Ok(cells) => {
                     let fields =
-                        if request.keeps_fields() { self.as_json(&cells) } else { String::new() };
+                        if request.keeps.json { self.as_json(&cells) } else { String::new() };
                     block.decoded.push(cells.get(self.header.text_column).copied(), &fields);
                     if cells.iter().all(|cell| cell.trim().is_empty()) {
                         block.decoded.labels.void_last();
@@ -69,11 +83,27 @@ impl TableRows {
                         let id = cells.get(column).map_or("", |cell| cell.trim());
                         block.decoded.labels.name_last(&quoted(id));
                     }
+                    if request.keeps.own {
+                        self.keep_row(without_line_ends(raw), block, request);
+                    }
                 }
                 Err(problem) => block.decoded.reject(problem.at(&block.path, line), request)?,
             }
         }
         Ok(())
+    }
+
+    /// Added fields must fall under their names, so a row is then made as wide as the header.
+    fn keep_row(&self, raw: &[u8], block: &mut Block, request: &Request) {
+        let (row, separator) = (String::from_utf8_lossy(raw), char::from(self.head.separator));
+        let adds = request.added_fields.is_some_and(|added| !added.is_empty());
+        let (mut row, mut width) = (&*row, self.row.len());
+        let wanted = if adds { self.header.names.len() } else { width };
+        while width > wanted {
+            // The cells past the header are empty, so any separator here is one between cells.
+            (row, width) = (row.rsplit_once(separator).map_or(row, |(rest, _)| rest), width - 1);
+        }
+        block.decoded.set_row(row, std::iter::repeat_n(separator, wanted - width));
     }
 
     fn cells(&self, request: &Request) -> Result<Vec<&str>, Problem> {
@@ -96,6 +126,33 @@ impl TableRows {
 
 fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("a string can be written to memory")
+}
+
+impl TableHead {
+    fn of(start: &[u8], separator: u8, header: &Header, request: &Request) -> Self {
+        let (mut reader, mut row) =
+            (builder(separator, request).from_reader(start), ByteRecord::new());
+        let mut extent = 0..0;
+        for _ in 0..header.rows {
+            _ = reader.read_byte_record(&mut row);
+            extent = extent.end..reader.position().byte() as usize;
+        }
+        // The parser may stop between the two.
+        let mut line_end = start.windows(2).skip(extent.end.saturating_sub(2)).take(2);
+        Self {
+            names: header.names.clone(),
+            ends_in_crlf: line_end.any(|pair| pair == b"\r\n"),
+            row: String::from_utf8_lossy(without_line_ends(&start[extent])).into_owned(),
+            separator,
+        }
+    }
+}
+
+fn without_line_ends(mut row: &[u8]) -> &[u8] {
+    while let [b'\r' | b'\n', rest @ ..] | [rest @ .., b'\r' | b'\n'] = row {
+        row = rest;
+    }
+    row
 }
 
 pub(super) fn builder(separator: u8, request: &Request) -> csv::ReaderBuilder {

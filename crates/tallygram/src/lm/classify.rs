@@ -3,7 +3,7 @@
 use super::joint::{Joint, shared_out};
 use super::score::Scorer;
 use super::{Model, Score, log10_add};
-use crate::input::{Block, Input, Reader, Skipped, count_lines};
+use crate::records::{Destination, Field, Kind, Rows, Value, Written};
 use crate::{Error, Result, Runtime};
 
 /// Tells which of several models a text is from: its language, say, or its domain.
@@ -13,34 +13,6 @@ pub struct Classifier {
     models: Vec<Model>,
     log10_priors: Vec<f64>,
     unknown_shares: Vec<f64>,
-}
-
-/// A line of a text file, or a record of any other format, and what it may be.
-pub struct ClassifiedRecord<'a> {
-    /// The record's own fields as a JSON object, if it has any and they were asked for.
-    pub fields: Option<&'a str>,
-    /// The posterior probability of each model, unless the text is missing, has no words, or is
-    /// impossible under every model.
-    pub probabilities: Option<&'a [f64]>,
-}
-
-impl ClassifiedRecord<'_> {
-    /// The most probable model, the first among equals, and its probability.
-    pub fn best(&self) -> Option<(usize, f64)> {
-        self.probabilities?
-            .iter()
-            .copied()
-            .enumerate()
-            .reduce(|best, other| if other.1 > best.1 { other } else { best })
-    }
-}
-
-#[derive(Default)]
-struct Worker {
-    block: Block,
-    scorer: Scorer,
-    /// For each record, for each model.
-    scores: Vec<f64>,
 }
 
 /// In log10. A text without words, whose one token is `</s>`, is evidence of nothing.
@@ -103,55 +75,53 @@ impl Classifier {
         Ok(rows)
     }
 
-    /// Classifies every line or record, as [`Model::score_records`] scores them.
+    /// The most probable model, the first among equals, and its probability.
+    pub fn best(probabilities: &[f64]) -> Option<(usize, f64)> {
+        let each = probabilities.iter().copied().enumerate();
+        each.reduce(|best, other| if other.1 > best.1 { other } else { best })
+    }
+
+    /// Writes every line or record with the `label` of its most probable model and that
+    /// `probability`, and if `with_all`, the `probabilities` of all. Each model needs a label.
     pub fn classify_records(
         &self,
-        input: &Input,
-        added_fields: &[String],
+        destination: Destination,
+        labels: &[&str],
+        with_all: bool,
         runtime: &Runtime,
-        render: impl Fn(ClassifiedRecord, &mut Vec<u8>) + Sync,
-        mut write: impl FnMut(&[u8]) -> Result<()> + Send,
-    ) -> Result<Skipped> {
-        let mut reader = Reader::new(input, runtime, "Classifying").with_records(added_fields);
-        let (request, mut total, width) = (reader.request(), Skipped::default(), self.models.len());
-        let work = |Worker { block, scorer, scores }: &mut Worker,
-                    (),
-                    (bytes, skipped): &mut (Vec<u8>, Skipped)| {
-            let decoded = block.decode(&request)?;
-            scores.resize(decoded.records().count() * width, 0.0);
+    ) -> Result<Written> {
+        let width = self.models.len();
+        if labels.len() != width {
+            return Err(Error::option(
+                "labels",
+                format!("give one for each of the {width} models"),
+            ));
+        }
+        let fields =
+            [("label", Kind::Text), ("probability", Kind::Number), ("probabilities", Kind::Text)];
+        let fields =
+            &fields.map(|(name, kind)| Field::new(name, kind))[..2 + usize::from(with_all)];
+        let settings = || {
+            let models = Vec::from_iter(self.models.iter().map(Model::fingerprint));
+            format!("classify {models:?} {labels:?} {:?}", self.log10_priors)
+        };
+        let work = |(scorer, scores): &mut (Scorer, Vec<f64>), rows: &mut Rows, (): &mut ()| {
+            let block = rows.block().decoded();
+            scores.resize(block.records().len() * width, 0.0);
             for (index, (model, &share)) in self.models.iter().zip(&self.unknown_shares).enumerate()
             {
-                let mut scored = scorer.run(model, decoded.text()).texts();
-                for (record, scores) in decoded.records().zip(scores.chunks_mut(width)) {
-                    let score = record
-                        .text
-                        .map(|text| scored.take(count_lines(text.as_bytes()) as usize).score());
+                for (text, scores) in scorer.run_records(model, block).zip(scores.chunks_mut(width))
+                {
                     scores[index] =
-                        score.map_or(f64::NEG_INFINITY, |score| likelihood(score, share));
+                        text.map_or(f64::NEG_INFINITY, |text| likelihood(text.score(), share));
                 }
             }
-            bytes.clear();
-            for (record, scores) in decoded.records().zip(scores.chunks_mut(width)) {
-                render(
-                    ClassifiedRecord {
-                        fields: record.fields,
-                        probabilities: self.posterior(scores),
-                    },
-                    bytes,
-                );
+            for (index, scores) in scores.chunks_mut(width).enumerate() {
+                put(rows, index, labels, self.posterior(scores).unwrap_or_default(), with_all);
             }
-            *skipped = decoded.skipped;
             Ok(())
         };
-        runtime.pipeline(
-            |worker: &mut Worker| reader.read(&mut worker.block),
-            work,
-            |(bytes, skipped)| {
-                total += *skipped;
-                write(bytes)
-            },
-        )?;
-        Ok(total)
+        Ok(destination.job(fields, settings)?.run("Classifying", runtime, work)?.1)
     }
 
     /// Turns log10 likelihoods into probabilities.
@@ -160,5 +130,24 @@ impl Classifier {
         let evidence = scores.iter().copied().fold(f64::NEG_INFINITY, log10_add);
         scores.iter_mut().for_each(|score| *score = libm::exp10(*score - evidence));
         evidence.is_finite().then_some(scores)
+    }
+}
+
+/// There are no `probabilities` for a text that is missing, has no words, or is impossible.
+fn put(rows: &mut Rows, index: usize, labels: &[&str], probabilities: &[f64], with_all: bool) {
+    let best = match Classifier::best(probabilities) {
+        Some((best, probability)) => [Value::Text(labels[best]), Value::Number(probability)],
+        None => [Value::Null, Value::Number(f64::NAN)],
+    };
+    if !with_all {
+        rows.put(0, index, &best);
+    } else if rows.takes_answers() {
+        let numbers = probabilities.iter().chain(std::iter::repeat(&f64::NAN));
+        let all = labels.iter().zip(numbers).flat_map(|(l, &p)| [Value::Text(l), Value::Number(p)]);
+        rows.put(0, index, &Vec::from_iter(best.into_iter().chain(all)));
+    } else {
+        let all = labels.iter().copied().zip(probabilities.iter().copied());
+        let all = serde_json::Value::from_iter(all).to_string();
+        rows.put(0, index, &[best[0], best[1], Value::Json(&all)]);
     }
 }

@@ -115,7 +115,7 @@ impl Mixture {
         let mut reader = Reader::new(dev, runtime, "Tuning");
         let (request, width, mut all) = (reader.request(), self.models.len(), Vec::new());
         let work = |(block, scorer): &mut (Block, Scorer), (), probs: &mut Vec<f64>| {
-            let text = block.decode(&request)?.text();
+            let text = block.decode(&request)?;
             for (index, (model, &share)) in
                 self.models.iter().zip(&self.joint.unknown_shares).enumerate()
             {

@@ -33,6 +33,7 @@ mod classify;
 mod description;
 mod estimator;
 mod filled;
+mod filter;
 mod fragment;
 mod joint;
 pub mod kenlm;
@@ -50,9 +51,10 @@ mod sentences;
 mod shard;
 mod train;
 
-pub use classify::{ClassifiedRecord, Classifier};
+pub use classify::Classifier;
 pub use description::Description;
 pub use estimator::{Estimator, Smoothing};
+pub use filter::{BUCKETS, Cut, Filter, FilterSummary, Measure, Rule, Share};
 pub use fragment::{Ends, WordScores};
 pub use length::Length;
 pub use mix::{MixWeights, Mixture};
@@ -60,7 +62,7 @@ pub use model::Model;
 pub use ngrams::{ModelFormat, Ngrams};
 pub use predict::{Predictor, SampleOptions};
 pub use prune::PruneTo;
-pub use score::{Evaluation, Score, ScoredRecord, ScoredText, State, WordScore};
+pub use score::{Evaluation, Score, State, WordScore};
 pub use train::{
     Candidate, Comparison, Discounts, Division, Lmplz, SpreadTraining, Stage, TrainOptions,
     TrainSummary, write_counts,

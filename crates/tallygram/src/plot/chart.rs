@@ -59,6 +59,8 @@ pub enum Mark {
     Dotted,
     /// A dot for each point.
     Points,
+    /// A solid line, shaded down to zero.
+    Area,
 }
 
 impl Series {
@@ -226,6 +228,7 @@ fn plot(points: Vec<(f64, f64)>, mark: Mark, colour: &str, legend_label: Option<
     Plot::Line(match mark {
         Mark::Dashed => line.with_line_style(LineStyle::Custom("5 5".into())),
         Mark::Dotted => line.with_line_style(LineStyle::Custom("1.5 4".into())),
+        Mark::Area => line.with_fill(),
         _ => line,
     })
 }

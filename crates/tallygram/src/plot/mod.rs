@@ -18,10 +18,12 @@ mod contour;
 mod dashes;
 mod figure;
 mod heat_map;
+mod histogram;
 mod style;
 mod triangle;
 
 pub use chart::{Axis, Chart, Mark, Series};
 pub use figure::{Figure, ImageFormat};
 pub use heat_map::HeatMap;
+pub use histogram::Histogram;
 pub use triangle::Triangle;

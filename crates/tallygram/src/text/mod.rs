@@ -3,15 +3,27 @@
 //! Every [`Tokenizer`] rewrites text so that white space separates its tokens. One vectorised
 //! splitter and one vocabulary then serve them all.
 
+mod normalize;
+mod sentencepiece;
 mod split;
 mod tokenizer;
 mod vocabulary;
 
+pub use normalize::Normalize;
+pub use sentencepiece::SentencePiece;
 pub(crate) use split::{Separators, Span, Split};
 pub(crate) use tokenizer::chunks;
 pub use tokenizer::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens, UNKNOWN};
 pub use vocabulary::{MAX_WORDS, Vocabulary};
 pub(crate) use vocabulary::{MISSING, VocabularyBuilder};
+
+/// How many of the first bytes are of a kind. Sixteen are tried at once.
+#[inline(always)]
+fn leading(bytes: &[u8], is_of_kind: impl Fn(u8) -> bool) -> usize {
+    let is_whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_of_kind(byte));
+    let whole = 16 * bytes.as_chunks().0.iter().take_while(is_whole).count();
+    whole + bytes[whole..].iter().take_while(|&&byte| is_of_kind(byte)).count()
+}
 
 /// Appends the first `length` bytes. Copying a fixed size and cutting back
 /// is faster than copying a varying one.

@@ -9,7 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::Separators;
+use super::{Normalize, SentencePiece, Separators};
+use crate::input::Decoded;
 use crate::{Error, Result};
 
 /// Stands for every word outside a vocabulary.
@@ -36,6 +37,8 @@ pub enum Tokens {
     /// One of `a` to `z`, whatever its case and accents. Any other run between letters is one
     /// [`SPACE`].
     Letters,
+    /// A piece of a SentencePiece model, as Google's library cuts it.
+    SentencePiece(SentencePiece),
 }
 
 impl Tokens {
@@ -51,14 +54,25 @@ impl FromStr for Tokens {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
+        if let Some(path) = name.strip_prefix("sentencepiece:") {
+            return SentencePiece::open(path).map(Self::SentencePiece);
+        }
         let found = Self::NAMES.into_iter().find(|(known, _)| *known == name);
-        let unknown = || Error::option("tokens", "choose whitespace, words, chars or letters");
+        let unknown = || {
+            Error::option(
+                "tokens",
+                "choose whitespace, words, chars, letters or sentencepiece:FILE",
+            )
+        };
         found.map(|(_, tokens)| tokens).ok_or_else(unknown)
     }
 }
 
 impl fmt::Display for Tokens {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::SentencePiece(pieces) = self {
+            return f.pad(&format!("{pieces:?}"));
+        }
         Self::NAMES
             .iter()
             .filter(|(_, tokens)| tokens == self)
@@ -66,12 +80,13 @@ impl fmt::Display for Tokens {
     }
 }
 
-/// Cuts text into tokens. `<s>`, `</s>` and `<unk>` stay whole where white space surrounds them.
+/// Cuts text into tokens. `<s>`, `</s>` and `<unk>` stay whole where white space surrounds them,
+/// except in SentencePiece.
 ///
 /// ```
 /// use tallygram::text::{Tokenizer, Tokens};
 ///
-/// let tokenizer = Tokenizer { tokens: Tokens::Words, lowercase: true };
+/// let tokenizer = Tokenizer { tokens: Tokens::Words, lowercase: true, normalize: None };
 /// assert_eq!(tokenizer.tokenize("Don't panic!"), ["don't", "panic"]);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,18 +95,78 @@ pub struct Tokenizer {
     pub tokens: Tokens,
     /// Whether the text is first put in lower case.
     pub lowercase: bool,
+    /// How the text is rewritten before all else. That makes one sentence of a text's lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub normalize: Option<Normalize>,
 }
 
 impl fmt::Display for Tokenizer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "--tokens {}{}", self.tokens, if self.lowercase { " --lowercase" } else { "" })
+        f.write_str(&self.options(&self.tokens.to_string()))
     }
 }
+
+/// In a record, this comes before a whole SentencePiece model.
+const EMBEDDED: &str = "sentencepiece=";
 
 impl Tokenizer {
     /// The tokens of a text.
     pub fn tokenize(&self, text: &str) -> Vec<String> {
-        chunks(self.spaced(text, &mut String::new())).map(str::to_owned).collect()
+        let mut spaced = String::new();
+        self.space_texts([text], &mut spaced);
+        chunks(&spaced).map(str::to_owned).collect()
+    }
+
+    /// Whether a text is one sentence, however many lines it has.
+    #[inline]
+    pub fn joins_lines(&self) -> bool {
+        self.normalize.is_some()
+    }
+
+    /// One line that holds all of it, a SentencePiece model included.
+    pub fn to_record(&self) -> String {
+        match &self.tokens {
+            Tokens::SentencePiece(pieces) => {
+                self.options(&(EMBEDDED.to_owned() + &pieces.to_base64()))
+            }
+            _ => self.to_string(),
+        }
+    }
+
+    /// The tokeniser that [`to_record`](Self::to_record) wrote. No file is opened.
+    pub fn from_record(record: &str) -> Result<Self> {
+        let (mut tokenizer, mut words) = (Self::default(), record.split(' '));
+        let unknown = || Error::option("tokens", "not the record of a tokeniser");
+        while let Some(option) = words.next() {
+            let mut value =
+                || words.next().filter(|value| !value.contains(':')).ok_or_else(unknown);
+            match option {
+                "--lowercase" => tokenizer.lowercase = true,
+                "--normalize" => tokenizer.normalize = Some(value()?.parse()?),
+                "--tokens" => {
+                    let name = value()?;
+                    tokenizer.tokens = match name.strip_prefix(EMBEDDED) {
+                        Some(model) => Tokens::SentencePiece(SentencePiece::from_base64(model)?),
+                        None => name.parse()?,
+                    };
+                }
+                _ => return Err(unknown()),
+            }
+        }
+        Ok(tokenizer)
+    }
+
+    fn options(&self, tokens: &str) -> String {
+        let lowercase = if self.lowercase { " --lowercase" } else { "" };
+        let normalize = self.normalize.map(|rules| format!(" --normalize {rules}"));
+        format!("--tokens {tokens}{lowercase}{}", normalize.unwrap_or_default())
+    }
+
+    /// Whether a word can be one of its tokens. Any can be an unknown piece.
+    pub(crate) fn can_give(&self, word: &str) -> bool {
+        matches!(self.tokens, Tokens::SentencePiece(_))
+            || word == SPACE
+            || self.tokenize(word) == [word]
     }
 
     /// The text with white space between its tokens, and with the same lines. It is written into
@@ -100,20 +175,54 @@ impl Tokenizer {
         if *self == Self::default() {
             return text;
         }
-        buffer.clear();
-        for line in text.split_inclusive('\n') {
-            let line = if self.lowercase { Cow::Owned(line.to_lowercase()) } else { line.into() };
-            match self.tokens {
-                Tokens::Whitespace => buffer.push_str(line.trim_end_matches('\n')),
-                Tokens::Words => chunks(&line).for_each(|chunk| push_words(chunk, buffer)),
-                Tokens::Chars => Symbols::new(buffer).push_line(&line, Symbols::push_chars),
-                Tokens::Letters => Symbols::new(buffer).push_line(&line, Symbols::push_letters),
-            }
-            if line.ends_with('\n') {
-                buffer.push('\n');
-            }
+        self.space_texts(text.split_terminator('\n'), buffer);
+        if !text.ends_with('\n') {
+            buffer.pop();
         }
         buffer
+    }
+
+    /// [`spaced`](Self::spaced) for a block, each of whose records may have to become one line.
+    pub(crate) fn spaced_records<'a>(&self, block: &'a Decoded, buffer: &'a mut String) -> &'a str {
+        if !self.joins_lines() || block.records().len() == 0 {
+            return self.spaced(block.text(), buffer);
+        }
+        self.space_texts(block.records().filter_map(|record| record.text), buffer);
+        buffer
+    }
+
+    /// Replaces `out` by the sentences of the texts, a line each, with white space between tokens.
+    pub(crate) fn space_texts<'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a str>,
+        out: &mut String,
+    ) {
+        out.clear();
+        if *self == Self::default() {
+            return texts.into_iter().for_each(|text| out.extend([text, "\n"]));
+        }
+        let (mut normalized, mut encoder) = (String::new(), None);
+        for mut text in texts {
+            if let Some(rules) = self.normalize {
+                rules.apply(text, &mut normalized);
+                text = &normalized;
+            }
+            for line in text.split('\n') {
+                let line =
+                    if self.lowercase { Cow::Owned(line.to_lowercase()) } else { line.into() };
+                match &self.tokens {
+                    Tokens::Whitespace => out.push_str(&line),
+                    Tokens::Words => chunks(&line).for_each(|chunk| push_words(chunk, out)),
+                    Tokens::Chars => Symbols::new(out).push_line(&line, Symbols::push_chars),
+                    Tokens::Letters => Symbols::new(out).push_line(&line, Symbols::push_letters),
+                    Tokens::SentencePiece(pieces) => {
+                        let line = line.strip_suffix('\r').unwrap_or(&line);
+                        encoder.get_or_insert_with(|| pieces.encoder()).push_line(line, out);
+                    }
+                }
+                out.push('\n');
+            }
+        }
     }
 }
 
@@ -195,7 +304,9 @@ mod tests {
     use super::*;
 
     fn cut(tokens: &str, lowercase: bool, text: &str) -> String {
-        Tokenizer { tokens: tokens.parse().unwrap(), lowercase }.tokenize(text).join("|")
+        Tokenizer { tokens: tokens.parse().unwrap(), lowercase, normalize: None }
+            .tokenize(text)
+            .join("|")
     }
 
     #[test]

@@ -73,7 +73,7 @@ fn a_model_survives_every_conversion() {
 
 #[test]
 fn compressed_files_are_known_by_their_content() {
-    let tokenizer = Tokenizer { tokens: Tokens::Chars, lowercase: true };
+    let tokenizer = Tokenizer { tokens: Tokens::Chars, lowercase: true, normalize: None };
     let trained =
         train("The cat\nthe hat", &TrainOptions { tokenizer: tokenizer.clone(), ..of_order(3) });
     let expected = trained.to_model(&Runtime::default()).unwrap().score("THE rat");

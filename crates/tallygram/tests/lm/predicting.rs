@@ -156,7 +156,7 @@ fn sampling_always_ends_and_prints_text() {
     assert_eq!(sampled(&estimated("a a a a", 2, Mle), 1.0, &greedy, 1), "a a a a a\n");
     assert_eq!(sampled(&estimated("a <unk>", 2, Mle), 1.0, &SampleOptions::default(), 1), "a\n");
 
-    let tokenizer = Tokenizer { tokens: Tokens::Chars, lowercase: true };
+    let tokenizer = Tokenizer { tokens: Tokens::Chars, lowercase: true, normalize: None };
     let letters =
         train("to be or not", &TrainOptions { tokenizer, estimator: Mle.into(), ..of_order(4) });
     let options = SampleOptions { prompt: "TO ".into(), ..SampleOptions::default() };

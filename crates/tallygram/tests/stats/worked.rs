@@ -91,7 +91,7 @@ fn huge_counts_and_huge_priors() -> Result<()> {
 
 fn student_table(kind: TextTable, tokens: Tokens) -> Result<CountTable> {
     let (text, tokenizer) =
-        ("i am a student\ni like this class", Tokenizer { tokens, lowercase: false });
+        ("i am a student\ni like this class", Tokenizer { tokens, ..Tokenizer::default() });
     Ok(CountTable::of_text(kind, &Input::text(text), &tokenizer, &threads(1))?.0)
 }
 

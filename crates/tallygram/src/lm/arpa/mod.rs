@@ -19,13 +19,11 @@ fn tokenizer_comment(tokenizer: &Tokenizer) -> String {
     if *tokenizer == Tokenizer::default() {
         return String::new();
     }
-    format!("{TOKENIZER_COMMENT} {tokenizer}\n")
+    format!("{TOKENIZER_COMMENT} {}\n", tokenizer.to_record())
 }
 
 /// The tokeniser that a line records, if it is such a comment.
 fn tokenizer_of_comment(line: &str) -> Option<crate::Result<Tokenizer>> {
-    let settings = line.strip_prefix(TOKENIZER_COMMENT)?.strip_prefix(" --tokens ")?;
-    let tokens = settings.strip_suffix(" --lowercase");
-    let lowercase = tokens.is_some();
-    Some(tokens.unwrap_or(settings).parse().map(|tokens| Tokenizer { tokens, lowercase }))
+    let record = line.strip_prefix(TOKENIZER_COMMENT)?.strip_prefix(' ')?;
+    record.starts_with("--tokens ").then(|| Tokenizer::from_record(record))
 }

@@ -223,6 +223,13 @@ impl Model {
         self.binary().map_or_else(|| self.view().file.len(), |binary| binary.file.len()) as u64
     }
 
+    /// Tells it from any model that scores differently. This reads the whole file.
+    pub(super) fn fingerprint(&self) -> String {
+        let file = self.binary().map_or_else(|| self.view().file, |binary| &binary.file);
+        let content = xxhash_rust::xxh3::xxh3_128(file);
+        crate::records::fingerprint((content, self.description.tokenizer.to_string()))
+    }
+
     /// The kind of KenLM binary that it is, if it is one.
     pub fn kenlm_structure(&self) -> Option<Structure> {
         self.binary().map(Binary::structure)

@@ -8,7 +8,7 @@ use super::successors::Successors;
 use super::{Predictor, Source, State};
 use crate::lm::{END_ID, MAX_ORDER, UNKNOWN_ID};
 use crate::stats::{Generator, Seed};
-use crate::text::SPACE;
+use crate::text::{SPACE, Tokens};
 use crate::{Result, Runtime, Unit};
 
 const SENTENCES_PER_TASK: u64 = 256;
@@ -130,6 +130,10 @@ impl Predictor {
     fn append(&self, token: &str, text: &mut String) {
         if self.has_symbols() {
             return text.push_str(if token == SPACE { " " } else { token });
+        }
+        if let Tokens::SentencePiece(_) = self.model.description().tokenizer.tokens {
+            let spelled = token.replace(SPACE, " ");
+            return text.push_str(if text.is_empty() { spelled.trim_start() } else { &spelled });
         }
         text.extend([if text.is_empty() { "" } else { " " }, token]);
     }

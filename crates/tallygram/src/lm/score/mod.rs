@@ -2,6 +2,7 @@
 
 mod batch;
 mod kenlm;
+mod records;
 mod scorer;
 mod step;
 mod totals;
@@ -9,22 +10,13 @@ mod totals;
 use std::cell::RefCell;
 
 pub(super) use batch::{BREAK, Batch};
-pub use scorer::ScoredText;
-pub(super) use scorer::Scorer;
+pub(super) use scorer::{ScoredText, Scorer};
 pub use step::State;
 pub use totals::{Evaluation, Score, WordScore};
 
 use super::Model;
-use crate::input::{BLOCK_BYTES, Block, Input, Reader, Skipped, count_lines};
+use crate::input::{BLOCK_BYTES, Input, Reader};
 use crate::{Problem, Result, Runtime};
-
-/// A line of a text file, or a record of any other format, and its score.
-pub struct ScoredRecord<'a> {
-    /// The record's own fields as a JSON object, if it has any and they were asked for.
-    pub fields: Option<&'a str>,
-    /// Its text, unless that is missing, null, or was skipped as invalid.
-    pub text: Option<ScoredText<'a>>,
-}
 
 impl Model {
     /// Scores a text, each of whose lines is a sentence.
@@ -42,13 +34,11 @@ impl Model {
     /// The ids of a text's tokens, with that of `</s>` after each sentence, for scoring
     /// [word by word](Self::step).
     pub fn word_ids(&self, text: &str) -> Vec<u32> {
-        with_scorer(text, |scorer, lines| scorer.ids(self, lines))
+        with_scorer(text, |scorer| scorer.ids(self, text))
     }
 
     fn with_scored<T>(&self, text: &str, read: impl FnOnce(ScoredText) -> T) -> T {
-        with_scorer(text, |scorer, lines| {
-            read(scorer.run(self, lines).texts().take(count_lines(lines.as_bytes()) as usize))
-        })
+        with_scorer(text, |scorer| read(scorer.run_texts(self, &[text]).texts().take(text)))
     }
 
     /// Scores many texts on all the runtime's threads. This is faster than [`score`](Self::score)
@@ -72,14 +62,10 @@ impl Model {
         let mut all = Vec::with_capacity(texts.len());
         runtime.fitting(groups.len() as u64, 1).for_each(
             groups,
-            |(lines, scorer): &mut (String, Scorer), group, scores: &mut Vec<Score>| {
-                lines.clear();
-                group.iter().for_each(|text| lines.extend([text.as_ref(), "\n"]));
-                let mut scored = scorer.run(self, lines).texts();
-                let line_counts =
-                    group.iter().map(|text| count_lines(text.as_ref().as_bytes()) + 1);
+            |scorer: &mut Scorer, group, scores: &mut Vec<Score>| {
+                let mut scored = scorer.run_texts(self, group).texts();
                 scores.clear();
-                scores.extend(line_counts.map(|lines| scored.take(lines as usize).score()));
+                scores.extend(group.iter().map(|text| scored.take(text.as_ref()).score()));
                 Ok(())
             },
             |scores| {
@@ -94,82 +80,34 @@ impl Model {
     /// is a model whose scores are not probabilities.
     pub fn evaluate(&self, input: &Input, runtime: &Runtime) -> Result<Evaluation> {
         self.description().check_probabilities().map_err(|problem| self.error(problem))?;
-        let mut reader = Reader::new(input, runtime, "Scoring");
-        let (request, mut total) = (reader.request(), Evaluation::default());
-        runtime.pipeline(
-            |(block, _): &mut (Block, Scorer)| reader.read(block),
-            |(block, scorer),
-             (),
-             (scores, stray_markers, skipped): &mut (Vec<Score>, u64, Skipped)| {
-                let decoded = block.decode(&request)?;
-                let scored = scorer.run(self, decoded.text());
+        let mut total = Evaluation::default();
+        total.skipped = Reader::new(input, runtime, "Scoring").for_each_block(
+            |scorer: &mut Scorer, block, (scores, stray_markers): &mut (Vec<Score>, u64)| {
+                let scored = scorer.run(self, block.decoded());
                 scores.clear();
                 scores.extend(scored.by_sentence());
-                (*stray_markers, *skipped) = (scored.sentences.stray_markers, decoded.skipped);
+                *stray_markers = scored.sentences.stray_markers;
                 Ok(())
             },
             // Adding sentence by sentence makes the sum the same however the input is cut.
-            |(scores, stray_markers, skipped)| {
+            |(scores, stray_markers)| {
                 scores.iter().for_each(|&score| total.score += score);
                 total.sentences += scores.len() as u64;
                 total.stray_markers += *stray_markers;
-                total.skipped += *skipped;
                 Ok(())
             },
         )?;
         if total.sentences == 0 { Err(input.error(Problem::NoSentences)) } else { Ok(total) }
     }
-
-    /// Scores every line or record of an input, in constant memory. `render` turns records into
-    /// bytes on any thread, and `write` gets those in the order of the input.
-    ///
-    /// If `added_fields` names the fields that `render` will add, records come with their own, and
-    /// a record that already has one of those names is an error.
-    pub fn score_records(
-        &self,
-        input: &Input,
-        added_fields: &[String],
-        runtime: &Runtime,
-        render: impl Fn(ScoredRecord, &mut Vec<u8>) + Sync,
-        mut write: impl FnMut(&[u8]) -> Result<()> + Send,
-    ) -> Result<Skipped> {
-        let mut reader = Reader::new(input, runtime, "Scoring").with_records(added_fields);
-        let (request, mut total) = (reader.request(), Skipped::default());
-        runtime.pipeline(
-            |(block, _): &mut (Block, Scorer)| reader.read(block),
-            |(block, scorer), (), (bytes, skipped): &mut (Vec<u8>, Skipped)| {
-                let decoded = block.decode(&request)?;
-                let mut scored = scorer.run(self, decoded.text()).texts();
-                bytes.clear();
-                for record in decoded.records() {
-                    let text =
-                        record.text.map(|text| scored.take(count_lines(text.as_bytes()) as usize));
-                    render(ScoredRecord { fields: record.fields, text }, bytes);
-                }
-                *skipped = decoded.skipped;
-                Ok(())
-            },
-            |(bytes, skipped)| {
-                total += *skipped;
-                write(bytes)
-            },
-        )?;
-        Ok(total)
-    }
 }
 
-/// Lends a scorer, and the text as whole lines.
-fn with_scorer<T>(text: &str, work: impl FnOnce(&mut Scorer, &str) -> T) -> T {
-    thread_local!(static BUFFERS: RefCell<(String, Scorer)> = RefCell::default());
-    let run = |(lines, scorer): &mut (String, Scorer)| {
-        lines.clear();
-        lines.extend([text, "\n"]);
-        work(scorer, lines)
-    };
+/// Lends a scorer for a text.
+fn with_scorer<T>(text: &str, work: impl FnOnce(&mut Scorer) -> T) -> T {
+    thread_local!(static KEPT: RefCell<Scorer> = RefCell::default());
     // Buffers are kept for the next call, unless this text would make them large.
     if text.len() <= BLOCK_BYTES {
-        BUFFERS.with_borrow_mut(run)
+        KEPT.with_borrow_mut(work)
     } else {
-        run(&mut Default::default())
+        work(&mut Scorer::default())
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::batch::Batch;
 use super::{Score, WordScore};
+use crate::input::{Decoded, count_lines};
 use crate::lm::sentences::Sentences;
 use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
 use crate::text::{SENTENCE_END, SENTENCE_START};
@@ -17,23 +18,37 @@ pub(in crate::lm) struct Scorer {
 }
 
 impl Scorer {
-    /// Scores whole lines.
-    pub(in crate::lm) fn run<'a>(&'a mut self, model: &Model, text: &'a str) -> Scored<'a> {
-        let spaced = model.description().tokenizer.spaced(text, &mut self.spaced);
-        read_known(&mut self.sentences, model, spaced);
-        // A text without words is scored as this, the empty sentence.
-        self.sentences.ids.extend([START_ID, END_ID]);
-        self.batch.run(model, &self.sentences.ids);
-        Scored { sentences: &self.sentences, batch: &self.batch, spaced }
+    /// Scores the text of a block.
+    pub(in crate::lm) fn run<'a>(&'a mut self, model: &Model, block: &'a Decoded) -> Scored<'a> {
+        let spaced = model.description().tokenizer.spaced_records(block, &mut self.spaced);
+        Scored::of(model, spaced, &mut self.sentences, &mut self.batch)
     }
 
-    /// The ids that scoring whole lines would predict.
+    /// The score of each record of a block in turn, if it has text.
+    pub(in crate::lm) fn run_records<'a>(
+        &'a mut self,
+        model: &Model,
+        block: &'a Decoded,
+    ) -> impl Iterator<Item = Option<ScoredText<'a>>> + use<'a> {
+        let mut texts = self.run(model, block).texts();
+        // A record's text ends in a newline.
+        block
+            .records()
+            .map(move |record| record.text.map(|text| texts.take(&text[..text.len() - 1])))
+    }
+
+    pub(super) fn run_texts(&mut self, model: &Model, texts: &[impl AsRef<str>]) -> Scored<'_> {
+        model
+            .description()
+            .tokenizer
+            .space_texts(texts.iter().map(AsRef::as_ref), &mut self.spaced);
+        Scored::of(model, &self.spaced, &mut self.sentences, &mut self.batch)
+    }
+
+    /// The ids that scoring a text would predict.
     pub(super) fn ids(&mut self, model: &Model, text: &str) -> Vec<u32> {
-        read_known(
-            &mut self.sentences,
-            model,
-            model.description().tokenizer.spaced(text, &mut self.spaced),
-        );
+        model.description().tokenizer.space_texts([text], &mut self.spaced);
+        read_known(&mut self.sentences, model, &self.spaced);
         let mut ids = self.sentences.ids.clone();
         ids.retain(|&id| id != START_ID);
         ids
@@ -53,9 +68,24 @@ pub(in crate::lm) struct Scored<'a> {
     pub(super) sentences: &'a Sentences,
     batch: &'a Batch,
     spaced: &'a str,
+    /// Whether each text is one sentence, however many lines it had.
+    joins_lines: bool,
 }
 
 impl<'a> Scored<'a> {
+    fn of(
+        model: &Model,
+        spaced: &'a str,
+        sentences: &'a mut Sentences,
+        batch: &'a mut Batch,
+    ) -> Self {
+        read_known(sentences, model, spaced);
+        // A text without words is scored as this, the empty sentence.
+        sentences.ids.extend([START_ID, END_ID]);
+        batch.run(model, &sentences.ids);
+        Self { sentences, batch, spaced, joins_lines: model.description().tokenizer.joins_lines() }
+    }
+
     /// The score of each sentence in turn.
     pub(super) fn by_sentence(self) -> impl Iterator<Item = Score> {
         self.predicted(0..self.sentences.line_ends.len()).map(move |ids| self.sum(ids))
@@ -109,8 +139,10 @@ pub(in crate::lm) struct Texts<'a> {
 }
 
 impl<'a> Texts<'a> {
-    /// The next text, which has so many lines.
-    pub(in crate::lm) fn take(&mut self, lines: usize) -> ScoredText<'a> {
+    /// The scores of the next text, which is this one.
+    pub(in crate::lm) fn take(&mut self, text: &str) -> ScoredText<'a> {
+        let lines =
+            if self.scored.joins_lines { 1 } else { count_lines(text.as_bytes()) as usize + 1 };
         let newline = memchr::memchr_iter(b'\n', self.rest.as_bytes()).nth(lines - 1);
         let (spaced, rest) = self.rest.split_at(newline.map_or(0, |at| at + 1));
         let lines = self.next_line..self.next_line + lines;
@@ -121,7 +153,7 @@ impl<'a> Texts<'a> {
 
 /// A scored text, each of whose lines is a sentence. Lines without words do not count, but a text
 /// with no words at all is scored as one empty sentence.
-pub struct ScoredText<'a> {
+pub(in crate::lm) struct ScoredText<'a> {
     scored: Scored<'a>,
     lines: Range<usize>,
     spaced: &'a str,
@@ -129,14 +161,14 @@ pub struct ScoredText<'a> {
 
 impl<'a> ScoredText<'a> {
     /// The score of the whole text.
-    pub fn score(&self) -> Score {
+    pub(in crate::lm) fn score(&self) -> Score {
         let mut total = Score::default();
         self.predicted().for_each(|ids| total += self.scored.sum(ids));
         total
     }
 
     /// Each token that was predicted, as the text spells it, with its score.
-    pub fn tokens(&self) -> impl Iterator<Item = (&'a str, WordScore)> {
+    pub(super) fn tokens(&self) -> impl Iterator<Item = (&'a str, WordScore)> {
         let is_word = |token: &&str| !matches!(*token, SENTENCE_START | SENTENCE_END);
         let (scored, mut words) = (self.scored, crate::text::chunks(self.spaced).filter(is_word));
         self.predicted().flatten().map(move |index| {

@@ -17,7 +17,7 @@ use crate::lm::budget::Budget;
 use crate::lm::sentences::{Dialect, Sentences};
 use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
-use crate::text::{SPACE, Tokenizer, Vocabulary, VocabularyBuilder};
+use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime};
 
 /// The least that a reading thread is given for its buffers and its words.
@@ -99,8 +99,7 @@ pub(super) fn settle(
     let mut chosen = rank_words(&mut seen, listed, options.vocabulary_size).map_err(in_text)?;
     let words = seen.words.view();
     if options.from_counts && options.tokenizer != Tokenizer::default() {
-        let is_foreign =
-            |word: &Cow<str>| *word != SPACE && options.tokenizer.tokenize(word) != [&**word];
+        let is_foreign = |word: &Cow<str>| !options.tokenizer.can_give(word);
         if let Some(word) = words.words().map(String::from_utf8_lossy).find(is_foreign) {
             return Err(in_text(Problem::NotAToken {
                 word: word.into(),
@@ -152,7 +151,7 @@ pub(super) fn read_known(
     let mut reader = Reader::new(text, runtime, "Reading the dev text");
     let (request, mut worker, mut ids) = (reader.request(), Worker::default(), Vec::new());
     while reader.read(&mut worker.block)?.is_some() {
-        let spaced = tokenizer.spaced(worker.block.decode(&request)?.text(), &mut worker.spaced);
+        let spaced = tokenizer.spaced_records(worker.block.decode(&request)?, &mut worker.spaced);
         worker.sentences.read(spaced.as_bytes(), |text, spans, ids| {
             vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
             Ok::<_, crate::Error>(())
@@ -235,7 +234,7 @@ impl Worker {
         } else {
             options
                 .tokenizer
-                .spaced(self.block.decode(request)?.text(), &mut self.spaced)
+                .spaced_records(self.block.decode(request)?, &mut self.spaced)
                 .as_bytes()
         };
         let read = sentences.read(spaced, |text, spans, ids| words.intern_all(text, spans, ids));

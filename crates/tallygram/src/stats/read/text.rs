@@ -180,7 +180,7 @@ fn scan<T: Default + Send>(
         let Worker { split, ids, sentence, vocabulary, .. } = worker;
         let decoded = worker.block.decode(&request)?;
         worker.skipped += decoded.skipped;
-        let text = tokenizer.spaced(decoded.text(), &mut worker.spaced).as_bytes();
+        let text = tokenizer.spaced_records(decoded, &mut worker.spaced).as_bytes();
         split.run(text, Separators::Text);
         RESERVED
             .iter()

@@ -1,0 +1,162 @@
+//! `lm filter`, and records that are written out again.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, ended};
+
+/// From the most probable to the least, under the folder's model.
+pub const RANKED: [&str; 3] = ["the cat sat", "the cat", "opens zebra a"];
+
+/// Enough records for many blocks, most of which tie.
+pub fn crawl(ids: std::ops::Range<usize>) -> String {
+    let text = |id: usize| RANKED[id * id % 7 % 3];
+    ids.map(|id| format!("{{\"id\": {id}, \"perplexity\": 1.50, \"text\": \"{}\"}}\n", text(id)))
+        .collect()
+}
+
+impl Folder {
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    pub fn summary(&self, arguments: &str) -> Value {
+        self.json(&format!("lm filter m.tgm {arguments}")).remove(0)
+    }
+}
+
+/// The best so many lines and the others, by a stable sort.
+pub fn naive(lines: &str, count: usize) -> [String; 2] {
+    let rank = |line: &str| RANKED.iter().position(|text| line.contains(&format!("\"{text}\"")));
+    let mut ranked = Vec::from_iter(lines.split_inclusive('\n').enumerate());
+    ranked.sort_by_cached_key(|(_, line)| rank(line));
+    let (kept, rest) = ranked.split_at_mut(count);
+    [kept, rest].map(|lines| {
+        lines.sort();
+        lines.iter().map(|(_, line)| *line).collect()
+    })
+}
+
+#[test]
+fn a_share_is_of_all_inputs_with_ties_in_order() {
+    let folder = Folder::with_model();
+    folder.write("a.jsonl", crawl(0..9000));
+    folder.write("b.jsonl", crawl(9000..20_000).replace('\n', "\n\n"));
+    let [kept, rest] = naive(&crawl(0..20_000), 13_000);
+    for threads in [1, 5] {
+        let arguments = "a.jsonl b.jsonl --keep 65% -o k.jsonl --rejected r.jsonl --plot p.svg";
+        let summary = folder.summary(&format!("{arguments} --threads {threads}"));
+        assert_eq!(
+            [&summary["records"], &summary["kept"], &summary["rejected"]],
+            [20_000, 13_000, 7000]
+        );
+        assert!(folder.text("k.jsonl") == kept && folder.text("r.jsonl") == rest);
+        let cut = format!("cut at {:.1}", summary["cuts"][0].as_f64().unwrap());
+        assert!(folder.text("p.svg").contains(&cut));
+    }
+    let names = folder.names();
+    let piped = "cat b.jsonl | $T lm filter m.tgm a.jsonl - --format jsonl --keep 0.65";
+    let (stdout, stderr) = ended(folder.shell(piped), 0);
+    assert!(stdout == kept && stderr.contains("13,000 (65.0%)"), "{stderr}");
+    assert_eq!(folder.names(), names);
+}
+
+#[test]
+fn limits_include_their_ends() {
+    let folder = Folder::with_model();
+    folder.write("a.txt", RANKED.join("\n"));
+    let limit = &folder.json("lm score m.tgm a.txt")[1]["perplexity"];
+    let kept = |limits: String| folder.ok(&format!("lm filter m.tgm a.txt {limits}"));
+    assert_eq!(kept(format!("--max-perplexity {limit}")), "the cat sat\nthe cat\n");
+    assert_eq!(kept(format!("--min-perplexity {limit}")), "the cat\nopens zebra a\n");
+    folder.write("general.txt", RANKED[2]);
+    folder.ok("lm train general.txt -o g.tgm --order 2");
+    assert_eq!(kept("--against g.tgm".into()), "the cat sat\nthe cat\n");
+    assert_eq!(kept(format!("--against g.tgm --min-perplexity {limit}")), "the cat\n");
+    assert_eq!(kept("--against g.tgm --max-difference -99".into()), "");
+}
+
+#[test]
+fn the_counts_add_up() {
+    let folder = Folder::with_model();
+    let unscored = "{\"text\":null}\n{}\n{\"text\":\" \"}\n";
+    folder.write("a.jsonl", format!("{}{unscored}not json\n", crawl(0..10)));
+    let summary =
+        folder.summary("a.jsonl --skip-invalid --keep 100% -o k.jsonl.gz --rejected r.jsonl");
+    let keys = ["records", "kept", "rejected", "without_text", "empty", "invalid"];
+    assert_eq!(keys.map(|key| summary[key].as_u64().unwrap()), [14, 10, 3, 2, 1, 1]);
+    assert_eq!(folder.text("r.jsonl"), unscored);
+    assert_eq!(folder.ok("lm filter m.tgm k.jsonl.gz --keep 1"), crawl(0..10));
+
+    let summary = folder.summary("a.jsonl --skip-invalid --buckets -o b.jsonl");
+    assert_eq!(["kept", "head", "middle", "tail"].map(|key| &summary[key]), [13, 3, 3, 4]);
+    let labelled = folder.text("b.jsonl");
+    assert!(labelled.contains("1.50, \"text\": \"the cat sat\",\"bucket\":\"head\"}\n"));
+    assert!(labelled.contains("\n{\"bucket\":null}\n"));
+    folder.fails("lm filter m.tgm b.jsonl --buckets", 1, &["\"bucket\"", "--prefix"]);
+    folder.fails("lm filter m.tgm b.jsonl --keep 1 --add-scores", 1, &["\"perplexity\""]);
+}
+
+#[test]
+fn tables_keep_their_rows_as_written() {
+    let folder = Folder::with_model();
+    let rows =
+        ["id;Text;note", "007;\"the cat\r\nsat\";\"a \"\"b\"\"\"", "8;zebra", "9;the cat sat;x;;"];
+    folder.write("a.csv", format!("\u{feff}A title\r\n{}", rows.join("\r\n")));
+    folder.summary("a.csv a.csv --keep 100% -o all.csv");
+    assert_eq!(folder.text("all.csv"), [&rows[..], &rows[1..], &[""]].concat().join("\r\n"));
+    folder.summary("a.csv --keep 0% -o none.csv");
+    assert_eq!(folder.ok("lm filter m.tgm none.csv --keep 50%"), "id;Text;note\r\n");
+
+    folder.summary("a.csv --buckets=34%,67% -o b.csv");
+    let labelled = format!(
+        "{};bucket\r\n{};middle\r\n8;zebra;;tail\r\n9;the cat sat;x;head\r\n",
+        rows[0], rows[1]
+    );
+    assert_eq!(folder.text("b.csv"), labelled);
+    folder.ok("lm score m.tgm a.csv --per-token -o s.csv");
+    let row = &folder.json("lm score m.tgm s.csv --prefix again_")[1];
+    assert_eq!((&row["tokens"], &row["again_tokens"]), (&json!("2"), &json!(2)));
+    assert!(row["per_token"].as_str().unwrap().starts_with("[{\"token\":\"zebra\""));
+    folder.fails(
+        "lm filter m.tgm a.csv b.csv --keep 1 -o x.csv",
+        1,
+        &["b.csv: its columns differ"],
+    );
+}
+
+#[test]
+fn text_becomes_json_by_the_outputs_name() {
+    let folder = Folder::with_model();
+    folder.write("a.txt", "say \"cat\"\r\n");
+    folder.summary("a.txt --keep 1 -o a.jsonl");
+    assert_eq!(folder.text("a.jsonl"), "{\"text\":\"say \\\"cat\\\"\"}\n");
+    assert_eq!(folder.ok("lm filter m.tgm a.txt --buckets"), "say \"cat\"\tmiddle\r\n");
+}
+
+#[test]
+fn mistakes_are_found_before_any_work() {
+    let folder = Folder::with_model();
+    folder.write("in/a.jsonl", crawl(0..3));
+    let names = folder.names();
+    for (arguments, expected) in [
+        ("in", "required"),
+        ("in --keep 30", "30% or 0.3"),
+        ("in --keep 30% --max-perplexity 9", "cannot be used with"),
+        ("in --buckets --max-perplexity 9", "cannot be used with"),
+        ("in --buckets --rejected r.jsonl", "cannot be used with"),
+        ("in --buckets=60%,30%", "rising"),
+        ("in --min-perplexity 9 --max-perplexity 3", "above the highest"),
+        ("in --keep 1 -o k.parquet", "records keep their format"),
+        ("in clean.txt --keep 1", "clean.txt is not in that of"),
+        ("in --keep 1 -o k.jsonl --rejected ./k.jsonl", "overlaps the output"),
+        ("in --keep 1 -o in/kept", "overlaps the input"),
+        ("in/a.jsonl --keep 1 -o in", "is also an input"),
+        ("in --keep 1 --rejected in/a.jsonl", "is also an input"),
+        ("in in --keep 1 -o out", "two inputs"),
+        ("- --keep 1 -o out/", "a pipe"),
+        ("in --keep 1 --tokens sentencepiece:clean.txt", "not usable as a SentencePiece model"),
+    ] {
+        folder.fails(&format!("lm filter m.tgm {arguments}"), 2, &[expected]);
+    }
+    assert_eq!((folder.names(), folder.text("in/a.jsonl")), (names, crawl(0..3)));
+}

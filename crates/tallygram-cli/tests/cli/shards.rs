@@ -1,0 +1,101 @@
+//! Folders of shards, and runs that resume.
+
+use crate::filter::{crawl, naive};
+use crate::support::Folder;
+
+const SHARDS: [&str; 3] = ["a.jsonl", "b/a.jsonl", "c.jsonl"];
+
+fn with_crawl(records: usize) -> Folder {
+    let folder = Folder::with_model();
+    for (index, name) in SHARDS.iter().enumerate() {
+        folder.write(&format!("in/{name}"), crawl(records * index..records * (index + 1)));
+    }
+    folder
+}
+
+fn joined(folder: &Folder, name: &str) -> String {
+    SHARDS.map(|shard| folder.text(&format!("{name}/{shard}"))).concat()
+}
+
+#[test]
+fn only_shards_of_the_same_settings_and_inputs_are_reused() {
+    let folder = with_crawl(100);
+    let resumed = |rule: &str| folder.summary(&format!("in -o out {rule}"))["resumed"].clone();
+    let mut first = folder.summary("in -o out --keep 50% --rejected rest --threads 9");
+    assert_eq!([joined(&folder, "out"), joined(&folder, "rest")], naive(&crawl(0..300), 150));
+    first["resumed"] = 3.into();
+    assert_eq!(folder.summary("in -o out --keep 50% --rejected rest"), first);
+    folder.write("rest/c.jsonl", "");
+    assert_eq!(resumed("--keep 50% --rejected rest"), 2);
+
+    assert_eq!(resumed("--keep 60%"), 0);
+    assert_eq!(resumed("--keep 60% --rejected rest.jsonl"), 3);
+    assert_eq!([joined(&folder, "out"), folder.text("rest.jsonl")], naive(&crawl(0..300), 180));
+    // A share depends on every input, and a limit only on the shard's own.
+    folder.write("in/c.jsonl", crawl(0..5));
+    assert_eq!(resumed("--keep 60%"), 0);
+    assert_eq!(resumed("--max-perplexity 3"), 0);
+    folder.write("in/c.jsonl", crawl(0..6));
+    assert_eq!(resumed("--max-perplexity 3"), 2);
+    folder.ok("lm train clean.txt -o m.tgm --order 2");
+    assert_eq!(resumed("--max-perplexity 3"), 0);
+    assert_eq!(resumed("--max-perplexity 3 --lowercase"), 0);
+
+    std::fs::remove_file(folder.path("in/c.jsonl")).unwrap();
+    folder.fails("lm filter m.tgm in -o out --keep 10%", 1, &["out/c.jsonl: ", "other settings"]);
+}
+
+#[test]
+fn a_failed_run_keeps_the_scores_that_it_had() {
+    let folder = with_crawl(100);
+    folder.write("in/c.jsonl", "not json");
+    folder.fails("lm filter m.tgm in -o out --keep 50% --threads 2", 1, &["c.jsonl, line 1"]);
+    // Were this file scored again, with its size and time unchanged, its first record would go.
+    let (path, expected) = (folder.path("in/a.jsonl"), naive(&crawl(0..300), 150));
+    let (changed, spoil) = (path.metadata().unwrap().modified().unwrap(), |s: &str| {
+        s.replacen("the cat", "zzz zzz", 1)
+    });
+    folder.write("in/a.jsonl", spoil(&crawl(0..100)));
+    std::fs::File::options().write(true).open(path).unwrap().set_modified(changed).unwrap();
+    folder.write("in/c.jsonl", crawl(200..300));
+    folder.summary("in -o out --keep 50%");
+    assert_eq!(joined(&folder, "out"), spoil(&expected[0]));
+    assert!(!folder.path("out/.tallygram-scores").exists());
+}
+
+#[test]
+fn a_killed_run_resumes() {
+    let folder = with_crawl(10);
+    folder.write("in/c.jsonl", crawl(0..1000).repeat(600));
+    let arguments = "lm score m.tgm in -o out --prefix lm_ --threads 1";
+    let mut child = folder.command(arguments).spawn().unwrap();
+    let journal =
+        || std::fs::read_to_string(folder.path("out/.tallygram-shards")).unwrap_or_default();
+    while journal().matches('\n').count() < 2 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    // A stalled machine may let the run end first.
+    let note =
+        format!("note: an earlier run had finished {} of 3 shards\n", journal().lines().count());
+    assert_eq!(folder.run(arguments, 0).1, note);
+    assert!(joined(&folder, "out") == folder.ok("lm score m.tgm in --prefix lm_ --json"));
+}
+
+#[test]
+fn each_shard_keeps_its_format() {
+    let folder = Folder::with_model();
+    folder.write("in/a.txt", "the cat\n");
+    folder.write("in/b.tsv", "text\tn\nthe cat\t1\n");
+    folder.write("in/_SUCCESS", "");
+    folder.ok("lm filter m.tgm in/a.txt --keep 1 -o in/c.txt.zst");
+    let answer = folder.ok("lm score m.tgm in/a.txt");
+    folder.ok("lm score m.tgm in -o out");
+    assert_eq!(folder.text("out/a.txt"), answer);
+    let header = "text\tn\tlog10_prob\ttokens\toov\tperplexity";
+    assert_eq!(folder.text("out/b.tsv"), format!("{header}\nthe cat\t1\t{answer}"));
+    assert_eq!(zstd::decode_all(&*folder.read("out/c.txt.zst")).unwrap(), answer.as_bytes());
+    folder.ok("lm score m.tgm in -o json --json");
+    assert!(folder.text("json/a.jsonl").starts_with("{\"log10_prob\":"));
+    assert!(folder.path("json/c.jsonl.zst").exists());
+}

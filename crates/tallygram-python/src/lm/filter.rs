@@ -1,0 +1,244 @@
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyString, PyTuple};
+use tallygram::lm::{self, BUCKETS, Measure, Rule, Score, Share};
+use tallygram::plot::ImageFormat;
+use tallygram::store::Output;
+
+use super::report::{Dict, dict};
+use super::{LanguageModel, records};
+use crate::arguments::{Keywords, Object, named, one_or_more, plain};
+use crate::error::OrRaise;
+use crate::input::Texts;
+use crate::job::Job;
+
+/// Keeps the texts that a model finds probable, as `tallygram lm filter` does.
+///
+/// Give one rule: a share to `keep`, such as `0.3` or `"30%"`; `buckets`, which is `True` or the
+/// two shares at which the head and the middle end; or any of the limits `min_perplexity`,
+/// `max_perplexity` and `max_difference`.
+///
+/// With a model of general text to set `against` it, texts rank by cross-entropy difference, in
+/// bits a token, and `max_difference` is 0 by default. A filter pickles as its models do.
+///
+/// >>> tg.Filter(lm, keep="50%").mask(["sat zebra the", "the cat sat", None])
+/// array([False,  True, False])
+#[pyclass(frozen, module = "tallygram")]
+pub struct Filter {
+    filter: lm::Filter,
+    model: Py<LanguageModel>,
+    against: Option<Py<LanguageModel>>,
+    rule: Py<PyDict>,
+}
+
+impl Filter {
+    /// A missing text is measured as an empty one, and the places of those are returned too.
+    fn measures<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<(Vec<Measure>, Vec<usize>)> {
+        let py = texts.py();
+        let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.model.get().tokens())?);
+        let (texts, missing) = texts.with_gaps(py)?;
+        let size = texts.iter().map(|text| text.len() + 1).sum();
+        Ok((job.run_sized(size, |runtime| self.filter.measure_batch(&texts, runtime))?, missing))
+    }
+
+    fn classes<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Vec<Option<usize>>> {
+        let (measures, _) = self.measures(texts, options)?;
+        Ok(texts.py().detach(|| self.filter.classes(&measures)))
+    }
+
+    fn has_buckets(&self) -> bool {
+        matches!(self.filter.rule(), Rule::Buckets(_))
+    }
+}
+
+#[pymethods]
+impl Filter {
+    #[new]
+    #[pyo3(signature = (model, against = None, **rule))]
+    fn new<'py>(
+        py: Python<'py>,
+        model: Py<LanguageModel>,
+        against: Option<Py<LanguageModel>>,
+        rule: Option<&Dict<'py>>,
+    ) -> PyResult<Self> {
+        let (given, rule) =
+            (rule.map_or_else(|| Ok(PyDict::new(py)), |rule| rule.copy())?, rule_of(rule)?);
+        let inner = |model: &Py<LanguageModel>| model.get().model.clone();
+        let (own, other) = (inner(&model), against.as_ref().map(inner));
+        let filter = py.detach(|| lm::Filter::new(own, other, rule)).or_raise()?;
+        Ok(Self { filter, model, against, rule: given.unbind() })
+    }
+
+    /// Every figure of each text, as a dict of arrays. The rule plays no part.
+    ///
+    /// `log10_prob`, `tokens`, `oov` and `perplexity` are those of `lm score`. The rule goes by
+    /// `filter_perplexity`, in which no unknown word is more probable than the rarest known one,
+    /// and against another model by `cross_entropy_difference`. Those two are NaN for a text
+    /// without words. A missing text has NaNs, and counts of 0.
+    ///
+    /// >>> tg.Filter(lm).scores(["the cat purred", None])["oov"]
+    /// array([1, 0])
+    #[pyo3(signature = (texts, **options))]
+    fn scores<'py>(&self, texts: &Object<'py>, options: Option<&Dict<'py>>) -> PyResult<Dict<'py>> {
+        let (py, (mut measures, missing)) = (texts.py(), self.measures(texts, options)?);
+        for row in missing {
+            measures[row].score = Score { log10_prob: f64::NAN, ..Score::default() };
+        }
+        let numbers = |of: fn(&Measure) -> f64| PyArray1::from_iter(py, measures.iter().map(of));
+        let counts = |of: fn(&Measure) -> u64| {
+            PyArray1::from_iter(py, measures.iter().map(|m| of(m) as i64))
+        };
+        let scores = dict!(py, {
+            "log10_prob": numbers(|measure| measure.score.log10_prob),
+            "tokens": counts(|measure| measure.score.tokens),
+            "oov": counts(|measure| measure.score.oov),
+            "perplexity": numbers(|measure| measure.score.perplexity()),
+            "filter_perplexity": numbers(|measure| measure.perplexity),
+        });
+        if self.against.is_some() {
+            scores.set_item("cross_entropy_difference", numbers(|measure| measure.difference))?;
+        }
+        Ok(scores)
+    }
+
+    /// Whether each text is kept. A share is one of these texts. One without words is never kept.
+    #[pyo3(signature = (texts, **options))]
+    fn mask<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        if self.has_buckets() {
+            return Err(PyTypeError::new_err(
+                "a filter with buckets drops nothing. Call buckets()",
+            ));
+        }
+        let kept = self.classes(texts, options)?.into_iter().map(|class| class == Some(0));
+        Ok(Vec::from_iter(kept).into_pyarray(texts.py()))
+    }
+
+    /// The bucket of each text among these, or `None` for one without words.
+    ///
+    /// >>> tg.Filter(lm, buckets=True).buckets(["sat zebra the", "the cat sat", "the cat sang"])
+    /// ['tail', 'head', 'middle']
+    #[pyo3(signature = (texts, **options))]
+    fn buckets<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
+        if !self.has_buckets() {
+            return Err(PyTypeError::new_err("make the filter with buckets=True"));
+        }
+        let names = BUCKETS.map(|name| PyString::new(texts.py(), name));
+        Ok(self
+            .classes(texts, options)?
+            .into_iter()
+            .map(|class| Some(names[class?].clone()))
+            .collect())
+    }
+
+    /// Filters files or folders into `output`, and returns the summary of `lm filter --json`.
+    ///
+    /// `rejected` gets what is dropped, and `plot` the distribution with the cut. `add_scores`
+    /// adds what decided, under names that start with `prefix`. The other options are those of
+    /// `Files`.
+    ///
+    /// >>> _ = Path("crawl.txt").write_text("sat zebra the\nthe cat sat\n")
+    /// >>> tg.Filter(lm, max_perplexity=5).run("crawl.txt", "kept.txt")["kept"]
+    /// 1
+    #[pyo3(signature = (paths, output, *, rejected = None, plot = None, add_scores = false, **options))]
+    fn run<'py>(
+        &self,
+        paths: &Object<'py>,
+        output: PathBuf,
+        rejected: Option<PathBuf>,
+        plot: Option<PathBuf>,
+        add_scores: bool,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Dict<'py>> {
+        let outputs = Vec::from_iter([output].into_iter().chain(rejected));
+        let models = Vec::from_iter([&self.model].into_iter().chain(&self.against).map(Py::get));
+        let summary =
+            records::rewrite(paths, &outputs, &models, false, options, |destination, runtime| {
+                let open = |path: &PathBuf| {
+                    let format = ImageFormat::of_path(path)?;
+                    Output::create(path, destination.input().paths()).map(|output| (output, format))
+                };
+                let plot = plot.as_ref().map(open).transpose()?;
+                let summary = self.filter.filter_records(destination, add_scores, runtime)?;
+                plot.map_or(Ok(()), |(output, format)| summary.plot()?.save(output, format))?;
+                Ok(summary)
+            })?;
+        let report = dict!(paths.py(), {
+            "records": summary.records,
+            "kept": summary.kept,
+            "rejected": summary.rejected,
+            "without_text": summary.without_text,
+            "empty": summary.empty,
+            "invalid": summary.invalid,
+            "cuts": &summary.cuts,
+            "shards": summary.shards,
+            "resumed": summary.resumed,
+        });
+        for (name, count) in BUCKETS.into_iter().zip(summary.buckets.into_iter().flatten()) {
+            report.set_item(name, count)?;
+        }
+        Ok(report)
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        let against = if self.against.is_some() { " against a model" } else { "" };
+        format!("<Filter{against} by {}>", self.rule.bind(py))
+    }
+
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        ((&self.model, &self.against), self.rule.bind(py).copy()?).into_pyobject(py)
+    }
+}
+
+fn rule_of(given: Option<&Dict>) -> PyResult<Rule> {
+    let given = Keywords::new(given)?;
+    let (keep, buckets) = (given.take("keep", share)?, given.take("buckets", buckets)?.flatten());
+    let [min_perplexity, max_perplexity, max_difference] =
+        ["min_perplexity", "max_perplexity", "max_difference"].map(|name| given.take(name, plain));
+    let (min_perplexity, max_perplexity, max_difference) =
+        (min_perplexity?, max_perplexity?, max_difference?);
+    given.finish()?;
+    let range = Rule::Range { min_perplexity, max_perplexity, max_difference };
+    match (keep, buckets, min_perplexity.or(max_perplexity).or(max_difference)) {
+        (None, None, _) => Ok(range),
+        (Some(share), None, None) => Ok(Rule::Keep(share)),
+        (None, Some(buckets), None) => Ok(buckets),
+        _ => Err(PyTypeError::new_err("give only one of keep, buckets and the limits")),
+    }
+}
+
+fn share(value: &Object) -> PyResult<Share> {
+    if value.is_instance_of::<PyString>() {
+        named(value)
+    } else {
+        Share::new(value.extract()?).or_raise()
+    }
+}
+
+fn buckets(value: &Object) -> PyResult<Option<Rule>> {
+    if let Ok(flag) = value.cast::<PyBool>() {
+        return Ok(flag.is_true().then_some(Rule::CCNET_BUCKETS));
+    }
+    let shares = one_or_more(value, share)?.try_into();
+    Ok(Some(Rule::Buckets(
+        shares.map_err(|_| PyTypeError::new_err("expected True, or two shares"))?,
+    )))
+}

@@ -1,0 +1,95 @@
+//! An input file by file, and an input that can be read again.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Compression, Format, Input, InputOptions, Source};
+use crate::{Error, Result, Runtime, Unit};
+
+impl Input {
+    /// The same input, to be read any number of times. Pipes are copied to nameless files in the
+    /// runtime's scratch folder.
+    pub fn replayable(&self, runtime: &Runtime) -> Result<Self> {
+        let replayable = |source: &Source| {
+            if source.size().is_some() {
+                return Ok(source.clone());
+            }
+            runtime.start("Reading", None, Unit::Bytes);
+            let file = Arc::new(source.open(runtime)?.spooled(runtime)?);
+            Ok(Source::Spooled { file, original: Box::new(source.clone()) })
+        };
+        Ok(self.with_sources(self.sources.iter().map(replayable).collect::<Result<_>>()?))
+    }
+
+    /// Each of its files as an input of its own.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Self> {
+        self.sources.iter().map(|source| self.with_sources(vec![source.clone()]))
+    }
+
+    fn with_sources(&self, sources: Vec<Source>) -> Self {
+        Self { sources, folders: Vec::new(), options: self.options.clone(), ..*self }
+    }
+
+    pub(crate) fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    pub(crate) fn options(&self) -> &InputOptions {
+        &self.options
+    }
+
+    /// The folders that were given, whose files are among the sources.
+    pub(crate) fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
+    /// Its length as stored, unless it has a pipe.
+    pub(crate) fn size(&self) -> Option<u64> {
+        self.sources.iter().map(Source::size).sum()
+    }
+
+    /// The path of each file below the deepest folder that holds all that was given.
+    pub(crate) fn relative_paths(&self) -> Result<Vec<PathBuf>> {
+        let absolute = |path: &Path| {
+            let path = std::path::absolute(path).map_err(Error::io("read", path))?;
+            // A `..` would lead a shard out of its folder.
+            Ok(path.components().fold(PathBuf::new(), |mut path, part| {
+                match part {
+                    Component::ParentDir => _ = path.pop(),
+                    _ => path.push(part),
+                }
+                path
+            }))
+        };
+        let files = self.sources.iter().map(|source| match source {
+            Source::File(path) if source.size().is_some() => absolute(path),
+            _ => Err(Error::option(
+                "output",
+                "a pipe cannot become a shard of a folder. Name a file",
+            )),
+        });
+        let files = files.collect::<Result<Vec<_>>>()?;
+        let folders = self.folders.iter().map(|path| absolute(path)).collect::<Result<Vec<_>>>()?;
+        let holders =
+            files.iter().filter_map(|file| file.parent()).chain(folders.iter().map(|f| &**f));
+        let root = holders.reduce(|root, other| {
+            root.ancestors().find(|root| other.starts_with(root)).unwrap_or(Path::new(""))
+        });
+        let depth = root.map_or(0, |root| root.components().count());
+        let is_name = |part: &Component| matches!(part, Component::Normal(_));
+        Ok(files
+            .iter()
+            .map(|file| file.components().skip(depth).filter(is_name).collect())
+            .collect())
+    }
+}
+
+impl InputOptions {
+    pub(crate) fn format_of(&self, source: &Source) -> Format {
+        self.format.unwrap_or_else(|| Format::of_path(source.name()))
+    }
+
+    pub(crate) fn compression_of(&self, source: &Source) -> Compression {
+        self.compression.unwrap_or_else(|| Compression::of_path(source.name()))
+    }
+}

@@ -1,0 +1,125 @@
+//! Finds exactly where a share of the records ends, in constant memory.
+//!
+//! The figures are read five times. Four passes each settle 16 bits of the figure at a cut, and
+//! the last finds which of the records with that figure is the last one in.
+
+use serde::{Deserialize, Serialize};
+
+use super::Share;
+
+const DIGIT_BITS: u32 = 16;
+
+/// The index of a part of the input, and that of a record in it.
+pub(super) type Place = (usize, u64);
+
+/// Where a share of the records ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cut(Option<(u64, Place)>);
+
+impl Cut {
+    /// The figure of the last record within it, unless it has none.
+    pub fn figure(&self) -> Option<f64> {
+        let unsorted = |key: u64| if key >> 63 == 1 { key ^ 1 << 63 } else { !key };
+        self.0.map(|(key, _)| f64::from_bits(unsorted(key)))
+    }
+
+    pub(super) fn admits(&self, figure: f64, place: Place) -> bool {
+        self.0.is_some_and(|last| (key(figure), place) <= last)
+    }
+}
+
+/// A number that sorts as the figure does.
+fn key(figure: f64) -> u64 {
+    let bits = (figure + 0.0).to_bits();
+    if bits >> 63 == 0 { bits ^ 1 << 63 } else { !bits }
+}
+
+/// The search for one cut.
+pub(super) struct Ranks {
+    /// The leading bits of its key, and its rank from 1 among the keys that have them.
+    prefix: u64,
+    rank: u64,
+    counts: Vec<u64>,
+}
+
+impl Ranks {
+    /// `scan` shows every figure to its visitor, in order. NaNs do not count.
+    pub(super) fn cuts<E>(
+        shares: &[Share],
+        mut scan: impl FnMut(&mut dyn FnMut(f64, Place)) -> Result<(), E>,
+    ) -> Result<Vec<Cut>, E> {
+        if shares.is_empty() {
+            return Ok(Vec::new());
+        }
+        let search = |_| Self { prefix: 0, rank: 0, counts: vec![0; 1 << DIGIT_BITS] };
+        let mut searches = Vec::from_iter(shares.iter().map(search));
+        for shift in [48, 32, 16, 0] {
+            scan(&mut |figure, _| {
+                let leading = key(figure) >> shift;
+                for search in
+                    searches.iter_mut().filter(|search| search.prefix == leading >> DIGIT_BITS)
+                {
+                    search.counts[usize::from(leading as u16)] += u64::from(!figure.is_nan());
+                }
+            })?;
+            for (search, share) in searches.iter_mut().zip(shares) {
+                if shift == 48 {
+                    search.rank = share.of(search.counts.iter().sum());
+                }
+                search.narrow();
+            }
+        }
+        let mut cuts = vec![Cut::default(); shares.len()];
+        scan(&mut |figure, place| {
+            for (search, cut) in searches.iter_mut().zip(&mut cuts) {
+                if search.rank > 0 && key(figure) == search.prefix {
+                    (search.rank, *cut) = (search.rank - 1, Cut(Some((search.prefix, place))));
+                }
+            }
+        })?;
+        Ok(cuts)
+    }
+
+    fn narrow(&mut self) {
+        let mut digit = 0;
+        while self.counts.get(digit).is_some_and(|&count| count < self.rank) {
+            (self.rank, digit) = (self.rank - self.counts[digit], digit + 1);
+        }
+        self.prefix = self.prefix << DIGIT_BITS | digit as u64;
+        self.counts.fill(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_stable_sort() {
+        let mut rng = StdRng::seed_from_u64(3);
+        let odd =
+            [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, 1.0, 1f64.next_up(), -1.0];
+        for round in 0..40 {
+            let draw = |_| {
+                if rng.random() { odd[rng.random_range(0..8)] } else { rng.random_range(-9.0..9.0) }
+            };
+            let figures = Vec::from_iter((0..round * 3).map(draw));
+            let shares = [0.0, 1.0, rng.random()].map(|share| Share::new(share).unwrap());
+            let Ok(cuts) = Ranks::cuts(&shares, |visit| {
+                (0..).zip(&figures).for_each(|(index, &figure)| visit(figure, (0, index)));
+                Ok::<_, std::convert::Infallible>(())
+            });
+            let mut sorted =
+                Vec::from_iter((0..).zip(figures).filter(|(_, figure)| !figure.is_nan()));
+            sorted.sort_by(|a, b| a.1.partial_cmp(&b.1).unwrap());
+            for (share, cut) in shares.iter().zip(cuts) {
+                let (kept, dropped) = sorted.split_at(share.of(sorted.len() as u64) as usize);
+                assert!(kept.iter().all(|&(index, figure)| cut.admits(figure, (0, index))));
+                assert!(!dropped.iter().any(|&(index, figure)| cut.admits(figure, (0, index))));
+                assert_eq!(cut.figure(), kept.last().map(|last| last.1));
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! What filtering did, in numbers and as a picture.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cut, Filter, Rule};
+use crate::plot::{Axis, Chart, Figure, Histogram, Mark, Series};
+use crate::records::{Tally, Written};
+use crate::{Error, Result};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Counts {
+    classes: [u64; 3],
+    without_words: u64,
+    /// In bits a token.
+    histogram: Histogram,
+    /// Each shard keeps them, so that a finished run can be summed up without its figures.
+    pub(super) cuts: Vec<Cut>,
+}
+
+impl Counts {
+    pub(super) fn count(&mut self, class: Option<usize>, figure: f64, is_difference: bool) {
+        let Some(class) = class else { return self.without_words += 1 };
+        self.classes[class] += 1;
+        self.histogram.add(if is_difference { figure } else { libm::log2(figure) });
+    }
+}
+
+impl Tally for Counts {
+    fn add(&mut self, other: Self) {
+        self.classes.iter_mut().zip(other.classes).for_each(|(own, other)| *own += other);
+        self.without_words += other.without_words;
+        self.histogram.merge(&other.histogram);
+        if self.cuts.is_empty() {
+            self.cuts = other.cuts;
+        }
+    }
+}
+
+/// What filtering did. `records` is the sum of `kept`, `rejected` and `invalid`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FilterSummary {
+    /// All the lines or records of the input.
+    pub records: u64,
+    /// Those that went to the first output.
+    pub kept: u64,
+    /// Those that went to the second, or nowhere.
+    pub rejected: u64,
+    /// Those that could not be read, under `skip_invalid`. They are in neither output.
+    pub invalid: u64,
+    /// Those whose text is missing or null. They are rejected, or kept without a bucket.
+    pub without_text: u64,
+    /// Those whose text has no words. So are they.
+    pub empty: u64,
+    /// How many are in each [bucket](super::BUCKETS), if they were labelled.
+    pub buckets: Option<[u64; 3]>,
+    /// For each share of the rule, the figure of the last record within it, unless there is none.
+    pub cuts: Vec<Option<f64>>,
+    /// The shards in an output that is a folder.
+    pub shards: u64,
+    /// Those of them that an earlier run had finished.
+    pub resumed: u64,
+    histogram: Histogram,
+    limits: Vec<f64>,
+    is_difference: bool,
+}
+
+impl FilterSummary {
+    pub(super) fn new(filter: &Filter, counts: Counts, written: Written) -> Self {
+        let Written { skipped, shards, resumed } = written;
+        let valid = counts.classes.iter().sum::<u64>() + counts.without_words;
+        let buckets = matches!(filter.rule, Rule::Buckets(_)).then_some(counts.classes);
+        let kept = if buckets.is_some() { valid } else { counts.classes[0] };
+        let cut = |index| counts.cuts.get(index).and_then(Cut::figure);
+        let cuts = Vec::from_iter((0..filter.rule.shares().len()).map(cut));
+        let limits = match filter.rule {
+            Rule::Range { max_difference: Some(most), .. } => vec![Some(most)],
+            Rule::Range { min_perplexity, max_perplexity, .. } => {
+                vec![min_perplexity, max_perplexity]
+            }
+            _ => cuts.clone(),
+        };
+        Self {
+            records: valid + skipped.invalid,
+            rejected: valid - kept,
+            invalid: skipped.invalid,
+            without_text: skipped.without_text,
+            empty: counts.without_words.saturating_sub(skipped.without_text),
+            histogram: counts.histogram,
+            limits: limits.into_iter().flatten().collect(),
+            is_difference: filter.against.is_some(),
+            kept,
+            buckets,
+            cuts,
+            shards,
+            resumed,
+        }
+    }
+
+    /// The distribution of the figure that records were ranked by, with a line at each cut.
+    pub fn plot(&self) -> Result<Figure> {
+        let place = |bits| if self.is_difference { bits } else { libm::exp2(bits) };
+        let outline =
+            Vec::from_iter(self.histogram.outline().into_iter().map(|(x, y)| (place(x), y)));
+        let Some(tallest) = outline.iter().map(|corner| corner.1).reduce(f64::max) else {
+            return Err(Error::option("plot", "no record has a finite score to draw"));
+        };
+        let (title, x) = match self.is_difference {
+            true => ("Cross-entropy difference", Axis::linear("bits a token")),
+            false => ("Perplexity", Axis::log("perplexity")),
+        };
+        let top = 1.05 * tallest;
+        let mut series = vec![Series::new("records", outline, Mark::Area)];
+        series.extend(self.limits.iter().map(|&at| {
+            let name = if self.is_difference {
+                format!("cut at {at:.3}")
+            } else {
+                format!("cut at {at:.1}")
+            };
+            Series::new(name, vec![(at, 0.0), (at, top)], Mark::Dashed)
+        }));
+        let title = match self.buckets {
+            Some(_) => format!("{title} of {} records", self.kept),
+            None => format!("{title}: {} of {} records kept", self.kept, self.records),
+        };
+        Chart { title, x, y: Axis::whole("records").between(0.0, top), series }.draw()
+    }
+}

@@ -1,0 +1,71 @@
+//! Which form records take in a file, and what a shard is called.
+
+use std::path::{Path, PathBuf};
+
+use super::OutputOptions;
+use crate::input::{Compression, Format, Input};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Layout {
+    /// The format that they came in.
+    #[default]
+    Own,
+    /// JSON Lines, whatever they came in.
+    Json,
+    /// The added fields alone, between tabs.
+    Answers,
+}
+
+impl Layout {
+    /// For one file that takes the whole input.
+    pub(super) fn of_file(path: &Path, input: &Input, options: &OutputOptions) -> Result<Self> {
+        // An empty file, such as Spark's `_SUCCESS`, suits any format.
+        let filled = input.sources().iter().filter(|source| source.size() != Some(0));
+        let mut formats =
+            filled.map(|source| (source, input.options().format_of(source))).peekable();
+        let named = Format::named_by(path);
+        let wanted = named.or(formats.peek().map(|(_, format)| *format));
+        let misfit = formats.find(|(_, format)| Some(*format) != wanted);
+        let is_plain = match named {
+            None | Some(Format::Text) => true,
+            Some(format) => format == Format::Tsv && misfit.is_some(),
+        };
+        match misfit {
+            _ if named == Some(Format::JsonLines) => Ok(Self::Json),
+            _ if is_plain && options.answers => Ok(Self::of_answers(options)),
+            None => Ok(Self::Own),
+            Some((source, _)) => Err(Error::option(
+                "output",
+                format!(
+                    "records keep their format, and {} is not in that of {}. \
+                     Use the input's extension, .jsonl, or a folder",
+                    source.name().display(),
+                    if named.is_some() { "the output" } else { "the inputs before it" },
+                ),
+            )),
+        }
+    }
+
+    /// For the shard that is made from one file, with the shard's name.
+    pub(super) fn of_shard(
+        name: &Path,
+        format: Format,
+        options: &OutputOptions,
+    ) -> (Self, PathBuf) {
+        if format != Format::Text || !options.answers {
+            return (Self::Own, name.to_owned());
+        }
+        let renamed = match Compression::of_path(name) {
+            _ if !options.json => name.to_owned(),
+            Compression::None => name.with_extension("jsonl"),
+            _ => (name.with_extension("").with_extension("jsonl"))
+                .with_added_extension(name.extension().unwrap_or_default()),
+        };
+        (Self::of_answers(options), renamed)
+    }
+
+    fn of_answers(options: &OutputOptions) -> Self {
+        if options.json { Self::Json } else { Self::Answers }
+    }
+}

@@ -1,0 +1,32 @@
+//! Writes an input's records out again: unchanged, in their own format, perhaps with added fields.
+//!
+//! A [`Destination`] is one or more files, or folders with a shard for each file of the input.
+//!
+//! ```no_run
+//! use tallygram::Runtime;
+//! use tallygram::input::{Input, InputOptions};
+//! use tallygram::records::{Destination, OutputOptions};
+//!
+//! let input = Input::files(["crawl.parquet"], InputOptions::default())?;
+//! let outputs = ["even.parquet", "odd.parquet"];
+//! let destination = Destination::create(&input, &outputs, &[], OutputOptions::default())?;
+//! destination.copy(|record| Some(record as usize % 2), &Runtime::default())?;
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+
+mod arrow_schema;
+mod destination;
+mod field;
+mod journal;
+mod layout;
+mod parquet;
+mod rows;
+mod run;
+mod writer;
+
+pub use destination::{Destination, OutputOptions};
+pub use field::{Field, Kind, Value};
+pub(crate) use journal::{fingerprint, stamp};
+pub(crate) use rows::Rows;
+pub use run::Written;
+pub(crate) use run::{Job, Tally, divided};

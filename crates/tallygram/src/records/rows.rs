@@ -1,0 +1,164 @@
+//! Turns the chosen records of one block into what each output will be given, on any thread.
+
+use std::path::PathBuf;
+
+use super::layout::Layout;
+use super::{Field, Value};
+use crate::input::{Block, Cells, Compression, Record, Shape, TableHead};
+use crate::{Error, Result};
+
+/// What every record of a run gets.
+pub(super) struct Additions {
+    pub(super) fields: Vec<Field>,
+    /// The name of each in JSON, with its colon.
+    keys: Vec<String>,
+    /// The same for the field that a line of text goes in, unless it is only answered.
+    text_key: Option<String>,
+}
+
+impl Additions {
+    pub(super) fn new(fields: Vec<Field>, text_field: Option<&str>) -> Self {
+        let key = |name: &str| format!("{}:", serde_json::Value::from(name));
+        let keys = fields.iter().map(|field| key(&field.name)).collect();
+        Self { fields, keys, text_key: text_field.map(key) }
+    }
+}
+
+/// What one block gives one output.
+#[derive(Default)]
+pub(super) struct Chunk {
+    /// There is none if the output is complete already.
+    layout: Option<Layout>,
+    compression: Option<Compression>,
+    pub(super) shape: Shape,
+    pub(super) origin: PathBuf,
+    pub(super) bytes: Vec<u8>,
+    /// For Parquet: the indices of its rows in the block, and their columns.
+    pub(super) rows: Vec<usize>,
+    pub(super) columns: Vec<Cells>,
+}
+
+impl Chunk {
+    pub(super) fn start(
+        &mut self,
+        form: Option<(Layout, Compression)>,
+        block: &Block,
+        additions: &Additions,
+    ) {
+        (self.layout, self.compression) = form.unzip();
+        self.shape = block.decoded().shape.clone();
+        block.path().clone_into(&mut self.origin);
+        self.bytes.clear();
+        self.rows.clear();
+        self.columns.clear();
+        if self.is_parquet() {
+            self.columns.extend(additions.fields.iter().map(|field| field.kind.column()));
+        }
+    }
+
+    pub(super) fn finish(&mut self, block: &Block) -> Result<()> {
+        if self.is_parquet() {
+            let own = block.decoded().columns.iter().map(|cells| cells.chosen(&self.rows));
+            self.columns.splice(..0, own);
+        }
+        let Some(compression) = self.compression.filter(|_| !self.bytes.is_empty()) else {
+            return Ok(());
+        };
+        compression.compress(&mut self.bytes).map_err(Error::io("compress", &self.origin))
+    }
+
+    fn is_parquet(&self) -> bool {
+        self.layout == Some(Layout::Own) && matches!(self.shape, Shape::Parquet(_))
+    }
+}
+
+/// Some records of the input, in order, and the outputs that they can be put in.
+pub(crate) struct Rows<'a> {
+    pub(super) block: &'a Block,
+    pub(super) part: usize,
+    pub(super) chunks: &'a mut [Chunk],
+    pub(super) additions: &'a Additions,
+}
+
+impl<'a> Rows<'a> {
+    pub(crate) fn block(&self) -> &'a Block {
+        self.block
+    }
+
+    /// Which of the destination's [parts](super::Destination::parts) the block is from.
+    pub(crate) fn part(&self) -> usize {
+        self.part
+    }
+
+    /// Whether the first output takes the added fields alone, as lines of text.
+    pub(crate) fn takes_answers(&self) -> bool {
+        self.chunks[0].layout == Some(Layout::Answers)
+    }
+
+    /// Puts the block's record of that index in an output, if there is such an output, with a
+    /// value for each added field. An output takes its records once each, in order.
+    pub(crate) fn put(&mut self, output: usize, index: usize, values: &[Value]) {
+        let Some(chunk) = self.chunks.get_mut(output) else { return };
+        let (Some(layout), row) = (chunk.layout, &mut chunk.bytes) else { return };
+        let record = self.block.decoded().record(index);
+        match (layout, &chunk.shape) {
+            (Layout::Answers, _) => push_line(None, values, row),
+            (Layout::Json, _) | (_, Shape::JsonLines) => {
+                self.additions.push_object(record, values, row)
+            }
+            (_, Shape::Parquet(_)) => {
+                chunk.rows.push(index);
+                values.iter().zip(&mut chunk.columns).for_each(|(value, to)| value.push_to(to));
+            }
+            _ if !record.is_valid => {}
+            (_, Shape::Text) => push_line(record.text, values, row),
+            (_, Shape::Table(head)) => push_row(record.row, head, values, row),
+        }
+    }
+}
+
+impl Additions {
+    /// A record's own fields are copied as they were written.
+    fn push_object(&self, record: Record, values: &[Value], row: &mut Vec<u8>) {
+        let start = row.len();
+        match (record.fields.and_then(|own| own.strip_suffix('}')), &self.text_key, record.text) {
+            (Some(own), ..) if values.is_empty() => row.extend(own.as_bytes()),
+            (Some(own), ..) => row.extend(own.trim_end().as_bytes()),
+            (None, Some(key), Some(line)) => {
+                row.push(b'{');
+                row.extend(key.as_bytes());
+                Value::Text(line.trim_end_matches(['\r', '\n'])).push_json(row);
+            }
+            (None, ..) => row.push(b'{'),
+        }
+        for (key, value) in self.keys.iter().zip(values) {
+            if row.len() > start + 1 {
+                row.push(b',');
+            }
+            row.extend(key.as_bytes());
+            value.push_json(row);
+        }
+        row.extend(b"}\n");
+    }
+}
+
+/// A line of text, if any, and the values, between tabs.
+fn push_line(line: Option<&str>, values: &[Value], row: &mut Vec<u8>) {
+    let own = line.map(|line| line.trim_end_matches(['\r', '\n']));
+    for (index, value) in own.map(Value::Text).iter().chain(values).enumerate() {
+        if index > 0 {
+            row.push(b'\t');
+        }
+        value.push_plain(row);
+    }
+    row.extend(line.zip(own).map_or("\n", |(line, own)| &line[own.len()..]).as_bytes());
+}
+
+pub(super) fn push_row(own: &str, head: &TableHead, values: &[Value], row: &mut Vec<u8>) {
+    row.extend(own.as_bytes());
+    for value in values {
+        row.push(head.separator);
+        value.push_cell(head.separator, row);
+    }
+    row.extend(if head.ends_in_crlf { "\r\n" } else { "\n" }.as_bytes());
+}

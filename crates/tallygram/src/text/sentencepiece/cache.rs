@@ -1,0 +1,102 @@
+//! The pieces of the words that a thread has seen lately.
+
+use std::cell::Cell;
+use std::sync::{LazyLock, Mutex, MutexGuard};
+
+use super::Cut;
+use super::encoder::Workspace;
+use crate::text::{Span, VocabularyBuilder, push_start};
+
+/// Longer words hardly ever come again.
+pub(super) const LONGEST_WORD: usize = 48;
+const COPY_BYTES: usize = 32;
+
+/// A word takes about 80 bytes, so all threads' caches together stay near 100 MB.
+static MOST_WORDS: LazyLock<usize> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    ((5 << 18) / cores).clamp(1 << 13, 1 << 18)
+});
+
+#[derive(Default)]
+pub(super) struct Cache {
+    words: VocabularyBuilder,
+    entries: Vec<Entry>,
+    /// For each entry the scores of its pieces, and then those pieces as they are written.
+    stored: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u32,
+    pieces: u16,
+    length: u16,
+    /// It holds while the size of the line's sum is below this.
+    limit: f32,
+}
+
+impl Cache {
+    /// Replaces `ids` by those of the words, which hold until the next call.
+    pub(super) fn find_all(&mut self, text: &[u8], words: &[Span], ids: &mut Vec<u32>) {
+        if self.entries.len() >= *MOST_WORDS || self.stored.len() >= 64 * *MOST_WORDS {
+            self.words = VocabularyBuilder::with_capacity(*MOST_WORDS + words.len());
+            self.entries.clear();
+            self.stored.clear();
+        }
+        self.words.view().find_all(text, words, u32::MAX, ids);
+        ids.iter().for_each(|&id| prefetch_index::prefetch_index(&self.entries, id as usize));
+    }
+
+    /// Writes a word's pieces and adds their scores, if it has them.
+    #[inline(always)]
+    pub(super) fn replay(&self, id: u32, sum: &mut f32, out: &mut Vec<u8>) -> bool {
+        let Some(entry) = self.entries.get(id as usize).filter(|entry| sum.abs() < entry.limit)
+        else {
+            return false;
+        };
+        let (scores, text) =
+            self.stored[entry.start as usize..].split_at(4 * usize::from(entry.pieces));
+        *sum =
+            scores.as_chunks().0.iter().fold(*sum, |sum, &score| sum + f32::from_le_bytes(score));
+        let length = usize::from(entry.length);
+        match text.first_chunk::<COPY_BYTES>() {
+            Some(padded) if length <= COPY_BYTES => push_start(out, padded, length),
+            _ => out.extend_from_slice(&text[..length]),
+        }
+        true
+    }
+
+    pub(super) fn remember(&mut self, word: &[u8], cuts: &[Cut], written: &[u8], limit: f32) {
+        if word.len() > LONGEST_WORD || limit <= 0.0 {
+            return;
+        }
+        let Ok(id) = self.words.intern(word) else { return };
+        let (start, pieces, length) =
+            (self.stored.len() as u32, cuts.len() as u16, written.len() as u16);
+        let entry = Entry { start, pieces, length, limit };
+        match self.entries.get_mut(id as usize) {
+            Some(old) if limit < 2.0 * old.limit => return,
+            Some(old) => *old = entry,
+            None => self.entries.push(entry),
+        }
+        self.stored.extend(cuts.iter().flat_map(|cut| cut.score.to_le_bytes()));
+        self.stored.extend(written);
+    }
+}
+
+/// Workspaces that outlive the threads that use them, so that caches stay warm from call to call.
+pub(super) struct Pool(Vec<Mutex<Option<Box<Workspace>>>>);
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self((0..256).map(|_| Mutex::default()).collect())
+    }
+}
+
+impl Pool {
+    /// A free one, and if possible this thread's latest. Nothing waits, so `fork` cannot hang it.
+    pub(super) fn borrow(&self) -> Option<MutexGuard<'_, Option<Box<Workspace>>>> {
+        thread_local!(static LATEST: Cell<usize> = const { Cell::new(0) });
+        let mut places = std::iter::once(LATEST.get()).chain(0..self.0.len());
+        places.find_map(|place| self.0[place].try_lock().ok().inspect(|_| LATEST.set(place)))
+    }
+}
