@@ -67,6 +67,21 @@ pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result
     Ok(())
 }
 
+/// Refuses two outputs of one name, of which one would be lost.
+pub fn check_outputs_differ(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+    let mut seen = Vec::new();
+    for path in paths.into_iter().filter(|path| path.as_ref() != "/dev/null") {
+        let (path, name) = (path.as_ref(), path.as_ref().file_name());
+        let folder = std::path::absolute(path).ok().and_then(|p| p.parent()?.canonicalize().ok());
+        let resolved = path.canonicalize().ok().or_else(|| Some(folder?.join(name?)));
+        if resolved.is_some() && seen.contains(&resolved) {
+            return Err(Error::option("output", format!("{} is named twice", path.display())));
+        }
+        seen.push(resolved);
+    }
+    Ok(())
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Tokens")]
 pub struct TokenArgs {

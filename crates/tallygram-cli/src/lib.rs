@@ -1,6 +1,7 @@
 //! The `tallygram` command as a function, so that other packages can ship it too.
 
 mod args;
+mod docs;
 mod kenlm;
 mod listing;
 mod lm;
@@ -37,6 +38,9 @@ enum Command {
     /// Train n-gram language models and score text with them
     #[command(subcommand)]
     Lm(lm::Command),
+    /// Vectorise documents, search them, match two lists and find duplicates
+    #[command(subcommand)]
+    Docs(docs::Command),
     /// Estimate probabilities from counts, and see what a prior does
     #[command(subcommand)]
     Stats(stats::Command),
@@ -58,6 +62,7 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     let session = Session::new(cli.session);
     let outcome = match cli.command {
         Command::Lm(command) => command.run(&session),
+        Command::Docs(command) => command.run(&session),
         Command::Lmplz(command) => command.run(&session),
         Command::Query(command) => command.run(&session),
         Command::BuildBinary(command) => command.run(&session),

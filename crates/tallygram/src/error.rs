@@ -135,6 +135,20 @@ pub enum Problem {
     #[error("more than the limit of {0} distinct words")]
     VocabularyTooLarge(usize),
 
+    #[error("more than the limit of {0} documents")]
+    TooManyDocuments(usize),
+    #[error(
+        "{missing} of the {all} documents have no {field:?}. \
+         Name a field that all have with --id-field, or give it an empty name to number them"
+    )]
+    MissingIds { field: String, missing: u64, all: u64 },
+    #[error("{found} documents have the id {id:?}, and there must be one")]
+    UnclearId { id: String, found: usize },
+    #[error("{0:?} cannot be a name in a TREC run, whose fields lie between spaces")]
+    NotATrecName(String),
+    #[error("no term is within the limits. Lower --min-df, or raise --max-df")]
+    NoTermsWithinLimits,
+
     #[error("holds no counts")]
     NoCounts,
     #[error("{0:?} is not a count. Write a number from 0 to 1e100, such as 1250 or 0.5")]

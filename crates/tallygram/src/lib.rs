@@ -3,6 +3,7 @@
 //! | Module | For |
 //! |---|---|
 //! | [`lm`] | Training n-gram language models and scoring text with them. Start here |
+//! | [`docs`] | Documents as vectors: tf-idf, search, fuzzy matching and deduplication |
 //! | [`stats`] | Distributions, estimates and tables of counts |
 //! | [`plot`] | Drawing series as SVG or PNG |
 //! | [`input`] | Naming the text to read: files, folders, records, or a string |
@@ -35,6 +36,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("tallygram's files are little-endian and are read in place");
 
+pub mod docs;
 mod error;
 pub mod input;
 pub mod lm;

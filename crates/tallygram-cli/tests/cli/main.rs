@@ -1,5 +1,6 @@
 //! The command as a user runs it.
 
+mod docs;
 mod filter;
 mod input;
 mod kenlm;

@@ -155,6 +155,12 @@ impl Container {
         items.map_err(|_| self.damaged("a section has the wrong length"))
     }
 
+    /// [`locate`](Self::locate), as an array that keeps the file open.
+    pub(crate) fn array<T: Pod>(&self, tag: Tag) -> Result<super::Array<T>> {
+        let bytes = bytemuck::cast_slice(self.locate::<T>(tag)?);
+        Ok(super::Array::of_bytes(self.bytes.slice_ref(bytes)))
+    }
+
     /// A small section, checked against its checksum.
     pub(crate) fn read<T: Pod>(&self, tag: Tag) -> Result<&[T]> {
         self.check(self.entry(tag)?)?;

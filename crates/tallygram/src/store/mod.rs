@@ -1,5 +1,6 @@
 //! Everything that is written to disk: users' outputs, our file container, and scratch space.
 
+mod array;
 mod bundle;
 mod column;
 mod container;
@@ -9,6 +10,7 @@ mod output;
 mod scatter;
 mod scratch;
 
+pub(crate) use array::Array;
 pub(crate) use bundle::{Bundle, BundleWriter, Name, Piece};
 pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag};
 pub(crate) use map::map;

@@ -15,7 +15,7 @@ pub(crate) use split::{Separators, Span, Split};
 pub(crate) use tokenizer::chunks;
 pub use tokenizer::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens, UNKNOWN};
 pub use vocabulary::{MAX_WORDS, Vocabulary};
-pub(crate) use vocabulary::{MISSING, VocabularyBuilder};
+pub(crate) use vocabulary::{MISSING, Spelling, VocabularyBuilder};
 
 /// How many of the first bytes are of a kind. Sixteen are tried at once.
 #[inline(always)]

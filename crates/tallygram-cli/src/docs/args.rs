@@ -1,0 +1,141 @@
+//! The options that say where documents are, and how they become vectors.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tallygram::Result;
+use tallygram::docs::{
+    Analyzer, Documents, Limit, Ngrams, Per, Records, Settings, Terms, Weighting,
+};
+use tallygram::input::{Encoding, Format, Input, InputOptions};
+
+use crate::args::{InputArgs, check_stdin_once, parse};
+use crate::report::{Report, counted};
+use crate::session::Session;
+
+/// A collection, and how it is read and weighed.
+#[derive(Args)]
+pub struct CollectionArgs {
+    /// Files or folders of text or records, or - for standard input
+    #[arg(required = true)]
+    docs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub vectors: VectorArgs,
+    #[command(flatten)]
+    pub reading: ReadingArgs,
+}
+
+impl CollectionArgs {
+    pub fn open(&self) -> Result<Input> {
+        let input = self.reading.input.open(&self.docs)?;
+        check_stdin_once(self.paths(&input)).map(|()| input)
+    }
+
+    /// Every file that will be read.
+    pub fn paths<'a>(&'a self, input: &'a Input) -> impl Iterator<Item = &'a Path> {
+        input.paths().chain(self.vectors.stop_words.as_deref())
+    }
+
+    pub fn settings(&self, session: &Session) -> Result<Settings> {
+        self.vectors.over(Settings::default(), &self.reading, session)
+    }
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct ReadingArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// The field or column that names a record; '' for none [default: id, else the row number]
+    #[arg(long, value_name = "NAME")]
+    pub id_field: Option<String>,
+    /// A document in text files: each line, or each file [default: line, if there is one file]
+    #[arg(long, value_name = "line|file", value_parser = parse::<Per>)]
+    pub per: Option<Per>,
+}
+
+impl ReadingArgs {
+    pub fn documents<'a>(&'a self, input: &'a Input) -> Documents<'a> {
+        Documents::files(input).id_field(self.id_field.as_deref()).per(self.per)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Vectors")]
+pub struct VectorArgs {
+    /// count, binary, tfidf, smooth-tfidf or bm25 [default: smooth-tfidf]
+    #[arg(long, value_name = "KIND", value_parser = parse::<Weighting>)]
+    weighting: Option<Weighting>,
+    /// words, sklearn, char-wb, chars, letters, whitespace or sentencepiece:FILE
+    /// [default: words; for match, char-wb]
+    #[arg(long, value_name = "KIND", value_parser = parse::<Terms>)]
+    tokens: Option<Terms>,
+    /// Tokens in a term, such as 2 or 1-2 [default: 1 for words, 3 for characters]
+    #[arg(long, value_name = "N|MIN-MAX", value_parser = parse::<Ngrams>)]
+    ngrams: Option<Ngrams>,
+    /// Put the text in lower case first, which is the default
+    #[arg(long)]
+    lowercase: bool,
+    /// Tell upper case from lower
+    #[arg(long, conflicts_with = "lowercase")]
+    keep_case: bool,
+    /// Leave out the words in this file
+    #[arg(long, value_name = "FILE")]
+    pub stop_words: Option<PathBuf>,
+    /// Leave out terms in fewer documents than this number, or this share such as 0.01 or 1%
+    #[arg(long, value_name = "N|SHARE", value_parser = parse::<Limit>)]
+    min_df: Option<Limit>,
+    /// Leave out terms in more documents than this number or share
+    #[arg(long, value_name = "N|SHARE", value_parser = parse::<Limit>)]
+    max_df: Option<Limit>,
+}
+
+impl VectorArgs {
+    /// The settings that these options make of those that would be used without them.
+    pub fn over(
+        &self,
+        base: Settings,
+        reading: &ReadingArgs,
+        session: &Session,
+    ) -> Result<Settings> {
+        let mut analyzer = match &self.tokens {
+            Some(terms) if *terms != base.analyzer.terms => Analyzer::of(terms.clone()),
+            _ => base.analyzer,
+        };
+        analyzer.ngrams = self.ngrams.unwrap_or(analyzer.ngrams);
+        analyzer.lowercase = self.lowercase || (analyzer.lowercase && !self.keep_case);
+        if let Some(path) = &self.stop_words {
+            let encoding: Encoding = reading.input.options().encoding;
+            let options =
+                InputOptions { format: Some(Format::Text), encoding, ..Default::default() };
+            analyzer.stop_at_lines(&Input::files([path], options)?, &session.runtime())?;
+        }
+        Ok(Settings {
+            analyzer,
+            weighting: self.weighting.unwrap_or(base.weighting),
+            min_df: self.min_df.unwrap_or(base.min_df),
+            max_df: self.max_df.unwrap_or(base.max_df),
+        })
+    }
+}
+
+/// Such as `12 documents, one a line`.
+pub fn described(records: &Records, noun: &str) -> String {
+    counted(records.documents(), noun) + per_shown(records)
+}
+
+fn per_shown(records: &Records) -> &'static str {
+    match records.per() {
+        Some(Per::Line) => ", one a line",
+        Some(Per::File) => ", one a file",
+        None => "",
+    }
+}
+
+/// The start of a summary.
+pub fn report_on(records: &Records) -> Report {
+    let (mut report, count) = (Report::default(), records.documents());
+    let shown = format!("{}{}", indicatif::HumanCount(count), per_shown(records));
+    report.add("documents", count, shown).json("per", serde_json::json!(records.per()));
+    report
+}

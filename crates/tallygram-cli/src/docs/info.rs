@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use tallygram::Result;
+use tallygram::docs::{Index, Limit, Ngrams, Settings};
+
+use super::args::report_on;
+use crate::report::Report;
+use crate::session::Session;
+
+/// Describe an index
+#[derive(Args)]
+#[command(after_help = "Example:\n  tallygram docs info notes.tgi --verify")]
+pub struct Info {
+    /// From `docs index`
+    index: PathBuf,
+    /// Check every byte against its checksum
+    #[arg(long)]
+    verify: bool,
+}
+
+impl Info {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let index = Index::open(&self.index)?;
+        let mut report = report_on_index(&index);
+        if self.verify {
+            index.verify(&session.runtime())?;
+            report.add("verified", true, "yes");
+        }
+        session.print(&report)
+    }
+}
+
+pub fn report_on_index(index: &Index) -> Report {
+    let Settings { analyzer, weighting, min_df, max_df } = index.settings();
+    let Ngrams(shortest, longest) = analyzer.ngrams;
+    let mut report = report_on(index.records());
+    report
+        .count("terms", index.vocabulary().len() as u64)
+        .add("weighting", weighting.to_string(), weighting)
+        .add("tokens", analyzer.terms.to_string(), &analyzer.terms)
+        .add("ngrams", [shortest, longest], format!("{shortest} to {longest}"))
+        .add("lowercase", analyzer.lowercase, if analyzer.lowercase { "yes" } else { "no" })
+        .rare_count("stop_words", analyzer.stop_words.len() as u64);
+    let unlimited = Settings::default();
+    for (key, limit, none) in
+        [("min_df", min_df, unlimited.min_df), ("max_df", max_df, unlimited.max_df)]
+    {
+        let value = match *limit {
+            Limit::Documents(count) => json!(count),
+            Limit::Share(share) => json!(share),
+        };
+        if *limit != none {
+            report.add(key, value.clone(), value);
+        }
+    }
+    report
+}

@@ -1,0 +1,130 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::Args;
+use tallygram::Result;
+use tallygram::docs::{Id, Join, Records, Settings};
+use tallygram::input::{Input, InputOptions};
+
+use super::args::{ReadingArgs, VectorArgs, described};
+use super::rows::{Rows, Value};
+use crate::args::check_stdin_once;
+use crate::report::counted;
+use crate::session::Session;
+
+/// Join two tables on similar text, such as names
+#[derive(Args)]
+#[command(after_help = "Example:\n  \
+    tallygram docs match ours.csv theirs.csv --field name --min-similarity 0.6 -o joined.csv")]
+pub struct Match {
+    /// The records to find matches for
+    left: PathBuf,
+    /// The records to find them among
+    right: PathBuf,
+    /// How many matches for each left record
+    #[arg(long, default_value = "1", value_name = "K")]
+    top: NonZero<usize>,
+    /// The least cosine of a match
+    #[arg(long, default_value_t = 0.0, value_name = "X")]
+    min_similarity: f64,
+    /// List the left records that have no match too
+    #[arg(long)]
+    unmatched: bool,
+    /// Write to this file instead of standard output: .csv, .tsv, .jsonl or text
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+    #[command(flatten)]
+    vectors: VectorArgs,
+    #[command(flatten)]
+    reading: ReadingArgs,
+    /// The right table's --field, if that differs
+    #[arg(long, value_name = "NAME")]
+    right_field: Option<String>,
+    /// The right table's --id-field, if that differs
+    #[arg(long, value_name = "NAME")]
+    right_id_field: Option<String>,
+}
+
+impl Match {
+    pub fn run(self, session: &Session) -> Result<()> {
+        Join::check_threshold(self.min_similarity, true)?;
+        let (left, options) =
+            (self.reading.input.open([&self.left])?, self.reading.input.options());
+        let field = self.right_field.clone().unwrap_or(options.field);
+        let right = Input::files([&self.right], InputOptions { field, ..options })?;
+        let inputs = || left.paths().chain(right.paths()).chain(self.vectors.stop_words.as_deref());
+        check_stdin_once(inputs())?;
+        let mut rows = Rows::create(&self.output, inputs(), session)?;
+        let settings = self.vectors.over(Settings::for_names(), &self.reading, session)?;
+        let runtime = session.runtime_for(&rows.output);
+        let left_id = self.reading.id_field.as_deref();
+        let right_id = self.right_id_field.as_deref().or(left_id);
+        let join = Join::between(
+            self.reading.documents(&left).with_fields(),
+            self.reading.documents(&right).id_field(right_id).with_fields(),
+            &settings,
+            &runtime,
+        )?;
+        [join.left(), join.right()].iter().for_each(|side| session.note_skipped(side.skipped()));
+        let pairs = join.matches(self.top.get(), self.min_similarity, &runtime)?;
+
+        let [left, right] = [Side::of(join.left(), left_id), Side::of(join.right(), right_id)];
+        let others = Vec::from_iter(left.headings("left").chain(right.headings("right")));
+        let headings = ["left", "right", "similarity"].into_iter();
+        rows.start(&Vec::from_iter(headings.chain(others.iter().map(String::as_str))))?;
+        let mut matches = pairs.chunk_by(|a, b| a.left == b.left).peekable();
+        let (mut matched, mut values) = (0, Vec::new());
+        for row in 0..left.records.len() {
+            let id = Value::Id(left.records.id(row));
+            if let Some(pairs) = matches.next_if(|pairs| pairs[0].left == row) {
+                matched += 1;
+                for pair in pairs {
+                    let other = Value::Id(right.records.id(pair.right));
+                    values.extend([id, other, Value::Number(pair.similarity)]);
+                    left.push_cells(Some(row), &mut values);
+                    right.push_cells(Some(pair.right), &mut values);
+                    rows.push(values.drain(..))?;
+                }
+            } else if self.unmatched && left.records.is_document(row) {
+                values.extend([id, Value::Missing, Value::Missing]);
+                left.push_cells(Some(row), &mut values);
+                right.push_cells(None, &mut values);
+                rows.push(values.drain(..))?;
+            }
+        }
+        rows.finish(session)?;
+        session.note(format!(
+            "left: {}; right: {}; matched: {}",
+            described(left.records, "record"),
+            described(right.records, "record"),
+            counted(matched, "left record"),
+        ));
+        Ok(())
+    }
+}
+
+/// A table, and its columns other than the id.
+struct Side<'a> {
+    records: &'a Records,
+    names: Vec<String>,
+}
+
+impl<'a> Side<'a> {
+    fn of(records: &'a Records, id_field: Option<&str>) -> Self {
+        let mut names = records.field_names();
+        names.retain(|name| name != id_field.unwrap_or("id"));
+        Self { records, names }
+    }
+
+    fn headings(&self, side: &str) -> impl Iterator<Item = String> {
+        self.names.iter().map(move |name| format!("{side}_{name}"))
+    }
+
+    fn push_cells(&self, row: Option<usize>, values: &mut Vec<Value<'a>>) {
+        let cells = row.map(|row| self.records.cells(row)).unwrap_or_default();
+        values.extend(self.names.iter().map(|name| {
+            let cell = cells.iter().find(|(known, _)| known == name);
+            cell.map_or(Value::Missing, |(_, json)| Value::Id(Id::Json(json)))
+        }));
+    }
+}

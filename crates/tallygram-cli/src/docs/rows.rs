@@ -1,0 +1,150 @@
+//! Rows that are written as they come: between tabs, as a CSV or TSV file, or as JSON Lines.
+
+use std::path::Path;
+
+use tallygram::docs::Id;
+use tallygram::input::Format;
+use tallygram::store::Output;
+use tallygram::{Error, Result};
+
+use crate::listing::{Cell, printable};
+use crate::row::{push_count, push_json, push_number};
+use crate::session::Session;
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    /// An id, or any other value that is JSON already.
+    Id(Id<'a>),
+    Text(&'a str),
+    Count(usize),
+    Number(f64),
+    /// Terms, each with its part of a score.
+    Parts(&'a [(&'a str, f64)]),
+    Missing,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// For people and for `cut`.
+    Plain,
+    /// For spreadsheets, with this separator.
+    Table(u8),
+    Json,
+}
+
+pub struct Rows {
+    pub output: Output,
+    style: Style,
+    /// For JSON, each with its quotes and colon.
+    keys: Vec<String>,
+    buffer: Vec<u8>,
+}
+
+impl Rows {
+    /// The file's name says its format.
+    pub fn create<'a>(
+        path: &Path,
+        inputs: impl IntoIterator<Item = &'a Path>,
+        session: &Session,
+    ) -> Result<Self> {
+        let style = match Format::of_path(path) {
+            Format::JsonLines => Style::Json,
+            Format::Text if session.wants_json() => Style::Json,
+            Format::Text => Style::Plain,
+            Format::Csv => Style::Table(b','),
+            Format::Tsv => Style::Table(b'\t'),
+            _ => return Err(Error::option("output", "rows are written as .csv, .tsv or .jsonl")),
+        };
+        let output = Output::create_compressed(path, inputs)?;
+        Ok(Self { output, style, keys: Vec::new(), buffer: Vec::new() })
+    }
+
+    pub fn start(&mut self, headings: &[&str]) -> Result<()> {
+        if self.style != Style::Json {
+            return self.push(headings.iter().map(|heading| Value::Text(heading)));
+        }
+        self.keys.extend(headings.iter().map(|&name| format!("{}:", serde_json::json!(name))));
+        Ok(())
+    }
+
+    pub fn push<'a>(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Result<()> {
+        for (at, value) in values.into_iter().enumerate() {
+            match self.style {
+                Style::Json => {
+                    self.buffer.push(if at == 0 { b'{' } else { b',' });
+                    self.buffer.extend_from_slice(self.keys[at].as_bytes());
+                    self.push_as_json(value);
+                }
+                style => {
+                    let separator = if let Style::Table(byte) = style { byte } else { b'\t' };
+                    self.buffer.extend((at > 0).then_some(separator));
+                    self.push_as_text(value);
+                }
+            }
+        }
+        self.push_line(if self.style == Style::Json { "}" } else { "" })
+    }
+
+    /// Appends text as it is, and ends the line.
+    pub fn push_line(&mut self, text: &str) -> Result<()> {
+        self.buffer.extend_from_slice(text.as_bytes());
+        self.buffer.push(b'\n');
+        if self.buffer.len() >= BUFFER_BYTES {
+            self.output.write(&self.buffer)?;
+            self.buffer.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, session: &Session) -> Result<()> {
+        session.clear_progress();
+        self.output.write(&self.buffer)?;
+        self.output.finish()
+    }
+
+    fn push_as_json(&mut self, value: Value) {
+        let out = &mut self.buffer;
+        match value {
+            Value::Id(id) => id.push_json(out),
+            Value::Text(text) => push_json(out, text),
+            Value::Count(count) => push_count(out, count as u64),
+            Value::Number(number) => push_json(out, number),
+            Value::Parts(parts) => {
+                let parts = parts.iter().map(|&(term, part)| (term.to_owned(), part.into()));
+                push_json(out, serde_json::Map::from_iter(parts));
+            }
+            Value::Missing => out.extend_from_slice(b"null"),
+        }
+    }
+
+    fn push_as_text(&mut self, value: Value) {
+        match value {
+            Value::Missing | Value::Id(Id::Json("null")) => {}
+            Value::Id(id) => self.push_text(&id.text()),
+            Value::Text(text) => self.push_text(text),
+            Value::Count(count) => push_count(&mut self.buffer, count as u64),
+            Value::Number(number) if self.style == Style::Plain => {
+                self.buffer.extend_from_slice(Cell::Number(number).shown().as_bytes());
+            }
+            Value::Number(number) => push_number(&mut self.buffer, number),
+            Value::Parts(parts) => {
+                let shown = parts.iter().map(|(term, part)| format!("{term} {part:.3}"));
+                self.push_text(&Vec::from_iter(shown).join(", "));
+            }
+        }
+    }
+
+    fn push_text(&mut self, text: &str) {
+        if self.style == Style::Plain {
+            return self.buffer.extend_from_slice(printable(text).as_bytes());
+        }
+        let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+            && !text.parse().is_ok_and(f64::is_finite);
+        let quote = if text.contains([',', ';', '\t', '"', '\n', '\r']) { "\"" } else { "" };
+        for part in [quote, if is_formula { "'" } else { "" }, &text.replace('"', "\"\""), quote] {
+            self.buffer.extend_from_slice(part.as_bytes());
+        }
+    }
+}

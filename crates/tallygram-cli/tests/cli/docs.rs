@@ -1,0 +1,175 @@
+//! `tallygram docs`
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, ended};
+
+const THREE: &str = "the cat sat on the mat\nthe dog sat\nthe cat chased the cat\n";
+const FIRMS: &str = "id,name,city\n7,Acme Ltd,\"Leeds, UK\"\n8,Globex,=1+1\n9,ACME Ltd,York\n";
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("three.txt", THREE);
+    folder.write("firms.csv", FIRMS);
+    THREE
+        .lines()
+        .zip(["a", "b", "c"])
+        .for_each(|(line, name)| folder.write(&format!("in/{name}.txt"), line));
+    folder
+}
+
+fn text(folder: &Folder, name: &str) -> String {
+    String::from_utf8(folder.read(name)).unwrap()
+}
+
+fn column(rows: &[Value], key: &str) -> Value {
+    rows.iter().map(|row| row[key].clone()).collect()
+}
+
+#[test]
+fn the_worked_values() {
+    let folder = folder();
+    let table = folder.ok("docs similarity three.txt --weighting tfidf --plot cosines.svg");
+    assert!(table.contains("1  1.000000  0.084770  0.145398"), "{table}");
+    assert!(text(&folder, "cosines.svg").contains("cosine"));
+    let pairs = folder.json("docs similarity in --weighting tfidf");
+    assert_eq!(pairs[2], json!({"left": "in/b.txt", "right": "in/c.txt", "similarity": 0.0}));
+    let keywords = folder.ok("docs keywords three.txt --weighting tfidf --top 1");
+    assert!(keywords.starts_with("id\trank\tterm\tweight\n1\t1\tmat\t0.549306\n"), "{keywords}");
+}
+
+#[test]
+fn a_matrix_comes_with_its_terms_and_ids() {
+    let folder = folder();
+    folder.write("stop.txt", "# articles\nThe\n");
+    let summary =
+        folder.ok("docs vectorize in -o m.mtx --weighting count --min-df 2 --stop-words stop.txt");
+    assert!(summary.contains("3, one a file"), "{summary}");
+    assert!(
+        text(&folder, "m.mtx").ends_with("general\n3 2 4\n1 1 1.0\n1 2 1.0\n2 2 1.0\n3 1 2.0\n")
+    );
+    assert_eq!(text(&folder, "m.mtx.vocab"), "cat\nsat\n");
+    assert_eq!(text(&folder, "m.mtx.ids"), "in/a.txt\nin/b.txt\nin/c.txt\n");
+    folder.fails("docs vectorize in -o m.mtx --min-df 4", 1, &["no term", "--min-df"]);
+    folder.fails("docs vectorize in -o m.mtx --ids ./m.mtx", 2, &["named twice"]);
+    folder.fails("docs vectorize in -o m.bin", 2, &[".npz or .mtx"]);
+    folder.fails("docs vectorize in -o m.npz --ngrams 3-2", 2, &["ngrams"]);
+}
+
+#[test]
+fn blank_lines_keep_their_numbers_and_change_no_score() {
+    let folder = folder();
+    folder.write("gaps.txt", format!("\u{feff}\r\n{}\r\n", THREE.replace('\n', " \r\n")));
+    let [clean, gaps] =
+        ["three", "gaps"].map(|name| folder.json(&format!("docs similarity {name}.txt")));
+    assert_eq!(column(&clean, "similarity"), column(&gaps, "similarity"));
+    assert_eq!(column(&gaps, "right"), json!([3, 4, 4]));
+}
+
+#[test]
+fn search_explains_and_writes_runs() {
+    let folder = folder();
+    folder.ok("docs index three.txt -o i.tgi --weighting bm25");
+    let hits = folder.json("docs search i.tgi dog,sat --explain");
+    assert_eq!((column(&hits, "id"), column(&hits, "rank")), (json!([2, 1]), json!([1, 2])));
+    let dog = (1.0f64 + 2.5 / 1.5).ln() / (1.0 + 1.5 * (0.25 + 0.75 * 3.0 / (14.0 / 3.0)));
+    assert!((hits[0]["terms"]["dog"].as_f64().unwrap() - dog).abs() < 1e-11);
+    assert_eq!(column(&folder.json("docs search i.tgi --like 3 --top 1"), "id"), json!([1]));
+    folder.write("q.jsonl", "{\"id\":\"q1\",\"text\":\"dog\"}\n{\"id\":\"q2\",\"text\":\"emu\"}\n");
+    let run = folder.ok("docs search i.tgi --queries q.jsonl --trec=ours");
+    assert_eq!(run, format!("q1 Q0 2 1 {dog:.12} ours\n"));
+    folder.write("q.jsonl", "{\"id\":\"q 1\",\"text\":\"dog\"}\n");
+    folder.fails("docs search i.tgi --queries q.jsonl --trec", 1, &["\"q 1\"", "TREC"]);
+    folder.fails("docs search i.tgi --like 4", 1, &["0 documents have the id"]);
+    folder.fails("docs search three.txt dog", 1, &["not a tallygram index"]);
+}
+
+#[test]
+fn adding_gives_the_index_that_building_does() {
+    let folder = folder();
+    folder.ok("docs index in -o whole.tgi --ngrams 1-2 --min-df 2");
+    folder.ok("docs index in/a.txt in/b.txt -o grown.tgi --ngrams 1-2 --min-df 2");
+    folder.fails("docs index in/c.txt -o grown.tgi --add --keep-case", 2, &["other settings"]);
+    folder.ok("docs index in/c.txt -o grown.tgi --add");
+    assert!(folder.read("whole.tgi") == folder.read("grown.tgi"));
+    assert_eq!(folder.json("docs info grown.tgi --verify")[0]["documents"], 3);
+    folder.fails("docs index in -o absent.tgi --add", 1, &["absent.tgi"]);
+}
+
+#[test]
+fn a_match_keeps_the_other_columns() {
+    let folder = folder();
+    folder.write(
+        "new.jsonl",
+        "{\"firm\":\"Globex\",\"vat\":123456789012345678901}\n{\"firm\":\"Zzz\"}\n",
+    );
+    let line = "docs match new.jsonl firms.csv --field firm --right-field name --unmatched";
+    let json = folder.ok(&format!("{line} --json"));
+    assert!(json.starts_with(r#"{"left":1,"right":"8","similarity":1.0,"left_firm":"Globex","left_vat":123456789012345678901,"#));
+    folder.ok(&format!("{line} -o out.csv"));
+    assert_eq!(
+        text(&folder, "out.csv"),
+        "left,right,similarity,left_firm,left_vat,right_name,right_city\n\
+         1,8,1.0,Globex,123456789012345678901,Globex,'=1+1\n2,,,Zzz,,,\n"
+    );
+    folder.fails("docs match firms.csv firms.csv --field name --id-field key", 1, &["\"key\""]);
+}
+
+#[test]
+fn a_table_is_read_as_spreadsheets_save_it() {
+    let folder = folder();
+    let saved = "Our firms;;\r\nID;Name;City\r\n7;Acme Ltd;Leeds, UK\r\n;;\r\n8;Globex;x\r\n9;ACME Ltd;York\r\n";
+    let utf16 = "\u{feff}".encode_utf16().chain(saved.encode_utf16()).flat_map(u16::to_le_bytes);
+    folder.write("saved.csv", Vec::from_iter(utf16));
+    let keywords = |name| folder.json(&format!("docs keywords {name} --field name"));
+    assert_eq!(keywords("saved.csv"), keywords("firms.csv"));
+}
+
+#[test]
+fn dedup_writes_the_rest_unchanged() {
+    let folder = folder();
+    let rows = folder.json("docs dedup firms.csv --field name -o kept.csv");
+    assert_eq!(rows, [json!({"kept": "7", "duplicate": "9", "similarity": 1.0})]);
+    assert_eq!(text(&folder, "kept.csv"), FIRMS.replace("9,ACME Ltd,York\n", ""));
+    folder.fails("docs dedup firms.csv --field name -o firms.csv", 2, &["also an input"]);
+    folder.fails("docs dedup firms.csv --min-similarity 80", 2, &["at most 1"]);
+
+    let piped = folder
+        .shell(r"printf 'a b\n\n?!\n\nb a\n?!\nc\n' | $T docs dedup - -o - --report r.tsv --pairs");
+    assert_eq!(ended(piped, 0).0, "a b\n\n?!\n\nc\n");
+    assert_eq!(text(&folder, "r.tsv"), "kept\tduplicate\tsimilarity\n1\t5\t1.0\n3\t6\t1.0\n");
+
+    folder.write("shards/1.jsonl", "{\"text\":\"a\"}\n\n{\"text\": \"b\" }\nnot json\n{}\n");
+    folder.write("shards/2.jsonl", "{\"text\":\"B\"}\n{\"text\":\"c\"}\n");
+    folder.write("shards/_SUCCESS", "");
+    let rows = folder.json("docs dedup shards -o kept.jsonl --skip-invalid");
+    assert_eq!(rows, [json!({"kept": 2, "duplicate": 5, "similarity": 1.0})]);
+    assert_eq!(
+        text(&folder, "kept.jsonl"),
+        "{\"text\":\"a\"}\n{\"text\": \"b\" }\n{}\n{\"text\":\"c\"}\n"
+    );
+}
+
+#[test]
+fn dedup_copies_the_files_that_it_keeps() {
+    let folder = folder();
+    folder.write("in/more/copy.txt", "The dog\r\nsat.");
+    folder.write("in/more/other.txt", "a bird\r\n");
+    assert_eq!(
+        column(&folder.json("docs dedup in -o out"), "duplicate"),
+        json!(["in/more/copy.txt"])
+    );
+    assert_eq!(text(&folder, "out/more/other.txt"), "a bird\r\n");
+    assert!(folder.path("out/b.txt").exists() && !folder.path("out/more/copy.txt").exists());
+    folder.fails("docs dedup in -o out", 2, &["holds files already"]);
+    folder.fails("docs dedup in -o in/out", 2, &["within the input"]);
+    folder.fails("docs dedup in -o out.txt", 2, &["--per line"]);
+}
+
+#[test]
+fn records_must_all_have_ids_or_none() {
+    let folder = folder();
+    folder.write("some.jsonl", "{\"id\":2,\"text\":\"a\"}\n{\"text\":\"a\"}\n");
+    folder.fails("docs dedup some.jsonl", 1, &["1 of the 2 documents", "--id-field"]);
+    assert_eq!(column(&folder.json("docs dedup some.jsonl --id-field="), "kept"), json!([1]));
+}

@@ -1,0 +1,104 @@
+//! Writes counted rows out, in their final columns.
+
+use super::Tally;
+use super::counter::Part;
+use super::sort::Sorter;
+use crate::{Result, Runtime, Unit};
+
+/// Rows whose columns have been chosen. They are written out once, and free their memory as they go.
+pub struct Selection {
+    parts: Vec<Part>,
+    /// For each counter, the column of each of its terms.
+    columns: Vec<Vec<u32>>,
+    starts: Vec<u64>,
+}
+
+impl Selection {
+    pub(super) fn of(parts: Vec<Part>, columns: Vec<Vec<u32>>, runtime: &Runtime) -> Result<Self> {
+        let keeps_all = columns.iter().all(|own| !own.contains(&Tally::DROPPED));
+        let measure = |(): &mut (), part: &Part, lengths: &mut Vec<u32>| {
+            let (columns, mut terms) = (&columns[part.counter], part.terms.iter());
+            let is_kept = |term: &&u32| columns[**term as usize] != Tally::DROPPED;
+            lengths.extend(part.lengths.iter().map(|&length| match keeps_all {
+                true => length,
+                false => terms.by_ref().take(length as usize).filter(is_kept).count() as u32,
+            }));
+            Ok(())
+        };
+        let (mut starts, mut end) = (vec![0], 0);
+        runtime.for_each(&parts, measure, |lengths| {
+            starts.extend(lengths.drain(..).map(|length| {
+                end += u64::from(length);
+                end
+            }));
+            Ok(())
+        })?;
+        Ok(Self { parts, columns, starts })
+    }
+
+    /// Where each row starts among the entries, and where the last one ends.
+    pub fn starts(&self) -> &[u64] {
+        &self.starts
+    }
+
+    /// How many entries there are.
+    pub fn entries(&self) -> usize {
+        self.starts[self.starts.len() - 1] as usize
+    }
+
+    /// An array with an item for each entry, in the pieces that [`write`](Self::write) takes.
+    pub(in crate::docs) fn pieces<'a, T>(&self, array: &'a mut [T]) -> Vec<&'a mut [T]> {
+        let mut row = 0;
+        let size = |part: &Part| {
+            let first = row;
+            row += part.lengths.len();
+            (self.starts[row] - self.starts[first]) as usize
+        };
+        cut(array, self.parts.iter().map(size))
+    }
+
+    /// Calls `put` with a piece, a row's place in it, and the row's sorted columns and counts.
+    pub(in crate::docs) fn write<P: Send>(
+        self,
+        pieces: impl IntoIterator<Item = P, IntoIter: Send>,
+        put: impl Fn(&mut P, usize, &[u32], &[u32]) + Sync,
+        runtime: &Runtime,
+    ) -> Result<Vec<u64>> {
+        runtime.start("Weighing", Some(self.starts.len() as u64 - 1), Unit::Items("documents"));
+        let work = |(sorter, counts): &mut (Sorter, Vec<u32>), (mut part, mut piece): (Part, P)| {
+            counts.clear();
+            counts.extend(part.counts());
+            let (columns, terms) = (&self.columns[part.counter][..], &mut part.terms[..]);
+            terms.iter_mut().for_each(|term| *term = columns[*term as usize]);
+            let drops_some = terms.iter().fold(false, |any, &t| any | (t == Tally::DROPPED));
+            let (mut start, mut written) = (0, 0);
+            for &length in &part.lengths {
+                let row = start..start + length as usize;
+                start = row.end;
+                let (terms, counts) = (&mut terms[row.clone()], &mut counts[row]);
+                let kept = if drops_some { close_gaps(terms, counts) } else { terms.len() };
+                sorter.sort(&terms[..kept], &counts[..kept]);
+                put(&mut piece, written, &sorter.columns, &sorter.counts);
+                written += kept;
+            }
+            runtime.advance(part.lengths.len() as u64);
+            Ok(())
+        };
+        runtime.unordered(self.parts.into_iter().zip(pieces), work)?;
+        Ok(self.starts)
+    }
+}
+
+fn close_gaps(columns: &mut [u32], counts: &mut [u32]) -> usize {
+    let mut kept = 0;
+    for at in 0..columns.len() {
+        (columns[kept], counts[kept]) = (columns[at], counts[at]);
+        kept += usize::from(columns[kept] != Tally::DROPPED);
+    }
+    kept
+}
+
+/// Consecutive pieces of the given sizes.
+pub(super) fn cut<T>(mut all: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
+    sizes.map(|size| all.split_off_mut(..size).expect("the sizes add up")).collect()
+}

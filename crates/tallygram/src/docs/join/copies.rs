@@ -1,0 +1,44 @@
+//! Groups the rows that are the same, so that a group costs no more than one row.
+
+use foldhash::{HashMap, HashMapExt};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::docs::space::Space;
+
+const NONE: u32 = u32::MAX;
+
+/// Rows are copies if they have the same counts or, having no terms, the same text, not blank.
+pub(super) struct Copies {
+    firsts: Vec<u32>,
+    nexts: Vec<u32>,
+}
+
+impl Copies {
+    pub(super) fn of(space: &Space, fingerprints: &[u128]) -> Self {
+        let mut firsts = Vec::from_iter(0..space.len() as u32);
+        let mut nexts = vec![NONE; space.len()];
+        let mut lasts = HashMap::<[u64; 2], u32>::with_capacity(space.len());
+        for (row, &text) in fingerprints.iter().enumerate() {
+            let key = match space.is_zero(row) {
+                true if text == 0 => continue,
+                true => text,
+                false => xxh3_128(bytemuck::cast_slice(space.row(row))),
+            };
+            if let Some(last) = lasts.insert(bytemuck::cast(key), row as u32) {
+                (firsts[row], nexts[last as usize]) = (firsts[last as usize], row as u32);
+            }
+        }
+        Self { firsts, nexts }
+    }
+
+    pub(super) fn is_first(&self, row: usize) -> bool {
+        self.firsts[row] as usize == row
+    }
+
+    /// The rows of this one's group that come before `limit`, in order.
+    pub(super) fn group(&self, row: usize, limit: usize) -> impl Iterator<Item = usize> {
+        let next = |&row: &u32| self.nexts.get(row as usize).copied();
+        let rows = std::iter::successors(Some(self.firsts[row]), next);
+        rows.map(|row| row as usize).take_while(move |&row| row < limit)
+    }
+}

@@ -1,0 +1,88 @@
+//! Pairs of similar documents, within one collection or between two.
+
+mod copies;
+mod duplicates;
+mod matches;
+mod prefixes;
+
+use copies::Copies;
+
+use super::count::TallyBuilder;
+use super::space::Space;
+use super::vectors::kept_terms;
+use super::{Documents, Records, Settings, Tally};
+use crate::{Error, Result, Runtime};
+
+/// Two rows, each from 0 in its own collection, and their cosine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pair {
+    /// The row of the left collection. Within one collection, the earlier row.
+    pub left: usize,
+    /// The row of the right collection. Within one collection, the later row.
+    pub right: usize,
+    /// Their cosine. Texts that are the same, and not blank, have 1 even if they have no terms.
+    pub similarity: f64,
+}
+
+/// Documents that are ready to be compared with each other.
+pub struct Join {
+    /// The right collection's rows and then the left's, with terms numbered from the rarest.
+    space: Space,
+    copies: Copies,
+    records: Vec<Records>,
+}
+
+impl Join {
+    /// Of one collection with itself.
+    pub fn within(documents: Documents, settings: &Settings, runtime: &Runtime) -> Result<Self> {
+        Self::of(&[documents], settings, runtime)
+    }
+
+    /// Of two collections. A term's idf comes from both.
+    pub fn between(
+        left: Documents,
+        right: Documents,
+        settings: &Settings,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        Self::of(&[right, left], settings, runtime)
+    }
+
+    fn of(sides: &[Documents], settings: &Settings, runtime: &Runtime) -> Result<Self> {
+        settings.check()?;
+        let tally = TallyBuilder::new(&settings.analyzer, true)?;
+        let tally = sides.iter().try_fold(tally, |tally, &side| tally.add(side, runtime))?;
+        let mut tally = tally.finish(runtime)?;
+        let documents = tally.records.iter().map(Records::documents).sum();
+        let terms = kept_terms(&tally, documents, settings).map_err(|p| sides[0].error(p))?;
+        let key =
+            |&term: &u32| u64::from(tally.frequencies()[term as usize]) << 32 | u64::from(term);
+        let mut keys = Vec::from_iter(terms.iter().map(key));
+        keys.sort_unstable();
+        let mut columns = vec![Tally::DROPPED; tally.frequencies().len()];
+        keys.iter().zip(0..).for_each(|(&key, column)| columns[key as u32 as usize] = column);
+        let frequencies = Vec::from_iter(keys.iter().map(|key| (key >> 32) as u32));
+        let rows = tally.select(&columns, runtime)?;
+        let space = Space::of(rows, (&frequencies, documents), settings, true, runtime)?;
+        Ok(Self { copies: Copies::of(&space, &tally.fingerprints), space, records: tally.records })
+    }
+
+    /// The left collection's rows, or the only one's.
+    pub fn left(&self) -> &Records {
+        &self.records[self.records.len() - 1]
+    }
+
+    /// The right collection's rows, or the only one's.
+    pub fn right(&self) -> &Records {
+        &self.records[0]
+    }
+
+    /// Refuses a least similarity that is not from 0 to 1, or that is 0 where all would then match.
+    pub fn check_threshold(threshold: f64, allows_zero: bool) -> Result<()> {
+        if threshold <= 1.0 && (threshold > 0.0 || (allows_zero && threshold == 0.0)) {
+            return Ok(());
+        }
+        let range = if allows_zero { "from 0 to 1" } else { "above 0, and at most 1" };
+        Err(Error::option("min-similarity", format!("a cosine is {range}")))
+    }
+}

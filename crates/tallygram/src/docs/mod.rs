@@ -1,0 +1,50 @@
+//! Documents as vectors of their terms: weighting, search, fuzzy matching and deduplication.
+//!
+//! | Type | For |
+//! |---|---|
+//! | [`Vectors`] | The matrix, each document's keywords, and the cosines among a few |
+//! | [`Index`] | The best documents for a query, by cosine or BM25 |
+//! | [`Join`] | Duplicates in one collection, or matches between two |
+//! | [`Tally`] | Bare counts, for callers who choose and weigh the columns themselves |
+//!
+//! Every result is exact. Scores are rounded to 12 decimals, so that the order of a sum decides no
+//! tie and no threshold; ties go to the earlier document.
+//!
+//! ```
+//! use tallygram::Runtime;
+//! use tallygram::docs::{Documents, Index, Join, Settings};
+//!
+//! let texts = ["the cat sat on the mat", "the dog sat", "The dog sat!"];
+//! let (settings, runtime) = (Settings::default(), Runtime::default());
+//! let index = Index::build(Documents::texts(&texts), &settings, &runtime)?;
+//! assert_eq!(index.search("a cat", 10)[0].document, 0);
+//!
+//! let duplicates = Join::within(Documents::texts(&texts), &settings, &runtime)?;
+//! let found = duplicates.duplicates(0.8, &runtime)?;
+//! assert_eq!((found[0].left, found[0].right, found[0].similarity), (1, 2, 1.0));
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+
+mod count;
+mod export;
+mod join;
+mod records;
+mod remainder;
+mod search;
+mod settings;
+mod source;
+mod space;
+mod terms;
+mod vectors;
+
+pub use count::{Norm, Scaling, Selection, Tally};
+pub use export::MatrixFormat;
+pub use join::{Join, Pair};
+pub use records::{Id, Records};
+pub use remainder::Remainder;
+pub use search::{Index, Query};
+pub use settings::{Limit, Settings, Weighting};
+pub use source::{Documents, MAX_DOCUMENTS, Per};
+pub use space::Hit;
+pub use terms::{Analyzer, MAX_NGRAM, Ngrams, Terms, is_word_character};
+pub use vectors::{Vectors, cosine};

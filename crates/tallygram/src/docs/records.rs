@@ -1,0 +1,196 @@
+//! What is known of documents besides their text.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use indexmap::IndexSet;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::Per;
+use crate::input::Skipped;
+use crate::store::Array;
+
+/// The id of a row that is no document. It is not JSON.
+pub(super) const VOID: &str = "-";
+
+/// What a document is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Id<'a> {
+    /// Its place: from 1 in files, and from 0 among texts in memory.
+    Row(u64),
+    /// Its record's id or its file's path, as JSON.
+    Json(&'a str),
+}
+
+impl<'a> Id<'a> {
+    /// As people write it: a string is without its quotes.
+    pub fn text(self) -> Cow<'a, str> {
+        match self {
+            Self::Row(row) => row.to_string().into(),
+            Self::Json(json) => match json.strip_prefix('"').and_then(|s| s.strip_suffix('"')) {
+                Some(plain) if !plain.contains('\\') => plain.into(),
+                _ => serde_json::from_str::<String>(json).map_or(json.into(), Cow::Owned),
+            },
+        }
+    }
+
+    /// Appends it as JSON.
+    pub fn push_json(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Row(row) => out.extend_from_slice(itoa::Buffer::new().format(row).as_bytes()),
+            Self::Json(json) => out.extend_from_slice(json.as_bytes()),
+        }
+    }
+}
+
+impl fmt::Display for Id<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text())
+    }
+}
+
+/// The rows of a collection. Blank lines and empty rows hold their places, and are no documents.
+#[derive(Clone)]
+pub struct Records {
+    pub(super) ids: Strings,
+    pub(super) fields: Strings,
+    pub(super) counts: RecordCounts,
+    pub(super) skipped: Skipped,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct RecordCounts {
+    pub(super) documents: u64,
+    pub(super) with_ids: u64,
+    pub(super) first_row: u64,
+    pub(super) per: Option<Per>,
+}
+
+impl Records {
+    /// How many rows there are.
+    pub fn len(&self) -> usize {
+        self.ids.ends.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many of the rows are documents.
+    pub fn documents(&self) -> u64 {
+        self.counts.documents
+    }
+
+    /// What was taken for a document in text files, if there were any.
+    pub fn per(&self) -> Option<Per> {
+        self.counts.per
+    }
+
+    /// What could not be read, or had no text.
+    pub fn skipped(&self) -> Skipped {
+        self.skipped
+    }
+
+    /// Whether a row is a document, and does not only hold a place.
+    pub fn is_document(&self, row: usize) -> bool {
+        row < self.len() && self.ids.get(row) != Some(VOID)
+    }
+
+    /// What a row is called.
+    pub fn id(&self, row: usize) -> Id<'_> {
+        match self.ids.get(row).filter(|&id| id != VOID) {
+            Some(json) => Id::Json(json),
+            None if self.counts.with_ids > 0 => Id::Json("null"),
+            None => Id::Row(self.counts.first_row + row as u64),
+        }
+    }
+
+    /// A row's own fields as a JSON object, if they were [asked for](super::Documents::with_fields).
+    /// A line of text has one, `text`.
+    pub fn fields(&self, row: usize) -> Option<&str> {
+        self.fields.get(row)
+    }
+
+    /// The same one by one, each value as JSON. A name that is repeated gains a number.
+    pub fn cells(&self, row: usize) -> Vec<(Cow<'_, str>, &str)> {
+        let mut parser = serde_json::Deserializer::from_str(self.fields(row).unwrap_or("{}"));
+        parser.deserialize_map(Cells).unwrap_or_default()
+    }
+
+    /// The names of all rows' [cells](Self::cells), in the order in which they come.
+    pub fn field_names(&self) -> Vec<String> {
+        let cells = (0..self.len()).flat_map(|row| self.cells(row));
+        let names: IndexSet<_, foldhash::fast::RandomState> = cells.map(|(name, _)| name).collect();
+        names.into_iter().map(Cow::into_owned).collect()
+    }
+}
+
+struct Cells;
+
+impl<'a> Visitor<'a> for Cells {
+    type Value = Vec<(Cow<'a, str>, &'a str)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut cells = Self::Value::new();
+        while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            let first = Id::Json(name.get()).text();
+            let numbered = (2..).map(|number| format!("{first}_{number}").into());
+            let is_new = |name: &Cow<str>| cells.iter().all(|(known, _)| known != name);
+            let name = [first.clone()].into_iter().chain(numbered).find(is_new);
+            cells.extend(name.map(|name| (name, value.get())));
+        }
+        Ok(cells)
+    }
+}
+
+/// Strings end to end.
+#[derive(Clone)]
+pub(super) struct Strings<B = Array<u8>, E = Array<u64>> {
+    pub(super) bytes: B,
+    pub(super) ends: E,
+}
+
+pub(super) type StringsBuilder = Strings<Vec<u8>, Vec<u64>>;
+
+impl Strings {
+    /// An empty string is a missing one.
+    fn get(&self, at: usize) -> Option<&str> {
+        let start = at.checked_sub(1).map_or(Some(&0), |before| self.ends.get(before))?;
+        let bytes = self.bytes.get(*start as usize..*self.ends.get(at)? as usize)?;
+        str::from_utf8(bytes).ok().filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn to_builder(&self) -> StringsBuilder {
+        Strings { bytes: self.bytes.to_vec(), ends: self.ends.to_vec() }
+    }
+}
+
+impl Default for StringsBuilder {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), ends: Vec::new() }
+    }
+}
+
+impl StringsBuilder {
+    pub(super) fn push(&mut self, text: &str) {
+        self.bytes.extend_from_slice(text.as_bytes());
+        self.ends.push(self.bytes.len() as u64);
+    }
+
+    /// Empties `other` into this.
+    pub(super) fn append(&mut self, other: &mut Self) {
+        self.ends.extend(other.ends.drain(..).map(|end| end + self.bytes.len() as u64));
+        self.bytes.append(&mut other.bytes);
+    }
+
+    pub(super) fn finish(self) -> Strings {
+        Strings { bytes: self.bytes.into(), ends: self.ends.into() }
+    }
+}

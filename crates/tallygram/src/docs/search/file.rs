@@ -1,0 +1,140 @@
+//! An index's file.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Index, Postings};
+use crate::docs::Settings;
+use crate::docs::records::{RecordCounts, Records, Strings, StringsBuilder};
+use crate::docs::space::Space;
+use crate::docs::terms::Rules;
+use crate::input::Source;
+use crate::store::{Container, ContainerWriter, Kind, Output, Section};
+use crate::{Error, Result, Runtime};
+
+const KIND: Kind = Kind { tag: *b"docindex", name: "index", version: 1 };
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    settings: Settings,
+    records: RecordCounts,
+}
+
+impl Index {
+    /// Opens a saved index. A pipe, or `-` for standard input, is read into memory.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, source) = (path.as_ref(), Source::of_path(path.as_ref()));
+        Self::of_file(if source.size().is_some() {
+            Container::map(&File::open(path).map_err(Error::io("read", path))?, path, &KIND)?
+        } else {
+            let bytes = source.open(&Runtime::default())?.into_bytes()?;
+            Container::of_bytes(bytes, source.name(), &KIND)?
+        })
+    }
+
+    /// The index whose file has these bytes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        Self::of_file(Container::of_bytes(bytes, Path::new("the index"), &KIND)?)
+    }
+
+    /// Writes it, and finishes the output.
+    pub fn save(&self, mut output: Output) -> Result<()> {
+        output.keep_cached();
+        self.write(|bytes| output.write(bytes))?;
+        output.finish()
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut all = Vec::new();
+        self.write(|bytes| {
+            all.extend_from_slice(bytes);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// Checks every byte of the file that it was opened from against its checksums.
+    pub fn verify(&self, runtime: &Runtime) -> Result<()> {
+        self.file.as_ref().map_or(Ok(()), |file| file.verify(runtime))
+    }
+
+    pub(super) fn name(&self) -> &Path {
+        self.file.as_ref().map_or(Path::new("the index"), Container::path)
+    }
+
+    fn write(&self, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        // New checksums would hide any damage.
+        if let Some(file) = &self.file {
+            return write(file.bytes());
+        }
+        let Self { settings, records, space, postings, .. } = self;
+        let description = Description { settings: settings.clone(), records: records.counts };
+        let description = serde_json::to_vec(&description).expect("it is plain data");
+        let mut file = ContainerWriter::new(&KIND, write)?;
+        for (tag, section) in [
+            (b"describe", Section::of(&description)),
+            (b"spelling", Section::of(&self.spellings)),
+            (b"wordindx", Section::of(&self.word_index)),
+            (b"longword", Section::of(&self.long_words)),
+            (b"idf\0\0\0\0\0", Section::of(&space.idf)),
+            (b"ids\0\0\0\0\0", Section::of(&records.ids.bytes)),
+            (b"idends\0\0", Section::of(&records.ids.ends)),
+            (b"starts\0\0", Section::of(&space.starts)),
+            (b"entries\0", Section::of(&space.entries)),
+            (b"factors\0", Section::of(&space.factors)),
+            (b"lists\0\0\0", Section::of(&postings.lists)),
+            (b"postings", Section::of(&postings.documents)),
+            (b"levels\0\0", Section::of(&postings.levels)),
+            (b"columns\0", Section::of(&postings.columns)),
+        ] {
+            file.add(*tag, section)?;
+        }
+        file.finish()
+    }
+
+    fn of_file(file: Container) -> Result<Self> {
+        let Description { settings, records } = serde_json::from_slice(file.read(*b"describe")?)
+            .map_err(|_| file.damaged("its description is unreadable"))?;
+        let space = Space {
+            weighting: settings.weighting,
+            starts: file.array(*b"starts\0\0")?,
+            entries: file.array(*b"entries\0")?,
+            idf: file.array(*b"idf\0\0\0\0\0")?,
+            factors: file.array(*b"factors\0")?,
+        };
+        let word_index = file.array(*b"wordindx")?;
+        if word_index.is_empty() {
+            return Err(file.damaged("a section has the wrong length"));
+        }
+        Ok(Self {
+            rules: Rules::of(&settings.analyzer)?,
+            settings,
+            records: Records {
+                ids: Strings {
+                    bytes: file.array(*b"ids\0\0\0\0\0")?,
+                    ends: file.array(*b"idends\0\0")?,
+                },
+                fields: StringsBuilder::default().finish(),
+                counts: records,
+                skipped: Default::default(),
+            },
+            spellings: file.array(*b"spelling")?,
+            word_index,
+            long_words: file.array(*b"longword")?,
+            postings: Postings {
+                rows: space.len(),
+                lists: file.array(*b"lists\0\0\0")?,
+                documents: file.array(*b"postings")?,
+                levels: file.array(*b"levels\0\0")?,
+                columns: file.array(*b"columns\0")?,
+            },
+            space,
+            file: Some(file),
+            spare: Mutex::default(),
+        })
+    }
+}

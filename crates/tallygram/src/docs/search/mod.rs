@@ -1,0 +1,175 @@
+//! Exact search for the best documents.
+
+mod file;
+mod postings;
+mod query;
+mod ranker;
+
+use std::sync::Mutex;
+
+pub(super) use postings::Postings;
+pub use query::Query;
+use query::QueryReader;
+pub(super) use ranker::Ranker;
+
+use super::count::TallyBuilder;
+use super::space::{Space, rounded};
+use super::terms::Rules;
+use super::{Documents, Hit, Records, Settings, Vectors, Weighting};
+use crate::store::{Array, Container};
+use crate::text::{Spelling, Vocabulary};
+use crate::{Problem, Result, Runtime, Unit};
+
+/// Documents that can be searched: by BM25 under that weighting, and else by cosine.
+///
+/// A saved index is mapped into memory, so it opens in the same time whatever its size.
+pub struct Index {
+    settings: Settings,
+    rules: Rules,
+    records: Records,
+    spellings: Array<Spelling>,
+    word_index: Array<u32>,
+    long_words: Array<u8>,
+    space: Space,
+    postings: Postings,
+    file: Option<Container>,
+    /// Buffers from an earlier search, which cost more to make than a search does.
+    spare: Mutex<Searcher>,
+}
+
+#[derive(Default)]
+struct Searcher {
+    reader: QueryReader,
+    ranker: Ranker,
+}
+
+impl Index {
+    /// Indexes the documents.
+    pub fn build(documents: Documents, settings: &Settings, runtime: &Runtime) -> Result<Self> {
+        settings.check()?;
+        Self::of(TallyBuilder::new(&settings.analyzer, false)?, documents, settings, runtime)
+    }
+
+    /// The index of these documents and then some more: the same as one built from them all.
+    pub fn extended(&self, documents: Documents, runtime: &Runtime) -> Result<Self> {
+        self.verify(runtime)?;
+        let tally = TallyBuilder::new(&self.settings.analyzer, false)?;
+        let tally = tally.add_counted(self.vocabulary(), &self.space);
+        let tally = tally.map_err(|problem| problem.in_file(self.name()))?;
+        Self::of(tally, documents.after(&self.records), &self.settings, runtime)
+    }
+
+    fn of(
+        tally: TallyBuilder,
+        documents: Documents,
+        settings: &Settings,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let tally = tally.add(documents, runtime)?.finish(runtime)?;
+        let is_cosine = settings.weighting != Weighting::Bm25;
+        let Vectors { space, vocabulary, records, .. } =
+            Vectors::of_tally(tally, documents, settings, is_cosine, runtime)?;
+        let Vocabulary { spellings, index, long_words } = vocabulary.view();
+        Ok(Self {
+            settings: settings.clone(),
+            rules: Rules::of(&settings.analyzer)?,
+            records,
+            spellings: spellings.to_vec().into(),
+            word_index: index.to_vec().into(),
+            long_words: long_words.to_vec().into(),
+            postings: Postings::of(&space, space.len(), |_| true, runtime)?,
+            space,
+            file: None,
+            spare: Mutex::default(),
+        })
+    }
+
+    /// How its documents were made vectors, as queries will be.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Its documents.
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
+    /// The row of the one document whose id is written so.
+    pub fn row_called(&self, id: &str) -> Result<usize> {
+        match Vec::from_iter(
+            (0..self.records.len()).filter(|&row| self.records.id(row).text() == id),
+        )[..]
+        {
+            [row] => Ok(row),
+            ref rows => {
+                Err(Problem::UnclearId { id: id.to_owned(), found: rows.len() }
+                    .in_file(self.name()))
+            }
+        }
+    }
+
+    /// Every term of its documents, including those beyond the limits.
+    pub fn vocabulary(&self) -> Vocabulary<'_> {
+        Vocabulary {
+            spellings: &self.spellings,
+            index: &self.word_index,
+            long_words: &self.long_words,
+        }
+    }
+
+    /// The `top` best documents, best first, among those that score above 0.
+    pub fn search<'a>(&self, query: impl Into<Query<'a>>, top: usize) -> Vec<Hit> {
+        self.with_searcher(|searcher| self.search_with(searcher, query.into(), top))
+    }
+
+    /// [`search`](Self::search) for many texts, on all threads.
+    pub fn search_batch(
+        &self,
+        queries: &[impl AsRef<str> + Sync],
+        top: usize,
+        runtime: &Runtime,
+    ) -> Result<Vec<Vec<Hit>>> {
+        runtime.start("Searching", Some(queries.len() as u64), Unit::Items("queries"));
+        let mut all = vec![Vec::new(); queries.len()];
+        let tasks = queries.chunks(16).zip(all.chunks_mut(16));
+        runtime.unordered(tasks, |searcher: &mut Searcher, (queries, results)| {
+            for (query, hits) in queries.iter().zip(results) {
+                *hits = self.search_with(searcher, query.as_ref().into(), top);
+            }
+            runtime.advance(queries.len() as u64);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// What each term adds to a document's score, the most first.
+    pub fn explain<'a>(&self, query: impl Into<Query<'a>>, document: usize) -> Vec<(&str, f64)> {
+        let mut parts = self.with_searcher(|searcher| {
+            let asked = searcher.reader.weights(self, query.into());
+            let part = |(term, weight): (u32, f64)| {
+                let found = asked.binary_search_by_key(&term, |&(term, _)| term).ok()?;
+                let spelling = str::from_utf8(self.vocabulary().word(term)?).ok()?;
+                Some((spelling, rounded(asked[found].1 * weight))).filter(|part| part.1 > 0.0)
+            };
+            Vec::from_iter(self.space.weights(document).filter_map(part))
+        });
+        parts.sort_by(|a, b| b.1.total_cmp(&a.1));
+        parts
+    }
+
+    fn with_searcher<T>(&self, work: impl FnOnce(&mut Searcher) -> T) -> T {
+        match self.spare.try_lock() {
+            Ok(mut searcher) => work(&mut searcher),
+            Err(_) => work(&mut Searcher::default()),
+        }
+    }
+
+    fn search_with(&self, searcher: &mut Searcher, query: Query, top: usize) -> Vec<Hit> {
+        let weights = searcher.reader.weights(self, query);
+        let wanted = top.saturating_add(usize::from(matches!(query, Query::Like(_))));
+        let mut hits = searcher.ranker.best(&self.space, &self.postings, weights, wanted, 0.0);
+        hits.retain(|hit| query != Query::Like(hit.document));
+        hits.truncate(top);
+        hits
+    }
+}

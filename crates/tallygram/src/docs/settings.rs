@@ -1,0 +1,141 @@
+//! How texts become vectors.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Analyzer, Terms};
+use crate::{Error, Result};
+
+/// How texts become vectors.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// How a text is cut into terms.
+    pub analyzer: Analyzer,
+    /// What a term weighs in a document.
+    pub weighting: Weighting,
+    /// Terms in fewer documents are left out.
+    pub min_df: Limit,
+    /// Terms in more documents are left out.
+    pub max_df: Limit,
+}
+
+impl Default for Settings {
+    /// Words in lower case, under `smooth-tfidf`.
+    fn default() -> Self {
+        Self {
+            analyzer: Analyzer::of(Terms::Words),
+            weighting: Weighting::default(),
+            min_df: Limit::Documents(0),
+            max_df: Limit::Share(1.0),
+        }
+    }
+}
+
+impl Settings {
+    /// Character 3-grams within words, which forgive spelling.
+    pub fn for_names() -> Self {
+        Self { analyzer: Analyzer::of(Terms::CharsInWords), ..Self::default() }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        for (option, limit) in [("min-df", self.min_df), ("max-df", self.max_df)] {
+            if matches!(limit, Limit::Share(share) if !(0.0..=1.0).contains(&share)) {
+                return Err(Error::option(option, "a share lies between 0 and 1"));
+            }
+        }
+        self.analyzer.check()
+    }
+
+    /// Whether a term that so many of the documents hold is within the limits.
+    pub(super) fn keeps(&self, frequency: u32, documents: u64) -> bool {
+        // Dividing, as a share was written, keeps 7 of 100 at 0.07, which multiplying would not.
+        let excess = |limit| match limit {
+            Limit::Documents(count) => f64::from(frequency) - count as f64,
+            Limit::Share(share) => f64::from(frequency) / documents.max(1) as f64 - share,
+        };
+        // A query's unknown word is treated as the rarest of the known ones.
+        (excess(self.min_df) >= 0.0 || (frequency == 0 && self.keeps(1, documents)))
+            && excess(self.max_df) <= 0.0
+    }
+
+    /// The factor of a term that so many of the documents hold, which is 0 if it is left out.
+    pub(super) fn idf(&self, frequency: u32, documents: u64) -> f64 {
+        let (holding, all) = (f64::from(frequency), documents as f64);
+        match self.weighting {
+            _ if !self.keeps(frequency, documents) => 0.0,
+            Weighting::Count | Weighting::Binary => 1.0,
+            Weighting::Tfidf if frequency == 0 => 0.0,
+            Weighting::Tfidf => libm::log(all / holding),
+            Weighting::SmoothTfidf => 1.0 + libm::log((1.0 + all) / (1.0 + holding)),
+            Weighting::Bm25 => libm::log1p((all - holding + 0.5) / (holding + 0.5)),
+        }
+    }
+}
+
+/// What a term weighs, given its count `c` in a document and that `n` of `D` documents hold it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Weighting {
+    /// `c`
+    Count,
+    /// 1
+    Binary,
+    /// `c / (the document's highest count) × ln(D / n)`
+    Tfidf,
+    /// `c × (1 + ln((1 + D) / (1 + n)))`, as in scikit-learn.
+    #[default]
+    SmoothTfidf,
+    /// `ln(1 + (D − n + 0.5) / (n + 0.5)) × c / (c + 1.5 (0.25 + 0.75 length / mean length))`
+    Bm25,
+}
+
+impl Weighting {
+    const NAMES: [(&str, Self); 5] = [
+        ("count", Self::Count),
+        ("binary", Self::Binary),
+        ("tfidf", Self::Tfidf),
+        ("smooth-tfidf", Self::SmoothTfidf),
+        ("bm25", Self::Bm25),
+    ];
+}
+
+impl FromStr for Weighting {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::NAMES.into_iter().find(|(known, _)| *known == name.replace('_', "-"));
+        let remedy = "choose count, binary, tfidf, smooth-tfidf or bm25";
+        found.map(|(_, weighting)| weighting).ok_or_else(|| Error::option("weighting", remedy))
+    }
+}
+
+impl fmt::Display for Weighting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Self::NAMES.iter().filter(|(_, each)| each == self).try_for_each(|(name, _)| f.pad(name))
+    }
+}
+
+/// A number of documents. It is parsed from `5`, `0.9` or `90%`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    /// So many.
+    Documents(u64),
+    /// This share of them all.
+    Share(f64),
+}
+
+impl FromStr for Limit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Ok(count) = text.parse() {
+            return Ok(Self::Documents(count));
+        }
+        let share = text.replace('%', "e-2").parse().ok().filter(|x| (0.0..=1.0).contains(x));
+        let remedy = "give a number of documents such as 5, or a share such as 0.9 or 90%";
+        share.map(Self::Share).ok_or_else(|| Error::option("limit", remedy))
+    }
+}

@@ -1,0 +1,266 @@
+//! Where documents come from, and how they reach the threads.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::records::{RecordCounts, Records, StringsBuilder, VOID};
+use crate::input::{BLOCK_BYTES, Block, Format, Input, Keeps, MAX_LINE_BYTES, Reader, Skipped};
+use crate::{Error, Problem, Result, Runtime, Unit};
+
+/// The most rows in a collection.
+pub const MAX_DOCUMENTS: usize = 1 << 31;
+
+const STAGE: &str = "Reading";
+
+/// What a document is in a text file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Per {
+    /// Each line, whose id is its number.
+    Line,
+    /// The whole file, whose id is its path.
+    File,
+}
+
+impl FromStr for Per {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "line" => Ok(Self::Line),
+            "file" => Ok(Self::File),
+            _ => Err(Error::option("per", "choose line or file")),
+        }
+    }
+}
+
+/// Documents to be read: files, or texts in memory.
+#[derive(Clone, Copy)]
+pub struct Documents<'a> {
+    origin: Origin<'a>,
+    id_field: Option<&'a str>,
+    per: Option<Per>,
+    keeps_fields: bool,
+    after: Option<&'a Records>,
+}
+
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    Texts(&'a [&'a str], &'a [&'a str]),
+    Files(&'a Input),
+}
+
+/// The texts of some rows. One that is no document has none.
+pub(super) type Batch<'a, 'b> = &'a mut dyn Iterator<Item = Option<&'b str>>;
+
+impl<'a> Documents<'a> {
+    /// Texts in memory, numbered from 0.
+    pub fn texts(texts: &'a [&'a str]) -> Self {
+        Self::of(Origin::Texts(texts, &[]))
+    }
+
+    /// Texts in memory, each with its id as JSON.
+    pub fn named(texts: &'a [&'a str], ids: &'a [&'a str]) -> Self {
+        Self::of(Origin::Texts(texts, ids))
+    }
+
+    /// Each record, named by its field `id` or else numbered from 1. A lone text file holds one
+    /// document a line, and several, or a folder, hold one each.
+    pub fn files(input: &'a Input) -> Self {
+        Self::of(Origin::Files(input))
+    }
+
+    fn of(origin: Origin<'a>) -> Self {
+        Self { origin, id_field: None, per: None, keeps_fields: false, after: None }
+    }
+
+    /// Names records by another field, which they must have. An empty name numbers them.
+    pub fn id_field(self, name: impl Into<Option<&'a str>>) -> Self {
+        Self { id_field: name.into(), ..self }
+    }
+
+    /// Says what a document is in a text file.
+    pub fn per(self, per: impl Into<Option<Per>>) -> Self {
+        Self { per: per.into(), ..self }
+    }
+
+    /// Keeps each record's [own fields](Records::fields).
+    pub fn with_fields(self) -> Self {
+        Self { keeps_fields: true, ..self }
+    }
+
+    /// As the rows that follow others.
+    pub(super) fn after(self, earlier: &'a Records) -> Self {
+        Self { after: Some(earlier), per: self.per.or(earlier.per()), ..self }
+    }
+
+    /// Each row's text, which is empty for one that is no document.
+    pub fn load(self, runtime: &Runtime) -> Result<(Vec<String>, Records)> {
+        let mut all = Vec::new();
+        let copy = |(): &mut (), batch: Batch, texts: &mut Vec<String>| {
+            texts.extend(batch.map(|text| text.unwrap_or_default().to_owned()));
+            Ok(())
+        };
+        let (_, records) = self.read(runtime, copy, |texts| all.append(texts))?;
+        Ok((all, records))
+    }
+
+    pub(super) fn error(self, problem: Problem) -> Error {
+        match self.origin {
+            Origin::Files(input) => input.error(problem),
+            Origin::Texts(..) => problem.in_file(Path::new("the documents")),
+        }
+    }
+
+    /// Runs `work` on batches of rows, all of which it must take, and `finish` on each result in turn.
+    pub(super) fn read<S: Default + Send, R: Default + Send>(
+        self,
+        runtime: &Runtime,
+        work: impl Fn(&mut S, Batch, &mut R) -> Result<()> + Sync,
+        mut finish: impl FnMut(&mut R) + Send,
+    ) -> Result<(Vec<S>, Records)> {
+        let mut all = Rows::default();
+        all.counts.first_row = u64::from(matches!(self.origin, Origin::Files(_)));
+        if let Some(earlier) = self.after {
+            (all.ids, all.counts) = (earlier.ids.to_builder(), earlier.counts);
+        }
+        let finish = |(result, rows): &mut (R, Rows)| {
+            all.append(rows);
+            finish(result);
+            let fits = all.ids.ends.len() <= MAX_DOCUMENTS;
+            if fits { Ok(()) } else { Err(self.error(Problem::TooManyDocuments(MAX_DOCUMENTS))) }
+        };
+        let states = match self.origin {
+            Origin::Texts(texts, ids) => self.read_texts(texts, ids, runtime, work, finish)?,
+            Origin::Files(input) => self.read_files(input, runtime, work, finish)?,
+        };
+        let Rows { ids, fields, counts, skipped } = all;
+        let must_have_ids = counts.with_ids > 0 || self.id_field.is_some_and(|f| !f.is_empty());
+        if must_have_ids && counts.with_ids < counts.documents {
+            let field = self.id_field.unwrap_or("id").to_owned();
+            let (missing, all) = (counts.documents - counts.with_ids, counts.documents);
+            return Err(self.error(Problem::MissingIds { field, missing, all }));
+        }
+        Ok((states, Records { ids: ids.finish(), fields: fields.finish(), counts, skipped }))
+    }
+
+    fn read_texts<S: Default + Send, R: Default + Send>(
+        self,
+        texts: &[&str],
+        ids: &[&str],
+        runtime: &Runtime,
+        work: impl Fn(&mut S, Batch, &mut R) -> Result<()> + Sync,
+        finish: impl FnMut(&mut (R, Rows)) -> Result<()> + Send,
+    ) -> Result<Vec<S>> {
+        if !ids.is_empty() && ids.len() != texts.len() {
+            let reason = format!("there are {} for {} documents", ids.len(), texts.len());
+            return Err(Error::option("ids", reason));
+        }
+        if texts.iter().any(|text| text.len() > MAX_LINE_BYTES) {
+            return Err(self.error(Problem::LineTooLong(MAX_LINE_BYTES)));
+        }
+        runtime.start(STAGE, Some(texts.len() as u64), Unit::Items("documents"));
+        let size = |text: &&str| text.len() + 16;
+        let most = (texts.iter().map(size).sum::<usize>() / 64).clamp(8 << 10, BLOCK_BYTES);
+        let mut end = 0;
+        let batches = std::iter::from_fn(|| {
+            let (start, mut bytes) = (end, 0);
+            while end < texts.len() && bytes < most {
+                (bytes, end) = (bytes + size(&texts[end]), end + 1);
+            }
+            Some(start..end).filter(|batch| !batch.is_empty())
+        });
+        let work =
+            |state: &mut S, batch: std::ops::Range<usize>, (result, rows): &mut (R, Rows)| {
+                batch.clone().for_each(|row| rows.push(true, ids.get(row).copied()));
+                runtime.advance(batch.len() as u64);
+                work(state, &mut texts[batch].iter().map(|text| Some(*text)), result)
+            };
+        runtime.for_each(batches, work, finish)
+    }
+
+    fn read_files<S: Default + Send, R: Default + Send>(
+        self,
+        input: &Input,
+        runtime: &Runtime,
+        work: impl Fn(&mut S, Batch, &mut R) -> Result<()> + Sync,
+        finish: impl FnMut(&mut (R, Rows)) -> Result<()> + Send,
+    ) -> Result<Vec<S>> {
+        let per = if takes_whole_files(input, self.per) { Per::File } else { Per::Line };
+        let id_field = Some(self.id_field.unwrap_or("id")).filter(|name| !name.is_empty());
+        let mut reader = Reader::new(input, runtime, STAGE)
+            .with_records(&[])
+            .keeping(Keeps { json: self.keeps_fields, own: false })
+            .with_ids(id_field)
+            .with_whole_files(per == Per::File);
+        let request = reader.request();
+        let work = |(block, state): &mut (Block, S), (), (result, rows): &mut (R, Rows)| {
+            rows.skipped = block.decode(&request)?.skipped;
+            rows.counts.per = block.is_text().then_some(per);
+            if block.is_text() && per == Per::File {
+                let path = id_field.map(|_| json(&block.path().to_string_lossy()));
+                rows.push(true, path.as_deref());
+                if self.keeps_fields {
+                    rows.fields.push("");
+                }
+                return work(state, &mut [Some(block.text())].into_iter(), result);
+            }
+            for row in block.labelled() {
+                rows.push(row.text.is_some(), row.id);
+                match row.text {
+                    _ if !self.keeps_fields => {}
+                    Some(line) if block.is_text() => {
+                        rows.fields.push(&format!("{{\"text\":{}}}", json(line.trim_ascii_end())));
+                    }
+                    text => rows.fields.push(text.and(row.fields).unwrap_or_default()),
+                }
+            }
+            work(state, &mut block.labelled().map(|row| row.text), result)
+        };
+        let states = runtime.pipeline(|(block, _)| reader.read(block), work, finish)?;
+        Ok(states.into_iter().map(|(_, state)| state).collect())
+    }
+}
+
+/// Whether the input has text files that are each one document.
+pub(super) fn takes_whole_files(input: &Input, per: Option<Per>) -> bool {
+    let is_text = |source: &&_| input.options().format_of(source) == Format::Text;
+    let texts = Vec::from_iter(input.sources().iter().filter(is_text));
+    // An empty file among records, such as Spark's `_SUCCESS`, is no document.
+    per.map_or(input.is_many(), |per| per == Per::File)
+        && (texts.len() == input.sources().len() || texts.iter().any(|text| text.size() != Some(0)))
+}
+
+fn json(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// [`Records`] that are still growing.
+#[derive(Default)]
+struct Rows {
+    ids: StringsBuilder,
+    fields: StringsBuilder,
+    counts: RecordCounts,
+    skipped: Skipped,
+}
+
+impl Rows {
+    fn push(&mut self, is_document: bool, id: Option<&str>) {
+        self.ids.push(if is_document { id.unwrap_or_default() } else { VOID });
+        self.counts.documents += u64::from(is_document);
+        self.counts.with_ids += u64::from(is_document && id.is_some());
+    }
+
+    /// Empties `other` into this.
+    fn append(&mut self, other: &mut Self) {
+        self.ids.append(&mut other.ids);
+        self.fields.append(&mut other.fields);
+        self.skipped += std::mem::take(&mut other.skipped);
+        let counts = std::mem::take(&mut other.counts);
+        self.counts.documents += counts.documents;
+        self.counts.with_ids += counts.with_ids;
+        self.counts.per = self.counts.per.or(counts.per);
+    }
+}

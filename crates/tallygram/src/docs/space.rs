@@ -1,0 +1,223 @@
+//! Documents as weighted vectors, and the one exact dot product that gives every score.
+//!
+//! Only counts are stored. A weight is its term's idf, times a function of its count, times its
+//! document's scale. The arrays may lie in a damaged file, so no read of them can fail.
+
+use std::cmp::Ordering;
+
+use bytemuck::{Pod, Zeroable};
+use prefetch_index::prefetch_index;
+
+use super::{Selection, Settings, Weighting};
+use crate::store::Array;
+use crate::{Result, Runtime};
+
+const K1: f64 = 1.5;
+const B: f64 = 0.75;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Entry {
+    pub(super) term: u32,
+    pub(super) count: u32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Factors {
+    /// What BM25 adds to a count, to divide it by.
+    damping: f64,
+    scale: f64,
+}
+
+#[derive(Clone)]
+pub(super) struct Space {
+    pub(super) weighting: Weighting,
+    pub(super) starts: Array<u64>,
+    /// Each row's, by term.
+    pub(super) entries: Array<Entry>,
+    pub(super) idf: Array<f64>,
+    pub(super) factors: Array<Factors>,
+}
+
+/// A document and its score. The better of two is the lesser.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    /// Its row, from 0.
+    pub document: usize,
+    /// The cosine, or the BM25 score.
+    pub score: f64,
+}
+
+impl Eq for Hit {}
+
+impl Ord for Hit {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.score.total_cmp(&self.score).then(self.document.cmp(&other.document))
+    }
+}
+
+impl PartialOrd for Hit {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// To 12 decimals.
+pub(super) fn rounded(score: f64) -> f64 {
+    (score * 1e12).round() / 1e12
+}
+
+impl Space {
+    /// `frequencies` says for each column how many of the `documents` hold its term.
+    pub(super) fn of(
+        rows: Selection,
+        (frequencies, documents): (&[u32], u64),
+        settings: &Settings,
+        has_unit_length: bool,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let mut entries = bytemuck::zeroed_vec::<Entry>(rows.entries());
+        let pieces = rows.pieces(&mut entries);
+        let put = |piece: &mut &mut [Entry], at: usize, terms: &[u32], counts: &[u32]| {
+            for ((entry, &term), &count) in piece[at..].iter_mut().zip(terms).zip(counts) {
+                *entry = Entry { term, count };
+            }
+        };
+        let starts = rows.write(pieces, put, runtime)?;
+        // Most terms are rare, so most logarithms would be the same few.
+        let of_rare: [f64; 64] = std::array::from_fn(|n| settings.idf(n as u32, documents));
+        let idf = |&n: &u32| {
+            of_rare.get(n as usize).copied().unwrap_or_else(|| settings.idf(n, documents))
+        };
+        let mut factors = vec![Factors::default(); starts.len() - 1];
+        let space = Self {
+            weighting: settings.weighting,
+            starts: starts.into(),
+            entries: entries.into(),
+            idf: Vec::from_iter(frequencies.iter().map(idf)).into(),
+            factors: Vec::new().into(),
+        };
+
+        let kept_counts = |row: usize| {
+            let is_kept = |e: &&Entry| settings.keeps(frequencies[e.term as usize], documents);
+            space.row(row).iter().filter(is_kept).map(|entry| u64::from(entry.count))
+        };
+        let is_bm25 = settings.weighting == Weighting::Bm25;
+        let tokens: u64 = (0..if is_bm25 { factors.len() } else { 0 }).flat_map(kept_counts).sum();
+        let factors_of = |row: usize| {
+            let length = if is_bm25 { kept_counts(row).sum::<u64>() as f64 } else { 0.0 };
+            let damping = K1 * (1.0 - B + B * length * documents as f64 / tokens.max(1) as f64);
+            let divisor = if has_unit_length {
+                let weights = space.weights_under(row, Factors { damping, scale: 1.0 });
+                weights.map(|(_, weight)| weight * weight).sum::<f64>().sqrt()
+            } else if settings.weighting == Weighting::Tfidf {
+                kept_counts(row).max().unwrap_or(0) as f64
+            } else {
+                1.0
+            };
+            Factors { damping, scale: if divisor > 0.0 { 1.0 / divisor } else { 0.0 } }
+        };
+        const ROWS: usize = 1024;
+        let tasks = factors.chunks_mut(ROWS).zip((0..).step_by(ROWS));
+        runtime.unordered(tasks, |(): &mut (), (factors, first)| {
+            factors.iter_mut().zip(first..).for_each(|(factors, row)| *factors = factors_of(row));
+            Ok(())
+        })?;
+        Ok(Self { factors: factors.into(), ..space })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.starts.len().saturating_sub(1)
+    }
+
+    #[inline]
+    pub(super) fn row(&self, row: usize) -> &[Entry] {
+        match self.starts.get(row..row.saturating_add(2)) {
+            Some(&[start, end]) => self.entries.get(start as usize..end as usize).unwrap_or(&[]),
+            _ => &[],
+        }
+    }
+
+    /// Whether a row of unit length has none, since all its weights are 0.
+    pub(super) fn is_zero(&self, row: usize) -> bool {
+        self.factors_of(row).scale == 0.0
+    }
+
+    /// A row's terms and their weights, some of which may be 0.
+    #[inline]
+    pub(super) fn weights(&self, row: usize) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+        self.weights_under(row, self.factors_of(row))
+    }
+
+    #[inline]
+    fn weights_under(&self, row: usize, f: Factors) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+        let (idf, weighting) = (&*self.idf, self.weighting);
+        self.row(row).iter().map(move |&Entry { term, count }| {
+            let idf = idf.get(term as usize).unwrap_or(&0.0);
+            (term, idf * of_count(weighting, count, f.damping) * f.scale)
+        })
+    }
+
+    #[inline]
+    fn factors_of(&self, row: usize) -> Factors {
+        self.factors.get(row).copied().unwrap_or_default()
+    }
+
+    /// Asks for rows that will soon be scored, so that their cache misses overlap.
+    #[inline]
+    pub(super) fn prefetch(&self, rows: impl Iterator<Item = usize> + Clone) {
+        let (starts, entries, factors) = (&*self.starts, &*self.entries, &*self.factors);
+        rows.clone().for_each(|row| prefetch_index(factors, row));
+        for &start in rows.filter_map(|row| starts.get(row)) {
+            prefetch_index(entries, start as usize);
+            prefetch_index(entries, (start as usize).wrapping_add(8));
+        }
+    }
+}
+
+#[inline(always)]
+fn of_count(weighting: Weighting, count: u32, damping: f64) -> f64 {
+    match weighting {
+        Weighting::Binary => 1.0,
+        Weighting::Bm25 => f64::from(count) / (f64::from(count) + damping),
+        _ => count.into(),
+    }
+}
+
+/// One vector, spread out so that its product with a row takes no search.
+#[derive(Default)]
+pub(super) struct Scorer {
+    /// By term, its weight times the term's idf.
+    spread: Vec<f64>,
+    terms: Vec<u32>,
+}
+
+impl Scorer {
+    pub(super) fn load(&mut self, space: &Space, weights: impl Iterator<Item = (u32, f64)>) {
+        self.terms.drain(..).for_each(|term| self.spread[term as usize] = 0.0);
+        let idf = &*space.idf;
+        if self.spread.len() != idf.len() {
+            self.spread = vec![0.0; idf.len()];
+        }
+        for (term, weight) in weights.filter(|&(term, _)| (term as usize) < idf.len()) {
+            self.spread[term as usize] = weight * idf[term as usize];
+            self.terms.push(term);
+        }
+    }
+
+    #[inline]
+    pub(super) fn hit(&self, space: &Space, document: usize) -> Hit {
+        Hit { document, score: rounded(self.product(space, document)) }
+    }
+
+    #[inline]
+    pub(super) fn product(&self, space: &Space, document: usize) -> f64 {
+        let Factors { damping, scale } = space.factors_of(document);
+        let product = |entry: &Entry| {
+            let weight = self.spread.get(entry.term as usize).unwrap_or(&0.0);
+            weight * of_count(space.weighting, entry.count, damping)
+        };
+        scale * space.row(document).iter().map(product).fold(0.0, |sum, part| sum + part)
+    }
+}

@@ -1,0 +1,160 @@
+//! Text to terms: words, n-grams of words, or n-grams of characters.
+
+mod characters;
+mod cutter;
+mod spacing;
+
+use std::fmt;
+use std::str::FromStr;
+
+pub use characters::is_word_character;
+pub(super) use cutter::{Cutter, Rules};
+use serde::{Deserialize, Serialize};
+
+use super::Documents;
+use crate::input::Input;
+use crate::text::Tokens;
+use crate::{Error, Result, Runtime};
+
+/// The longest n-gram.
+pub const MAX_NGRAM: usize = 32;
+
+/// What n-grams are made of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Terms {
+    /// Words by Unicode's rules (UAX 29).
+    Words,
+    /// Runs of at least so many [word characters](is_word_character). scikit-learn's default is 2.
+    Runs(usize),
+    /// Characters, with one space between words.
+    Chars,
+    /// The characters of each word, with a space on either side: scikit-learn's `char_wb`.
+    CharsInWords,
+    /// Characters, with a space for each run of two or more blanks: scikit-learn's `char`.
+    RawChars,
+    /// The tokens of any other tokeniser.
+    Tokens(Tokens),
+}
+
+impl FromStr for Terms {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "words" => Ok(Self::Words),
+            "sklearn" => Ok(Self::Runs(2)),
+            "chars" => Ok(Self::Chars),
+            "char-wb" | "char_wb" => Ok(Self::CharsInWords),
+            _ if name.contains(':') => name.parse().map(Self::Tokens),
+            _ => name.parse().map(Self::Tokens).map_err(|_| {
+                let kinds = "words, sklearn, char-wb, chars, letters, whitespace";
+                Error::option("tokens", format!("choose {kinds} or sentencepiece:FILE"))
+            }),
+        }
+    }
+}
+
+impl fmt::Display for Terms {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Words => f.pad("words"),
+            Self::Runs(2) => f.pad("sklearn"),
+            Self::Runs(shortest) => write!(f, "runs of {shortest} or more word characters"),
+            Self::Chars => f.pad("chars"),
+            Self::CharsInWords => f.pad("char-wb"),
+            Self::RawChars => f.pad("raw characters"),
+            Self::Tokens(tokens) => tokens.fmt(f),
+        }
+    }
+}
+
+/// The shortest and the longest n-grams. It is parsed from `3` or `1-2`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ngrams(pub usize, pub usize);
+
+impl FromStr for Ngrams {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (shortest, longest) = text.split_once(['-', ',']).unwrap_or((text, text));
+        let parsed = shortest.parse().and_then(|shortest| Ok(Self(shortest, longest.parse()?)));
+        parsed.map_err(|_| Error::option("ngrams", "give a length such as 3, or a range: 1-2"))
+    }
+}
+
+/// Cuts text into terms.
+///
+/// ```
+/// use tallygram::docs::{Analyzer, Ngrams, Terms};
+///
+/// let bigrams = Analyzer { ngrams: Ngrams(2, 2), ..Analyzer::of(Terms::Words) };
+/// assert_eq!(bigrams.terms_of("Don't panic, Arthur")?, ["don't panic", "panic arthur"]);
+/// assert_eq!(Analyzer::of(Terms::CharsInWords).terms_of("Ltd")?, [" lt", "ltd", "td "]);
+/// # Ok::<(), tallygram::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Analyzer {
+    /// What n-grams are made of.
+    pub terms: Terms,
+    /// Whether the text is first put in lower case.
+    pub lowercase: bool,
+    /// Their lengths.
+    pub ngrams: Ngrams,
+    /// Words that are dropped before n-grams are made.
+    pub stop_words: Vec<String>,
+}
+
+impl Analyzer {
+    /// In lower case: single words, or 3-grams of characters.
+    pub fn of(terms: Terms) -> Self {
+        let length = match terms {
+            Terms::Chars | Terms::CharsInWords | Terms::RawChars => 3,
+            Terms::Tokens(Tokens::Chars | Tokens::Letters) => 3,
+            _ => 1,
+        };
+        Self { terms, lowercase: true, ngrams: Ngrams(length, length), stop_words: Vec::new() }
+    }
+
+    /// Takes as stop words all the words of these texts, which are cut as documents will be.
+    pub fn stop_at(&mut self, texts: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
+        let (rules, mut cutter, mut words) = (Rules::of(self)?, Cutter::default(), Vec::new());
+        for text in texts {
+            words.extend(cutter.words(&rules, text.as_ref()));
+        }
+        words.sort_unstable();
+        words.dedup();
+        self.stop_words = words;
+        Ok(())
+    }
+
+    /// [`stop_at`](Self::stop_at) the lines of a file, but for those that start with `#`.
+    pub fn stop_at_lines(&mut self, input: &Input, runtime: &Runtime) -> Result<()> {
+        let (lines, _) = Documents::files(input).per(super::Per::Line).load(runtime)?;
+        self.stop_at(lines.iter().filter(|line| !line.starts_with('#')))
+    }
+
+    /// Every term of a text, as often as it occurs.
+    pub fn terms_of(&self, text: &str) -> Result<Vec<String>> {
+        let mut terms = Vec::new();
+        Cutter::default().cut(&Rules::of(self)?, text, |bytes, spans| {
+            terms.extend(spans.iter().map(|span| String::from_utf8_lossy(span.of(bytes)).into()));
+        });
+        Ok(terms)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        let Ngrams(shortest, longest) = self.ngrams;
+        if shortest == 0 || shortest > longest || longest > MAX_NGRAM {
+            let reason = format!("lengths go from 1 to {MAX_NGRAM}, the shorter first");
+            return Err(Error::option("ngrams", reason));
+        }
+        let has_words =
+            !matches!(self.terms, Terms::RawChars | Terms::Tokens(Tokens::Chars | Tokens::Letters));
+        if !has_words && !self.stop_words.is_empty() {
+            return Err(Error::option("stop-words", format!("{} are not words", self.terms)));
+        }
+        Ok(())
+    }
+}

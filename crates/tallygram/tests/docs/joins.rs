@@ -1,0 +1,105 @@
+use rand::prelude::*;
+use tallygram::docs::{Documents, Join, Pair, Settings};
+
+use crate::naive::{Naive, assert_same, best, collection, dot, settings, unit};
+use crate::{borrowed, threads};
+
+type Found = Vec<((usize, usize), f64)>;
+
+fn plain(pairs: &[Pair]) -> Found {
+    pairs.iter().map(|pair| ((pair.left, pair.right), pair.similarity)).collect()
+}
+
+fn cosines(texts: &[&str], settings: &Settings) -> Vec<Vec<f64>> {
+    let naive = Naive::of(texts, settings);
+    let all = Vec::from_iter(texts.iter().map(|text| (text.trim(), unit(naive.vector(text)))));
+    let row = |(text, vector): &(&str, _)| {
+        let is_same = |other: &str| !text.is_empty() && *text == other;
+        all.iter().map(|other| if is_same(other.0) { 1.0 } else { dot(vector, &other.1) }).collect()
+    };
+    all.iter().map(row).collect()
+}
+
+/// Some round ones, and some that a pair has exactly.
+fn thresholds(cosines: &[Vec<f64>], rng: &mut StdRng) -> Vec<f64> {
+    let met = Vec::from_iter(cosines.iter().flatten().filter(|c| (0.3..0.999).contains(*c)));
+    met.sample(rng, 3).map(|&&cosine| cosine).chain([0.01, 0.5, 0.8, 1.0]).collect()
+}
+
+#[test]
+fn pairs_and_duplicates_equal_brute_force() {
+    for round in 0..15 {
+        let mut rng = StdRng::seed_from_u64(round as u64);
+        let (texts, settings) =
+            (collection(&mut rng, 400, [25, 2000][round % 2], 9), settings(round));
+        let (texts, runtime) = (borrowed(&texts), threads(1 + round % 3));
+        let join = Join::within(Documents::texts(&texts), &settings, &runtime).unwrap();
+        let cosines = cosines(&texts, &settings);
+        for threshold in thresholds(&cosines, &mut rng) {
+            let (mut pairs, mut duplicates, mut is_kept) = (Found::new(), Found::new(), Vec::new());
+            for (row, cosines) in cosines.iter().enumerate() {
+                let mut similar = best(cosines[..row].iter().copied(), usize::MAX, threshold);
+                let repeated = similar.iter().find(|(other, _)| is_kept[*other]);
+                duplicates.extend(repeated.map(|&(other, cosine)| ((other, row), cosine)));
+                is_kept.push(repeated.is_none());
+                similar.sort_by_key(|&(other, _)| other);
+                pairs.extend(similar.iter().map(|&(other, cosine)| ((other, row), cosine)));
+            }
+            let mut found = Vec::new();
+            let take = |pairs: &[Pair]| {
+                found.extend(plain(pairs));
+                Ok(())
+            };
+            join.pairs(threshold, &runtime, take).unwrap();
+            assert!(!duplicates.is_empty());
+            assert_same(&found, &pairs);
+            assert_same(&plain(&join.duplicates(threshold, &runtime).unwrap()), &duplicates);
+        }
+    }
+}
+
+#[test]
+fn matches_equal_brute_force() {
+    for round in 0..15 {
+        let mut rng = StdRng::seed_from_u64(100 + round as u64);
+        let (texts, settings) =
+            (collection(&mut rng, 400, [25, 2000][round % 2], 9), settings(round));
+        let (texts, runtime) = (borrowed(&texts), threads(1 + round % 3));
+        let (left, right) = texts.split_at(150);
+        let join =
+            Join::between(Documents::texts(left), Documents::texts(right), &settings, &runtime);
+        let (join, cosines) = (join.unwrap(), cosines(&texts, &settings));
+        for threshold in thresholds(&cosines, &mut rng).into_iter().chain([0.0]) {
+            let (top, mut expected) =
+                (*[1, 2, 7, usize::MAX].choose(&mut rng).unwrap(), Found::new());
+            for (row, cosines) in cosines[..150].iter().enumerate() {
+                let best = best(cosines[150..].iter().copied(), top, threshold);
+                expected.extend(best.into_iter().map(|(other, cosine)| ((row, other), cosine)));
+            }
+            assert!(!expected.is_empty());
+            assert_same(&plain(&join.matches(top, threshold, &runtime).unwrap()), &expected);
+        }
+    }
+}
+
+/// Anything quadratic would take minutes.
+#[test]
+fn a_crowd_is_one_group() {
+    let (settings, runtime) = (Settings::for_names(), threads(2));
+    let same = vec!["Acme Holdings Ltd"; 60_000];
+    let alike = Vec::from_iter((0..60_000).map(|n| format!("Acme Holdings International {n}")));
+    let by_words = Settings { weighting: "count".parse().unwrap(), ..Settings::default() };
+    for (names, settings, least) in [(&same, &settings, 1.0), (&borrowed(&alike), &by_words, 0.7)] {
+        let join = Join::within(Documents::texts(names), settings, &runtime).unwrap();
+        let duplicates = join.duplicates(least, &runtime).unwrap();
+        assert!(
+            duplicates.iter().map(|pair| (pair.left, pair.right)).eq((1..60_000).map(|n| (0, n)))
+        );
+    }
+    let names = Documents::texts(&same);
+    let join = Join::between(names, names, &settings, &runtime).unwrap();
+    for threshold in [0.0, 0.8] {
+        let matches = join.matches(2, threshold, &runtime).unwrap();
+        assert!(matches.iter().map(|pair| pair.right).eq([0, 1].repeat(60_000)));
+    }
+}
