@@ -16,10 +16,14 @@ def script(name: str) -> str:
     return f"PYTHONPATH=wheel {quote(PEER_PYTHON)} {quote(REPO / 'bench' / name)}"
 
 
-def main(folder: Path) -> None:
+def unpack_wheel(folder: Path) -> None:
     wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder / "wheel")
+
+
+def main(folder: Path) -> None:
+    unpack_wheel(folder)
     score(folder)
     against_scipy(script("python_stats.py"), folder)
 

@@ -6,8 +6,10 @@
 'cat'
 
 `tallygram.kenlm` has the API of KenLM's module.
+`tallygram.sklearn` has stand-ins for scikit-learn's vectorisers.
 """
 
+from ._documents import Index, cosine, dedup, drop_duplicates, match
 from ._native import (
     Beta,
     Categorical,
@@ -41,6 +43,7 @@ __all__ = [
     "Figure",
     "Files",
     "Filter",
+    "Index",
     "LanguageModel",
     "Multinomial",
     "Polya",
@@ -48,6 +51,10 @@ __all__ = [
     "State",
     "__version__",
     "compare",
+    "cosine",
     "count_ngrams",
+    "dedup",
+    "drop_duplicates",
     "estimate",
+    "match",
 ]

@@ -14,6 +14,7 @@ __all__ = [
     "CountTable",
     "Counts",
     "Dirichlet",
+    "DocumentIndex",
     "Figure",
     "Files",
     "Filter",
@@ -22,12 +23,17 @@ __all__ = [
     "Polya",
     "Probabilities",
     "State",
+    "TermCounts",
     "__version__",
+    "character_rules",
     "compare",
     "count_ngrams",
+    "document_cosines",
     "estimate",
+    "join_documents",
     "kenlm",
     "run_command",
+    "vector_cosine",
 ]
 __version__: str
 kenlm: ModuleType
@@ -458,3 +464,85 @@ class Probabilities(_Grid):
     def rows(self) -> list[str]: ...
     @property
     def columns(self) -> list[str]: ...
+
+# Documents
+
+class _Effort(TypedDict, total=False):
+    threads: int | None
+    progress: bool | Callable[[str, int, int | None], object] | None
+
+class _Vectors(_Effort, total=False):
+    weighting: Literal["count", "binary", "tfidf", "smooth-tfidf", "bm25"]
+    tokens: str
+    ngrams: int | tuple[int, int]
+    lowercase: bool
+    stop_words: Iterable[str] | _Path | None
+    min_df: int | float
+    max_df: int | float
+
+_Given: TypeAlias = tuple[_Input, list[str], str | None, str | None]
+_Read: TypeAlias = tuple[list[Any], dict[str, list[Any]]] | None
+_Columns: TypeAlias = NDArray[np.int32]
+
+@final
+class DocumentIndex:
+    @staticmethod
+    def build(documents: _Given, **options: Unpack[_Vectors]) -> DocumentIndex: ...
+    def extended(self, documents: _Given, **options: Unpack[_Effort]) -> DocumentIndex: ...
+    @staticmethod
+    def load(path: _Path, verify: bool) -> DocumentIndex: ...
+    def save(self, path: _Path) -> None: ...
+    @staticmethod
+    def from_bytes(bytes: bytes) -> DocumentIndex: ...
+    def to_bytes(self) -> bytes: ...
+    def __len__(self) -> int: ...
+    def weighting(self) -> str: ...
+    def search(self, query: str, is_id: bool, top: int) -> list[tuple[Any, float]]: ...
+    def search_batch(
+        self, queries: _Given, top: int, **options: Unpack[_Effort]
+    ) -> list[list[Any]]: ...
+    def explain(self, query: str, id: str) -> list[tuple[str, float]]: ...
+
+def join_documents(
+    left: _Given,
+    right: _Given | None,
+    threshold: float,
+    top: int | None = None,
+    pairs: bool = False,
+    **options: Unpack[_Vectors],
+) -> tuple[_Integers, _Integers, _Floats, _Read, _Read]: ...
+def document_cosines(
+    texts: _Texts, rows: int, first_column: int, **options: Unpack[_Vectors]
+) -> _Floats: ...
+def vector_cosine(a: ArrayLike, b: ArrayLike) -> float: ...
+def character_rules(text: str) -> tuple[str, str]: ...
+
+@final
+class TermCounts:
+    def __new__(
+        cls,
+        texts: _Texts,
+        analyzer: str,
+        shortest: int,
+        lowercase: bool,
+        ngram_range: tuple[int, int],
+        stop_words: Sequence[str],
+        threads: int | None,
+    ) -> Self: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def characters(self) -> str: ...
+    def frequencies(self) -> NDArray[np.uint32]: ...
+    def totals(self) -> NDArray[np.uint64]: ...
+    def vocabulary(self, columns: _Columns) -> dict[str, int]: ...
+    def columns(self, vocabulary: dict[str, int]) -> _Columns: ...
+    def counts(self, columns: _Columns) -> tuple[_Integers, _Columns, NDArray[np.uint64]]: ...
+    def weights(
+        self,
+        columns: _Columns,
+        binary: bool,
+        sublinear: bool,
+        idf: ArrayLike | None,
+        norm: str | None,
+    ) -> tuple[_Floats, _Columns, NDArray[np.uint64]]: ...

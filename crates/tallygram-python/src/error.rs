@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use tallygram::Error;
 
 /// The remedies in messages are the command's options. These are the keywords that do the same.
-const KEYWORDS: [(&str, &str); 8] = [
+const KEYWORDS: [(&str, &str); 12] = [
     (" --encoding", " encoding="),
     (" --skip-invalid", " skip_invalid=True"),
     (" --field", " field="),
@@ -13,6 +13,10 @@ const KEYWORDS: [(&str, &str); 8] = [
     (" --no-quoting", " quoting=False"),
     (" --columns", " columns="),
     (" --dev", " dev="),
+    (" --id-field", " id_field="),
+    (" --min-df", " min_df="),
+    (" --max-df", " max_df="),
+    (" --per line", " per=\"line\""),
     (" --order", " order="),
 ];
 

@@ -5,6 +5,7 @@
 mod arguments;
 mod arrays;
 mod command;
+mod docs;
 mod error;
 mod input;
 mod job;
@@ -22,6 +23,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         command::run_command,
+        docs::{
+            DocumentIndex, TermCounts, character_rules, document_cosines, join_documents,
+            vector_cosine,
+        },
         input::Files,
         kenlm::classes,
         lm::{Classifier, Comparison, Filter, LanguageModel, State, compare, count_ngrams},

@@ -1,0 +1,146 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList};
+use tallygram::docs::{Index, Query, Settings};
+use tallygram::store::Output;
+
+use super::source::{Given, Source, job, settings, value_of};
+use crate::arguments::{Keywords, Object, positive};
+use crate::error::OrRaise;
+use crate::job::Job;
+
+/// What `tallygram.Index` wraps.
+#[pyclass(frozen, module = "tallygram._native")]
+pub struct DocumentIndex(Index);
+
+type Column<'py> = Bound<'py, PyList>;
+
+#[pymethods]
+impl DocumentIndex {
+    #[staticmethod]
+    #[pyo3(signature = (documents, **options))]
+    fn build<'py>(
+        py: Python<'py>,
+        documents: Given,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        let options = Keywords::new(options)?;
+        let (job, settings) = (job(py, &options)?, settings(Settings::default(), &options)?);
+        options.finish()?;
+        let source = Source::of(documents, &settings.analyzer)?;
+        let source = source.borrow(py)?;
+        let build = |runtime: &_| Index::build(source.documents(), &settings, runtime);
+        job.run_sized(source.size(), build).map(Self)
+    }
+
+    #[pyo3(signature = (documents, **options))]
+    fn extended<'py>(
+        &self,
+        py: Python<'py>,
+        documents: Given,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        let (job, source) = self.reading(py, documents, options)?;
+        let source = source.borrow(py)?;
+        job.run(|runtime| self.0.extended(source.documents(), runtime)).map(Self)
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf, verify: bool) -> PyResult<Self> {
+        let index = py.detach(|| Index::open(path)).or_raise()?;
+        if verify {
+            Job::of(py, None)?.run(|runtime| index.verify(runtime))?;
+        }
+        Ok(Self(index))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(Output::create(&path, [])?)).or_raise()
+    }
+
+    #[staticmethod]
+    fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
+        Index::from_bytes(bytes.to_vec()).or_raise().map(Self)
+    }
+
+    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
+        py.detach(|| self.0.to_bytes()).or_raise()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.records().documents() as usize
+    }
+
+    fn weighting(&self) -> String {
+        self.0.settings().weighting.to_string()
+    }
+
+    /// For a text, or else for the document with that id.
+    fn search<'py>(
+        &self,
+        py: Python<'py>,
+        query: &str,
+        is_id: bool,
+        #[pyo3(from_py_with = positive)] top: NonZero<usize>,
+    ) -> PyResult<Vec<(Object<'py>, f64)>> {
+        let query =
+            if is_id { Query::Like(self.0.row_called(query).or_raise()?) } else { query.into() };
+        let hits = py.detach(|| self.0.search(query, top.get()));
+        hits.iter().map(|hit| Ok((self.id(py, hit.document)?, hit.score))).collect()
+    }
+
+    /// The columns `query`, `id`, `rank` and `score`.
+    #[pyo3(signature = (queries, top, **options))]
+    fn search_batch<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Given,
+        #[pyo3(from_py_with = positive)] top: NonZero<usize>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<[Column<'py>; 4]> {
+        let (job, source) = self.reading(py, queries, options)?;
+        let source = source.borrow(py)?;
+        // A query takes about as long as counting a kilobyte does.
+        let size = source.size() + (source.texts.len() << 10);
+        let (results, records) = job.run_sized(size, |runtime| {
+            let (texts, records) = source.documents().load(runtime)?;
+            Ok((self.0.search_batch(&texts, top.get(), runtime)?, records))
+        })?;
+        let [queries, ids, ranks, scores] = std::array::from_fn(|_| PyList::empty(py));
+        for (row, hits) in results.iter().enumerate() {
+            let query = value_of(py, records.id(row))?;
+            for (hit, rank) in hits.iter().zip(1..) {
+                queries.append(&query)?;
+                ids.append(self.id(py, hit.document)?)?;
+                ranks.append(rank)?;
+                scores.append(hit.score)?;
+            }
+        }
+        Ok([queries, ids, ranks, scores])
+    }
+
+    fn explain(&self, query: &str, id: &str) -> PyResult<Vec<(&str, f64)>> {
+        Ok(self.0.explain(query, self.0.row_called(id).or_raise()?))
+    }
+}
+
+impl DocumentIndex {
+    fn id<'py>(&self, py: Python<'py>, row: usize) -> PyResult<Object<'py>> {
+        value_of(py, self.0.records().id(row))
+    }
+
+    /// For a call that reads more texts under this index's settings.
+    fn reading<'py>(
+        &self,
+        py: Python<'py>,
+        texts: Given,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<(Job<'py>, Source)> {
+        let options = Keywords::new(options)?;
+        let job = job(py, &options)?;
+        options.finish()?;
+        Ok((job, Source::of(texts, &self.0.settings().analyzer)?))
+    }
+}

@@ -1,0 +1,142 @@
+//! The arguments that every call on documents takes.
+
+use std::path::PathBuf;
+
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyFloat;
+use tallygram::docs::{Analyzer, Documents, Id, Limit, Ngrams, Per, Settings, Terms};
+use tallygram::input::{Format, Input, InputOptions};
+use tallygram::text::Tokens;
+
+use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain, positive};
+use crate::error::OrRaise;
+use crate::input::{Files, Texts};
+use crate::job::Job;
+use crate::progress::Display;
+
+/// From the options `threads` and `progress`.
+pub fn job<'py>(py: Python<'py>, options: &Keywords<'py>) -> PyResult<Job<'py>> {
+    let display = options.take("progress", Display::of)?.unwrap_or_default();
+    Ok(Job::new(py, options.take("threads", positive)?, display))
+}
+
+/// The settings that the options make of those that would be used without them.
+pub fn settings(base: Settings, options: &Keywords) -> PyResult<Settings> {
+    let mut analyzer = options.take("tokens", named)?.map_or(base.analyzer, Analyzer::of);
+    analyzer.ngrams = options.take("ngrams", ngrams)?.unwrap_or(analyzer.ngrams);
+    analyzer.lowercase = options.flag("lowercase")?.unwrap_or(analyzer.lowercase);
+    options.take("stop_words", |words| match words.extract::<PathBuf>() {
+        Ok(path) => {
+            let options = InputOptions { format: Some(Format::Text), ..Default::default() };
+            let file = Input::files([path], options).or_raise()?;
+            analyzer.stop_at_lines(&file, &Default::default()).or_raise()
+        }
+        Err(_) => analyzer.stop_at(one_or_more(words, plain::<String>)?).or_raise(),
+    })?;
+    Ok(Settings {
+        analyzer,
+        weighting: options.take("weighting", named)?.unwrap_or(base.weighting),
+        min_df: options.take("min_df", limit)?.unwrap_or(base.min_df),
+        max_df: options.take("max_df", limit)?.unwrap_or(base.max_df),
+    })
+}
+
+fn ngrams(value: &Object) -> PyResult<Ngrams> {
+    match one_or_more(value, natural)?[..] {
+        [length] => Ok(Ngrams(length, length)),
+        [shortest, longest] => Ok(Ngrams(shortest, longest)),
+        _ => Err(PyValueError::new_err("expected a length, or the shortest and the longest")),
+    }
+}
+
+fn limit(value: &Object) -> PyResult<Limit> {
+    match value.cast::<PyFloat>() {
+        Ok(share) => Ok(Limit::Share(share.value())),
+        Err(_) => natural(value).map(Limit::Documents),
+    }
+}
+
+/// Lists of tokens are taken only where nothing would cut them again.
+pub fn texts_of(texts: &Object, analyzer: &Analyzer) -> PyResult<Texts> {
+    let cut = if let Terms::Tokens(tokens) = &analyzer.terms { tokens } else { &Tokens::Words };
+    Texts::of(texts, cut)
+}
+
+/// Texts or files, with their ids as JSON, the files' id field, and what a document is in them.
+#[derive(FromPyObject)]
+pub struct Given<'py>(Object<'py>, Vec<PyBackedStr>, Option<String>, Option<String>);
+
+pub struct Source {
+    origin: Origin,
+    ids: Vec<PyBackedStr>,
+    id_field: Option<String>,
+    per: Option<Per>,
+}
+
+enum Origin {
+    Files(Input),
+    Texts(Texts),
+}
+
+/// A source that any thread can read.
+pub struct Borrowed<'a> {
+    source: &'a Source,
+    pub texts: Vec<&'a str>,
+    ids: Vec<&'a str>,
+}
+
+impl Source {
+    pub fn of(Given(texts, ids, id_field, per): Given, analyzer: &Analyzer) -> PyResult<Self> {
+        let origin = match Files::input_of(&texts)? {
+            Some(input) => Origin::Files(input),
+            None => Origin::Texts(texts_of(&texts, analyzer)?),
+        };
+        Ok(Self { origin, ids, id_field, per: per.map(|per| per.parse()).transpose().or_raise()? })
+    }
+
+    pub fn borrow(&self, py: Python) -> PyResult<Borrowed<'_>> {
+        let texts = match &self.origin {
+            Origin::Texts(texts) => texts.with_gaps(py)?.0,
+            Origin::Files(_) => Vec::new(),
+        };
+        Ok(Borrowed { source: self, texts, ids: self.ids.iter().map(|id| &**id).collect() })
+    }
+}
+
+impl Borrowed<'_> {
+    pub fn documents(&self) -> Documents<'_> {
+        let Source { origin, id_field, per, .. } = self.source;
+        match origin {
+            Origin::Files(input) => Documents::files(input).id_field(id_field.as_deref()).per(*per),
+            Origin::Texts(_) => Documents::named(&self.texts, &self.ids),
+        }
+    }
+
+    pub fn is_files(&self) -> bool {
+        matches!(self.source.origin, Origin::Files(_))
+    }
+
+    /// Its bytes, or very many for files.
+    pub fn size(&self) -> usize {
+        if self.is_files() { usize::MAX / 4 } else { size_of_texts(&self.texts) }
+    }
+}
+
+pub fn size_of_texts(texts: &[&str]) -> usize {
+    texts.iter().map(|text| text.len() + 1).sum()
+}
+
+/// An id, or any other JSON, as Python's own value.
+pub fn value_of<'py>(py: Python<'py>, id: Id) -> PyResult<Object<'py>> {
+    match id {
+        Id::Row(row) => row.into_bound_py_any(py),
+        Id::Json(json) if json.starts_with('"') => id.text().into_bound_py_any(py),
+        Id::Json(json) => match json.parse::<i64>() {
+            Ok(number) => number.into_bound_py_any(py),
+            Err(_) => py.import("json")?.call_method1("loads", (json,)),
+        },
+    }
+}

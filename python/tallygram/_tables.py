@@ -1,0 +1,119 @@
+"""Data frames, columns, lists and files as documents, and results in the same form."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ._native import Files
+
+# The command imports this package, and must start without the time that typing takes.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ._native import _Given
+
+_LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+def library_of(value: object) -> str | None:
+    """The data frame library whose frame or column it is."""
+    homes = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((home for home in homes if home in _LIBRARIES), None)
+
+
+def as_list(column: Any) -> list[Any]:
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return list(column)
+
+
+def _named(wanted: str, names: list[Any]) -> Any:
+    """The name itself, else one in another case, as in files."""
+    alike = (name for name in names if str(name).strip().lower() == str(wanted).lower())
+    return wanted if wanted in names else next(alike, None)
+
+
+class Table:
+    """Documents, with their ids and any other columns."""
+
+    def __init__(
+        self, source: Any, field: str | None, id_field: str | None, per: str | None = None
+    ) -> None:
+        self.library = library_of(source)
+        self.id_field = id_field
+        self.per = per
+        self.ids: Any = None
+        self.columns: dict[Any, Any] = {}
+        self.texts = source
+        if isinstance(source, os.PathLike):
+            self.texts = Files(source, field=field or "text")
+        elif isinstance(source, Files):
+            if field is not None:
+                raise TypeError("give field= to Files itself")
+        elif per is not None:
+            raise TypeError("per= is for files")
+        elif self.library and hasattr(type(source), "columns"):
+            self._take_frame(source, "text" if field is None else field)
+        elif field is not None or id_field:
+            raise TypeError("field= and id_field= are for data frames and files")
+        if self.ids is None and self.library == "pandas" and id_field != "":
+            labels = getattr(source, "index", None)
+            if labels is not None and not labels.equals(
+                sys.modules["pandas"].RangeIndex(len(labels))
+            ):
+                self.ids = labels.to_series()
+
+    def _take_frame(self, frame: Any, field: str) -> None:
+        names = list(frame.column_names if self.library == "pyarrow" else frame.columns)
+        if len(set(names)) < len(names):
+            raise ValueError(f"some columns have the same name: {names}")
+        text = _named(field, names)
+        name = _named("id" if self.id_field is None else self.id_field, names)
+        if text is None:
+            raise KeyError(f"no column {field!r} among {names}. Choose one with field=")
+        if name is None and self.id_field:
+            raise KeyError(f"no column {self.id_field!r} among {names}. Correct id_field=")
+        if self.id_field == "":
+            name = None
+        self.texts = frame[text]
+        self.ids = None if name is None else frame[name]
+        self.columns = {other: frame[other] for other in names if other != name}
+
+    def given(self, with_ids: bool = False) -> _Given:
+        """As the native module takes it."""
+        ids = []
+        if with_ids and self.ids is not None:
+            import json
+
+            encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
+            ids = list(map(encode, as_list(self.ids)))
+        return self.texts, ids, self.id_field, self.per
+
+    def learn(self, read: tuple[list[Any], dict[str, list[Any]]] | None) -> None:
+        """Takes the ids and columns that were read from its files."""
+        if read is not None:
+            self.ids, self.columns = read
+            self.columns.pop("id" if self.id_field is None else self.id_field, None)
+
+    def take(self, column: Any, rows: Any, library: str | None) -> Any:
+        """Some rows of one of its columns, fit for a frame of that library."""
+        if column is None:
+            return rows
+        if isinstance(column, list) or library != self.library:
+            values = as_list(column)
+            return [values[row] for row in rows.tolist()]
+        if library == "pandas":
+            return column.iloc[rows].reset_index(drop=True)
+        return column.gather(rows) if library == "polars" else column.take(rows)
+
+
+def result(columns: dict[str, Any], library: str | None) -> Any:
+    """A frame of that library, or else a list with a dict for each row."""
+    if library is None:
+        rows = zip(*map(as_list, columns.values()), strict=True)
+        return [dict(zip(columns, row)) for row in rows]  # noqa: B905
+    module = sys.modules[library]
+    return module.table(columns) if library == "pyarrow" else module.DataFrame(columns)

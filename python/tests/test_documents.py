@@ -1,0 +1,119 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.io
+import scipy.sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import tallygram as tg
+
+FIRMS = {"id": [7, 8, 9], "name": ["Acme Ltd", None, "ACME Ltd"], "staff": [1.5, 2.0, 3.0]}
+OTHERS = {"Name": ["Globex", "Acme Ltd"], "city": ["York", "Leeds"]}
+FRAMES = [pd.DataFrame, pl.DataFrame, pa.table]
+
+
+def rows_of(frame):
+    return pa.table(frame).to_pylist()
+
+
+def test_the_worked_values():
+    texts = ["the cat sat on the mat", "the dog sat", "the cat chased the cat"]
+    cosines = tg.cosine(texts, weighting="tfidf")
+    assert cosines[[0, 0, 1], [1, 2, 2]] == pytest.approx([0.084770, 0.145398, 0], abs=1e-6)
+    assert tg.cosine(texts[0], texts[1:], weighting="tfidf").tolist() == cosines[0, 1:].tolist()
+    assert (tg.cosine("a b", "B a"), tg.cosine("a", ""), tg.cosine(np.ones(2), [0, 0])) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_frames_come_back_as_frames(frame):
+    firms = frame(FIRMS)
+    joined = tg.match(firms, frame(OTHERS), "name", min_similarity=0.9)
+    assert type(joined) is type(firms)
+    assert rows_of(joined)[1] == {
+        **{"left": 9, "right": 1, "similarity": 1.0, "left_name": "ACME Ltd", "left_staff": 3.0},
+        **{"right_Name": "Acme Ltd", "right_city": "Leeds"},
+    }
+    assert rows_of(tg.dedup(firms, "name")) == [{"kept": 7, "duplicate": 9, "similarity": 1.0}]
+    assert rows_of(tg.dedup(firms["name"])) == [{"kept": 0, "duplicate": 2, "similarity": 1.0}]
+    assert [row["id"] for row in rows_of(tg.drop_duplicates(firms, "name"))] == [7, 8]
+    assert len(tg.dedup(frame(OTHERS), "name")) == 0
+    hits = tg.Index.build(firms, field="name").search_batch(frame(OTHERS), field="name", top=1)
+    assert rows_of(hits) == [{"query": 1, "id": 7, "rank": 1, "score": 1.0}]
+
+
+def test_pandas_labels_are_ids_and_sides_may_differ():
+    names = pd.Series(FIRMS["name"], index=["x", "y", "z"])
+    assert tg.dedup(names)["duplicate"].tolist() == ["z"]
+    assert tg.dedup(names, id_field="")["duplicate"].tolist() == [2]
+    joined = tg.match(pl.DataFrame(OTHERS), names.to_frame("firm"), "name", right_field="firm")
+    assert joined.select("left", "right", "right_firm").rows() == [(1, "x", "Acme Ltd")]
+
+
+def test_python_and_the_command_agree(command, train):
+    assert tg.dedup(Path("train.txt"), ngrams=(1, 2)) == command(
+        "docs dedup train.txt --ngrams 1-2"
+    )
+    left, right = Path("test.txt"), tg.Files("train.txt")
+    assert tg.match(left, right, top=2) == command("docs match test.txt train.txt --top 2")
+    index = tg.Index.build(train, ids=range(1, len(train) + 1), weighting="bm25", min_df=2)
+    index.save("ours.tgi")
+    command("docs index train.txt -o theirs.tgi --weighting bm25 --min-df 2")
+    expected = command("docs search ours.tgi --queries test.txt")
+    assert tg.Index.load("theirs.tgi", verify=True).search_batch(left) == expected
+
+
+def test_an_index_grows_and_pickles(train):
+    whole, grown = tg.Index.build(train), tg.Index.build(train[:100])
+    grown.add(iter(train[100:]))
+    assert pickle.dumps(grown) == pickle.dumps(whole)
+    copy = pickle.loads(pickle.dumps(whole))
+    assert len(copy) == len(train)
+    assert copy.like(5, top=3) == [hit for hit in whole.search(train[5], top=4) if hit[0] != 5][:3]
+
+
+@pytest.mark.parametrize("name", ["m.npz", "m.mtx", "m.mtx.gz"])
+def test_scipy_reads_the_matrix_that_sklearn_would_make(command, train, name):
+    command(f"docs vectorize train.txt -o {name} --tokens sklearn --normalize --min-df 30")
+    matrix = scipy.sparse.load_npz(name) if name == "m.npz" else scipy.io.mmread(name)
+    theirs = TfidfVectorizer(min_df=30)
+    assert abs(matrix - theirs.fit_transform(train)).max() < 1e-12
+    terms = Path(f"{name}.vocab").read_text(encoding="utf-8").splitlines()
+    assert terms == theirs.get_feature_names_out().tolist()
+
+
+def test_parquet_keeps_its_ids_and_columns(command):
+    pl.DataFrame(FIRMS).select("staff", "name", "id").write_parquet("firms.parquet")
+    rows = command("docs dedup firms.parquet --field name -o kept.parquet")
+    assert rows == [{"kept": 7, "duplicate": 9, "similarity": 1.0}]
+    assert pl.read_parquet("kept.parquet").equals(pl.read_parquet("firms.parquet")[:2])
+    Path("others.jsonl").write_text(json.dumps({"name": "acme ltd"}))
+    [row] = command("docs match others.jsonl firms.parquet --field name")
+    assert (row["right"], row["right_staff"]) == (7, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: tg.dedup("one text"), TypeError, "not one str"),
+        (lambda: tg.dedup(["a"], min_similarity=0), ValueError, "above 0"),
+        (lambda: tg.dedup(["a"], memory="1G"), TypeError, "memory"),
+        (lambda: tg.dedup(["a"], field="name"), TypeError, "data frames"),
+        (lambda: tg.dedup(pd.DataFrame(OTHERS)), KeyError, "Name"),
+        (lambda: tg.dedup(["a"], max_df=1.5), ValueError, "between 0 and 1"),
+        (lambda: tg.match(["a"], ["a"], top=0), ValueError, "from 1 up"),
+        (lambda: tg.Index.build(["a"], ids=[1, 2]), ValueError, "2 for 1"),
+        (lambda: tg.Index.build(["a"], ids=["x"]).add(["b"]), ValueError, "have no"),
+        (lambda: tg.Index.build(["a"]).like(1), ValueError, "0 documents"),
+        (lambda: tg.Index.load("train.txt"), ValueError, "not a tallygram index"),
+        (lambda: tg.cosine([1, 2], [1]), ValueError, "same length"),
+    ],
+)
+def test_refusals(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
