@@ -8,6 +8,7 @@ keeps, as they are, to OUTPUT with its number added.
 """
 
 import json
+import math
 import multiprocessing
 import os
 import sys
@@ -33,7 +34,7 @@ def by_whitespace(model: str) -> Callable[[str], float]:
     def perplexity(text: str) -> float:
         lines = [line for line in text.encode().split(b"\n") if line]
         tokens = len(lines) + sum(len(line.split()) for line in lines)
-        return float(10 ** (-sum(map(score, lines)) / tokens))
+        return float(10 ** (-sum(map(score, lines)) / tokens)) if lines else math.inf
 
     return perplexity
 

@@ -12,6 +12,7 @@ import sentencepiece
 
 import tallygram as tg
 from harness import CORPORA, DATATROVE, PEER_PYTHON, REPO, ROOT, client, quote, run
+from kenlm_tools import query_perplexity
 
 SETTINGS = {
     "unigram": {},
@@ -56,9 +57,9 @@ def texts():
 
 
 def train_pieces(texts, folder, **settings):
-    sample = [text for text in texts[:8000:4] if len(text) < 2000]
-    sample += (CORPORA / "brown.train").read_text().split("\n")[:1500]
-    settings = {"vocab_size": 3000, "character_coverage": 0.98, "minloglevel": 2} | settings
+    sample = [text for text in texts[:8000:8] if len(text) < 2000]
+    sample += (CORPORA / "brown.train").read_text().split("\n")[:700]
+    settings = {"vocab_size": 2500, "character_coverage": 0.98, "minloglevel": 2} | settings
     prefix = folder / "pieces"
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(sample), model_prefix=str(prefix), **settings
@@ -126,15 +127,30 @@ def test_normalizers(rules, texts, tmp_path):
         assert "".join(ours.tokenize(text)) == expected.replace(" ", "▁"), text[:200]
 
 
+def test_kenlm_reads_arpa_that_holds_its_pieces(texts, tmp_path):
+    train_pieces(texts, tmp_path, **SETTINGS["char"])
+    text = quote(CORPORA / "brown.dev")
+    run(
+        f"tallygram lm train {text} --order 3 --tokens sentencepiece:pieces.model -o lm.arpa",
+        tmp_path,
+    )
+    (tmp_path / "pieces.model").unlink()
+    ours = tg.LanguageModel.load(tmp_path / "lm.arpa")
+    (tmp_path / "line").write_text(" ".join(ours.tokenize("The jury said so.")) + "\n")
+    theirs = query_perplexity(run("query lm.arpa <line", tmp_path))
+    assert ours.perplexity(["The jury said so."]) == pytest.approx(theirs, rel=1e-5)
+    assert ours.sample(1, prompt="The jury")[0].startswith("The jury")
+
+
 def test_a_pair_of_files_as_ccnet_publishes_them(texts, tmp_path):
     pieces = sentencepiece.SentencePieceProcessor(model_file=str(train_pieces(texts, tmp_path)))
-    lines = (CORPORA / "brown.train").read_text().lower().split("\n")[:10_000]
+    lines = (CORPORA / "brown.train").read_text().lower().split("\n")[:4000]
     (tmp_path / "train").write_text("\n".join(map(" ".join, pieces.encode_as_pieces(lines))) + "\n")
     run("lmplz -o 5 -S 200M --discount_fallback <train >en.arpa", tmp_path)
     run("build_binary en.arpa en.arpa.bin", tmp_path)
     held_out = (CORPORA / "brown.test").read_text().split("\n")
     documents = ["\n".join(held_out[start : start + 5]) for start in range(0, len(held_out), 5)]
-    documents += [text for text in texts[:12_000:3] if len(text) < 2000]
+    documents += [text for text in texts[:14_000:4]] + [max(texts, key=len)]
     records = "".join(json.dumps({"text": text}) + "\n" for text in documents)
     (tmp_path / "crawl.jsonl").write_text(records)
 
@@ -143,8 +159,4 @@ def test_a_pair_of_files_as_ccnet_publishes_them(texts, tmp_path):
     tokens = "--tokens sentencepiece:pieces.model --normalize datatrove"
     rows = run(f"tallygram lm score en.arpa.bin crawl.jsonl {tokens}", tmp_path).stdout
     ours = [round(float(row.split()[3]), 1) for row in rows.splitlines()]
-    # KenLM sums in single precision, which can tip the last digit.
-    assert ours == pytest.approx(theirs, abs=0.1001, rel=1e-4)
-    same = sum(a == b for a, b in zip(ours, theirs, strict=True))
-    print(f"{same} of {len(ours)} are equal")
-    assert same > 0.9 * len(ours) and len(set(ours)) > 1000
+    assert ours == theirs and len(set(ours)) > 1000

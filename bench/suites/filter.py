@@ -67,29 +67,41 @@ def train(folder: Path) -> None:
 
 def with_pieces(folder: Path, ratios: Ratios) -> None:
     ours = {"probing file": f"pieces.bin {PIECES}", "`.tgm`": "pieces.tgm"}
-    compare(folder, ratios, "SentencePiece", ("datatrove", "pieces.bin pieces.model"), ours, 8)
+    peer = ("datatrove", "pieces.bin pieces.model")
+    compare(folder, ratios, "SentencePiece, documents", "crawl.jsonl", peer, ours, 8)
 
 
 def with_whitespace(folder: Path, ratios: Ratios) -> None:
     ours = {"probing file": "words.bin", "`.tgm`": "words.tgm"}
-    compare(folder, ratios, "Whitespace", ("json + kenlm", "words.bin"), ours, 6)
+    peer = ("json + kenlm", "words.bin")
+    compare(folder, ratios, "Whitespace, documents", "crawl.jsonl", peer, ours, 6)
+    entries = (CORPORA / "entries.jsonl").read_bytes()
+    with open(folder / "entries.jsonl", "wb") as repeated:
+        repeated.writelines([entries] * round(CRAWL_BYTES / len(entries)))
+    compare(folder, ratios, "Whitespace, entries", "entries.jsonl", peer, ours, 6)
 
 
 def compare(
-    folder: Path, ratios: Ratios, job: str, peer: tuple[str, str], ours: dict[str, str], target: int
+    folder: Path,
+    ratios: Ratios,
+    job: str,
+    records: str,
+    peer: tuple[str, str],
+    ours: dict[str, str],
+    target: int,
 ) -> None:
     """Both sides keep about 30%, by the same limit."""
-    run("head -n 5000 crawl.jsonl > first.jsonl", folder)
+    run(f"head -n 5000 {records} > first.jsonl", folder)
     rows = run(f"tallygram lm score {ours['`.tgm`']} first.jsonl", folder).stdout.splitlines()
     cut = statistics.quantiles((float(row.split()[3]) for row in rows), n=10)[2]
     # datatrove rounds to tenths.
     limit = f"{cut:.1f}5"
     script = f"{quote(PEER_PYTHON)} {quote(REPO / 'bench/python_filter.py')} {os.cpu_count()}"
     script = f"PYTHONPATH={quote(client(*DATATROVE))} {script}"
-    run(f"cat crawl.jsonl {peer[1]} > /dev/null", folder)
-    theirs = run(f"{script} {limit} crawl.jsonl theirs {peer[1]}", folder)
+    run(f"cat {records} {peer[1]} > /dev/null", folder)
+    theirs = run(f"{script} {limit} {records} theirs {peer[1]}", folder)
     for kind, model in ours.items():
-        command = f"tallygram lm filter {model} crawl.jsonl --max-perplexity {limit} --json"
+        command = f"tallygram lm filter {model} {records} --max-perplexity {limit} --json"
         timed = median_run(f"{command} -o kept.jsonl", folder, 3)
         require_close(json.loads(timed.stdout)["kept"], int(theirs.stdout), 1e-4, "records kept")
         ratios.add(f"{job}, {kind}", peer[0], theirs.seconds, timed.seconds, target)

@@ -83,6 +83,16 @@ def test_parquet_keeps_its_types_and_metadata(lm, texts, options):
     np.testing.assert_array_equal(scored["lm_perplexity"].to_numpy(), expected)
 
 
+def test_parquet_becomes_json_lines(lm, held_out):
+    table = table_of(held_out)
+    pq.write_table(table, "in.parquet")
+    tg.Filter(lm).run("in.parquet", "out.jsonl")
+    rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    for name in ("nested", "id", "text", "vector", "flag", "nothing"):
+        assert [row[name] for row in rows] == table[name].to_pylist()
+    assert [row["when"] for row in rows] == table["when"].cast(pa.int64()).to_pylist()
+
+
 def test_other_readers_see_added_columns(lm, held_out):
     frame = pd.DataFrame({"text": held_out, "kind": pd.Categorical(["a"] * len(held_out))})
     frame.to_parquet("pandas.parquet")
@@ -160,6 +170,7 @@ def test_a_normalised_text_is_one_sentence_however_it_arrives(command):
     assert lm.tokenize(texts[0]) == ["el", "pago", "0", "€"]
     command("lm train in.jsonl --order 2 --normalize datatrove -o lm.arpa")
     expected = [lm.score(texts[1])] * 2
+    assert expected[0] == np.float32(expected[0])
     assert pickle.loads(pickle.dumps(lm)).score_batch(texts).tolist() == expected
     assert [row["log10_prob"] for row in command("lm score lm.arpa in.jsonl")] == expected
     assert lm.evaluate(texts)["log10_prob"] == sum(expected)

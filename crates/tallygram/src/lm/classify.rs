@@ -110,7 +110,8 @@ impl Classifier {
             scores.resize(block.records().len() * width, 0.0);
             for (index, (model, &share)) in self.models.iter().zip(&self.unknown_shares).enumerate()
             {
-                for (text, scores) in scorer.run_records(model, block).zip(scores.chunks_mut(width))
+                for (text, scores) in
+                    scorer.run(model, block).by_record(block).zip(scores.chunks_mut(width))
                 {
                     scores[index] =
                         text.map_or(f64::NEG_INFINITY, |text| likelihood(text.score(), share));

@@ -138,9 +138,11 @@ impl Filter {
         block: &Decoded,
         figures: &mut Vec<Figures>,
     ) {
-        let mut others = self.against.as_ref().map(|(model, _)| other.run_records(model, block));
+        let scored = own.run(&self.model, block);
+        let others = self.against.as_ref().map(|(model, _)| other.run_again(model, scored));
+        let mut others = others.map(|others| others.by_record(block));
         figures.clear();
-        figures.extend(own.run_records(&self.model, block).map(|text| {
+        figures.extend(scored.by_record(block).map(|text| {
             let other = others.as_mut().and_then(Iterator::next).flatten().map(|text| text.score());
             let measure = text.map(|text| self.measure(text.score(), other));
             measure.map_or([f64::NAN; 2], |measure| [measure.perplexity, measure.difference])
@@ -168,8 +170,8 @@ impl Filter {
 }
 
 fn unknown_penalty(model: &Model) -> f64 {
-    let words = END_ID + 1..model.description().ngrams[0] as u32;
-    let probs = words.map(|word| model.prob_of(&[word])).filter(|&prob| prob > NEVER);
+    let words = END_ID + 1..model.id_count();
+    let probs = words.map(|word| model.unigram_prob(word)).filter(|&prob| prob > NEVER);
     let rarest = probs.reduce(f32::min).map_or(0.0, f64::from);
-    (rarest - f64::from(model.prob_of(&[UNKNOWN_ID]))).min(0.0)
+    (rarest - f64::from(model.unigram_prob(UNKNOWN_ID))).min(0.0)
 }

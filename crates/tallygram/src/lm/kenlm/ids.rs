@@ -49,7 +49,7 @@ pub(in crate::lm) struct Ids {
     /// How many ids the file has.
     theirs: u32,
     /// How many we have.
-    pub(super) ours: u32,
+    pub(in crate::lm) ours: u32,
 }
 
 impl Ids {

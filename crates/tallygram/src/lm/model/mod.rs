@@ -272,6 +272,19 @@ impl Model {
         }
     }
 
+    /// How many word ids there are, whether or not it has their spellings.
+    pub(super) fn id_count(&self) -> u32 {
+        self.binary().map_or_else(|| self.view().unigrams.len() as u32, |binary| binary.ids.ours)
+    }
+
+    /// The log10 probability of one of those without any context.
+    pub(super) fn unigram_prob(&self, word: u32) -> f32 {
+        match self.binary() {
+            Some(_) => self.prob_of(&[word]),
+            None => self.view().unigrams[word as usize].prob,
+        }
+    }
+
     /// This model in our own format, whose n-grams can be listed. A trie's words get new ids.
     pub(super) fn indexed(&self, runtime: &Runtime) -> Result<Self> {
         match self.file {

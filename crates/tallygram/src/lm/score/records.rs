@@ -29,7 +29,7 @@ impl Model {
         let job = destination.job(&fields[..width], || format!("score {}", self.fingerprint()))?;
         let work = |(scorer, tokens): &mut (Scorer, String), rows: &mut Rows, (): &mut ()| {
             let (block, as_answers) = (rows.block().decoded(), rows.takes_answers());
-            for (index, text) in scorer.run_records(self, block).enumerate() {
+            for (index, text) in scorer.run(self, block).by_record(block).enumerate() {
                 let Some(text) = text else {
                     let (number, count) = (Value::Number(f64::NAN), Value::Count(0));
                     let values = [number, count, count, number, Value::Null];

@@ -8,7 +8,7 @@ use super::{Score, WordScore};
 use crate::input::{Decoded, count_lines};
 use crate::lm::sentences::Sentences;
 use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
-use crate::text::{SENTENCE_END, SENTENCE_START};
+use crate::text::{Normalize, SENTENCE_END, SENTENCE_START};
 
 #[derive(Default)]
 pub(in crate::lm) struct Scorer {
@@ -24,17 +24,13 @@ impl Scorer {
         Scored::of(model, spaced, &mut self.sentences, &mut self.batch)
     }
 
-    /// The score of each record of a block in turn, if it has text.
-    pub(in crate::lm) fn run_records<'a>(
+    /// Scores the same tokens with another model, which must have the same tokeniser.
+    pub(in crate::lm) fn run_again<'a>(
         &'a mut self,
         model: &Model,
-        block: &'a Decoded,
-    ) -> impl Iterator<Item = Option<ScoredText<'a>>> + use<'a> {
-        let mut texts = self.run(model, block).texts();
-        // A record's text ends in a newline.
-        block
-            .records()
-            .map(move |record| record.text.map(|text| texts.take(&text[..text.len() - 1])))
+        first: Scored<'a>,
+    ) -> Scored<'a> {
+        Scored::of(model, first.spaced, &mut self.sentences, &mut self.batch)
     }
 
     pub(super) fn run_texts(&mut self, model: &Model, texts: &[impl AsRef<str>]) -> Scored<'_> {
@@ -68,8 +64,7 @@ pub(in crate::lm) struct Scored<'a> {
     pub(super) sentences: &'a Sentences,
     batch: &'a Batch,
     spaced: &'a str,
-    /// Whether each text is one sentence, however many lines it had.
-    joins_lines: bool,
+    normalize: Option<Normalize>,
 }
 
 impl<'a> Scored<'a> {
@@ -83,7 +78,7 @@ impl<'a> Scored<'a> {
         // A text without words is scored as this, the empty sentence.
         sentences.ids.extend([START_ID, END_ID]);
         batch.run(model, &sentences.ids);
-        Self { sentences, batch, spaced, joins_lines: model.description().tokenizer.joins_lines() }
+        Self { sentences, batch, spaced, normalize: model.description().tokenizer.normalize }
     }
 
     /// The score of each sentence in turn.
@@ -96,6 +91,18 @@ impl<'a> Scored<'a> {
         self.predicted(0..self.sentences.line_ends.len())
             .flatten()
             .map(move |index| self.word_score(index))
+    }
+
+    /// Each record in turn of the block that was scored, if it has text.
+    pub(in crate::lm) fn by_record(
+        self,
+        block: &Decoded,
+    ) -> impl Iterator<Item = Option<ScoredText<'a>>> {
+        let mut texts = self.texts();
+        // A record's text ends in a newline.
+        block
+            .records()
+            .map(move |record| record.text.map(|text| texts.take(&text[..text.len() - 1])))
     }
 
     /// Takes the lines as texts, one after another.
@@ -112,13 +119,18 @@ impl<'a> Scored<'a> {
 
     fn sum(self, ids: Range<usize>) -> Score {
         let mut score = Score { tokens: ids.len() as u64, ..Score::default() };
-        for (&id, &prob) in self.sentences.ids[ids.clone()].iter().zip(&self.batch.probs[ids]) {
+        let probs = &self.batch.probs[ids.clone()];
+        for (&id, &prob) in self.sentences.ids[ids].iter().zip(probs) {
             let is_oov = id == UNKNOWN_ID;
             score.log10_prob += f64::from(prob);
             score.known_log10_prob +=
                 f64::from(f32::from_bits(prob.to_bits() * u32::from(!is_oov)));
             score.oov += u64::from(is_oov);
             score.impossible += u64::from(prob == f32::NEG_INFINITY);
+        }
+        if self.normalize == Some(Normalize::Datatrove) {
+            // datatrove's figures have the rounding of KenLM's single-precision sum.
+            score.log10_prob = probs.iter().sum::<f32>().into();
         }
         score
     }
@@ -141,8 +153,11 @@ pub(in crate::lm) struct Texts<'a> {
 impl<'a> Texts<'a> {
     /// The scores of the next text, which is this one.
     pub(in crate::lm) fn take(&mut self, text: &str) -> ScoredText<'a> {
-        let lines =
-            if self.scored.joins_lines { 1 } else { count_lines(text.as_bytes()) as usize + 1 };
+        let lines = if self.scored.normalize.is_some() {
+            1
+        } else {
+            count_lines(text.as_bytes()) as usize + 1
+        };
         let newline = memchr::memchr_iter(b'\n', self.rest.as_bytes()).nth(lines - 1);
         let (spaced, rest) = self.rest.split_at(newline.map_or(0, |at| at + 1));
         let lines = self.next_line..self.next_line + lines;
