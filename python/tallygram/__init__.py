@@ -11,6 +11,7 @@
 
 from ._documents import Index, cosine, dedup, drop_duplicates, match
 from ._native import (
+    Aligner,
     Beta,
     Categorical,
     Classifier,
@@ -27,12 +28,15 @@ from ._native import (
     Probabilities,
     State,
     __version__,
+    alignment_error,
     compare,
     count_ngrams,
     estimate,
+    symmetrize,
 )
 
 __all__ = [
+    "Aligner",
     "Beta",
     "Categorical",
     "Classifier",
@@ -50,6 +54,7 @@ __all__ = [
     "Probabilities",
     "State",
     "__version__",
+    "alignment_error",
     "compare",
     "cosine",
     "count_ngrams",
@@ -57,4 +62,5 @@ __all__ = [
     "drop_duplicates",
     "estimate",
     "match",
+    "symmetrize",
 ]

@@ -152,7 +152,7 @@ fn reason(error: Error) -> String {
     }
 }
 
-fn parse_format(text: &str) -> Result<(Format, Option<Compression>), String> {
+pub fn parse_format(text: &str) -> Result<(Format, Option<Compression>), String> {
     match text.split_once('.') {
         Some((format, compression)) => Ok((parse(format)?, Some(parse(compression)?))),
         None => Ok((parse(text)?, None)),

@@ -1,5 +1,6 @@
 //! The `tallygram` command as a function, so that other packages can ship it too.
 
+mod align;
 mod args;
 mod docs;
 mod kenlm;
@@ -41,6 +42,9 @@ enum Command {
     /// Vectorise documents, search them, match two lists and find duplicates
     #[command(subcommand)]
     Docs(docs::Command),
+    /// Align the words of parallel text
+    #[command(subcommand)]
+    Align(align::Command),
     /// Estimate probabilities from counts, and see what a prior does
     #[command(subcommand)]
     Stats(stats::Command),
@@ -48,6 +52,8 @@ enum Command {
     Query(kenlm::Query),
     #[command(name = "build_binary")]
     BuildBinary(kenlm::BuildBinary),
+    #[command(name = "fast_align")]
+    FastAlign(align::FastAlign),
 }
 
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
@@ -63,6 +69,8 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     let outcome = match cli.command {
         Command::Lm(command) => command.run(&session),
         Command::Docs(command) => command.run(&session),
+        Command::Align(command) => command.run(&session),
+        Command::FastAlign(command) => command.run(&session),
         Command::Lmplz(command) => command.run(&session),
         Command::Query(command) => command.run(&session),
         Command::BuildBinary(command) => command.run(&session),

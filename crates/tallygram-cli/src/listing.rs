@@ -24,6 +24,8 @@ pub enum Cell<'a> {
     Number(f64),
     /// A probability in a grid, where room is short.
     Brief(f64),
+    /// A fraction, which only the text shows as a percentage.
+    Percent(f64),
     Missing,
 }
 
@@ -46,6 +48,7 @@ impl Cell<'_> {
             }
             (Self::Number(x), _) if (1e-3..1e9).contains(&x.abs()) => format!("{x:.6}"),
             (Self::Count(x) | Self::Number(x), _) => format!("{x:.3e}"),
+            (Self::Percent(x), _) => format!("{:.2}%", 100.0 * x),
             (Self::Missing, _) => "-".to_owned(),
         }
     }
@@ -54,7 +57,7 @@ impl Cell<'_> {
         match (self, self.whole()) {
             (_, Some(whole)) => whole.into(),
             (Self::Text(text), _) => text.into(),
-            (Self::Count(x) | Self::Number(x) | Self::Brief(x), _) => x.into(),
+            (Self::Count(x) | Self::Number(x) | Self::Brief(x) | Self::Percent(x), _) => x.into(),
             (Self::Missing, _) => Value::Null,
         }
     }

@@ -6,6 +6,7 @@ use tallygram::Error;
 
 /// The remedies in messages are the command's options. These are the keywords that do the same.
 const KEYWORDS: [(&str, &str); 12] = [
+const KEYWORDS: [(&str, &str); 10] = [
     (" --encoding", " encoding="),
     (" --skip-invalid", " skip_invalid=True"),
     (" --field", " field="),
@@ -18,6 +19,8 @@ const KEYWORDS: [(&str, &str); 12] = [
     (" --max-df", " max_df="),
     (" --per line", " per=\"line\""),
     (" --order", " order="),
+    (" --target", " target="),
+    (" --gold-first", " gold_first=True"),
 ];
 
 pub fn exception(error: Error) -> PyErr {

@@ -2,6 +2,7 @@
 //!
 //! The comments on classes and methods are their Python docstrings, whose examples are tested.
 
+mod align;
 mod arguments;
 mod arrays;
 mod command;
@@ -22,6 +23,7 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::{
+        align::{Aligner, alignment_error, symmetrize},
         command::run_command,
         docs::{
             DocumentIndex, TermCounts, character_rules, document_cosines, join_documents,

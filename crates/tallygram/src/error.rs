@@ -167,6 +167,50 @@ pub enum Problem {
     )]
     UnclearColumns(Vec<String>),
 
+    #[error("holds no pair with words on both sides")]
+    NoPairs,
+    #[error(
+        "expected `source ||| target`, or a tab between the two. \
+         If the translations are in another file, name it with --target"
+    )]
+    NotAPair,
+    #[error("the line has {0} fields. Choose the two sides with --columns, or use --skip-invalid")]
+    UnclearSides(usize),
+    #[error("the line has only {0} fields. Correct --columns, or use --skip-invalid")]
+    TooFewColumns(usize),
+    #[error("both files hold whole pairs, where each should hold one side. Join them into one")]
+    PairsInBothFiles,
+    #[error(
+        "this is read line by line, so it must be plain text or TSV. If it is, pass --format text"
+    )]
+    NotLines,
+    #[error(
+        "has {lines} lines, but {other} has {other_lines}. Each line must go with one of the other"
+    )]
+    LengthsDiffer { lines: u64, other: String, other_lines: u64 },
+    #[error(
+        "a side has more than the limit of {0} tokens. Cut it into sentences, or use --skip-invalid"
+    )]
+    SentenceTooLong(usize),
+    #[error(
+        "{0:?} is not a link. Write i-j or i?j from 0 up, or `sentence i j S|P` from 1 up on every line"
+    )]
+    NotALink(String),
+    #[error("holds no links")]
+    NoLinks,
+    #[error(
+        "the link {}-{} lies outside pair {pair}, which has {} and {} tokens. Positions count from 0, \
+         and links for only some pairs describe the last ones, unless --gold-first is given",
+        link.0, link.1, lengths[0], lengths[1]
+    )]
+    LinkOutside { link: (u16, u16), pair: usize, lengths: [usize; 2] },
+    #[error(
+        "describes {gold} pairs, but only {pairs} were aligned. Append the gold text to the corpus"
+    )]
+    TooMuchGold { gold: usize, pairs: usize },
+    #[error("expected a word, its translation and the natural log of its probability")]
+    NotAParameter,
+
     #[error("not a tallygram {0}")]
     ForeignFile(&'static str),
     #[error("format version {found} is newer than version {supported}. Upgrade tallygram")]

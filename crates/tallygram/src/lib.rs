@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`lm`] | Training n-gram language models and scoring text with them. Start here |
 //! | [`docs`] | Documents as vectors: tf-idf, search, fuzzy matching and deduplication |
+//! | [`align`] | Aligning the words of parallel text |
 //! | [`stats`] | Distributions, estimates and tables of counts |
 //! | [`plot`] | Drawing series as SVG or PNG |
 //! | [`input`] | Naming the text to read: files, folders, records, or a string |
@@ -37,9 +38,11 @@
 compile_error!("tallygram's files are little-endian and are read in place");
 
 pub mod docs;
+pub mod align;
 mod error;
 pub mod input;
 pub mod lm;
+mod names;
 pub mod plot;
 pub mod records;
 mod runtime;

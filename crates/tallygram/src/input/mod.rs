@@ -9,6 +9,7 @@ mod compression;
 mod format;
 mod json;
 mod labels;
+mod line_reader;
 mod lines;
 mod parquet;
 mod parts;
@@ -26,6 +27,7 @@ pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
 pub(crate) use cells::{Cells, Values};
 pub use compression::Compression;
 pub use format::{Encoding, Format};
+pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
 pub(crate) use reader::{Keeps, Reader, Request};
@@ -161,9 +163,14 @@ impl Input {
 
     /// The error for a problem with the input as a whole.
     pub(crate) fn error(&self, problem: Problem) -> Error {
+        problem.in_file(self.name())
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &Path {
         match &self.sources[..] {
-            [only] => problem.in_file(only.name()),
-            _ => problem.in_file(Path::new("the input")),
+            [only] => only.name(),
+            _ => Path::new("the input"),
         }
     }
 }

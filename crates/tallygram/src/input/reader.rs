@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{Error, Problem, Result, Runtime, Unit};
 
-const SHORT_BLOCK_BYTES: usize = 32 << 10;
+pub(super) const SHORT_BLOCK_BYTES: usize = 32 << 10;
 
 /// What is wanted from the input. Decoding a block needs it too.
 #[derive(Clone, Copy)]
@@ -74,6 +74,8 @@ pub(crate) struct Reader<'a> {
     sniffs_compression: bool,
     takes_whole_files: bool,
     records_read: u64,
+    /// Whether every file is read as plain lines, whatever its format.
+    pub(super) takes_lines: bool,
 }
 
 enum OpenSource {
@@ -99,6 +101,7 @@ impl<'a> Reader<'a> {
             runtime,
             sniffs_compression: input.sniffs_compression,
             takes_whole_files: false,
+            takes_lines: false,
         }
     }
 
@@ -216,6 +219,7 @@ impl<'a> Reader<'a> {
     fn open(&self, source: &'a Source) -> Result<(&'a Path, Format, OpenSource)> {
         let (options, name) = (self.request.options, source.name());
         let (format, compression) = (options.format_of(source), options.compression_of(source));
+        let format = if self.takes_lines { Format::Text } else { format };
         let bytes = || match source.open(self.runtime)? {
             stream if self.sniffs_compression => stream.decompressed_by_content(),
             stream => stream.decompressed(compression),

@@ -13,6 +13,7 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
+mod cell_grid;
 mod chart;
 mod contour;
 mod dashes;
@@ -22,6 +23,7 @@ mod histogram;
 mod style;
 mod triangle;
 
+pub use cell_grid::{CellGrid, CellMark};
 pub use chart::{Axis, Chart, Mark, Series};
 pub use figure::{Figure, ImageFormat};
 pub use heat_map::HeatMap;

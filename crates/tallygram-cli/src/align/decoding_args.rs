@@ -1,0 +1,27 @@
+//! The options that turn a model's probabilities into links.
+
+use clap::Args;
+use tallygram::align::{Decoding, Direction, Symmetrization};
+
+use crate::args::parse;
+
+#[derive(Args)]
+#[command(next_help_heading = "Links")]
+pub struct DecodingArgs {
+    /// both; forward, where a target token has at most one link; or reverse [default: both, or the model's]
+    #[arg(long, value_parser = parse::<Direction>)]
+    pub direction: Option<Direction>,
+    /// Combine each direction's best links by intersect, union, grow-diag, grow-diag-final or
+    /// grow-diag-final-and [default: the last, except that hmm uses --threshold]
+    #[arg(long, value_parser = parse::<Symmetrization>)]
+    method: Option<Symmetrization>,
+    /// For hmm, link two tokens where the mean of the two posteriors reaches this [default: 0.5]
+    #[arg(long, value_name = "P")]
+    threshold: Option<f64>,
+}
+
+impl DecodingArgs {
+    pub fn get(&self) -> Decoding {
+        Decoding { direction: self.direction, method: self.method, threshold: self.threshold }
+    }
+}

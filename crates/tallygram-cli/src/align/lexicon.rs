@@ -1,0 +1,144 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::Serialize;
+use tallygram::align::{self, Aligner, Direction, LexiconOptions, LinkedPairs, Translation};
+use tallygram::stats::Estimator;
+use tallygram::store::Output;
+use tallygram::{Error, Result};
+
+use super::pair_args::{PairArgs, PlacementArgs, read_links, read_pairs};
+use super::rows;
+use crate::args::{TokenArgs, parse};
+use crate::row::{push_json, push_number};
+use crate::session::Session;
+
+/// Print a dictionary as TSV: that of a model, or one counted from given links (Model 0)
+#[derive(Args)]
+#[command(after_help = "Examples:\n  tallygram align lexicon model.tga --top 3\n  \
+    tallygram align lexicon pairs.txt --links links.txt --alpha 0.01")]
+pub struct Lexicon {
+    /// A model, or with --links parallel text
+    #[arg(value_name = "MODEL|PAIRS")]
+    source: PathBuf,
+    /// The most translations of one word [default: all that were linked]
+    #[arg(long, value_name = "K")]
+    top: Option<NonZero<usize>>,
+    /// Leave out the translations that are less probable
+    #[arg(long, default_value = "0", value_name = "P")]
+    min_probability: f64,
+    /// forward translates source words, and reverse target words [default: forward, if the model has it]
+    #[arg(long, value_parser = parse::<Direction>)]
+    direction: Option<Direction>,
+    /// The links of the pairs, or of the last ones
+    #[arg(long, help_heading = "Model 0")]
+    links: Option<PathBuf>,
+    /// mle, add-one, posterior-mean, map or held-out [default: mle, or as --alpha or --dev suggests]
+    #[arg(long, value_name = "NAME", value_parser = parse::<Estimator>, requires = "links", help_heading = "Model 0")]
+    smoothing: Option<Estimator>,
+    /// The pseudo-count for posterior-mean and map [default: 1]
+    #[arg(long, allow_negative_numbers = true, requires = "links", help_heading = "Model 0")]
+    alpha: Option<f64>,
+    /// Other pairs and their links, for held-out
+    #[arg(long, num_args = 2, value_names = ["PAIRS", "LINKS"], requires = "links", action = clap::ArgAction::Set, help_heading = "Model 0")]
+    dev: Vec<PathBuf>,
+    #[command(flatten)]
+    placement: PlacementArgs,
+    #[command(flatten)]
+    input: PairArgs,
+    #[command(flatten)]
+    tokens: TokenArgs,
+}
+
+impl Lexicon {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let Self { direction, min_probability, .. } = self;
+        let options =
+            LexiconOptions { direction, top: self.top.map(NonZero::get), min_probability };
+        let (runtime, placement) = (session.runtime(), self.placement.get());
+        let Some(links) = &self.links else {
+            let output = Output::create("-".as_ref(), [&*self.source])?;
+            return print(
+                &align::Lexicon::of_model(&Aligner::open(&self.source, &runtime)?, options)?,
+                output,
+                session,
+            );
+        };
+        let estimator = self.estimator()?;
+        let others = [links].into_iter().chain(&self.dev).map(PathBuf::as_path);
+        let files = self.input.open(&self.source, others.clone())?;
+        let output = Output::create("-".as_ref(), files.paths().chain(others))?;
+        let read = |files, links| {
+            Ok::<_, Error>((
+                read_pairs(&files, &self.tokens, session)?,
+                read_links(links, &runtime)?,
+            ))
+        };
+        let dev = self
+            .dev
+            .first_chunk()
+            .map(|[pairs, links]| read(self.input.open_joined(pairs)?, links))
+            .transpose()?;
+        let (pairs, links) = read(files, links)?;
+        let held_out = dev.as_ref().map(|(pairs, links)| LinkedPairs { pairs, links, placement });
+        let linked = LinkedPairs { pairs: &pairs, links: &links, placement };
+        print(
+            &align::Lexicon::of_links(
+                linked,
+                (estimator, self.alpha.unwrap_or(1.0), held_out),
+                options,
+            )?,
+            output,
+            session,
+        )
+    }
+
+    fn estimator(&self) -> Result<Estimator> {
+        let (has_alpha, has_dev) = (self.alpha.is_some(), !self.dev.is_empty());
+        let estimator = self.smoothing.unwrap_or(Estimator::suggested(has_alpha, has_dev));
+        if has_alpha && !matches!(estimator, Estimator::PosteriorMean | Estimator::Map) {
+            return Err(Error::option("--alpha", "it is for posterior-mean and map"));
+        }
+        if has_dev != (estimator == Estimator::HeldOut) {
+            return Err(Error::option("--dev", "held-out needs it, and nothing else does"));
+        }
+        Ok(estimator)
+    }
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    word: Option<&'a str>,
+    translation: &'a str,
+    probability: f32,
+    count: f32,
+}
+
+fn print(lexicon: &align::Lexicon, mut output: Output, session: &Session) -> Result<()> {
+    session.clear_progress();
+    if !session.wants_json() {
+        output.write(b"word\ttranslation\tprobability\tcount\n")?;
+    }
+    rows::write(
+        lexicon.entries(),
+        &mut output,
+        |Translation { word, translation, probability, count }, row| {
+            let (probability, count) = (probability as f32, count as f32);
+            if session.wants_json() {
+                return push_json(row, Row { word, translation, probability, count });
+            }
+            for word in [word.unwrap_or_default(), translation] {
+                match word.contains('"') {
+                    true => row
+                        .extend_from_slice(format!("\"{}\"", word.replace('"', "\"\"")).as_bytes()),
+                    false => row.extend_from_slice(word.as_bytes()),
+                }
+                row.push(b'\t');
+            }
+            push_number(row, probability);
+            row.push(b'\t');
+            push_number(row, count);
+        },
+    )
+}

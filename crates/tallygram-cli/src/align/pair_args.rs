@@ -1,0 +1,93 @@
+//! The options that say how parallel text and links are read.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tallygram::align::{Columns, Gold, Links, PairFiles, Pairs, Placement};
+use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
+use tallygram::text::Tokenizer;
+use tallygram::{Result, Runtime};
+
+use crate::args::{TokenArgs, check_stdin_once, parse, parse_format};
+use crate::session::Session;
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct PairArgs {
+    /// The target sentences, where the first file has only the source sentences
+    #[arg(long, value_name = "FILE")]
+    target: Option<PathBuf>,
+    /// The source's and the target's field, from 1 up, where a line has more than two
+    #[arg(long, value_name = "S,T", value_parser = parse::<Columns>, conflicts_with = "target")]
+    columns: Option<Columns>,
+    /// text or tsv, perhaps with .gz, .zst, .xz or .bz2 [default: by extension]
+    #[arg(long, value_parser = parse_format)]
+    format: Option<(Format, Option<Compression>)>,
+    /// The encoding of files without a byte-order mark, such as windows-1252
+    #[arg(long, default_value = "utf-8", value_name = "NAME", value_parser = parse::<Encoding>)]
+    encoding: Encoding,
+    /// Give a line that cannot be read no links, and count it, instead of stopping
+    #[arg(long)]
+    skip_invalid: bool,
+}
+
+impl PairArgs {
+    /// `others` are the command's other inputs.
+    pub fn open<'a>(
+        &'a self,
+        path: &'a Path,
+        others: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<PairFiles> {
+        check_stdin_once([path].into_iter().chain(self.target.as_deref()).chain(others))?;
+        Ok(match &self.target {
+            Some(target) => PairFiles::Separate(self.input(path)?, self.input(target)?),
+            None => self.open_joined(path)?,
+        })
+    }
+
+    pub fn open_joined(&self, path: &Path) -> Result<PairFiles> {
+        Ok(PairFiles::Joined(self.input(path)?, self.columns.unwrap_or_default()))
+    }
+
+    fn input(&self, path: &Path) -> Result<Input> {
+        let options = InputOptions {
+            format: self.format.map(|(format, _)| format),
+            compression: self.format.and_then(|(_, compression)| compression),
+            encoding: self.encoding,
+            skip_invalid: self.skip_invalid,
+            ..InputOptions::default()
+        };
+        Input::files([path], options)
+    }
+}
+
+pub fn read_pairs(files: &PairFiles, tokens: &TokenArgs, session: &Session) -> Result<Pairs> {
+    let pairs = files.read(&tokens.over(&Tokenizer::default()), &session.runtime())?;
+    session.note_skipped(pairs.skipped);
+    Ok(pairs)
+}
+
+pub fn read_links(path: &Path, runtime: &Runtime) -> Result<Links> {
+    Links::read(&lines(path)?, runtime)
+}
+
+pub fn read_gold(path: &Path, runtime: &Runtime) -> Result<Gold> {
+    Gold::read(&lines(path)?, runtime)
+}
+
+pub fn lines(path: &Path) -> Result<Input> {
+    Input::files([path], InputOptions::default())
+}
+
+#[derive(Args)]
+pub struct PlacementArgs {
+    /// Links for only some of the pairs describe the first ones, not the last
+    #[arg(long)]
+    gold_first: bool,
+}
+
+impl PlacementArgs {
+    pub fn get(&self) -> Placement {
+        if self.gold_first { Placement::First } else { Placement::Last }
+    }
+}

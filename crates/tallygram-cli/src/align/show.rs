@@ -1,0 +1,102 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use tallygram::Result;
+use tallygram::align::{Link, LinkGrid, Verdict};
+use tallygram::store::Output;
+use unicode_width::UnicodeWidthStr;
+
+use super::pair_args::{PairArgs, PlacementArgs, read_gold, read_links, read_pairs};
+use crate::args::TokenArgs;
+use crate::listing::printable;
+use crate::plot_args::PlotArgs;
+use crate::session::Session;
+
+const LEGEND: &str =
+    "● sure link  ◐ possible link  × wrong link  ○ sure, but missed  ∘ possible, not linked";
+
+/// Draw a pair as a grid, with a row for each source word and a column for each target word
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  tallygram align show pairs.txt links.txt --line 7 --plot pair.svg"
+)]
+pub struct Show {
+    /// Parallel text
+    pairs: PathBuf,
+    /// Its links
+    links: PathBuf,
+    /// The pair's line, from 1 up [default: the first that has gold links, or else links]
+    #[arg(long, value_name = "N")]
+    line: Option<NonZero<usize>>,
+    /// Gold links to set the others against
+    #[arg(long, value_name = "LINKS")]
+    gold: Option<PathBuf>,
+    #[command(flatten)]
+    placement: PlacementArgs,
+    #[command(flatten)]
+    plot: PlotArgs,
+    #[command(flatten)]
+    input: PairArgs,
+    #[command(flatten)]
+    tokens: TokenArgs,
+}
+
+impl Show {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let (others, runtime) =
+            ([&*self.links].into_iter().chain(self.gold.as_deref()), session.runtime());
+        let files = self.input.open(&self.pairs, others.clone())?;
+        let plot = self.plot.create(files.paths().chain(others))?;
+        let (pairs, links) =
+            (read_pairs(&files, &self.tokens, session)?, read_links(&self.links, &runtime)?);
+        let gold = self.gold.as_ref().map(|path| read_gold(path, &runtime)).transpose()?;
+        let pair = self.line.map(|line| line.get() - 1);
+        let grid = LinkGrid::of(&pairs, pair, &links, gold.as_ref(), self.placement.get())?;
+        session.clear_progress();
+        Output::stdout()
+            .write(if session.wants_json() { as_json(&grid) } else { as_text(&grid) }.as_bytes())?;
+        plot.draw(|| grid.figure())
+    }
+}
+
+fn as_json(LinkGrid { pair, words: [source, target], links, gold }: &LinkGrid) -> String {
+    let cells = |links: &[Link]| Vec::from_iter(links.iter().map(Link::cell));
+    let [sure, possible] = [0, 1].map(|kind| gold.map(|gold| cells(gold[kind])));
+    let object = json!({
+        "line": pair + 1, "source": source, "target": target, "links": cells(links), "sure": sure, "possible": possible
+    });
+    format!("{object}\n")
+}
+
+/// The target words go down a staircase, since few scripts can be set upright in a terminal.
+fn as_text(grid: &LinkGrid) -> String {
+    let [source, target] =
+        grid.words.each_ref().map(|words| Vec::from_iter(words.iter().map(|word| printable(word))));
+    let margin = source.iter().map(|word| word.width()).max().unwrap_or(0).min(40);
+    let mut text = format!("line {}\n", grid.pair + 1);
+    for (column, word) in target.iter().enumerate() {
+        text += &format!("{:margin$} {}┌ {word}\n", "", "│ ".repeat(column));
+    }
+    for (row, word) in source.iter().enumerate() {
+        text.extend([&" ".repeat(margin.saturating_sub(word.width())), &**word]);
+        text.extend(
+            (0..target.len())
+                .flat_map(|column| [' ', mark(grid.verdict(row, column), grid.gold.is_some())]),
+        );
+        text.push('\n');
+    }
+    if grid.gold.is_some() { format!("{text}\n{LEGEND}\n") } else { text }
+}
+
+fn mark(Verdict { is_linked, is_sure, is_possible }: Verdict, has_gold: bool) -> char {
+    match (is_linked, is_sure, is_possible) {
+        (true, false, true) => '◐',
+        (true, false, false) if has_gold => '×',
+        (true, ..) => '●',
+        (false, true, _) => '○',
+        (false, false, true) => '∘',
+        (false, false, false) => '·',
+    }
+}

@@ -1,0 +1,85 @@
+//! One pair with its links, for people to look at.
+
+use super::links::find;
+use super::{Gold, Link, Links, Pairs, Placement};
+use crate::plot::{CellGrid, CellMark, Figure};
+use crate::{Error, Result};
+
+/// What there is between a source word and a target word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    /// Whether the two are linked.
+    pub is_linked: bool,
+    /// Whether a sure gold link joins them.
+    pub is_sure: bool,
+    /// Whether a sure or a possible gold link joins them.
+    pub is_possible: bool,
+}
+
+/// A pair's words, its links, and its gold links if it has any.
+#[derive(Clone, Debug)]
+pub struct LinkGrid<'a> {
+    /// The pair's index in its corpus.
+    pub pair: usize,
+    /// The source words and the target words.
+    pub words: [Vec<&'a str>; 2],
+    /// Its links.
+    pub links: &'a [Link],
+    /// Its sure gold links, and all its gold links.
+    pub gold: Option<[&'a [Link]; 2]>,
+}
+
+impl<'a> LinkGrid<'a> {
+    /// Of the pair with the given index. By default, the first that has gold links, or else links.
+    /// Links and gold links for fewer pairs than there are describe those that `placement` says.
+    pub fn of(
+        pairs: &'a Pairs,
+        pair: Option<usize>,
+        links: &'a Links,
+        gold: Option<&'a Gold>,
+        placement: Placement,
+    ) -> Result<Self> {
+        let start = links.locate(pairs, placement)?;
+        let locate = |gold: &'a Gold| {
+            let first = start + gold.locate(links, None, placement)?;
+            gold.possible.check_within(pairs, first).map(|()| (gold, first))
+        };
+        let gold = gold.map(locate).transpose()?;
+        let (first, count) =
+            gold.map_or((start, links.len()), |(gold, first)| (first, gold.pairs()));
+        let (pair, end) = (pair.unwrap_or(first), pairs.len().min(first + count));
+        if !(first..end).contains(&pair) {
+            let kind = if gold.is_some() { "gold links" } else { "links" };
+            return Err(Error::option(
+                "line",
+                format!("the {kind} are for lines {} to {end}", first + 1),
+            ));
+        }
+        let gold =
+            gold.map(|(gold, _)| [&gold.sure, &gold.possible].map(|links| links.get(pair - first)));
+        Ok(Self { pair, words: pairs.words(pair), links: links.get(pair - start), gold })
+    }
+
+    /// What joins the two positions.
+    pub fn verdict(&self, source: usize, target: usize) -> Verdict {
+        let has = |links| find(links, (source as u16, target as u16)).is_some();
+        let [is_sure, is_possible] = self.gold.unwrap_or_default().map(has);
+        Verdict { is_linked: has(self.links), is_sure, is_possible }
+    }
+
+    /// As a plot: a dot for each link, on a shade for each gold link.
+    pub fn figure(&self) -> Result<Figure> {
+        let cells = |links: &[Link]| {
+            Vec::from_iter(links.iter().map(|l| (l.source.into(), l.target.into())))
+        };
+        let mut layers = Vec::new();
+        if let Some([sure, possible]) = self.gold {
+            layers.push(("possible".to_owned(), CellMark::LightShade, cells(possible)));
+            layers.push(("sure".to_owned(), CellMark::DarkShade, cells(sure)));
+        }
+        layers.push(("link".to_owned(), CellMark::Dot, cells(self.links)));
+        let [rows, columns] =
+            self.words.each_ref().map(|words| words.iter().map(|&word| word.to_owned()).collect());
+        CellGrid { rows, columns, layers }.draw()
+    }
+}

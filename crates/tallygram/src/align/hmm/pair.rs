@@ -1,0 +1,140 @@
+//! Both directions' posteriors for one pair, and the links that are drawn from them.
+
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::chain::{Chain, Trellis};
+use super::emission::Emission;
+use super::matrix::{LANES, Matrix};
+use super::words::{EDGE, Traits};
+use super::{Estimate, Guess};
+use crate::align::{Link, SIDES, SOURCE, TARGET};
+
+/// No guess comes of a posterior below this, whatever the other direction's.
+const LEAST_POSTERIOR: f32 = 0.005;
+
+#[derive(Default)]
+pub(super) struct Workspace {
+    words: [Vec<Traits>; 2],
+    /// Those of each side's words, with both ends.
+    pub(super) contexts: [Vec<u16>; 2],
+    emission: Emission,
+    chain: Chain,
+    /// By the side that is given, which has the columns.
+    odds: [Matrix; 2],
+    posteriors: [Matrix; 2],
+}
+
+impl Workspace {
+    /// Turns to a pair, whose words have the given traits.
+    pub(super) fn load(&mut self, sentences: [&[u32]; 2], traits: &[Vec<Traits>; 2]) {
+        for side in SIDES {
+            let (words, contexts) = (&mut self.words[side], &mut self.contexts[side]);
+            (words.clear(), contexts.clear());
+            words.extend(sentences[side].iter().map(|&word| traits[side][word as usize]));
+            contexts.extend(
+                [EDGE].into_iter().chain(words.iter().map(|word| word.context)).chain([EDGE]),
+            );
+        }
+    }
+
+    /// The word, in lower case, at each end of a guess.
+    pub(super) fn words_of(&self, guess: Guess) -> [u32; 2] {
+        SIDES.map(|side| self.words[side][usize::from(guess.positions[side])].classes[0])
+    }
+
+    /// Works out the posteriors, as if the pair's `own` guesses had not been counted.
+    pub(super) fn infer(&mut self, estimate: &Estimate, own: &[Guess]) {
+        dispatch!(Level::new(), simd => infer(simd, self, estimate, own));
+    }
+
+    /// Replaces `guesses` by the links that both directions believe in, by source position.
+    pub(super) fn agreed(&self, guesses: &mut Vec<Guess>) {
+        guesses.clear();
+        dispatch!(Level::new(), simd => agreed(simd, self, guesses));
+    }
+
+    /// The expected share of the tokens that both directions link.
+    pub(super) fn score(&self) -> f32 {
+        let agreed = self.cells().map(|(_, [forward, reverse])| forward * reverse).sum::<f32>();
+        (2.0 * agreed / (self.words[SOURCE].len() + self.words[TARGET].len()) as f32).min(1.0)
+    }
+
+    /// The links whose mean posterior reaches the threshold.
+    pub(super) fn links_from(&self, threshold: f32) -> impl Iterator<Item = Link> {
+        let links = self.cells().map(|([source, target], [forward, reverse])| Link {
+            source,
+            target,
+            probability: (0.5 * (forward + reverse)).min(1.0),
+        });
+        links.filter(move |link| link.probability >= threshold)
+    }
+
+    /// Replaces `links` by each generated token's likeliest, unless it is likelier to have none.
+    pub(super) fn best_links(&self, given: usize, links: &mut Vec<Link>) {
+        links.clear();
+        for generated in 0..self.words[1 - given].len() {
+            let row = &self.posteriors[given].cells(generated + 1)[1..=self.words[given].len()];
+            let best =
+                (1..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best });
+            if row[best] > 1.0 - row.iter().sum::<f32>() {
+                links.push(Link::directed(
+                    given,
+                    best as u16,
+                    generated as u16,
+                    row[best].min(1.0),
+                ));
+            }
+        }
+        links.sort_unstable_by_key(Link::cell);
+    }
+
+    /// Every cell in order, with its posterior in each direction.
+    fn cells(&self) -> impl Iterator<Item = ([u16; 2], [f32; 2])> {
+        (0..self.words[SOURCE].len()).flat_map(move |source| {
+            let row = &self.posteriors[TARGET].cells(source + 1)[1..=self.words[TARGET].len()];
+            row.iter().enumerate().map(move |(target, &reverse)| {
+                (
+                    [source as u16, target as u16],
+                    [self.posteriors[SOURCE].cells(target + 1)[source + 1], reverse],
+                )
+            })
+        })
+    }
+}
+
+#[simd]
+fn infer<S: Simd>(simd: S, workspace: &mut Workspace, estimate: &Estimate, own: &[Guess]) {
+    let Workspace { words, contexts, emission, chain, odds, posteriors } = workspace;
+    let [by_target, by_source] = odds;
+    emission.fill(simd, words, &estimate.translations, own, by_source);
+    by_target.transpose_from(simd, by_source);
+    for given in SIDES {
+        let trellis = Trellis {
+            odds: &odds[given],
+            nulls: emission.nulls(1 - given),
+            contexts: [&contexts[given], &contexts[1 - given]],
+            jumps: &estimate.jumps[given],
+        };
+        chain.run(simd, &trellis, &mut posteriors[given]);
+    }
+}
+
+#[simd]
+fn agreed<S: Simd>(simd: S, workspace: &Workspace, guesses: &mut Vec<Guess>) {
+    let [forward, reverse] = &workspace.posteriors;
+    for row in 1..reverse.rows() - 1 {
+        for (index, block) in reverse.row(row).iter().enumerate() {
+            let mut likely =
+                f32x16::from_slice(simd, &block.0).simd_ge(LEAST_POSTERIOR).to_bitmask();
+            while likely != 0 {
+                let lane = likely.trailing_zeros() as usize % LANES;
+                let column = index * LANES + lane;
+                // The product itself undercounts a link that both are fairly sure of.
+                let root = (block.0[lane] * forward.cells(column)[row]).sqrt();
+                guesses.extend(Guess::new([row as u16 - 1, column as u16 - 1], root * root.sqrt()));
+                likely &= likely - 1;
+            }
+        }
+    }
+}

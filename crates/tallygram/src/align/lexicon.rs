@@ -1,0 +1,197 @@
+//! A dictionary: for each word, its translations and their probabilities.
+
+use foldhash::HashMap;
+
+use super::aligner::Model;
+use super::pairs::{spelling, spellings};
+use super::ragged::Ragged;
+use super::{Aligner, Direction, Links, Pairs, Placement, SOURCE, Tally};
+use crate::stats::{Conditional, CountTable, Estimator, estimate};
+use crate::text::Vocabulary;
+use crate::{Error, Result};
+
+/// One entry of a [`Lexicon`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Translation<'a> {
+    /// The word that is translated. None stands for NULL, which generates the unlinked words.
+    pub word: Option<&'a str>,
+    /// Its translation.
+    pub translation: &'a str,
+    /// t(translation | word)
+    pub probability: f64,
+    /// How many links join the two, or are expected to.
+    pub count: f64,
+}
+
+/// Which entries a [`Lexicon`] has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LexiconOptions {
+    /// `Reverse` translates target words. By default it is source words, unless the model has only
+    /// the reverse direction.
+    pub direction: Option<Direction>,
+    /// The most translations of one word.
+    pub top: Option<usize>,
+    /// Leaves out the translations that are less probable.
+    pub min_probability: f64,
+}
+
+impl LexiconOptions {
+    /// The side whose words are translated, by a model that has the given directions.
+    fn side(&self, trained: Direction) -> Result<usize> {
+        if !(0.0..=1.0).contains(&self.min_probability) {
+            return Err(Error::option("min-probability", "it must be from 0 to 1"));
+        }
+        match self.direction.unwrap_or(trained) {
+            Direction::Both if self.direction.is_some() => {
+                Err(Error::option("direction", "choose forward or reverse"))
+            }
+            chosen if trained == Direction::Both || chosen == trained => Ok(chosen.given()[0]),
+            _ => Err(Error::option(
+                "direction",
+                format!("the model was trained only in the {trained} one"),
+            )),
+        }
+    }
+}
+
+/// Pairs with links that were made elsewhere.
+#[derive(Clone, Copy)]
+pub struct LinkedPairs<'a> {
+    /// The text.
+    pub pairs: &'a Pairs,
+    /// The links of all the pairs, or of some.
+    pub links: &'a Links,
+    /// Which pairs those are.
+    pub placement: Placement,
+}
+
+impl LinkedPairs<'_> {
+    /// How often each word of a side is linked to each of the other. Every word of that has a column.
+    fn table(&self, side: usize) -> Result<CountTable> {
+        let (first, mut counts) =
+            (self.links.locate(self.pairs, self.placement)?, HashMap::<_, f64>::default());
+        for (pair, links) in (first..self.pairs.len()).zip(self.links.iter()) {
+            let [source, target] = self.pairs.get(pair);
+            for link in links {
+                *counts
+                    .entry([source[usize::from(link.source)], target[usize::from(link.target)]])
+                    .or_default() += 1.0;
+            }
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_unstable_by_key(|(words, _)| *words);
+        let [rows, columns] = [side, 1 - side].map(|side| self.pairs.vocabularies[side].view());
+        let unseen = spellings(columns).map(|column| (spelling(rows, 0), column, 0.0));
+        let seen = counts.iter().map(|(words, count)| {
+            (spelling(rows, words[side]), spelling(columns, words[1 - side]), *count)
+        });
+        CountTable::new(unseen.chain(seen))
+    }
+}
+
+/// The pairs of words that were linked at all.
+pub struct Lexicon<'a> {
+    /// The words that are translated, and their translations.
+    vocabularies: [Vocabulary<'a>; 2],
+    /// By word, each translation with its probability. A row past the words is NULL's.
+    rows: Ragged<(Tally, f64)>,
+    options: LexiconOptions,
+}
+
+impl<'a> Lexicon<'a> {
+    /// That of a trained model. The HMMs' is in lower case, and has each word's links in proportion.
+    pub fn of_model(aligner: &'a Aligner, options: LexiconOptions) -> Result<Self> {
+        let trained = if matches!(aligner.model, Model::Hmm(_)) {
+            Direction::Both
+        } else {
+            aligner.options.direction
+        };
+        let side = options.side(trained)?;
+        let vocabularies = [side, 1 - side].map(|side| aligner.vocabularies()[side]);
+        let words = vocabularies[0].len() + 2;
+        let rows = match &aligner.model {
+            Model::Classic(model) => {
+                let entries = model.1[side].iter().flat_map(|model| {
+                    let rows = model.rows.iter().zip(0..);
+                    rows.flat_map(move |(row, word)| {
+                        row.iter().map(move |&tally| {
+                            (tally.word, (Tally { word, ..tally }, model.probability(tally)))
+                        })
+                    })
+                });
+                Ragged::grouped(words, entries)
+            }
+            Model::Hmm(model) => {
+                let entries = model.evidence.links.rows().zip(0..).flat_map(|(row, source)| {
+                    row.iter().map(move |&tally| match side {
+                        SOURCE => (source, (tally, 0.0)),
+                        _ => (tally.word, (Tally { word: source, ..tally }, 0.0)),
+                    })
+                });
+                let mut rows = Ragged::grouped(words, entries);
+                rows.for_each_row_mut(|row| {
+                    let total = row.iter().map(|(tally, _)| f64::from(tally.count)).sum();
+                    row.iter_mut().for_each(|(tally, share)| {
+                        *share = estimate::mle(tally.count.into(), total)
+                    });
+                });
+                rows
+            }
+        };
+        Ok(Self { vocabularies, rows, options })
+    }
+
+    /// Model 0: the links are given, so each word's translations are a row of a count table.
+    /// `alpha` is for the estimators with a prior, and `held_out` for the held-out one.
+    pub fn of_links(
+        linked: LinkedPairs<'a>,
+        (estimator, alpha, held_out): (Estimator, f64, Option<LinkedPairs>),
+        options: LexiconOptions,
+    ) -> Result<Self> {
+        let side = options.side(Direction::Both)?;
+        let vocabularies = [side, 1 - side].map(|side| linked.pairs.vocabularies[side].view());
+        let mut table = linked.table(side)?;
+        let held_out =
+            held_out.map(|linked| linked.table(side)).transpose()?.map(|other| table.align(&other));
+        let conditional = Conditional::new(&table, estimator, alpha, held_out.as_ref())?;
+        let entry = |(row, column, count): (usize, usize, f64)| {
+            let word = vocabularies[0].id(&table.rows().labels()[row])?;
+            let tally = Tally {
+                word: vocabularies[1].id(&table.columns().labels()[column])?,
+                count: count as f32,
+            };
+            Some((word, (tally, conditional.probability(row, column)?)))
+        };
+        let entries = Vec::from_iter(table.cells().filter_map(entry));
+        Ok(Self {
+            vocabularies,
+            rows: Ragged::grouped(vocabularies[0].len(), entries.iter().copied()),
+            options,
+        })
+    }
+
+    /// Word by word in the order of their bytes, with NULL first, and the likeliest translation first.
+    pub fn entries(&self) -> impl Iterator<Item = Translation<'a>> {
+        let [words, translations] = self.vocabularies;
+        let word = move |id: usize| (id < words.len()).then(|| spelling(words, id as u32));
+        let mut order = Vec::from_iter(0..self.rows.len());
+        order.sort_by_cached_key(|&id| word(id));
+        order.into_iter().flat_map(move |id| {
+            let kept = self
+                .rows
+                .row(id)
+                .iter()
+                .filter(|(_, probability)| *probability >= self.options.min_probability);
+            let mut row = Vec::from_iter(kept.map(|&(tally, probability)| Translation {
+                word: word(id),
+                translation: spelling(translations, tally.word),
+                probability,
+                count: tally.count.into(),
+            }));
+            row.sort_unstable_by(|a, b| {
+                b.probability.total_cmp(&a.probability).then(a.translation.cmp(b.translation))
+            });
+            row.into_iter().take(self.options.top.unwrap_or(usize::MAX))
+        })
+    }
+}

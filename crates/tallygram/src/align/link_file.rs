@@ -1,0 +1,95 @@
+//! Reads links: a line of `i-j`, `i?j` and `ipj` for each pair, or `sentence i j S|P` for each link.
+
+use super::ragged::Ragged;
+use super::{Gold, Link, Links};
+use crate::input::{Input, LineReader};
+use crate::{Problem, Result, Runtime};
+
+/// The highest sentence number of a file with a link on each line. Each lower one takes memory.
+const MAX_SENTENCE_NUMBER: u32 = 10_000_000;
+
+impl Links {
+    /// Every link of a file, sure or possible.
+    pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
+        let mut links = Self { file: Some(input.name().to_owned()), ..Self::default() };
+        read(input, runtime, |all, _| links.push(all)).map(|()| links)
+    }
+}
+
+impl Gold {
+    /// Reads `i-j` as a sure link, and `i?j` or `ipj` as a possible one. It also reads the
+    /// HLT-NAACL 2003 form, `sentence i j S|P`, whose numbers count from 1.
+    pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
+        let (mut sure, mut possible) = (Links::default(), Links::default());
+        read(input, runtime, |all, certain| {
+            possible.push(all);
+            sure.push(certain);
+        })?;
+        Self::new(sure, &possible, input.name())
+    }
+}
+
+/// Hands over each pair's links, and those of them that are sure.
+fn read(
+    input: &Input,
+    runtime: &Runtime,
+    mut take: impl FnMut(&mut Vec<Link>, &mut Vec<Link>),
+) -> Result<()> {
+    let mut take_marked = {
+        let (mut all, mut sure) = (Vec::new(), Vec::new());
+        move |marked: &[(Link, bool)]| {
+            sure.clear();
+            sure.extend(marked.iter().filter(|(_, is_sure)| *is_sure).map(|(link, _)| *link));
+            all.extend(marked.iter().map(|(link, _)| *link));
+            take(&mut all, &mut sure);
+        }
+    };
+    let mut reader = LineReader::new(input, runtime)?;
+    let (mut marked, mut numbered, mut is_numbered, mut blank) = (Vec::new(), Vec::new(), None, 0);
+    while reader.advance()? {
+        let line = reader.line().unwrap_or_default();
+        let refuse = |text: &str| reader.error(Problem::NotALink(text.chars().take(40).collect()));
+        let Some(first) = line.split_ascii_whitespace().next() else {
+            blank += 1;
+            continue;
+        };
+        if *is_numbered.get_or_insert_with(|| first.parse::<u64>().is_ok()) {
+            numbered.extend(parse_numbered(line).ok_or_else(|| refuse(line))?);
+            continue;
+        }
+        (0..std::mem::take(&mut blank)).for_each(|_| take_marked(&[]));
+        marked.clear();
+        for text in line.split_ascii_whitespace() {
+            marked.push(parse_link(text).ok_or_else(|| refuse(text))?);
+        }
+        take_marked(&marked);
+    }
+    match numbered.iter().map(|&(sentence, _)| sentence as usize + 1).max() {
+        Some(pairs) => {
+            Ragged::grouped(pairs, numbered.iter().copied()).rows().for_each(take_marked)
+        }
+        None => (0..blank).for_each(|_| take_marked(&[])),
+    }
+    Ok(())
+}
+
+fn parse_link(text: &str) -> Option<(Link, bool)> {
+    let at = text.bytes().position(|byte| matches!(byte, b'-' | b'?' | b'p' | b'P'))?;
+    let link = Link::new(text[..at].parse().ok()?, text[at + 1..].parse().ok()?);
+    Some((link, text.as_bytes()[at] == b'-'))
+}
+
+/// The pair's index and its link, unless the link is to position 0, which stands for no word.
+fn parse_numbered(line: &str) -> Option<Option<(u32, (Link, bool))>> {
+    let mut fields = line.split_ascii_whitespace();
+    let sentence = fields.next()?.parse().ok().filter(|n| (1..=MAX_SENTENCE_NUMBER).contains(n))?;
+    let mut position = || fields.next()?.parse::<u16>().ok();
+    let cell = position()?.checked_sub(1).zip(position()?.checked_sub(1));
+    let is_sure = match fields.next() {
+        None | Some("S" | "s") => true,
+        Some("P" | "p") => false,
+        // The format lets a confidence stand in the mark's place.
+        Some(confidence) => confidence.parse::<f64>().is_ok().then_some(true)?,
+    };
+    Some(cell.map(|(source, target)| (sentence - 1, (Link::new(source, target), is_sure))))
+}

@@ -1,0 +1,123 @@
+//! Links between the positions of two sentences.
+
+use std::path::{Path, PathBuf};
+
+use super::ragged::Ragged;
+use super::{Pairs, SOURCE, TARGET};
+use crate::{Problem, Result};
+
+/// Says that a source token and a target token translate each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Link {
+    /// The source token's position.
+    pub source: u16,
+    /// The target token's position.
+    pub target: u16,
+    /// How sure the model is. A link that was read from a file has 1.
+    pub probability: f32,
+}
+
+impl Link {
+    /// A link that is certain.
+    pub fn new(source: u16, target: u16) -> Self {
+        Self { source, target, probability: 1.0 }
+    }
+
+    /// The two positions, by which links are sorted.
+    pub fn cell(&self) -> (u16, u16) {
+        (self.source, self.target)
+    }
+
+    /// The link that a direction makes from a token that it was given to one that it generated.
+    pub(super) fn directed(direction: usize, given: u16, generated: u16, probability: f32) -> Self {
+        let (source, target) =
+            if direction == SOURCE { (given, generated) } else { (generated, given) };
+        Self { source, target, probability }
+    }
+
+    /// Appends links as `0-0 1-2`.
+    pub fn push_all(links: &[Self], text: &mut Vec<u8>) {
+        let mut digits = itoa::Buffer::new();
+        for (index, link) in links.iter().enumerate() {
+            text.extend_from_slice(if index > 0 { b" " } else { b"" });
+            text.extend_from_slice(digits.format(link.source).as_bytes());
+            text.push(b'-');
+            text.extend_from_slice(digits.format(link.target).as_bytes());
+        }
+    }
+}
+
+/// The links of each of a run of pairs, sorted by source position and then target position.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Links {
+    pub(super) rows: Ragged<Link>,
+    /// That which they were read from.
+    pub(super) file: Option<PathBuf>,
+}
+
+impl Links {
+    /// How many pairs there are.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether there are no pairs.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many links there are in all.
+    pub fn count(&self) -> usize {
+        self.rows.items.len()
+    }
+
+    /// The links of a pair, which must exist.
+    pub fn get(&self, pair: usize) -> &[Link] {
+        self.rows.row(pair)
+    }
+
+    /// The links of each pair in turn.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Link]> + DoubleEndedIterator {
+        self.rows.rows()
+    }
+
+    /// Adds a pair. Its links may come in any order, and one that comes twice counts once.
+    pub fn push(&mut self, links: &mut Vec<Link>) {
+        links.sort_by_key(Link::cell);
+        links.dedup_by_key(|link| link.cell());
+        self.rows.push(links.drain(..));
+    }
+
+    /// What messages call them.
+    pub(super) fn name(&self) -> &Path {
+        self.file.as_deref().unwrap_or(Path::new("the links"))
+    }
+
+    /// How many pairs at the end have no links.
+    pub(super) fn blank_at_end(&self) -> usize {
+        self.iter().rev().take_while(|links| links.is_empty()).count()
+    }
+
+    /// Checks that the links lie within the pairs from `first` on.
+    pub(super) fn check_within(&self, pairs: &Pairs, first: usize) -> Result<()> {
+        for (index, links) in self.iter().enumerate().filter(|(_, links)| !links.is_empty()) {
+            let pair = first + index;
+            let lengths =
+                if pair < pairs.len() { pairs.get(pair).map(<[u32]>::len) } else { [0, 0] };
+            let is_outside = |link: &&Link| {
+                usize::from(link.source) >= lengths[SOURCE]
+                    || usize::from(link.target) >= lengths[TARGET]
+            };
+            if let Some(link) = links.iter().find(is_outside) {
+                let problem = Problem::LinkOutside { link: link.cell(), pair: pair + 1, lengths };
+                return Err(problem.at(self.name(), index as u64 + 1));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The link between the two positions, among the sorted links of a pair.
+pub(super) fn find(links: &[Link], cell: (u16, u16)) -> Option<&Link> {
+    links.binary_search_by_key(&cell, Link::cell).ok().map(|at| &links[at])
+}
