@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
+    "Aligner",
     "Beta",
     "Categorical",
     "Classifier",
@@ -26,6 +27,7 @@ __all__ = [
     "TermCounts",
     "__version__",
     "character_rules",
+    "alignment_error",
     "compare",
     "count_ngrams",
     "document_cosines",
@@ -34,6 +36,7 @@ __all__ = [
     "kenlm",
     "run_command",
     "vector_cosine",
+    "symmetrize",
 ]
 __version__: str
 kenlm: ModuleType
@@ -546,3 +549,58 @@ class TermCounts:
         idf: ArrayLike | None,
         norm: str | None,
     ) -> tuple[_Floats, _Columns, NDArray[np.uint64]]: ...
+# Word alignment
+
+_Pairs: TypeAlias = Iterable[Sequence[_Text | None]] | _Input
+_Links: TypeAlias = Iterable[Iterable[Sequence[int]]] | _Path
+_Direction: TypeAlias = Literal["both", "forward", "reverse"]
+_Symmetrization: TypeAlias = Literal[
+    "intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and"
+]
+
+class _Directing(_Resources, total=False):
+    direction: _Direction | None
+
+class _Pairing(_Directing, total=False):
+    target: _Input | None
+    columns: Sequence[int] | None
+
+class _Drawing(_Directing, total=False):
+    method: _Symmetrization | None
+    threshold: float | None
+
+class _Linking(_Pairing, _Drawing): ...
+
+class _Aligning(_Pairing, _Tokenizing, total=False):
+    algorithm: Literal["hmm", "diagonal", "model1"]
+    smoothing: Literal["mle", "posterior-mean", "variational"] | None
+    alpha: float | None
+    iterations: int | None
+
+@final
+class Aligner:
+    @staticmethod
+    def train(pairs: _Pairs, **options: Unpack[_Aligning]) -> Aligner: ...
+    @staticmethod
+    def load(path: _Path) -> Aligner: ...
+    def save(self, path: _Path) -> None: ...
+    def align(self, pairs: _Pairs, **options: Unpack[_Linking]) -> list[list[tuple[int, int]]]: ...
+    def probabilities(
+        self, pairs: _Pairs, **options: Unpack[_Linking]
+    ) -> list[dict[tuple[int, int], float]]: ...
+    def score(self, pairs: _Pairs, **options: Unpack[_Pairing]) -> _Floats: ...
+    def lexicon(
+        self,
+        *,
+        top: int | None = None,
+        min_probability: float = 0.0,
+        direction: Literal["forward", "reverse"] | None = None,
+    ) -> dict[str | None, dict[str, float]]: ...
+    def plot(self, source: _Text, target: _Text, **options: Unpack[_Drawing]) -> Figure: ...
+
+def symmetrize(
+    forward: _Links, reverse: _Links, method: _Symmetrization = "grow-diag-final-and"
+) -> list[list[tuple[int, int]]]: ...
+def alignment_error(
+    links: _Links, gold: _Links, possible: _Links | None = None, *, gold_first: bool = False
+) -> dict[str, float]: ...

@@ -31,7 +31,7 @@ impl Apply {
     pub fn run(self, session: &Session) -> Result<()> {
         let files = self.input.open(&self.pairs, [&*self.model])?;
         let mut output = Output::create("-".as_ref(), files.paths().chain([&*self.model]))?;
-        let (runtime, decoding) = (session.runtime_for(&output), self.decoding.get());
+        let (runtime, decoding) = (session.runtime_for(&output), self.decoding.get(session));
         let aligner = Aligner::open(&self.model, &runtime)?;
         aligner.options().check(&decoding)?;
         // Reading is the one stage that is shown.

@@ -4,6 +4,7 @@ use clap::Args;
 use tallygram::align::{Decoding, Direction, Symmetrization};
 
 use crate::args::parse;
+use crate::session::Session;
 
 #[derive(Args)]
 #[command(next_help_heading = "Links")]
@@ -21,7 +22,8 @@ pub struct DecodingArgs {
 }
 
 impl DecodingArgs {
-    pub fn get(&self) -> Decoding {
-        Decoding { direction: self.direction, method: self.method, threshold: self.threshold }
+    pub fn get(&self, session: &Session) -> Decoding {
+        let Self { direction, method, threshold } = *self;
+        Decoding { direction, method, threshold, scores: session.wants_json() }
     }
 }

@@ -15,7 +15,7 @@ use crate::session::Session;
 /// Learn which words translate which, and print a line of links for each pair
 ///
 /// A link i-j joins source token i to target token j, both from 0. With --json, each link has its
-/// probability, and each pair a score from 0 to 1 that is low where it is no translation.
+/// probability, and each pair a score that is near 0 or below where it is no translation.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tallygram align train pairs.txt -o model.tga >links.txt\n  \
     tallygram align train english.txt --target french.txt --json")]
@@ -50,7 +50,7 @@ impl Train {
     pub fn run(self, session: &Session) -> Result<()> {
         let Self { algorithm, smoothing, alpha, iterations, .. } = self;
         let (decoding, direction) =
-            (self.decoding.get(), self.decoding.direction.unwrap_or_default());
+            (self.decoding.get(session), self.decoding.direction.unwrap_or_default());
         let options =
             AlignOptions { algorithm, direction, smoothing, alpha, iterations }.resolved()?;
         options.check(&decoding)?;

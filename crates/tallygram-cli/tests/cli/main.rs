@@ -1,6 +1,7 @@
 //! The command as a user runs it.
 
 mod docs;
+mod align;
 mod filter;
 mod input;
 mod kenlm;

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::classic::{Corpus, Decision, OneWay, Settings};
 use super::hmm::Hmm;
-use super::links::find;
 use super::symmetrize::Combiner;
 use super::{
     Algorithm, AlignOptions, Decoding, Direction, Link, Links, Pairs, SIDES, SOURCE, TARGET,
@@ -31,8 +30,9 @@ pub(super) enum Model {
 pub struct Alignments {
     /// The links of each pair.
     pub links: Links,
-    /// For each pair, the expected share of its tokens that are linked in every direction used. It is
-    /// from 0 to 1, and low for a pair that is no translation.
+    /// If they were asked for: for each pair, the natural log, per token, of how many times likelier
+    /// its sides are given each other than as words drawn at random. It is near 0 or below for a
+    /// pair that is no translation, and 0 for one with an empty side.
     pub scores: Vec<f32>,
     /// For the forward direction and the reverse one, the natural log of each pair's probability.
     /// The HMMs and a direction that was not used have none.
@@ -122,8 +122,28 @@ impl Aligner {
             let decide = |model: &OneWay| model.decide(Corpus::of(&sentences, given), runtime);
             decisions[given] = models[given].as_ref().map(decide).transpose()?;
         }
-        drop(sentences);
-        Ok(gather(pairs, &decisions, direction, decoding))
+        let mut aligned = gather(pairs, &decisions, direction, decoding);
+        let score = |pair| {
+            let (mut sum, mut tokens) = (0.0, 0);
+            for &given in direction.given().iter().filter(|_| pairs.cells(pair) > 0) {
+                let Some((model, decisions)) =
+                    models[given].as_ref().zip(decisions[given].as_ref())
+                else {
+                    continue;
+                };
+                let (words, range) =
+                    (sentences[1 - given].row(pair), sentences[1 - given].range(pair));
+                sum += words
+                    .iter()
+                    .zip(&decisions[range])
+                    .map(|(&word, decision)| model.log_odds(word, decision))
+                    .sum::<f32>();
+                tokens += words.len();
+            }
+            sum / tokens.max(1) as f32
+        };
+        aligned.scores.extend((0..pairs.len()).take_while(|_| decoding.scores).map(score));
+        Ok(aligned)
     }
 }
 
@@ -139,7 +159,6 @@ fn gather(
     all.log_likelihoods =
         decisions.each_ref().map(|decisions| decisions.as_ref().map(|_| Vec::new()));
     for pair in 0..pairs.len() {
-        let mut generated_tokens = 0;
         for given in SIDES {
             let Some((decisions, sums)) =
                 decisions[given].as_ref().zip(all.log_likelihoods[given].as_mut())
@@ -147,7 +166,6 @@ fn gather(
                 continue;
             };
             let decisions = &decisions[pairs.sentences[1 - given].range(pair)];
-            generated_tokens += decisions.len();
             sums.push(decisions.iter().map(|decision| f64::from(decision.log_prob)).sum());
             best[given].clear();
             best[given].extend((0..).zip(decisions).filter_map(|(generated, decision)| {
@@ -157,21 +175,13 @@ fn gather(
             }));
             best[given].sort_unstable_by_key(Link::cell);
         }
-        let linked: f32 = if direction == Direction::Both {
-            all.links.rows.push(
+        match direction.given() {
+            &[given] => all.links.rows.push(best[given].iter().copied()),
+            _ => all.links.rows.push(
                 combiner
                     .combine(decoding.method.unwrap_or_default(), [&best[SOURCE], &best[TARGET]]),
-            );
-            let agreed = |link: &Link| {
-                Some(2.0 * link.probability * find(&best[TARGET], link.cell())?.probability)
-            };
-            best[SOURCE].iter().filter_map(agreed).sum()
-        } else {
-            let links = &best[direction.given()[0]];
-            all.links.rows.push(links.iter().copied());
-            links.iter().map(|link| link.probability).sum()
-        };
-        all.scores.push(linked.abs() / generated_tokens.max(1) as f32);
+            ),
+        }
     }
     all
 }

@@ -153,4 +153,6 @@ pub struct Decoding {
     pub method: Option<Symmetrization>,
     /// The HMMs link two tokens where the mean of their posteriors reaches this, 0.5 by default.
     pub threshold: Option<f64>,
+    /// Whether to give each pair a score too, which takes the HMMs as long again.
+    pub scores: bool,
 }

@@ -20,10 +20,7 @@ impl<'a> LineReader<'a> {
     /// TSV is read as plain lines. Other formats of records are refused.
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime) -> Result<Self> {
         for source in &input.sources {
-            if !matches!(
-                input.options.format_of(source),
-                Format::Text | Format::Tsv
-            ) {
+            if !matches!(input.options.format_of(source), Format::Text | Format::Tsv) {
                 return Err(Problem::NotLines.in_file(source.name()));
             }
         }
@@ -49,7 +46,7 @@ impl<'a> LineReader<'a> {
                 return Ok(false);
             }
             self.in_block = self.block.decode(&self.reader.request())?.records().len();
-self.format = self.input.options.format.unwrap_or(Format::of_path(self.block.path()));
+            self.format = self.input.options.format.unwrap_or(Format::of_path(self.block.path()));
             self.reached = 0;
         }
         self.reached += 1;

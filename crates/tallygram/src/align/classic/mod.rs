@@ -94,11 +94,14 @@ pub(super) struct OneWay {
     /// There are none before the first iteration.
     totals: Vec<f64>,
     given_words: usize,
+    /// For each generated word, the natural log of its share of the tokens.
+    log_shares: Vec<f32>,
 }
 
 impl OneWay {
     pub(super) fn new(settings: Settings, rows: Vec<Vec<Tally>>, given_words: usize) -> Self {
-        let mut model = Self { settings, rows, totals: Vec::new(), given_words };
+        let mut model =
+            Self { settings, rows, totals: Vec::new(), given_words, log_shares: Vec::new() };
         model.sum_totals();
         model
     }
@@ -110,7 +113,13 @@ impl OneWay {
         given_words: usize,
     ) -> Self {
         let settings = Settings { positions, ..Settings::of(&AlignOptions::default()) };
-        Self { settings, rows, totals: vec![1.0; given_words + 2], given_words }
+        Self {
+            settings,
+            rows,
+            totals: vec![1.0; given_words + 2],
+            given_words,
+            log_shares: Vec::new(),
+        }
     }
 
     /// `words` are the sizes of the given side's vocabulary and of the generated side's.
@@ -127,6 +136,7 @@ impl OneWay {
             rows: vec![Vec::new(); words[1]],
             totals: Vec::new(),
             given_words: words[0],
+            log_shares: Vec::new(),
         };
         runtime.start(
             "Training",
@@ -170,6 +180,12 @@ impl OneWay {
         })
     }
 
+    /// The natural log of how many times likelier than chance a token is. An unknown word has 0.
+    pub(super) fn log_odds(&self, word: u32, decision: &Decision) -> f32 {
+        let share = self.log_shares.get(word as usize).filter(|share| share.is_finite());
+        share.map_or(0.0, |share| decision.log_prob - share)
+    }
+
     /// The id that stands for NULL among the given words.
     pub(super) fn null(&self) -> u32 {
         self.given_words as u32 + 1
@@ -197,10 +213,17 @@ impl OneWay {
 
     fn sum_totals(&mut self) {
         let mut sums = vec![(0.0, 0.0); self.given_words + 2];
-        for tally in self.rows.iter().flatten() {
-            let (total, seen) = &mut sums[tally.word as usize];
-            (*total, *seen) = (*total + f64::from(tally.count), *seen + 1.0);
+        let mut tokens = vec![0.0; self.rows.len()];
+        for (row, tokens) in self.rows.iter().zip(&mut tokens) {
+            for tally in row {
+                let (total, seen) = &mut sums[tally.word as usize];
+                (*total, *seen) = (*total + f64::from(tally.count), *seen + 1.0);
+                *tokens += f64::from(tally.count);
+            }
         }
+        let all = tokens.iter().sum();
+        self.log_shares =
+            tokens.into_iter().map(|count| libm::log(estimate::mle(count, all)) as f32).collect();
         let outcomes =
             |seen| if self.settings.prior_on_seen { seen } else { self.rows.len() as f64 };
         self.totals = sums

@@ -50,6 +50,11 @@ impl Chain {
         self.backward(simd, trellis, posteriors);
     }
 
+    /// The natural log of how many times likelier than chance the latest pair's generated side is.
+    pub(super) fn log_odds(&self) -> f32 {
+        self.steps.iter().map(|(_, scale)| -libm::logf(*scale)).sum()
+    }
+
     #[inline(always)]
     fn prepare<S: Simd>(
         &mut self,

@@ -8,6 +8,7 @@
 
 mod chain;
 mod counts;
+mod decode;
 mod emission;
 mod jumps;
 mod lookup;
@@ -21,15 +22,12 @@ mod words;
 
 pub(super) use jumps::JumpCounts;
 use jumps::Jumps;
-use pair::Workspace;
 use translations::Translations;
 pub(super) use words::Words;
 
-use super::aligner::Alignments;
+use super::Tally;
 use super::ragged::Ragged;
-use super::symmetrize::Combiner;
-use super::{Decoding, Direction, Link, Pairs, SIDES, SOURCE, TARGET, Tally};
-use crate::{Result, Runtime, Unit};
+use crate::{Result, Runtime};
 
 /// The word, and two prefixes of it. Each is the centre of the prior of the one before.
 const LEVELS: usize = 3;
@@ -131,60 +129,5 @@ pub(super) struct Hmm {
 impl Hmm {
     pub(super) fn new(evidence: Evidence, runtime: &Runtime) -> Result<Self> {
         Ok(Self { estimate: Estimate::of(&evidence, runtime)?, evidence })
-    }
-
-    pub(super) fn align(
-        &self,
-        pairs: &Pairs,
-        direction: Direction,
-        decoding: &Decoding,
-        runtime: &Runtime,
-    ) -> Result<Alignments> {
-        let traits = SIDES
-            .map(|side| self.evidence.words[side].traits_of_all(pairs.vocabularies[side].view()));
-        let threshold = decoding.threshold.unwrap_or(0.5) as f32;
-        let mut all = Alignments::default();
-        runtime.start("Aligning", Some(pairs.len() as u64), Unit::Items("pairs"));
-        runtime.for_each(
-            pairs.tasks(),
-            |(workspace, combiner, best): &mut (Workspace, Combiner, [Vec<Link>; 2]),
-             task,
-             part: &mut Alignments| {
-                part.links.rows.clear();
-                part.scores.clear();
-                runtime.advance(task.len() as u64);
-                for pair in task {
-                    let links = &mut part.links.rows;
-                    if pairs.cells(pair) == 0 {
-                        links.push([]);
-                        part.scores.push(0.0);
-                        continue;
-                    }
-                    workspace.load(pairs.get(pair), &traits);
-                    workspace.infer(&self.estimate, &[]);
-                    part.scores.push(workspace.score());
-                    match (direction, decoding.method) {
-                        (Direction::Both, None) => links.push(workspace.links_from(threshold)),
-                        (Direction::Both, Some(method)) => {
-                            SIDES
-                                .into_iter()
-                                .for_each(|given| workspace.best_links(given, &mut best[given]));
-                            links.push(combiner.combine(method, [&best[SOURCE], &best[TARGET]]));
-                        }
-                        (one, _) => {
-                            workspace.best_links(one.given()[0], &mut best[0]);
-                            links.push(best[0].drain(..));
-                        }
-                    }
-                }
-                Ok(())
-            },
-            |part| {
-                part.links.iter().for_each(|links| all.links.rows.push(links.iter().copied()));
-                all.scores.extend(&part.scores);
-                Ok(())
-            },
-        )?;
-        Ok(all)
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Workspace {
     /// Those of each side's words, with both ends.
     pub(super) contexts: [Vec<u16>; 2],
     emission: Emission,
-    chain: Chain,
+    chains: [Chain; 2],
     /// By the side that is given, which has the columns.
     odds: [Matrix; 2],
     posteriors: [Matrix; 2],
@@ -54,18 +54,25 @@ impl Workspace {
         dispatch!(Level::new(), simd => agreed(simd, self, guesses));
     }
 
-    /// The expected share of the tokens that both directions link.
-    pub(super) fn score(&self) -> f32 {
-        let agreed = self.cells().map(|(_, [forward, reverse])| forward * reverse).sum::<f32>();
-        (2.0 * agreed / (self.words[SOURCE].len() + self.words[TARGET].len()) as f32).min(1.0)
+    /// The log odds per token that the pair is a translation. It replaces the posteriors.
+    ///
+    /// Training lends some credit to the links of any pair that it saw, so those are left out.
+    pub(super) fn score(&mut self, estimate: &Estimate, own: &mut Vec<Guess>) -> f32 {
+        self.agreed(own);
+        self.infer(estimate, own);
+        let tokens = self.words[SOURCE].len() + self.words[TARGET].len();
+        self.chains.iter().map(Chain::log_odds).sum::<f32>() / tokens as f32
     }
 
     /// The links whose mean posterior reaches the threshold.
     pub(super) fn links_from(&self, threshold: f32) -> impl Iterator<Item = Link> {
-        let links = self.cells().map(|([source, target], [forward, reverse])| Link {
-            source,
-            target,
-            probability: (0.5 * (forward + reverse)).min(1.0),
+        let [forward, reverse] = &self.posteriors;
+        let links = (0..self.words[SOURCE].len()).flat_map(move |source| {
+            let row = &reverse.cells(source + 1)[1..=self.words[TARGET].len()];
+            row.iter().enumerate().map(move |(target, posterior)| {
+                let mean = 0.5 * (posterior + forward.cells(target + 1)[source + 1]);
+                Link { source: source as u16, target: target as u16, probability: mean.min(1.0) }
+            })
         });
         links.filter(move |link| link.probability >= threshold)
     }
@@ -88,24 +95,11 @@ impl Workspace {
         }
         links.sort_unstable_by_key(Link::cell);
     }
-
-    /// Every cell in order, with its posterior in each direction.
-    fn cells(&self) -> impl Iterator<Item = ([u16; 2], [f32; 2])> {
-        (0..self.words[SOURCE].len()).flat_map(move |source| {
-            let row = &self.posteriors[TARGET].cells(source + 1)[1..=self.words[TARGET].len()];
-            row.iter().enumerate().map(move |(target, &reverse)| {
-                (
-                    [source as u16, target as u16],
-                    [self.posteriors[SOURCE].cells(target + 1)[source + 1], reverse],
-                )
-            })
-        })
-    }
 }
 
 #[simd]
 fn infer<S: Simd>(simd: S, workspace: &mut Workspace, estimate: &Estimate, own: &[Guess]) {
-    let Workspace { words, contexts, emission, chain, odds, posteriors } = workspace;
+    let Workspace { words, contexts, emission, chains, odds, posteriors } = workspace;
     let [by_target, by_source] = odds;
     emission.fill(simd, words, &estimate.translations, own, by_source);
     by_target.transpose_from(simd, by_source);
@@ -116,7 +110,7 @@ fn infer<S: Simd>(simd: S, workspace: &mut Workspace, estimate: &Estimate, own: 
             contexts: [&contexts[given], &contexts[1 - given]],
             jumps: &estimate.jumps[given],
         };
-        chain.run(simd, &trellis, &mut posteriors[given]);
+        chains[given].run(simd, &trellis, &mut posteriors[given]);
     }
 }
 

@@ -82,7 +82,7 @@ impl Sentence {
             for ((token, word), remainder) in tokens.iter_mut().zip(words).zip(&mut self.remainders)
             {
                 let margin = model.levels[level].margins[side][word.classes[level] as usize];
-                let links = margin.links - own[usize::from(token.first)].links;
+                let links = (margin.links - own[usize::from(token.first)].links).max(0.0);
                 (token.weight, token.rarity) = (*remainder / (links + strength), margin.rarity);
                 *remainder = token.weight * strength;
             }
@@ -96,8 +96,9 @@ impl Sentence {
                 model.levels[0].margins[side][word.classes[0] as usize],
                 own[usize::from(token.first)],
             );
-            let (tokens, strength) = (f64::from(margin.tokens - own.tokens), TUNED.null_strength);
-            let unlinked = (tokens - f64::from(margin.links - own.links)).max(0.0);
+            let (tokens, strength) =
+                (f64::from(margin.tokens - own.tokens).max(0.0), TUNED.null_strength);
+            let unlinked = (tokens - f64::from(margin.links - own.links).max(0.0)).max(0.0);
             let prior = strength * model.unlinked[side][usize::from(word.shape)];
             TUNED.null_weight
                 * estimate::with_prior(unlinked, tokens, prior.into(), strength.into()) as f32

@@ -1,0 +1,200 @@
+//! `tallygram align` and `tallygram fast_align`
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::support::Folder;
+
+const PAIRS: &str = "the house ||| la maison\nthe , flower ||| la , fleur\n ||| rien\n\
+    a \" house ||| une \" maison\n\na red flower ||| une fleur rouge\nred ||| rouge\n";
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("pairs.txt", PAIRS);
+    folder
+}
+
+#[test]
+fn every_form_of_input_gives_the_same_lines() {
+    let folder = folder();
+    let expected = folder.ok("align train pairs.txt -o m.tga");
+    assert!(
+        expected.starts_with("0-0 1-1\n0-0 1-1 2-2\n\n0-0 1-1 2-2\n\n")
+            && expected.lines().count() == 7,
+        "{expected}"
+    );
+    let sides =
+        Vec::from_iter(PAIRS.lines().map(|line| line.split_once(" ||| ").unwrap_or_default()));
+    let lines = |line: &dyn Fn(&str, &str) -> String| {
+        String::from_iter(sides.iter().map(|(a, b)| line(a, b)))
+    };
+    let quoted = |text: &str| {
+        if text.contains(['"', ',']) {
+            format!("\"{}\"", text.replace('"', "\"\""))
+        } else {
+            text.into()
+        }
+    };
+    folder.write("source", lines(&|source, _| format!("{source}\n")));
+    folder.write("target", lines(&|_, target| format!("{target}\r\n")) + "\r\n");
+    folder.write("plain.tsv", lines(&|source, target| format!("{source}\t{target}\t\n")));
+    folder.write("wide.tsv", lines(&|source, target| format!("a ||| b\t{target}\t{source}\n")));
+    let saved = format!(
+        "\u{feff}{}",
+        lines(&|source, target| format!("{}\t{}\r\n", quoted(source), quoted(target)))
+    );
+    folder.write("excel.txt", Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)));
+    for input in
+        ["pairs.txt", "source --target target", "plain.tsv", "wide.tsv --columns 3,2", "excel.txt"]
+    {
+        assert_eq!(folder.ok(&format!("align train {input} -o again.tga")), expected, "{input}");
+        assert!(folder.read("again.tga") == folder.read("m.tga"), "{input}");
+        assert_eq!(folder.ok(&format!("align apply m.tga {input}")), expected, "{input}");
+    }
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_no_model() {
+    let folder = folder();
+    folder.write("bad.txt", b"a ||| b\nno separator\nc ||| d ||| e\n\xff ||| f\na ||| b\n");
+    folder.write("three.txt", "a ||| b ||| c\n");
+    folder.write("two.txt", "x\ny\n");
+    folder.write("pairs.csv", "a,b\n");
+    folder.write("empty.txt", "a |||\n");
+    for (arguments, status, expected) in [
+        ("two.txt", 1, &["two.txt, line 1", "--target"][..]),
+        ("bad.txt", 1, &["line 4", "--encoding"]),
+        ("three.txt", 1, &["3 fields", "--columns"]),
+        ("three.txt --columns 1,4", 1, &["only 3 fields"]),
+        ("clean.txt --target two.txt", 1, &["has 3 lines", "two.txt has 2"]),
+        ("two.txt --target clean.txt", 1, &["has 2 lines", "clean.txt has 3"]),
+        ("pairs.txt --target pairs.txt", 1, &["whole pairs"]),
+        ("pairs.csv", 1, &["plain text or TSV"]),
+        ("empty.txt", 1, &["no pair"]),
+        ("pairs.txt --alpha 0.1", 2, &["model1 and diagonal"]),
+        ("pairs.txt --algorithm model1 --alpha 0", 2, &["alpha"]),
+        ("pairs.txt --algorithm diagonal --threshold 0.5", 2, &["threshold"]),
+        ("pairs.txt --direction forward --method union", 2, &["method"]),
+    ] {
+        folder.fails(&format!("align train {arguments} -o m.tga"), status, expected);
+    }
+    assert!(!folder.path("m.tga").exists());
+    folder.fails("align train pairs.txt -o pairs.txt", 2, &["also an input"]);
+    folder.fails("align apply pairs.txt pairs.txt", 1, &["not a tallygram alignment model"]);
+    let (links, notes) = folder.run("align train bad.txt --skip-invalid", 0);
+    assert!(links == "0-0\n\n\n\n0-0\n" && notes.contains("3 invalid lines"), "{links}{notes}");
+}
+
+#[test]
+fn json_has_the_same_links_with_probabilities_and_a_score() {
+    let folder = folder();
+    for algorithm in ["hmm", "diagonal", "model1"] {
+        let command = format!("align train pairs.txt --algorithm {algorithm}");
+        for (line, row) in folder.ok(&command).lines().zip(folder.json(&command)) {
+            let [links, probabilities] =
+                ["links", "probabilities"].map(|key| row[key].as_array().unwrap());
+            assert_eq!(
+                Vec::from_iter(links.iter().map(|link| format!("{}-{}", link[0], link[1])))
+                    .join(" "),
+                line
+            );
+            assert!(probabilities.len() == links.len() && row["score"].is_number());
+            assert!(
+                probabilities.iter().all(|share| (0.1..=1.0).contains(&share.as_f64().unwrap()))
+            );
+        }
+    }
+}
+
+#[test]
+fn apply_answers_each_line_of_a_pipe_at_once() {
+    let folder = folder();
+    folder.ok("align train pairs.txt -o m.tga");
+    let mut child = folder
+        .command("align apply m.tga -")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut lines) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    for (pair, links) in [("The tulip ||| La tulipe", "0-0 1-1"), ("house |||", "")] {
+        writeln!(input, "{pair}").unwrap();
+        assert_eq!(lines.next().unwrap().unwrap(), links);
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn fast_align_and_symmetrize_make_the_diagonal_model() {
+    let folder = folder();
+    for (name, flag) in [("forward", ""), ("reverse", " -r")] {
+        let (links, log) =
+            folder.run(&format!("fast_align -i pairs.txt -dov -q 0.08 -t -1000 -p table{flag}"), 0);
+        folder.write(name, &links);
+        let last_word = |start| {
+            log.lines().find(|line| line.contains(start)).unwrap().rsplit(' ').next().unwrap()
+        };
+        let (tension, ratio) = (last_word("final tension"), last_word("expected target length"));
+        let forced =
+            folder.ok(&format!("fast_align -i pairs.txt -T {tension} -m {ratio} -f table{flag}"));
+        let scored = folder.ok(&format!("fast_align -i pairs.txt -d -o -v -s{flag}"));
+        for ((forced, scored), links) in forced.lines().zip(scored.lines()).zip(links.lines()) {
+            let [forced, scored] =
+                [forced, scored].map(|line| Vec::from_iter(line.rsplit("|||").map(str::trim)));
+            assert_eq!([forced[1], scored[1]], [links; 2]);
+            assert!(
+                (forced[0].parse::<f64>().unwrap() - scored[0].parse::<f64>().unwrap()).abs()
+                    < 1e-3
+            );
+        }
+    }
+    for method in ["grow-diag-final-and", "intersect"] {
+        let direct =
+            folder.ok(&format!("align train pairs.txt --algorithm diagonal --method {method}"));
+        assert_eq!(
+            folder.ok(&format!("align symmetrize forward reverse --method {method}")),
+            direct
+        );
+    }
+    folder.write("short", "0-0\n");
+    folder.fails("align symmetrize forward short", 1, &["has 7 lines", "short has 1"]);
+}
+
+#[test]
+fn links_are_measured_drawn_and_counted() {
+    let folder = folder();
+    folder.write("links", "0-0\n\n\n1-1\n\n0-0 1-1 1-2\n0-0\n");
+    folder.write("gold", "0-0 1?2 2-1 2?2\n0-0\n");
+    let measured = &folder.json("align eval links gold --by-frequency pairs.txt")[0];
+    assert_eq!(
+        ["precision", "recall"].map(|key| measured[key].as_f64().unwrap()),
+        [0.75, 2.0 / 3.0]
+    );
+    assert_eq!(measured["by_frequency"][0]["links_per_occurrence"], 1.0);
+    let grid = folder.ok("align show pairs.txt links --gold gold --plot grid.svg");
+    assert!(grid.starts_with("line 6\n       ┌ une\n       │ ┌ fleur\n       │ │ ┌ rouge\n     a ● · ·\n   red · × ◐\nflower · ○ ∘\n"), "{grid}");
+    assert!(String::from_utf8(folder.read("grid.svg")).unwrap().contains(">rouge<"));
+    let lexicon = folder.ok("align lexicon pairs.txt --links links --top 1");
+    assert!(
+        lexicon
+            .starts_with("word\ttranslation\tprobability\tcount\n\"\"\"\"\t\"\"\"\"\t1.0\t1.0\n"),
+        "{lexicon}"
+    );
+    assert!(
+        lexicon.contains("red\trouge\t0.6666667\t2.0\n") && !lexicon.contains("fleur"),
+        "{lexicon}"
+    );
+    let rows = folder.json("align sweep pairs.txt --gold gold --alpha 0.1,1 --plot sweep.svg");
+    assert!(rows.iter().map(|row| row["alpha"].as_f64()).eq([None, Some(0.1), Some(1.0)]));
+
+    folder.fails(
+        "align sweep pairs.txt --gold gold --gold-first",
+        1,
+        &["gold, line 1", "1-2 lies outside pair 1"],
+    );
+    folder.fails("align eval gold links", 1, &["7 pairs, but only 2"]);
+    folder.fails("align eval links pairs.txt", 1, &["line 1", "\"the\" is not a link"]);
+    folder.fails("align show pairs.txt links --line 8", 2, &["lines 1 to 7"]);
+}

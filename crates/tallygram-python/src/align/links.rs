@@ -1,0 +1,123 @@
+//! Links to and from Python, and what is done with links alone.
+
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyTuple};
+use tallygram::Runtime;
+use tallygram::align::{Gold, Link, Links, Placement};
+use tallygram::input::Input;
+
+use crate::arguments::{Object, natural, wrong_type};
+use crate::error::OrRaise;
+
+/// Positions below this share their tuples, which spares making millions.
+const SHARED: usize = 64;
+
+/// Makes `(i, j)` tuples.
+pub struct Cells<'py>(Python<'py>, Vec<Option<Bound<'py, PyTuple>>>);
+
+impl<'py> Cells<'py> {
+    pub fn new(py: Python<'py>) -> Self {
+        Self(py, Vec::new())
+    }
+
+    pub fn of(&mut self, link: &Link) -> PyResult<Bound<'py, PyTuple>> {
+        let (source, target) = (usize::from(link.source), usize::from(link.target));
+        if source.max(target) >= SHARED {
+            return link.cell().into_pyobject(self.0);
+        }
+        self.1.resize(self.1.len().max((source + 1) * SHARED), None);
+        match &mut self.1[source * SHARED + target] {
+            Some(known) => Ok(known.clone()),
+            unknown => Ok(unknown.insert(link.cell().into_pyobject(self.0)?).clone()),
+        }
+    }
+}
+
+pub fn to_lists<'py>(py: Python<'py>, links: &Links) -> PyResult<Vec<Bound<'py, PyList>>> {
+    let mut cells = Cells::new(py);
+    let list = |links: &[Link]| {
+        PyList::new(py, links.iter().map(|link| cells.of(link)).collect::<PyResult<Vec<_>>>()?)
+    };
+    links.iter().map(list).collect()
+}
+
+fn file_of(object: &Object) -> PyResult<Option<Input>> {
+    object
+        .extract::<PathBuf>()
+        .ok()
+        .map(|path| Input::files([path], Default::default()).or_raise())
+        .transpose()
+}
+
+/// From a file, or from the `(i, j)` of each pair.
+fn links_of(object: &Object) -> PyResult<Links> {
+    if let Some(input) = file_of(object)? {
+        return object.py().detach(|| Links::read(&input, &Runtime::default())).or_raise();
+    }
+    let (mut links, mut row) = (Links::default(), Vec::new());
+    for pair in object.try_iter()? {
+        for cell in pair?.try_iter()? {
+            let cell = cell?;
+            let [source, target] =
+                cell.extract::<[Object; 2]>().map_err(|_| wrong_type("a link (i, j)", &cell))?;
+            row.push(Link::new(natural(&source)?, natural(&target)?));
+        }
+        links.push(&mut row);
+    }
+    Ok(links)
+}
+
+/// Combines the links of the two directions, as fast_align's `atools` does.
+///
+/// Each is a list of `(i, j)` for each pair, with the source first, or a file of links. The methods
+/// are `"intersect"`, `"union"`, `"grow-diag"`, `"grow-diag-final"` and `"grow-diag-final-and"`.
+///
+/// >>> tg.symmetrize([[(0, 0), (1, 1)]], [[(0, 0), (2, 3)]], "grow-diag")
+/// [[(0, 0), (1, 1)]]
+#[pyfunction]
+#[pyo3(signature = (forward, reverse, method = "grow-diag-final-and"))]
+pub fn symmetrize<'py>(
+    forward: &Object<'py>,
+    reverse: &Object<'py>,
+    method: &str,
+) -> PyResult<Vec<Bound<'py, PyList>>> {
+    let (py, method) =
+        (forward.py(), method.parse::<tallygram::align::Symmetrization>().or_raise()?);
+    let (forward, reverse) = (links_of(forward)?, links_of(reverse)?);
+    to_lists(py, &py.detach(|| method.apply(&forward, &reverse)).or_raise()?)
+}
+
+/// The `precision`, `recall` and `aer` of links, as fractions.
+///
+/// `gold` is a file of gold links, or the sure `(i, j)` of each pair, to which `possible` can add.
+/// Gold for fewer pairs than there are describes the last ones, unless `gold_first`.
+///
+/// >>> tg.alignment_error([[(0, 0), (1, 2)]], [[(0, 0), (1, 1)]], possible=[[(1, 2)]])
+/// {'precision': 1.0, 'recall': 0.5, 'aer': 0.25}
+#[pyfunction]
+#[pyo3(signature = (links, gold, possible = None, *, gold_first = false))]
+pub fn alignment_error<'py>(
+    links: &Object<'py>,
+    gold: &Object<'py>,
+    possible: Option<&Object<'py>>,
+    gold_first: bool,
+) -> PyResult<Bound<'py, PyDict>> {
+    let gold = match (file_of(gold)?, possible) {
+        (Some(input), None) => Gold::read(&input, &Runtime::default()),
+        _ => Gold::new(
+            links_of(gold)?,
+            &possible.map(links_of).transpose()?.unwrap_or_default(),
+            Path::new("gold"),
+        ),
+    };
+    let placement = if gold_first { Placement::First } else { Placement::Last };
+    let accuracy = gold.or_raise()?.accuracy(&links_of(links)?, None, placement).or_raise()?;
+    let figures = [
+        ("precision", accuracy.precision()),
+        ("recall", accuracy.recall()),
+        ("aer", accuracy.aer()),
+    ];
+    pyo3::types::IntoPyDict::into_py_dict(figures, links.py())
+}

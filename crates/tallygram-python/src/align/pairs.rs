@@ -1,0 +1,119 @@
+//! Python's parallel text as the library's.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyMapping, PyString};
+use tallygram::align::{Columns, PairFiles, Pairs};
+use tallygram::text::Tokenizer;
+use tallygram::{Error, Runtime};
+
+use crate::arguments::{Keywords, Object, natural, one_or_more, wrong_type};
+use crate::input::{Files, Text, Texts};
+use crate::job::Job;
+
+/// Parallel text as it was given.
+pub enum Given {
+    Files(PairFiles),
+    /// Each has both sides.
+    Lines(Texts, Columns),
+    Sides([Texts; 2]),
+}
+
+impl Given {
+    /// With the options `target` and `columns`.
+    pub fn of<'py>(
+        pairs: &Object<'py>,
+        options: &Keywords<'py>,
+        tokenizer: &Tokenizer,
+    ) -> PyResult<Self> {
+        let (target, columns) = (
+            options.take("target", |target| Ok(target.clone()))?,
+            options.take("columns", columns)?,
+        );
+        let (source_files, cut) = (Files::input_of(pairs)?, &tokenizer.tokens);
+        if let Some(target) = target {
+            return match (source_files, Files::input_of(&target)?, columns) {
+                (Some(source), Some(target), None) => {
+                    Ok(Self::Files(PairFiles::Separate(source, target)))
+                }
+                (None, None, None) => {
+                    Ok(Self::Sides([Texts::of(pairs, cut)?, Texts::of(&target, cut)?]))
+                }
+                (.., Some(_)) => {
+                    Err(PyValueError::new_err("columns is for lines that have both sides"))
+                }
+                _ => Err(PyValueError::new_err("give both sides as files, or both as texts")),
+            };
+        }
+        let columns = columns.unwrap_or_default();
+        if let Some(input) = source_files {
+            return Ok(Self::Files(PairFiles::Joined(input, columns)));
+        }
+        if pairs.is_instance_of::<PyString>() || pairs.get_type().hasattr("columns")? {
+            return Err(wrong_type(
+                "many pairs, a Path, or one column with another as target=",
+                pairs,
+            ));
+        }
+        let items = pairs.py().get_type::<PyList>().call1((pairs,))?.cast_into::<PyList>()?;
+        if items.iter().all(|item| item.is_instance_of::<PyString>()) {
+            return Ok(Self::Lines(Texts::of(&items, cut)?, columns));
+        }
+        let (mut sources, mut targets) = (Vec::new(), Vec::new());
+        for item in items.iter() {
+            let is_pair = !item.is_instance_of::<PyString>()
+                && item.cast::<PyMapping>().is_err()
+                && item.len().ok() == Some(2);
+            if !is_pair {
+                return Err(wrong_type("a source text and a target text in each pair", &item));
+            }
+            sources.push(Text::of(&item.get_item(0)?, cut)?);
+            targets.push(Text::of(&item.get_item(1)?, cut)?);
+        }
+        Ok(Self::Sides([Texts::Items(sources), Texts::Items(targets)]))
+    }
+
+    /// Reads the pairs and works on them, without the GIL. A missing text is an empty one.
+    pub fn run<T: Send>(
+        &self,
+        (py, job): (Python, Job),
+        tokenizer: &Tokenizer,
+        work: impl FnOnce(&Pairs, &Runtime) -> tallygram::Result<T> + Send,
+    ) -> PyResult<T> {
+        let bytes = |texts: &[&str]| texts.iter().map(|text| text.len()).sum::<usize>();
+        // The work is on cells, of which a byte of text makes several.
+        let size = |bytes: usize| 16 * bytes;
+        match self {
+            Self::Files(files) => {
+                job.run(|runtime| work(&files.read(tokenizer, runtime)?, runtime))
+            }
+            Self::Lines(lines, columns) => {
+                let lines = lines.with_gaps(py)?.0;
+                job.run_sized(size(bytes(&lines)), |runtime| {
+                    work(&Pairs::of_lines(lines, *columns, tokenizer)?, runtime)
+                })
+            }
+            Self::Sides([sources, targets]) => {
+                let (sources, targets) = (sources.with_gaps(py)?.0, targets.with_gaps(py)?.0);
+                job.run_sized(size(bytes(&sources) + bytes(&targets)), |runtime| {
+                    if sources.len() != targets.len() {
+                        let reason = format!(
+                            "it has {} texts, and the source has {}",
+                            targets.len(),
+                            sources.len()
+                        );
+                        return Err(Error::option("target", reason));
+                    }
+                    work(&Pairs::of_texts(sources.into_iter().zip(targets), tokenizer)?, runtime)
+                })
+            }
+        }
+    }
+}
+
+fn columns(value: &Object) -> PyResult<Columns> {
+    let chosen = one_or_more(value, natural)?.try_into();
+    chosen
+        .map(Columns::Chosen)
+        .map_err(|_| PyValueError::new_err("expected the source's and the target's, from 0 up"))
+}

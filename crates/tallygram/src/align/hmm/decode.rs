@@ -1,0 +1,83 @@
+//! Links and scores from a trained model.
+
+use super::pair::Workspace;
+use super::{Estimate, Guess, Hmm};
+use crate::align::symmetrize::Combiner;
+use crate::align::{Alignments, Decoding, Direction, Link, Pairs, SIDES, SOURCE, TARGET};
+use crate::{Result, Runtime, Unit};
+
+const THRESHOLD: f64 = 0.5;
+
+#[derive(Default)]
+struct Decoder {
+    workspace: Workspace,
+    combiner: Combiner,
+    best: [Vec<Link>; 2],
+    guesses: Vec<Guess>,
+}
+
+impl Hmm {
+    pub(in crate::align) fn align(
+        &self,
+        pairs: &Pairs,
+        direction: Direction,
+        decoding: &Decoding,
+        runtime: &Runtime,
+    ) -> Result<Alignments> {
+        let traits = SIDES
+            .map(|side| self.evidence.words[side].traits_of_all(pairs.vocabularies[side].view()));
+        let mut all = Alignments::default();
+        runtime.start("Aligning", Some(pairs.len() as u64), Unit::Items("pairs"));
+        runtime.for_each(
+            pairs.tasks(),
+            |decoder: &mut Decoder, task, part: &mut Alignments| {
+                (part.links.rows.clear(), part.scores.clear());
+                for pair in task.clone() {
+                    if pairs.cells(pair) == 0 {
+                        part.links.rows.push([]);
+                        part.scores.extend(decoding.scores.then_some(0.0));
+                    } else {
+                        decoder.workspace.load(pairs.get(pair), &traits);
+                        decoder.decode(&self.estimate, direction, decoding, part);
+                    }
+                }
+                runtime.advance(task.len() as u64);
+                Ok(())
+            },
+            |part| {
+                part.links.iter().for_each(|links| all.links.rows.push(links.iter().copied()));
+                all.scores.extend(&part.scores);
+                Ok(())
+            },
+        )?;
+        Ok(all)
+    }
+}
+
+impl Decoder {
+    /// Adds the pair that has been loaded.
+    fn decode(
+        &mut self,
+        estimate: &Estimate,
+        direction: Direction,
+        decoding: &Decoding,
+        aligned: &mut Alignments,
+    ) {
+        let (Self { workspace, combiner, best, guesses }, links) = (self, &mut aligned.links.rows);
+        workspace.infer(estimate, &[]);
+        match (direction.given(), decoding.method) {
+            (&[given], _) => {
+                workspace.best_links(given, &mut best[given]);
+                links.push(best[given].drain(..));
+            }
+            (_, Some(method)) => {
+                SIDES.into_iter().for_each(|given| workspace.best_links(given, &mut best[given]));
+                links.push(combiner.combine(method, [&best[SOURCE], &best[TARGET]]));
+            }
+            (_, None) => {
+                links.push(workspace.links_from(decoding.threshold.unwrap_or(THRESHOLD) as f32))
+            }
+        }
+        aligned.scores.extend(decoding.scores.then(|| workspace.score(estimate, guesses)));
+    }
+}

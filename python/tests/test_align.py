@@ -1,0 +1,93 @@
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import tallygram as tg
+
+PAIRS = [
+    ("the house", "la maison"),
+    ("the flower", "la fleur"),
+    ("", "rien"),
+    ("a red flower", "une fleur rouge"),
+    ("a house", "une maison"),
+    ("red", "rouge"),
+]
+SOURCES, TARGETS = map(list, zip(*PAIRS, strict=True))
+LINES = [f"{source} ||| {target}\n" for source, target in PAIRS]
+
+
+def command(*arguments):
+    line = [sys.executable, "-m", "tallygram", "align", *arguments]
+    return subprocess.run(line, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("algorithm", ["hmm", "diagonal", "model1"])
+def test_the_command_python_files_and_pickles_agree(algorithm):
+    Path("pairs.txt").write_text("".join(LINES))
+    printed = command("train", "pairs.txt", "--algorithm", algorithm, "-o", "command.tga")
+    aligner = tg.Aligner.train(PAIRS, algorithm=algorithm)
+    aligner.save("python.tga")
+    assert Path("python.tga").read_bytes() == Path("command.tga").read_bytes()
+    for model in (aligner, tg.Aligner.load("command.tga"), pickle.loads(pickle.dumps(aligner))):
+        lines = (" ".join(f"{i}-{j}" for i, j in links) for links in model.align(PAIRS))
+        assert list(lines) == printed.splitlines()
+    assert [list(links) for links in aligner.probabilities(PAIRS)] == aligner.align(PAIRS)
+
+
+def test_every_form_of_pairs_gives_the_same_links():
+    Path("source").write_text("\n".join(SOURCES))
+    Path("target").write_text("\n".join(TARGETS))
+    frame = pd.DataFrame({"en": [source or None for source in SOURCES], "fr": TARGETS})
+    aligner = tg.Aligner.train(iter(PAIRS))
+    for pairs, options in [
+        (LINES, {}),
+        ([(source.split(), target.split()) for source, target in PAIRS], {}),
+        ([f"id\t{target}\t{source}" for source, target in PAIRS], {"columns": (2, 1)}),
+        (frame.itertuples(index=False), {}),
+        (frame["en"], {"target": frame["fr"]}),
+        (pl.Series(SOURCES), {"target": TARGETS}),
+        (Path("source"), {"target": tg.Files("target")}),
+    ]:
+        assert aligner.align(pairs, **options) == aligner.align(PAIRS)
+    assert aligner.align([]) == []
+
+
+def test_scores_and_the_lexicon():
+    aligner = tg.Aligner.train(PAIRS * 20)
+    good, bad = aligner.score([("the red house", "la maison rouge"), ("the red house", "une fleur")])
+    assert good > max(bad, 0)
+    assert next(iter(aligner.lexicon()["house"])) == "maison"
+    assert sum(aligner.lexicon(direction="reverse")["fleur"].values()) == pytest.approx(1)
+    assert "&lt;b&gt;" in aligner.plot("<b> house", "maison").to_svg()
+
+
+def test_the_directions_combine_as_symmetrize_does():
+    aligner = tg.Aligner.train(PAIRS, algorithm="diagonal")
+    forward, reverse = (aligner.align(PAIRS, direction=way) for way in ("forward", "reverse"))
+    assert tg.symmetrize(forward, reverse, "union") == aligner.align(PAIRS, method="union")
+    Path("gold").write_text("0-0 0?1\n")
+    assert tg.alignment_error([[], [(0, 1)]], "gold") == {"precision": 1, "recall": 0, "aer": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("pairs", "options", "error", "message"),
+    [
+        ("a ||| b", {}, TypeError, "many pairs"),
+        (pd.DataFrame(PAIRS), {}, TypeError, "target="),
+        ([("a", "b", "c")], {}, TypeError, "each pair"),
+        (["a b"], {}, ValueError, "line 1: expected"),
+        (["a"], {"target": ["b", "c"]}, ValueError, "2 texts, and the source has 1"),
+        ([], {}, ValueError, "no pair"),
+        (PAIRS, {"alpha": 0.1}, ValueError, "model1 and diagonal"),
+        (PAIRS, {"algoritm": "hmm"}, TypeError, "algoritm"),
+        (Path("absent"), {}, FileNotFoundError, "absent"),
+    ],
+)
+def test_mistakes_are_named(pairs, options, error, message):
+    with pytest.raises(error, match=message):
+        tg.Aligner.train(pairs, **options)
