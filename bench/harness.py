@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,6 +86,14 @@ def median_run(command: str, folder: Path, times: int) -> Run:
     seconds = statistics.median_high(each.seconds for each in runs)
     peak = max(each.peak_bytes for each in runs)
     return Run(seconds, peak, runs[-1].stdout, runs[-1].stderr)
+
+
+def python_with_wheel(folder: Path) -> str:
+    """Builds the package, and gives the command for a Python that imports both it and the peers."""
+    wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "wheel")
+    return f"PYTHONPATH={quote(folder / 'wheel')} {quote(PEER_PYTHON)}"
 
 
 def quote(path: Path) -> str:

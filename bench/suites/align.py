@@ -13,8 +13,8 @@ from harness import (
     duration,
     median_run,
     megabytes,
+    python_with_wheel,
     quote,
-    release_python,
     require,
     run,
 )
@@ -42,7 +42,7 @@ def main(folder: Path) -> None:
 
 
 def compare(data: Path, folder: Path) -> None:
-    python, ratios, results = release_python(), Ratios(), []
+    python, ratios, results = python_with_wheel(folder), Ratios(), []
     for label, (name, targets) in CORPORA.items():
         write_corpus(data, name, folder)
         # The peers do not fold case themselves.
@@ -59,7 +59,7 @@ def compare(data: Path, folder: Path) -> None:
             ours = median_run(command, folder, 3)
             errors[algorithm] = error_rate("cat ours.links", folder)
             results.append((label, algorithm, errors[algorithm], ours.peak_bytes))
-            script = f"{quote(python)} {quote(REPO)}/bench/python_align.py lower.txt {algorithm}"
+            script = f"{python} {quote(REPO)}/bench/python_align.py lower.txt {algorithm}"
             times = {"": ours.seconds, ", Python": float(run(script, folder).stdout)}
             for peer, target in by_peer.items():
                 for how, time in times.items():

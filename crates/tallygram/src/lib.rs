@@ -37,8 +37,8 @@
 #[cfg(target_endian = "big")]
 compile_error!("tallygram's files are little-endian and are read in place");
 
-pub mod docs;
 pub mod align;
+pub mod docs;
 mod error;
 pub mod input;
 pub mod lm;

@@ -1,7 +1,7 @@
 //! The command as a user runs it.
 
-mod docs;
 mod align;
+mod docs;
 mod filter;
 mod input;
 mod kenlm;

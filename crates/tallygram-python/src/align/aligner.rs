@@ -17,8 +17,6 @@ use crate::error::OrRaise;
 use crate::job::Job;
 use crate::plot::Figure;
 
-type Options<'a, 'py> = Option<&'a Bound<'py, PyDict>>;
-
 /// A model of which words translate which. Make one with `train` or `load`.
 ///
 /// It never changes, so threads can share it, and it pickles.
@@ -39,7 +37,7 @@ impl Aligner {
     fn with_alignments<'py, T: Send>(
         &self,
         pairs: &Object<'py>,
-        options: Options<'_, 'py>,
+        options: Option<&Bound<'py, PyDict>>,
         scores: bool,
         work: impl FnOnce(&Pairs, Alignments) -> Result<T> + Send,
     ) -> PyResult<T> {
@@ -60,7 +58,7 @@ impl Aligner {
     fn alignments<'py>(
         &self,
         pairs: &Object<'py>,
-        options: Options<'_, 'py>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Alignments> {
         self.with_alignments(pairs, options, false, |_, aligned| Ok(aligned))
     }
@@ -78,7 +76,7 @@ impl Aligner {
     /// tokens, lowercase: how text is cut. The HMMs ignore case in any event.
     #[staticmethod]
     #[pyo3(signature = (pairs, **options))]
-    fn train<'py>(pairs: &Object<'py>, options: Options<'_, 'py>) -> PyResult<Self> {
+    fn train<'py>(pairs: &Object<'py>, options: Option<&Bound<'py, PyDict>>) -> PyResult<Self> {
         let (py, options) = (pairs.py(), Keywords::new(options)?);
         let settings = AlignOptions {
             algorithm: options.take("algorithm", named)?.unwrap_or_default(),
@@ -118,7 +116,7 @@ impl Aligner {
     fn align<'py>(
         &self,
         pairs: &Object<'py>,
-        options: Options<'_, 'py>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Vec<Bound<'py, PyList>>> {
         to_lists(pairs.py(), &self.alignments(pairs, options)?.links)
     }
@@ -128,7 +126,7 @@ impl Aligner {
     fn probabilities<'py>(
         &self,
         pairs: &Object<'py>,
-        options: Options<'_, 'py>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Vec<Bound<'py, PyDict>>> {
         let mut cells = Cells::new(pairs.py());
         let of_pair = |links: &[Link]| {
@@ -148,7 +146,7 @@ impl Aligner {
     fn score<'py>(
         &self,
         pairs: &Object<'py>,
-        options: Options<'_, 'py>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         Ok(PyArray1::from_iter(
             pairs.py(),
@@ -193,7 +191,7 @@ impl Aligner {
         &self,
         source: Object<'py>,
         target: Object<'py>,
-        options: Options<'_, 'py>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Figure> {
         let pair = PyList::new(source.py(), [(source, target)])?;
         let draw = |pairs: &Pairs, aligned: Alignments| {

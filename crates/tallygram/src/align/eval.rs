@@ -162,7 +162,8 @@ impl Gold {
 
     fn accuracy_from(&self, links: &Links, first: usize) -> Accuracy {
         let mut total = [Accuracy::default()];
-        for (pair, links) in links.iter().skip(first).take(self.possible.len()).enumerate() {
+        let pairs = if links.len() == self.possible.len() { links.len() } else { self.pairs() };
+        for (pair, links) in links.iter().skip(first).take(pairs).enumerate() {
             self.tally(pair, links, &mut total, |_| 0);
         }
         total[0]

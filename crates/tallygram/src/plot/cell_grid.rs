@@ -30,10 +30,12 @@ pub struct CellGrid {
     pub rows: Vec<String>,
     /// The columns' names, from the left.
     pub columns: Vec<String>,
-    /// A name, a mark, and the row and column of each cell that has it. Later layers are drawn on
-    /// top, and two or more get a legend.
-    pub layers: Vec<(String, CellMark, Vec<(usize, usize)>)>,
+    /// Later ones are drawn on top, and two or more get a legend.
+    pub layers: Vec<CellLayer>,
 }
+
+/// A name, a mark, and the row and column of each cell that has it.
+pub type CellLayer = (String, CellMark, Vec<(usize, usize)>);
 
 impl CellGrid {
     /// Lays the grid out.

@@ -23,7 +23,7 @@ mod histogram;
 mod style;
 mod triangle;
 
-pub use cell_grid::{CellGrid, CellMark};
+pub use cell_grid::{CellGrid, CellLayer, CellMark};
 pub use chart::{Axis, Chart, Mark, Series};
 pub use figure::{Figure, ImageFormat};
 pub use heat_map::HeatMap;

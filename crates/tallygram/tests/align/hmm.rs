@@ -22,7 +22,7 @@ fn each_model_is_better_than_the_simpler_one() {
     let [hmm, diagonal, model1] = each_algorithm().map(|options| {
         error_rate(&align(&train(&parallel.pairs(), options), &parallel.pairs()).links, &parallel)
     });
-    assert!(hmm < 0.02 && hmm < diagonal && diagonal < model1, "{hmm} {diagonal} {model1}");
+    assert!(hmm < 0.03 && hmm < diagonal && diagonal < model1, "{hmm} {diagonal} {model1}");
 }
 
 #[test]

@@ -93,7 +93,11 @@ fn every_form_of_gold_gives_the_worked_figures() {
             expected,
             "{gold}"
         );
-        assert_eq!(measure(&format!("{links}5-5\n"), gold, Placement::First), expected, "{gold}");
+        assert_eq!(
+            measure(&format!("{links}5-5\n6-6\n"), gold, Placement::First),
+            expected,
+            "{gold}"
+        );
     }
     // Here the last pair is a real one, for which no link was found.
     assert_eq!(measure("5-5\n0-0\n\n", "0-0\n1-1\n", Placement::Last)[..2], [1.0, 0.5]);

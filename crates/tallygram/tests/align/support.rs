@@ -4,8 +4,8 @@ use tallygram::align::{AlignOptions, Aligner, Alignments, Decoding, Link, Links,
 
 pub type Cell = (u16, u16);
 
-/// A made-up language pair: each word has one translation, some neighbours swap, and the target
-/// has a particle that translates nothing.
+/// A made-up language pair: each word has one translation, some words change places, and the
+/// target has a particle that translates nothing.
 pub struct Parallel {
     pub texts: Vec<[String; 2]>,
     pub truth: Links,
@@ -25,6 +25,7 @@ impl Parallel {
             let words = Vec::from_iter((0..length).map(|_| 300f64.powf(rng.random()) as u64));
             let mut order = Vec::from_iter(0..length);
             order.chunks_mut(2).filter(|_| rng.random_bool(0.2)).for_each(<[usize]>::reverse);
+            order.rotate_left(if rng.random_bool(0.1) { length / 3 } else { 0 });
             let (mut target, mut links) = (Vec::new(), Vec::new());
             for position in order {
                 links.push(Link::new(position as u16, target.len() as u16));

@@ -31,7 +31,8 @@ impl Hmm {
         runtime.for_each(
             pairs.tasks(),
             |decoder: &mut Decoder, task, part: &mut Alignments| {
-                (part.links.rows.clear(), part.scores.clear());
+                part.links.rows.clear();
+                part.scores.clear();
                 for pair in task.clone() {
                     if pairs.cells(pair) == 0 {
                         part.links.rows.push([]);

@@ -30,7 +30,8 @@ impl Workspace {
     pub(super) fn load(&mut self, sentences: [&[u32]; 2], traits: &[Vec<Traits>; 2]) {
         for side in SIDES {
             let (words, contexts) = (&mut self.words[side], &mut self.contexts[side]);
-            (words.clear(), contexts.clear());
+            words.clear();
+            contexts.clear();
             words.extend(sentences[side].iter().map(|&word| traits[side][word as usize]));
             contexts.extend(
                 [EDGE].into_iter().chain(words.iter().map(|word| word.context)).chain([EDGE]),

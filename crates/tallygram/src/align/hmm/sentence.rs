@@ -73,7 +73,9 @@ impl Sentence {
         for (level, strength) in TUNED.strengths.into_iter().enumerate() {
             let (tokens, own, earlier) =
                 (&mut self.tokens[level], &mut self.own[level], &mut self.earlier[level]);
-            (own.clear(), own.resize(words.len(), Own::default()), earlier.clear());
+            own.clear();
+            own.resize(words.len(), Own::default());
+            earlier.clear();
             earlier.extend((1..).zip(guesses).map(|(number, guess)| {
                 let own = &mut own[usize::from(tokens[usize::from(guess.positions[side])].first)];
                 own.links += guess.share();

@@ -69,12 +69,10 @@ impl Sketches {
     /// Any places from the last sketch up to `length` hold whatever they did.
     pub(super) fn load(&mut self, sketches: impl Iterator<Item = Sketch>, length: usize) {
         let Self { bits: [low, high], sizes, doubts } = self;
-        (
-            low.resize(length, 0),
-            high.resize(length, 0),
-            sizes.resize(length, 1.0),
-            doubts.resize(length, 0.0),
-        );
+        low.resize(length, 0);
+        high.resize(length, 0);
+        sizes.resize(length, 1.0);
+        doubts.resize(length, 0.0);
         for (at, sketch) in sketches.enumerate() {
             ([low[at], high[at]], sizes[at], doubts[at]) = (sketch.bits, sketch.size, sketch.doubt);
         }
