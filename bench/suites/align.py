@@ -23,7 +23,10 @@ from harness import (
 CORPORA: dict[str, tuple[str | int, dict[str, dict[str, int]]]] = {
     "XL-WA ru": ("ru", {"hmm": {"eflomal": 2, "sil-thot": 2}, "diagonal": {"sil-thot": 2}}),
     "Hansards 10k": (10_000, {"hmm": {"eflomal": 2, "sil-thot": 2}, "diagonal": {"sil-thot": 2}}),
-    "Hansards 100k": (100_000, {"hmm": {"eflomal": 8, "sil-thot": 7}, "diagonal": {"sil-thot": 14}}),
+    "Hansards 100k": (
+        100_000,
+        {"hmm": {"eflomal": 8, "sil-thot": 7}, "diagonal": {"sil-thot": 14}},
+    ),
 }
 PEER_COMMANDS = {
     "eflomal": f"{quote(PEERS)}/venv/bin/eflomal-align --overwrite -i lower.txt"
@@ -51,7 +54,9 @@ def compare(data: Path, folder: Path) -> None:
         seconds, errors = {}, {}
         for peer, command in PEER_COMMANDS.items():
             theirs = run(command, folder)
-            errors[peer] = error_rate("tallygram align symmetrize peer.forward peer.reverse", folder)
+            errors[peer] = error_rate(
+                "tallygram align symmetrize peer.forward peer.reverse", folder
+            )
             seconds[peer] = theirs.seconds
             results.append((label, peer, errors[peer], theirs.peak_bytes))
         for algorithm, by_peer in targets.items():
@@ -65,7 +70,9 @@ def compare(data: Path, folder: Path) -> None:
                 for how, time in times.items():
                     ratios.add(f"{label}, `{algorithm}`{how}", peer, seconds[peer], time, target)
         require(errors["hmm"] < errors["eflomal"], f"{label}: fewer errors than eflomal")
-        require(errors["diagonal"] < errors["sil-thot"] + 0.5, f"{label}: as few errors as sil-thot")
+        require(
+            errors["diagonal"] < errors["sil-thot"] + 0.5, f"{label}: as few errors as sil-thot"
+        )
 
     table = Table("Corpus", "Aligner", "AER", "Peak memory")
     for label, aligner, error, peak in results:

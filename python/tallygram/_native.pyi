@@ -26,8 +26,8 @@ __all__ = [
     "State",
     "TermCounts",
     "__version__",
-    "character_rules",
     "alignment_error",
+    "character_rules",
     "compare",
     "count_ngrams",
     "document_cosines",
@@ -35,8 +35,8 @@ __all__ = [
     "join_documents",
     "kenlm",
     "run_command",
-    "vector_cosine",
     "symmetrize",
+    "vector_cosine",
 ]
 __version__: str
 kenlm: ModuleType
@@ -549,6 +549,7 @@ class TermCounts:
         idf: ArrayLike | None,
         norm: str | None,
     ) -> tuple[_Floats, _Columns, NDArray[np.uint64]]: ...
+
 # Word alignment
 
 _Pairs: TypeAlias = Iterable[Sequence[_Text | None]] | _Input

@@ -59,7 +59,9 @@ def test_every_form_of_pairs_gives_the_same_links():
 
 def test_scores_and_the_lexicon():
     aligner = tg.Aligner.train(PAIRS * 20)
-    good, bad = aligner.score([("the red house", "la maison rouge"), ("the red house", "une fleur")])
+    good, bad = aligner.score(
+        [("the red house", "la maison rouge"), ("the red house", "une fleur")]
+    )
     assert good > max(bad, 0)
     assert next(iter(aligner.lexicon()["house"])) == "maison"
     assert sum(aligner.lexicon(direction="reverse")["fleur"].values()) == pytest.approx(1)

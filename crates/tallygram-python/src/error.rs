@@ -5,8 +5,7 @@ use pyo3::prelude::*;
 use tallygram::Error;
 
 /// The remedies in messages are the command's options. These are the keywords that do the same.
-const KEYWORDS: [(&str, &str); 12] = [
-const KEYWORDS: [(&str, &str); 10] = [
+const KEYWORDS: &[(&str, &str)] = &[
     (" --encoding", " encoding="),
     (" --skip-invalid", " skip_invalid=True"),
     (" --field", " field="),
