@@ -1,5 +1,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final, overload
 
@@ -23,6 +24,7 @@ __all__ = [
     "Multinomial",
     "Polya",
     "Probabilities",
+    "SpreadTraining",
     "State",
     "TermCounts",
     "__version__",
@@ -83,6 +85,8 @@ class _Rewriting(_Resources, _Reading, total=False):
 @final
 class Files:
     def __new__(cls, paths: _Path | Iterable[_Path], **options: Unpack[_Reading]) -> Self: ...
+    @property
+    def paths(self) -> list[Path]: ...
 
 @final
 class Figure:
@@ -116,6 +120,27 @@ class _Training(_Estimating, total=False):
     alpha: _Alpha
 
 class _TrainingOnFiles(_Training, _Reading): ...
+
+@final
+class SpreadTraining:
+    def __new__(
+        cls,
+        output: _Path,
+        inputs: Sequence[_Path],
+        shared_dir: _Path | None,
+        division: tuple[int, int],
+        order: int,
+        **options: Any,
+    ) -> Self: ...
+    @property
+    def folder(self) -> Path: ...
+    @staticmethod
+    def read(folder: _Path, part: int, texts: _Input, **options: Unpack[_Resources]) -> int: ...
+    @staticmethod
+    def run(folder: _Path, stage: str, task: int, **options: Unpack[_Resources]) -> int: ...
+    def next_stage(self) -> tuple[str, int] | None: ...
+    def finish(self) -> dict[str, Any]: ...
+    def close(self) -> None: ...
 
 class _Comparing(_Estimating, total=False):
     order: int | Iterable[int]

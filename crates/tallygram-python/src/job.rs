@@ -69,6 +69,16 @@ impl<'py> Job<'py> {
         Ok(job)
     }
 
+    /// For a job among others on the same machine: unless it was given a limit, its share of the
+    /// memory is that of its threads among the cores.
+    pub fn sharing_memory(mut self) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = self.runtime.threads.map_or(cores, NonZero::get).min(cores);
+        let share = || Runtime::allowed_memory() / 2 / cores as u64 * threads as u64;
+        self.runtime.memory.get_or_insert_with(share);
+        self
+    }
+
     /// For a call that has no options besides.
     pub fn of(
         py: Python<'py>,

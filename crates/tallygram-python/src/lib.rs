@@ -31,7 +31,7 @@ mod _native {
         },
         input::Files,
         kenlm::classes,
-        lm::{Classifier, Comparison, Filter, LanguageModel, State, compare, count_ngrams},
+        lm::{Classifier, Comparison, Filter, LanguageModel, SpreadTraining, State, compare, count_ngrams},
         plot::Figure,
         stats::{
             Beta, Categorical, CountTable, Counts, Dirichlet, Multinomial, Polya, Probabilities,

@@ -274,6 +274,11 @@ pub enum Problem {
     IncompleteCounts(usize),
     #[error("the counts add up to more than 2^63")]
     CountsTooLarge,
+    #[error(
+        "more than the limit of {0} distinct n-grams of one order share a shard. \
+         Lower the order or the vocabulary's size"
+    )]
+    ShardTooLarge(usize),
     #[error("{word:?} is not a token under {tokenizer}. Give the options that `lm count` had")]
     NotAToken { word: String, tokenizer: String },
     #[error("one distinct sentence is too little to tune on. Give a second text with --dev")]

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -27,6 +27,12 @@ impl Files {
         let options = Keywords::new(options)?;
         let input = Self::open(paths, &options)?;
         options.finish().map(|()| Self(input))
+    }
+
+    /// Each file, with those of folders listed.
+    #[getter]
+    fn paths(&self) -> Vec<&Path> {
+        self.0.paths().collect()
     }
 
     fn __repr__(&self) -> String {

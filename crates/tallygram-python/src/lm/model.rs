@@ -169,8 +169,10 @@ impl LanguageModel {
         compact: bool,
         options: Option<&Dict<'py>>,
     ) -> PyResult<()> {
-        let (format, ngrams) =
-            (storage::format(format, &path, compact)?, Ngrams::from(self.model.clone()));
+        let (format, ngrams) = (
+            storage::format(("format", format), &path, compact)?,
+            Ngrams::from(self.model.clone()),
+        );
         Job::of(py, options)?
             .run(|runtime| ngrams.save(Output::create(&path, [])?, format, runtime))
     }
@@ -389,7 +391,7 @@ impl LanguageModel {
         compact: bool,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        let format = storage::format(Some(format), Path::new(""), compact)?;
+        let format = storage::format(("format", Some(format)), Path::new(""), compact)?;
         let target = match (threshold, size) {
             (Some(threshold), None) => PruneTo::Threshold(threshold),
             (None, Some(size)) => PruneTo::Size { bytes: byte_size(size)?, format },

@@ -35,17 +35,22 @@ pub fn load(
     Ok((model, file))
 }
 
-/// The format that is named, or else the one that the path says.
-pub fn format(name: Option<&str>, path: &Path, compact: bool) -> PyResult<ModelFormat> {
+/// The format that a keyword names, or else the one that the path says.
+pub fn format(
+    (keyword, name): (&str, Option<&str>),
+    path: &Path,
+    compact: bool,
+) -> PyResult<ModelFormat> {
+    let unnamed =
+        format!("end the name in .tgm, .arpa or .lm, or pass {keyword}=\"tgm\" or \"arpa\"");
     let format = match (name, Compression::of_path(path)) {
-        (None, _) => ModelFormat::of_path(path)
-            .ok_or("end the name in .tgm, .arpa or .lm, or pass format=\"tgm\" or \"arpa\""),
+        (None, _) => ModelFormat::of_path(path).ok_or(&*unnamed),
         (Some("arpa"), compression) => Ok(ModelFormat::Arpa(compression)),
         (Some("tgm"), Compression::None) => Ok(ModelFormat::Tgm),
         (Some("tgm"), _) => Err("only ARPA is compressed"),
         (Some(_), _) => Err("the format must be \"tgm\" or \"arpa\""),
     };
-    match format.map_err(PyValueError::new_err)? {
+    match format.map_err(|reason| PyValueError::new_err(reason.to_owned()))? {
         ModelFormat::Tgm if compact => Ok(ModelFormat::CompactTgm),
         _ if compact => Err(PyValueError::new_err("compact is for .tgm files, not for ARPA")),
         format => Ok(format),

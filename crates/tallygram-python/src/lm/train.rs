@@ -44,6 +44,18 @@ pub fn estimating<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<
     })
 }
 
+/// The same with those two.
+pub fn training<'py>(
+    job: &mut Job<'py>,
+    order: usize,
+    options: &Keywords<'py>,
+) -> PyResult<TrainOptions> {
+    let mut settings = TrainOptions { order, ..estimating(job, options)? };
+    settings.estimator.smoothing = options.take("smoothing", named)?.unwrap_or_default();
+    settings.estimator.alpha = options.take("alpha", alpha)?.flatten();
+    Ok(settings)
+}
+
 /// A pseudo-count, or none for one that is to be tuned.
 pub fn alpha(value: &Object) -> PyResult<Option<f64>> {
     if is_auto(value) { Ok(None) } else { value.extract() }
@@ -62,9 +74,7 @@ pub fn train<'py>(
     let options = Keywords::new(options)?;
     let mut job = Job::taking(py, &options)?;
     let text = open(&mut job, &options)?;
-    let mut settings = TrainOptions { order, ..estimating(&mut job, &options)? };
-    settings.estimator.smoothing = options.take("smoothing", named)?.unwrap_or_default();
-    settings.estimator.alpha = options.take("alpha", alpha)?.flatten();
+    let settings = training(&mut job, order, &options)?;
     options.finish()?;
     let (model, summary) = job.run(|runtime| {
         let (ngrams, summary) = Ngrams::train(&text, &settings, runtime)?;

@@ -15,8 +15,12 @@ use super::START_ID;
 
 /// The weight of a shard, in tokens or n-grams, unless that would make too many.
 const SHARD_WEIGHT: u64 = 1 << 16;
-/// About the most shards that are made. Each needs a page of memory while they are filled.
-const MOST_SHARDS: u64 = 1 << 11;
+/// About how many shards a large text gets. Each needs a page of memory while they are filled.
+const MANY_SHARDS: u64 = 1 << 11;
+/// A thread must hold a whole shard, so rather than pass this weight they grow in number again.
+const HEAVY_SHARD: u64 = 1 << 24;
+/// A plan has up to three times as many, and each needs a `u16`.
+const MOST_SHARDS: u64 = 1 << 14;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -68,7 +72,9 @@ pub(super) struct Plan {
 impl Plan {
     /// `weights` says, for each word, how much work the contexts that end in it will be.
     pub(super) fn new(weights: &[u64], order: usize) -> Self {
-        let target = SHARD_WEIGHT.max(weights.iter().sum::<u64>() / MOST_SHARDS);
+        let total: u64 = weights.iter().sum();
+        let target =
+            (total / MANY_SHARDS).clamp(SHARD_WEIGHT, HEAVY_SHARD).max(total / MOST_SHARDS);
         let (mut blocks, mut room) = (Vec::<Block>::new(), 0);
         if order == 1 {
             return Self { blocks };
@@ -177,5 +183,21 @@ impl Plan {
             };
             std::iter::repeat_n(route, block.word_count as usize)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trillion_tokens_get_more_shards_but_not_too_many() {
+        let zipf = (1..1_000_000).map(|rank| 70_000_000_000 / rank).collect();
+        // Just over half a shard, and just enough to be split in four, waste the most.
+        let (half, triple) = (vec![(1 << 25) + 1; 1 << 15], [3 << 26, 1].repeat(5460));
+        for weights in [zipf, half, triple] {
+            let shards = Plan::new(&weights, 5).shard_count() as u64;
+            assert!((MOST_SHARDS..=3 * MOST_SHARDS).contains(&shards), "{shards}");
+        }
     }
 }

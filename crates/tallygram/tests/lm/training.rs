@@ -1,6 +1,7 @@
 use rand::prelude::*;
 use tallygram::input::Input;
-use tallygram::lm::{Model, ModelFormat, Ngrams, TrainOptions};
+use tallygram::lm::{Model, ModelFormat, Ngrams, Smoothing, TrainOptions, write_counts};
+use tallygram::store::Output;
 use tallygram::{Error, Runtime};
 
 use crate::naive::Table;
@@ -131,4 +132,19 @@ fn bad_settings_and_empty_text_are_errors() {
         assert!(matches!(error("a b", options), Error::InvalidOption { .. }));
     }
     assert_eq!(error(" \n<s> </s>\n", of_order(2)).to_string(), "the text: holds no sentences");
+}
+
+#[test]
+fn the_plan_for_trillions_of_tokens_gives_the_same_probabilities() {
+    let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::default());
+    let (path, text) =
+        (folder.path().join("counts"), corpus(&mut StdRng::seed_from_u64(5), 20_000, 900, 9));
+    write_counts(&Input::text(&*text), &of_order(4), Output::create(&path, []).unwrap(), &runtime)
+        .unwrap();
+    let counts = std::fs::read_to_string(&path).unwrap().replace('\n', "000000000\n");
+    let options =
+        TrainOptions { estimator: Smoothing::Mle.into(), from_counts: true, ..of_order(4) };
+    let large = Model::train(&Input::text(counts), &options, &runtime).unwrap();
+    let small = estimated(&text, 4, Smoothing::Mle);
+    assert!((large.score(&text).log10_prob - small.score(&text).log10_prob).abs() < 1e-3);
 }

@@ -13,7 +13,10 @@ use super::windows::Layout;
 use crate::lm::row::{Packing, Row};
 use crate::lm::{END_ID, Length, START_ID};
 use crate::store::{Scratch, Tape};
-use crate::{Result, Runtime, Unit};
+use crate::{Problem, Result, Runtime, Unit};
+
+/// Distinct ones in a shard. Their indices, and their slots in a table, are `u32`s.
+const MOST_WINDOWS: usize = 3_000_000_000;
 
 /// An n-gram of the order that is being worked on. Its context may be padded.
 #[derive(Clone, Copy, Default)]
@@ -65,6 +68,9 @@ pub(super) fn count<R: Row>(
         worker.totals.make_room(order, words);
         worker.last_seen.resize(words, 0);
         worker.sorter.run(windows, layout, &mut worker.occurrences)?;
+        if worker.sorter.rows.len() > MOST_WINDOWS {
+            return Err(Problem::ShardTooLarge(MOST_WINDOWS).in_file("the input".as_ref()));
+        }
         worker.count_all_orders(layout.packing, is_split, length);
 
         let Worker { levels, spare, totals, .. } = worker;

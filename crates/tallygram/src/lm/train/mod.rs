@@ -65,6 +65,8 @@ pub struct TrainSummary {
     pub discounts: Vec<Discounts>,
     /// The tokens that settings were tuned on, if any were.
     pub tuning_tokens: u64,
+    /// How many n-grams the largest shard has before pruning. One thread holds it in memory.
+    pub largest_shard: u64,
     /// The most scratch space that was in use on disk at once.
     pub scratch_bytes: u64,
 }

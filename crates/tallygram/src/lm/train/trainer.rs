@@ -174,6 +174,7 @@ impl<'a> Trainer<'a> {
         summary: &mut TrainSummary,
     ) -> Result<Trained> {
         let formulas = self.formulas(tuned, &counted.tallies);
+        summary.largest_shard = counted.largest_shard;
         let trained = self.apply(counted, &self.recipe(&formulas))?;
         Ok(self.describe(trained, tuned, &formulas, summary))
     }

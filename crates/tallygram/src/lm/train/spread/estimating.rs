@@ -124,6 +124,7 @@ pub(super) fn trained(
         estimated.unigram_probs = totals.get(UNIGRAM_PROBS)?.to_vec();
     }
     let trained = trainer.assemble(plan.clone(), estimated, &recipe, &limit(settled, &totals)?)?;
-    let mut summary = settled.summary();
+    let mut summary =
+        TrainSummary { largest_shard: totals.get(LARGEST_SHARD)?[0], ..settled.summary() };
     Ok((trainer.describe(trained, &tuned, &formulas, &mut summary), summary))
 }

@@ -27,8 +27,10 @@ pub(super) const WORD_COUNTS: Name = *b"wcnt";
 const BLOCKS: Name = *b"blks";
 const OUTLINE: Name = *b"outl";
 
-/// A partition has about so many tokens at most, unless it is a single shard.
+/// A partition has about so many tokens at most, unless that would make too many: every task of
+/// one stage opens the file of every task of another.
 const PARTITION_TOKENS: u64 = 1 << 24;
+const MOST_PARTITIONS_BY_SIZE: u64 = 1 << 11;
 
 pub(super) fn put_words(words: Vocabulary, out: &mut BundleWriter) -> Result<()> {
     out.put(SPELLINGS, words.spellings)?;
@@ -92,7 +94,8 @@ impl<'a> Settled<'a> {
         out: &mut BundleWriter,
     ) -> Result<()> {
         let plan = Layout::new(word_counts, &folder.options).plan;
-        let (shards, by_size) = (plan.shard_count(), (summary.tokens / PARTITION_TOKENS) as usize);
+        let shards = plan.shard_count();
+        let by_size = (summary.tokens / PARTITION_TOKENS).min(MOST_PARTITIONS_BY_SIZE) as usize;
         let partitions = folder.settings.least_partitions.max(by_size).min(shards);
         let last_split = plan.blocks.iter().rfind(|block| block.is_split());
         let &TrainSummary { sentences, tokens, unknown_tokens, stray_markers, skipped, .. } =

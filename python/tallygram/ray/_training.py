@@ -1,0 +1,186 @@
+"""Training as Ray tasks. The stages are the library's; this only submits them and waits."""
+
+from __future__ import annotations
+
+import heapq
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import ray
+
+from .._native import Files, SpreadTraining
+
+_READING = ("format", "field", "encoding", "skip_invalid", "quoting")
+# Several tasks for each core keep the cores busy while a stage's last tasks end.
+_PARTITIONS_PER_WORKER = 4
+# More text than this in one part would make the task that reads it costly to run again.
+_PART_BYTES = 1 << 30
+# Every task of the next stage opens the file of every part.
+_MOST_PARTS_BY_SIZE = 2048
+_CANCEL_SECONDS = 30
+
+_Item = TypeVar("_Item")
+_Path = str | os.PathLike[str]
+_Progress = Callable[[str, int, int | None], object]
+
+
+class _Done(NamedTuple):
+    bytes_written: int
+    cpu_seconds: float
+    worker: str
+
+
+def train(
+    texts: _Path | Iterable[_Path] | ray.data.Dataset,
+    output: _Path,
+    order: int = 5,
+    *,
+    shared_dir: _Path | None = None,
+    partitions: int | None = None,
+    threads: int = 1,
+    memory: int | str | None = None,
+    temp_dir: _Path | None = None,
+    progress: _Progress | None = None,
+    ray_remote_args: dict[str, Any] | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Trains one model on the cluster and writes it, with the same bytes as on one machine.
+
+    texts: files or folders that every node can read, or a Dataset with a column of text.
+    output: ends in `.tgm`, or in `.arpa` or `.lm`, plain or compressed. Only this process writes
+      it. Any other name needs `to="tgm"` or `"arpa"`, and `compact=True` rounds the weights.
+    shared_dir: where tasks leave files for each other. It must have the same path here and on
+      every node. By default it is the output's folder.
+    partitions: at least how many tasks count, estimate and write. By default, four for each task
+      that the cluster can run at once.
+    threads, memory, temp_dir: for each task. Its memory is by default its cores' share of half
+      the node's, beyond which it spills to `temp_dir` on its node.
+    progress: called with a stage's name, the number of its tasks that have ended, and the total.
+    ray_remote_args: more options for every task, such as `max_retries` or `resources`.
+
+    The other options are those of `LanguageModel.train_files`, except that nothing can be tuned.
+    Returns its `summary`, with `ngrams`, and with what each of the `stages` cost.
+    """
+    if threads < 1:
+        raise ValueError(f"expected a number of threads from 1 up, not {threads}")
+    if not ray.is_initialized():
+        ray.init()
+    workers = max(1, int(ray.cluster_resources().get("CPU", 0)) // threads)
+    reading = {name: options.pop(name) for name in _READING if name in options}
+    if isinstance(texts, ray.data.Dataset):
+        read, paths, parts = _read_blocks, [], _blocks_in_parts(texts, reading, workers)
+    else:
+        paths = [path.absolute() for path in _files(texts, reading)]
+        read, parts = _read_files, _in_parts(paths, [p.stat().st_size for p in paths], workers)
+    if partitions is None:
+        partitions = _PARTITIONS_PER_WORKER * workers
+
+    resources = {"threads": threads, "memory": memory, "temp_dir": temp_dir}
+    remote = ray.remote(**{"num_cpus": threads, **(ray_remote_args or {})})
+    training = SpreadTraining(output, paths, shared_dir, (len(parts), partitions), order, **options)
+    try:
+        folder, read_task, later_task = training.folder, remote(read), remote(_run)
+        tasks = [
+            read_task.options(name="tallygram.read").remote(folder, n, reading, resources, *part)
+            for n, part in enumerate(parts)
+        ]
+        stages = [_wait("read", tasks, progress)]
+        while following := training.next_stage():
+            stage, count = following
+            named = later_task.options(name=f"tallygram.{stage}")
+            tasks = [named.remote(folder, stage, n, resources) for n in range(count)]
+            stages.append(_wait(stage, tasks, progress))
+        started, cpu = time.perf_counter(), time.process_time()
+        summary = training.finish()
+        joined = _Done(0, time.process_time() - cpu, "driver")
+        return summary | {"stages": [*stages, _report("join", [joined], started)]}
+    finally:
+        training.close()
+
+
+def _files(paths: _Path | Iterable[_Path], reading: dict[str, Any]) -> list[Path]:
+    files = Files(paths, **reading).paths
+    if not files:
+        raise ValueError("no files were given")
+    for path in files:
+        if path == Path("-") or not path.is_file():
+            raise ValueError(f"{path} is not a regular file, so no other process can read it")
+    return files
+
+
+def _blocks_in_parts(texts: ray.data.Dataset, reading: dict[str, Any], workers: int) -> list[Any]:
+    if unused := reading.keys() - {"field"}:
+        raise TypeError(f"{min(unused)} is for files, not for a Dataset")
+    column = texts.select_columns([reading.setdefault("field", "text")]).materialize()
+    blocks = column.to_arrow_refs()
+    return _in_parts(blocks, [column.size_bytes() // len(blocks) + 1 for _ in blocks], workers)
+
+
+def _in_parts(items: Sequence[_Item], sizes: Sequence[int], workers: int) -> list[list[_Item]]:
+    """Groups of about equal size. The model does not depend on the order of its text."""
+    by_size = min(sum(sizes) // _PART_BYTES, _MOST_PARTS_BY_SIZE)
+    count = max(1, min(len(items), max(workers, by_size)))
+    parts: list[list[_Item]] = [[] for _ in range(count)]
+    loads = [(0, n) for n in range(count)]
+    for size, item in sorted(zip(sizes, items, strict=True), key=lambda pair: -pair[0]):
+        load, n = loads[0]
+        parts[n].append(item)
+        heapq.heapreplace(loads, (load + size + 1, n))
+    return parts
+
+
+def _timed(work: Callable[[], int]) -> _Done:
+    cpu = time.process_time()
+    return _Done(work(), time.process_time() - cpu, ray.get_runtime_context().get_worker_id())
+
+
+def _read_files(folder: Path, part: int, reading: Any, resources: Any, *paths: Any) -> _Done:
+    return _timed(lambda: SpreadTraining.read(folder, part, Files(paths, **reading), **resources))
+
+
+def _read_blocks(folder: Path, part: int, reading: Any, resources: Any, *blocks: Any) -> _Done:
+    import pyarrow as pa
+
+    columns = [block[reading["field"]] for block in blocks if block.num_rows]
+    chunks = [chunk.cast(pa.large_string()) for column in columns for chunk in column.chunks]
+    texts = pa.chunked_array(chunks, pa.large_string())
+    return _timed(lambda: SpreadTraining.read(folder, part, texts, **resources))
+
+
+def _run(folder: Path, stage: str, task: int, resources: Any) -> _Done:
+    return _timed(lambda: SpreadTraining.run(folder, stage, task, **resources))
+
+
+def _wait(stage: str, tasks: list[Any], progress: _Progress | None) -> dict[str, Any]:
+    """Ray runs a task again if its worker dies. On any other failure the rest are cancelled."""
+    started, done, pending = time.perf_counter(), list[_Done](), tasks
+    try:
+        while True:
+            if progress:
+                progress(stage, len(done), len(tasks))
+            if not pending:
+                return _report(stage, done, started)
+            ready, pending = ray.wait(pending)
+            done += ray.get(ready)
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from error
+    finally:
+        for task in pending:
+            ray.cancel(task)
+        # A task that is still running could add a file while the folder is being removed.
+        if pending:
+            ray.wait(pending, num_returns=len(pending), timeout=_CANCEL_SECONDS)
+
+
+def _report(stage: str, done: list[_Done], started: float) -> dict[str, Any]:
+    return {
+        "name": stage,
+        "tasks": len(done),
+        "workers": len({each.worker for each in done}),
+        "seconds": time.perf_counter() - started,
+        "cpu_seconds": sum(each.cpu_seconds for each in done),
+        "bytes_written": sum(each.bytes_written for each in done),
+    }
