@@ -15,6 +15,7 @@ __all__ = [
     "Comparison",
     "CountTable",
     "Counts",
+    "Decisions",
     "Dirichlet",
     "DocumentIndex",
     "Figure",
@@ -37,6 +38,8 @@ __all__ = [
     "join_documents",
     "kenlm",
     "run_command",
+    "run_shard",
+    "score_columns",
     "symmetrize",
     "vector_cosine",
 ]
@@ -120,6 +123,21 @@ class _Training(_Estimating, total=False):
     alpha: _Alpha
 
 class _TrainingOnFiles(_Training, _Reading): ...
+
+_Figures: TypeAlias = tuple[_Floats, _Floats]
+
+@final
+class Decisions:
+    BUCKETS: tuple[str, str, str]
+    def __new__(cls, filter: Filter, blocks: Callable[[], Iterable[_Figures]]) -> Self: ...
+    def classes(self, block: int, figures: _Figures) -> NDArray[np.int8]: ...
+
+def run_shard(
+    task: str, owner: Filter | LanguageModel, detailed: bool, **options: Unpack[_Resources]
+) -> str: ...
+def score_columns(
+    model: LanguageModel, texts: _Texts, **options: Unpack[_Resources]
+) -> dict[str, NDArray[Any]]: ...
 
 @final
 class SpreadTraining:

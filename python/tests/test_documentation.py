@@ -57,4 +57,5 @@ def test_the_manual():
 
 
 def test_the_stubs_match_the_module():
-    subprocess.run([sys.executable, "-m", "mypy.stubtest", "tallygram"], check=True)
+    stubbed = ["tallygram._native", "tallygram.kenlm"]
+    subprocess.run([sys.executable, "-m", "mypy.stubtest", *stubbed], check=True)

@@ -32,7 +32,18 @@ const SHORT: usize = 1 << 22;
 enum Event {
     /// The feed with this number should send more.
     Hungry(usize),
+    Call(Box<dyn FnOnce(Python) -> PyResult<()> + Send>),
     Finished,
+}
+
+/// Lets a job's threads have Python code run on the thread that started the job.
+pub struct Caller(Sender<Event>);
+
+impl Caller {
+    /// An exception ends the job. The call is dropped unmade if that has happened.
+    pub fn ask(&self, call: impl FnOnce(Python) -> PyResult<()> + Send + 'static) {
+        let _ = self.0.send(Event::Call(Box::new(call)));
+    }
 }
 
 pub struct Job<'py> {
@@ -110,6 +121,10 @@ impl<'py> Job<'py> {
         input.check_start().or_raise().map(|()| input)
     }
 
+    pub fn caller(&self) -> Caller {
+        Caller(self.events.0.clone())
+    }
+
     /// Says how this job's texts will be cut, which decides whether lists of tokens are allowed.
     pub fn cut_by(&mut self, tokenizer: &Tokenizer) {
         self.tokenizer = tokenizer.clone();
@@ -167,6 +182,7 @@ fn attend(
     loop {
         match py.detach(|| events.lock().unwrap().recv_timeout(TICK)) {
             Ok(Event::Hungry(number)) => feeds[number].send_more()?,
+            Ok(Event::Call(call)) => call(py)?,
             Ok(Event::Finished) => return display.show(watch),
             Err(_) => {}
         }

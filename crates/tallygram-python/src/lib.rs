@@ -31,7 +31,10 @@ mod _native {
         },
         input::Files,
         kenlm::classes,
-        lm::{Classifier, Comparison, Filter, LanguageModel, SpreadTraining, State, compare, count_ngrams},
+        lm::{
+            Classifier, Comparison, Decisions, Filter, LanguageModel, SpreadTraining, State,
+            compare, count_ngrams, run_shard, score_columns,
+        },
         plot::Figure,
         stats::{
             Beta, Categorical, CountTable, Counts, Dirichlet, Multinomial, Polya, Probabilities,

@@ -9,6 +9,8 @@ except ModuleNotFoundError as error:
     error.add_note('tallygram.ray needs Ray: pip install "tallygram[ray]"')
     raise
 
+from ._datasets import filter, score
+from ._files import filter_files, score_files
 from ._training import train
 
-__all__ = ["train"]
+__all__ = ["filter", "filter_files", "score", "score_files", "train"]

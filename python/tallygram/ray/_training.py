@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import ray
 
 from .._native import Files, SpreadTraining
+from ._cluster import AnyPath, Progress, remote, results, slots, take
 
 _READING = ("format", "field", "encoding", "skip_invalid", "quoting")
 # Several tasks for each core keep the cores busy while a stage's last tasks end.
@@ -20,11 +20,8 @@ _PARTITIONS_PER_WORKER = 4
 _PART_BYTES = 1 << 30
 # Every task of the next stage opens the file of every part.
 _MOST_PARTS_BY_SIZE = 2048
-_CANCEL_SECONDS = 30
 
 _Item = TypeVar("_Item")
-_Path = str | os.PathLike[str]
-_Progress = Callable[[str, int, int | None], object]
 
 
 class _Done(NamedTuple):
@@ -34,16 +31,16 @@ class _Done(NamedTuple):
 
 
 def train(
-    texts: _Path | Iterable[_Path] | ray.data.Dataset,
-    output: _Path,
+    texts: AnyPath | Iterable[AnyPath] | ray.data.Dataset,
+    output: AnyPath,
     order: int = 5,
     *,
-    shared_dir: _Path | None = None,
+    shared_dir: AnyPath | None = None,
     partitions: int | None = None,
     threads: int = 1,
     memory: int | str | None = None,
-    temp_dir: _Path | None = None,
-    progress: _Progress | None = None,
+    temp_dir: AnyPath | None = None,
+    progress: Progress | None = None,
     ray_remote_args: dict[str, Any] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -64,12 +61,8 @@ def train(
     The other options are those of `LanguageModel.train_files`, except that nothing can be tuned.
     Returns its `summary`, with `ngrams`, and with what each of the `stages` cost.
     """
-    if threads < 1:
-        raise ValueError(f"expected a number of threads from 1 up, not {threads}")
-    if not ray.is_initialized():
-        ray.init()
-    workers = max(1, int(ray.cluster_resources().get("CPU", 0)) // threads)
-    reading = {name: options.pop(name) for name in _READING if name in options}
+    workers = slots(threads)
+    reading = take(options, _READING)
     if isinstance(texts, ray.data.Dataset):
         read, paths, parts = _read_blocks, [], _blocks_in_parts(texts, reading, workers)
     else:
@@ -79,19 +72,15 @@ def train(
         partitions = _PARTITIONS_PER_WORKER * workers
 
     resources = {"threads": threads, "memory": memory, "temp_dir": temp_dir}
-    remote = ray.remote(**{"num_cpus": threads, **(ray_remote_args or {})})
     training = SpreadTraining(output, paths, shared_dir, (len(parts), partitions), order, **options)
     try:
-        folder, read_task, later_task = training.folder, remote(read), remote(_run)
-        tasks = [
-            read_task.options(name="tallygram.read").remote(folder, n, reading, resources, *part)
-            for n, part in enumerate(parts)
-        ]
+        folder, read_task = training.folder, remote(read, "read", threads, ray_remote_args)
+        tasks = [read_task(folder, n, reading, resources, *part) for n, part in enumerate(parts)]
         stages = [_wait("read", tasks, progress)]
         while following := training.next_stage():
             stage, count = following
-            named = later_task.options(name=f"tallygram.{stage}")
-            tasks = [named.remote(folder, stage, n, resources) for n in range(count)]
+            task = remote(_run, stage, threads, ray_remote_args)
+            tasks = [task(folder, stage, n, resources) for n in range(count)]
             stages.append(_wait(stage, tasks, progress))
         started, cpu = time.perf_counter(), time.process_time()
         summary = training.finish()
@@ -101,7 +90,7 @@ def train(
         training.close()
 
 
-def _files(paths: _Path | Iterable[_Path], reading: dict[str, Any]) -> list[Path]:
+def _files(paths: AnyPath | Iterable[AnyPath], reading: dict[str, Any]) -> list[Path]:
     files = Files(paths, **reading).paths
     if not files:
         raise ValueError("no files were given")
@@ -154,25 +143,9 @@ def _run(folder: Path, stage: str, task: int, resources: Any) -> _Done:
     return _timed(lambda: SpreadTraining.run(folder, stage, task, **resources))
 
 
-def _wait(stage: str, tasks: list[Any], progress: _Progress | None) -> dict[str, Any]:
-    """Ray runs a task again if its worker dies. On any other failure the rest are cancelled."""
-    started, done, pending = time.perf_counter(), list[_Done](), tasks
-    try:
-        while True:
-            if progress:
-                progress(stage, len(done), len(tasks))
-            if not pending:
-                return _report(stage, done, started)
-            ready, pending = ray.wait(pending)
-            done += ray.get(ready)
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from error
-    finally:
-        for task in pending:
-            ray.cancel(task)
-        # A task that is still running could add a file while the folder is being removed.
-        if pending:
-            ray.wait(pending, num_returns=len(pending), timeout=_CANCEL_SECONDS)
+def _wait(stage: str, tasks: list[Any], progress: Progress | None) -> dict[str, Any]:
+    started = time.perf_counter()
+    return _report(stage, [done for _, done in results(stage, tasks, progress)], started)
 
 
 def _report(stage: str, done: list[_Done], started: float) -> dict[str, Any]:

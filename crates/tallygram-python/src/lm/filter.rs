@@ -4,11 +4,11 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString, PyTuple};
-use tallygram::lm::{self, BUCKETS, Measure, Rule, Score, Share};
+use tallygram::lm::{self, BUCKETS, Measure, Rule, Share};
 use tallygram::plot::ImageFormat;
 use tallygram::store::Output;
 
-use super::report::{Dict, dict};
+use super::report::{self, Dict, dict};
 use super::{LanguageModel, records};
 use crate::arguments::{Keywords, Object, named, one_or_more, plain};
 use crate::error::OrRaise;
@@ -28,7 +28,7 @@ use crate::job::Job;
 /// array([False,  True, False])
 #[pyclass(frozen, module = "tallygram")]
 pub struct Filter {
-    filter: lm::Filter,
+    pub(super) filter: lm::Filter,
     model: Py<LanguageModel>,
     against: Option<Py<LanguageModel>>,
     rule: Py<PyDict>,
@@ -91,21 +91,11 @@ impl Filter {
     /// array([1, 0])
     #[pyo3(signature = (texts, **options))]
     fn scores<'py>(&self, texts: &Object<'py>, options: Option<&Dict<'py>>) -> PyResult<Dict<'py>> {
-        let (py, (mut measures, missing)) = (texts.py(), self.measures(texts, options)?);
-        for row in missing {
-            measures[row].score = Score { log10_prob: f64::NAN, ..Score::default() };
-        }
+        let (py, (measures, missing)) = (texts.py(), self.measures(texts, options)?);
+        let scores =
+            report::score_columns(py, measures.iter().map(|m| m.score).collect(), missing)?;
         let numbers = |of: fn(&Measure) -> f64| PyArray1::from_iter(py, measures.iter().map(of));
-        let counts = |of: fn(&Measure) -> u64| {
-            PyArray1::from_iter(py, measures.iter().map(|m| of(m) as i64))
-        };
-        let scores = dict!(py, {
-            "log10_prob": numbers(|measure| measure.score.log10_prob),
-            "tokens": counts(|measure| measure.score.tokens),
-            "oov": counts(|measure| measure.score.oov),
-            "perplexity": numbers(|measure| measure.score.perplexity()),
-            "filter_perplexity": numbers(|measure| measure.perplexity),
-        });
+        scores.set_item("filter_perplexity", numbers(|measure| measure.perplexity))?;
         if self.against.is_some() {
             scores.set_item("cross_entropy_difference", numbers(|measure| measure.difference))?;
         }

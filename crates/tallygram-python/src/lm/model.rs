@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 use tallygram::lm::{
-    Ends, Evaluation, Mixture, Model, Ngrams, Predictor, PruneTo, SampleOptions, UNKNOWN_ID,
+    Ends, Evaluation, Mixture, Model, Ngrams, Predictor, PruneTo, SampleOptions, Score, UNKNOWN_ID,
 };
 use tallygram::store::Output;
 use tallygram::text::Tokenizer;
@@ -73,6 +73,19 @@ impl LanguageModel {
         let input = job.input(texts)?;
         job.cut_by(&self.model.description().tokenizer);
         job.run(|runtime| self.model.evaluate(&input, runtime))
+    }
+
+    /// A missing text is scored as an empty one, and the places of those are returned too.
+    pub(super) fn scores<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<(Vec<Score>, Vec<usize>)> {
+        let py = texts.py();
+        let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.tokens())?);
+        let (texts, missing) = texts.with_gaps(py)?;
+        let size = texts.iter().map(|text| text.len() + 1).sum();
+        Ok((job.run_sized(size, |runtime| self.model.score_batch(&texts, runtime))?, missing))
     }
 
     #[inline]
@@ -209,10 +222,7 @@ impl LanguageModel {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Array<'py, f64>> {
         let (py, measure) = (texts.py(), report::measure(measure)?);
-        let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.tokens())?);
-        let (texts, missing) = texts.with_gaps(py)?;
-        let size = texts.iter().map(|text| text.len() + 1).sum();
-        let scores = job.run_sized(size, |runtime| self.model.score_batch(&texts, runtime))?;
+        let (scores, missing) = self.scores(texts, options)?;
         filled(py, &[scores.len()], |out| {
             out.iter_mut().zip(&scores).for_each(|(out, score)| *out = measure(score));
             missing.into_iter().for_each(|row| out[row] = f64::NAN);
@@ -465,6 +475,10 @@ impl LanguageModel {
         let tokenizer = Tokenizer::from_record(tokenizer).or_raise()?;
         if let Ok(bytes) = source.cast::<PyBytes>() {
             let model = Model::from_bytes(bytes.as_bytes().to_vec()).or_raise()?;
+            return Ok(Self::made(model.with_tokenizer(tokenizer), summary));
+        }
+        if let Ok(array) = source.cast() {
+            let model = Model::from_shared(storage::SharedBytes::of(array)?).or_raise()?;
             return Ok(Self::made(model.with_tokenizer(tokenizer), summary));
         }
         let expected: MappedFile = source.extract()?;

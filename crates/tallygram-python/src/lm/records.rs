@@ -7,6 +7,7 @@ use tallygram::Runtime;
 use tallygram::records::{Destination, OutputOptions};
 
 use super::LanguageModel;
+use super::remote::Scheduler;
 use super::report::Dict;
 use crate::arguments::{Keywords, Object, plain};
 use crate::input::Files;
@@ -26,8 +27,15 @@ pub fn rewrite<'py, T: Send>(
     let given = if paths.is_instance_of::<Files>() { Files::input_of(paths)? } else { None };
     let input = given.map_or_else(|| Files::open(paths, &options), Ok)?;
     let prefix = options.take("prefix", plain)?.unwrap_or_default();
+    let workers = options.take("_workers", |run| Ok(Scheduler::new(run, &job)))?;
     options.finish()?;
     let mapped = Vec::from_iter(models.iter().filter_map(|model| Some(&*model.file.as_ref()?.0)));
     let writing = OutputOptions { prefix, answers, json: false };
-    job.run(|runtime| work(Destination::create(&input, outputs, &mapped, writing)?, runtime))
+    job.run(|runtime| {
+        let destination = Destination::create(&input, outputs, &mapped, writing)?;
+        match workers {
+            Some(workers) => work(destination.delegated_to(workers)?, runtime),
+            None => work(destination, runtime),
+        }
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 
+use numpy::PyArray1;
 use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -85,6 +86,26 @@ pub fn candidate<'py>(py: Python<'py>, candidate: &Candidate) -> PyResult<Dict<'
         "impossible": score.impossible,
         "ngrams": candidate.ngrams,
         "bytes": candidate.bytes,
+    }))
+}
+
+/// The fields of `tallygram lm score` as arrays, given the places of the texts that are missing.
+pub fn score_columns(
+    py: Python<'_>,
+    mut scores: Vec<Score>,
+    missing: Vec<usize>,
+) -> PyResult<Dict<'_>> {
+    for row in missing {
+        scores[row] = Score { log10_prob: f64::NAN, ..Score::default() };
+    }
+    let numbers = |of: fn(&Score) -> f64| PyArray1::from_iter(py, scores.iter().map(of));
+    let counts =
+        |of: fn(&Score) -> u64| PyArray1::from_iter(py, scores.iter().map(|s| of(s) as i64));
+    Ok(dict!(py, {
+        "log10_prob": numbers(|score| score.log10_prob),
+        "tokens": counts(|score| score.tokens),
+        "oov": counts(|score| score.oov),
+        "perplexity": numbers(Score::perplexity),
     }))
 }
 

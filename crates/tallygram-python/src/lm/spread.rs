@@ -75,6 +75,7 @@ impl SpreadTraining {
     ) -> PyResult<u64> {
         let mut job = Job::of(texts.py(), options)?.sharing_memory();
         let text = job.input(texts)?;
+        job.cut_by(&lm::SpreadTraining::tokenizer(&folder).or_raise()?);
         job.run(|runtime| lm::SpreadTraining::read(&folder, part, &text, runtime))
     }
 

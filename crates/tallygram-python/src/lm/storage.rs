@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use tallygram::Runtime;
@@ -20,6 +21,32 @@ impl MappedFile {
         let file = path.metadata().ok().filter(|file| file.is_file())?;
         let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
         Some(Self(path.canonicalize().ok()?, file.len(), changed.as_nanos()))
+    }
+}
+
+/// The bytes of a read-only array, such as one in Ray's shared memory, which this keeps alive.
+pub struct SharedBytes {
+    bytes: &'static [u8],
+    _owner: Py<PyArray1<u8>>,
+}
+
+impl SharedBytes {
+    pub fn of(array: &Bound<PyArray1<u8>>) -> PyResult<Self> {
+        if array.getattr("flags")?.getattr("writeable")?.is_truthy()? {
+            return Err(PyValueError::new_err("a model's bytes must be read-only"));
+        }
+        let borrowed = array.try_readonly()?;
+        // SAFETY: nothing writes to the array, and NumPy keeps its bytes in place while `_owner`
+        // refers to it. `as_ref` lends them for no longer than that.
+        #[allow(unsafe_code)]
+        let bytes = unsafe { &*std::ptr::from_ref(borrowed.as_slice()?) };
+        Ok(Self { bytes, _owner: array.clone().unbind() })
+    }
+}
+
+impl AsRef<[u8]> for SharedBytes {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) use table::TableHead;
 use crate::{Error, Problem, Result, Runtime};
 
 /// How to read files.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct InputOptions {
     /// The format of every file. By default, each file's extension decides.
     pub format: Option<Format>,

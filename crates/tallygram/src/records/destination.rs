@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::layout::Layout;
+use super::remote::Role;
 use super::writer::Writer;
 use crate::input::{Compression, Format, Input};
 use crate::store::Output;
 use crate::{Error, Result, Runtime};
 
 /// How records are written.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct OutputOptions {
     /// Goes before the name of each added field.
     pub prefix: String,
@@ -32,6 +33,7 @@ pub struct Destination {
     pub(super) options: OutputOptions,
     /// The other files that the job reads.
     pub(super) protected: Vec<PathBuf>,
+    pub(super) role: Role,
 }
 
 pub(super) struct Shard {
@@ -77,16 +79,23 @@ impl Destination {
             }
         }
         let protected = protected.iter().map(PathBuf::from).collect();
-        let mut destination =
-            Self { input: input.clone(), folders, files, shards: Vec::new(), options, protected };
+        let mut destination = Self {
+            input: input.clone(),
+            folders,
+            files,
+            shards: Vec::new(),
+            options,
+            protected,
+            role: Role::Alone,
+        };
         if destination.folder().is_some() {
-            destination.shards = destination.plan_shards()?;
+            destination.shards = destination.plan_shards(input.relative_paths()?)?;
         }
         Ok(destination)
     }
 
-    fn plan_shards(&self) -> Result<Vec<Shard>> {
-        let (options, names) = (self.input.options(), self.input.relative_paths()?);
+    pub(super) fn plan_shards(&self, names: Vec<PathBuf>) -> Result<Vec<Shard>> {
+        let options = self.input.options();
         let read = self.input.paths().chain(self.protected.iter().map(|path| &**path));
         let (read, mut taken) = (HashSet::<_>::from_iter(read.map(resolved)), HashSet::new());
         let shards = self.input.sources().iter().zip(names).map(|(source, name)| {

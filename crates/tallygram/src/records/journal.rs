@@ -74,6 +74,17 @@ impl Journal {
         Ok(Self { entries: entries.collect(), file: Mutex::new(file), path })
     }
 
+    /// Refuses a folder in which no process has opened one.
+    pub(super) fn check_is_shared(folder: &Path) -> Result<()> {
+        let found = folder.join(NAME).metadata();
+        found.map(drop).map_err(Error::io("reach the folder that all tasks must share,", folder))
+    }
+
+    /// Adds an entry, and lets this run find it.
+    pub(super) fn insert(&mut self, entry: Entry) -> Result<()> {
+        self.add(&entry).map(|()| drop(self.entries.insert(entry.shard.clone(), entry)))
+    }
+
     pub(super) fn get(&self, shard: &str) -> Option<&Entry> {
         self.entries.get(shard)
     }

@@ -1,5 +1,6 @@
 //! The one loop from blocks of records to outputs, and the shards that it goes through.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 
 use serde::Serialize;
@@ -8,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::destination::Shard;
 use super::journal::{Entry, Journal, Stamp, fingerprint, stamp};
 use super::layout::Layout;
+use super::remote::{Receipt, Role};
 use super::rows::{Additions, Chunk};
 use super::writer::Writer;
 use super::{Destination, Field, Rows, Value};
@@ -45,6 +47,8 @@ pub(crate) struct Job {
     additions: Additions,
     settings: String,
     journal: Option<Journal>,
+    /// What the job tells the tasks that make its shards, if other processes do.
+    pub(crate) told: serde_json::Value,
 }
 
 impl Destination {
@@ -109,8 +113,11 @@ impl Destination {
             |field: &Field| Field::new(self.options.prefix.clone() + &field.name, field.kind);
         let text_field = (!self.options.answers).then_some(self.input.field());
         let additions = Additions::new(added.iter().map(prefixed).collect(), text_field);
-        let Some(folder) = self.folder() else {
+        let told = serde_json::Value::Null;
+        let is_task = matches!(self.role, Role::Serving { .. });
+        let Some(folder) = self.folder().filter(|_| !is_task) else {
             return Ok(Job {
+                told,
                 destination: self,
                 additions,
                 settings: String::new(),
@@ -124,7 +131,7 @@ impl Destination {
         let settings = fingerprint((settings(), &additions.fields, reading));
         let journal = Journal::open(folder)?;
         journal.check_leftovers(&settings, &self.shards.iter().map(Shard::key).collect())?;
-        Ok(Job { destination: self, additions, settings, journal: Some(journal) })
+        Ok(Job { destination: self, additions, settings, journal: Some(journal), told })
     }
 }
 
@@ -165,6 +172,44 @@ impl Job {
         Some((T::deserialize(&entry.tally).ok().filter(|_| holds)?, entry.skipped))
     }
 
+    /// Has the workers, if there are any, run the job for some shards, and expects no output.
+    pub(crate) fn prepare_elsewhere(
+        &self,
+        stage: &'static str,
+        parts: impl Iterator<Item = usize>,
+    ) -> Result<()> {
+        self.destination.delegate(stage, parts, &self.told, |_, _| Ok(()))
+    }
+
+    /// Has the workers, if there are any, make the unfinished shards. Returns which they made.
+    fn run_elsewhere<T: Tally>(&mut self, stage: &'static str) -> Result<HashSet<usize>> {
+        if !matches!(self.destination.role, Role::Delegating(_)) {
+            return Ok(HashSet::new());
+        }
+        let all = 0..self.destination.shards.len();
+        let inputs = Vec::from_iter(all.clone().map(|index| self.stamps(index).0));
+        let parts = Vec::from_iter(all.filter(|&index| self.finished::<T>(index).is_none()));
+        let mut journal = self.journal.take().expect("the outputs are folders");
+        let note = |index: usize, Receipt { tally, skipped }| {
+            journal.insert(self.entry(index, inputs[index], skipped, tally))
+        };
+        self.destination.delegate(stage, parts.iter().copied(), &self.told, note)?;
+        self.journal = Some(journal);
+        Ok(HashSet::from_iter(parts))
+    }
+
+    /// For a shard that has just been made of its input as that was stamped.
+    fn entry(
+        &self,
+        index: usize,
+        input: Option<Stamp>,
+        skipped: Skipped,
+        tally: serde_json::Value,
+    ) -> Entry {
+        let (shard, settings) = (self.destination.shards[index].key(), self.settings.clone());
+        Entry { shard, settings, input, outputs: self.stamps(index).1, skipped, tally }
+    }
+
     /// Gives each block to `work`, which puts its records in the outputs and counts them.
     pub(crate) fn run<S: Default + Send, T: Tally>(
         mut self,
@@ -172,6 +217,7 @@ impl Job {
         runtime: &Runtime,
         work: impl Fn(&mut S, &mut Rows, &mut T) -> Result<()> + Sync,
     ) -> Result<(T, Written)> {
+        let made_elsewhere = self.run_elsewhere::<T>(stage)?;
         runtime.start(stage, self.destination.input.size(), Unit::Bytes);
         let (parts, shards) = (self.destination.parts(), self.destination.shards.len() as u64);
         // Single files take the parts in order, so those are then worked on one at a time.
@@ -184,6 +230,7 @@ impl Job {
             |(), (index, part), result: &mut (T, Skipped, bool)| {
                 let mut lent = std::mem::take(&mut *files.lock().unwrap());
                 *result = self.run_part(index, part, &mut lent, &inner, &work)?;
+                result.2 &= !made_elsewhere.contains(&index);
                 files.lock().unwrap().append(&mut lent);
                 Ok(())
             },
@@ -195,6 +242,10 @@ impl Job {
             },
         )?;
         files.into_inner().unwrap().into_iter().try_for_each(Writer::finish)?;
+        if let Role::Serving { receipt, .. } = &self.destination.role {
+            let tally = serde_json::to_value(&total).expect("a tally is plain data");
+            receipt.get_or_init(|| Receipt { tally, skipped: written.skipped });
+        }
         Ok((total, written))
     }
 
@@ -223,15 +274,9 @@ impl Job {
         let (tally, skipped) =
             self.write(index, part, folders.iter().map(next).collect(), runtime, work)?;
         own.into_iter().try_for_each(Writer::finish)?;
-        if let Some((shard, journal)) = shard.zip(self.journal.as_ref()) {
-            journal.add(&Entry {
-                shard: shard.key(),
-                settings: self.settings.clone(),
-                input: before,
-                outputs: self.stamps(index).1,
-                skipped,
-                tally: serde_json::to_value(&tally).expect("a tally is plain data"),
-            })?;
+        if let Some(journal) = shard.and(self.journal.as_ref()) {
+            let counted = serde_json::to_value(&tally).expect("a tally is plain data");
+            journal.add(&self.entry(index, before, skipped, counted))?;
         }
         Ok((tally, skipped, is_resumed))
     }

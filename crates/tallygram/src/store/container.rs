@@ -131,6 +131,14 @@ impl Container {
         Self::open(bytes::Bytes::from_owner(bytes).slice(shift..), path, kind)
     }
 
+    /// In place, if the bytes start on a cache line.
+    pub(crate) fn of_shared(bytes: bytes::Bytes, path: &Path, kind: &Kind) -> Result<Self> {
+        match bytes.as_ptr().align_offset(ALIGNMENT) {
+            0 => Self::open(bytes, path, kind),
+            _ => Self::of_bytes(bytes.to_vec(), path, kind),
+        }
+    }
+
     fn open(bytes: bytes::Bytes, path: &Path, kind: &Kind) -> Result<Self> {
         let directory = read_directory(&bytes, kind).map_err(|problem| problem.in_file(path))?;
         Ok(Self { bytes, directory, path: path.to_owned() })

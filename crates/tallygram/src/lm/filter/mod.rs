@@ -97,17 +97,27 @@ impl Filter {
     /// its name in [`BUCKETS`]. A text without words has none.
     pub fn classes(&self, measures: &[Measure]) -> Vec<Option<usize>> {
         let figures = || measures.iter().map(|measure| [measure.perplexity, measure.difference]);
-        let cuts = Ranks::cuts(self.rule.shares(), |visit| {
-            (0..)
-                .zip(figures())
-                .for_each(|(index, figures)| visit(self.ranked(figures), (0, index)));
+        let Ok(cuts) = self.cuts(|visit| {
+            (0..).zip(figures()).for_each(|(index, figures)| visit(figures, (0, index)));
             Ok::<_, std::convert::Infallible>(())
         });
-        let Ok(cuts) = cuts;
         (0..)
             .zip(figures())
             .map(|(index, figures)| self.class(figures, (0, index), &cuts))
             .collect()
+    }
+
+    /// Where the rule's shares end among texts that need not fit in memory, for [`class`](Self::class).
+    ///
+    /// `scan` is called several times. It shows its visitor every text in order: the `perplexity`
+    /// and `difference` of its measure, and its place, which is any rising pair of numbers.
+    pub fn cuts<E>(
+        &self,
+        mut scan: impl FnMut(&mut dyn FnMut([f64; 2], (usize, u64))) -> Result<(), E>,
+    ) -> Result<Vec<Cut>, E> {
+        Ranks::cuts(self.rule.shares(), |visit| {
+            scan(&mut |figures, place| visit(self.ranked(figures), place))
+        })
     }
 
     /// How it decides.
@@ -154,7 +164,8 @@ impl Filter {
         figures[usize::from(self.against.is_some())]
     }
 
-    fn class(&self, figures: Figures, place: ranks::Place, cuts: &[Cut]) -> Option<usize> {
+    /// As in [`classes`](Self::classes), for a text that [`cuts`](Self::cuts) was shown.
+    pub fn class(&self, figures: [f64; 2], place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
         let ([perplexity, difference], ranked) = (figures, self.ranked(figures));
         match self.rule {
             _ if ranked.is_nan() => None,

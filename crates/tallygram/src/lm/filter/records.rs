@@ -1,15 +1,31 @@
 //! Filters files.
 
-use super::ranks::Ranks;
+use serde::{Deserialize, Serialize};
+
 use super::spool::Spool;
 use super::summary::Counts;
-use super::{BUCKETS, Figures, Filter, FilterSummary, Rule};
+use super::{BUCKETS, Cut, Figures, Filter, FilterSummary, Rule};
 use crate::lm::score::Scorer;
-use crate::records::{Destination, Field, Kind, Rows, Value, stamp};
+use crate::records::{Destination, Field, Kind, Rows, Value, Written, stamp};
 use crate::{Problem, Result, Runtime};
 
 const KEPT: usize = 0;
 const REJECTED: usize = 1;
+
+/// What a task must know of the whole job.
+#[derive(Serialize, Deserialize)]
+struct Told {
+    models: String,
+    /// Without them, the task only spools its figures.
+    cuts: Option<Vec<Cut>>,
+}
+
+impl Told {
+    fn json(models: &str, cuts: Option<&[Cut]>) -> serde_json::Value {
+        let told = Self { models: models.to_owned(), cuts: cuts.map(<[Cut]>::to_vec) };
+        serde_json::to_value(told).expect("it is plain data")
+    }
+}
 
 impl Filter {
     /// Writes the records that it keeps to the first output, and the others to the second, if
@@ -32,8 +48,12 @@ impl Filter {
             ("cross_entropy_difference", Kind::Number),
         ];
         let fields = fields.map(|(name, kind)| Field::new(name, kind));
-        let folder = destination.folder().map(ToOwned::to_owned);
-        let models = folder.as_ref().map(|_| self.fingerprint()).unwrap_or_default();
+        let (first_part, told) = destination.task::<Told>()?.unzip();
+        let folder = destination.folder().filter(|_| told.is_none()).map(ToOwned::to_owned);
+        let models = match &told {
+            Some(told) => told.models.clone(),
+            None => folder.as_ref().map(|_| self.fingerprint()).unwrap_or_default(),
+        };
         if !shares.is_empty() {
             destination.make_replayable(runtime)?;
         }
@@ -43,16 +63,20 @@ impl Filter {
         let stamps = || Vec::from_iter(ranked().map(|path| (path.file_name(), stamp(path))));
         let before = stamps();
         let settings = || format!("filter {models} {:?} {before:?}", self.rule);
-        let job = destination.job(&fields[added.clone()], settings)?;
+        let mut job = destination.job(&fields[added.clone()], settings)?;
+        job.told = Told::json(&models, None);
 
         let needs_cuts = !shares.is_empty() && !job.is_finished::<Counts>();
         let spool = needs_cuts.then(|| Spool::fill(self, &models, &job, runtime)).transpose()?;
-        let mut cuts = Vec::new();
-        if let Some(spool) = &spool {
-            cuts = Ranks::cuts(shares, |visit| {
-                spool.scan(runtime, |figures, place| visit(self.ranked(figures), place))
-            })?;
-        }
+        let cuts = match (told, &spool) {
+            (Some(Told { cuts: Some(cuts), .. }), _) => cuts,
+            (Some(_), _) => {
+                return Ok(FilterSummary::new(self, Counts::default(), Written::default()));
+            }
+            (None, Some(spool)) => self.cuts(|visit| spool.scan(runtime, visit))?,
+            (None, None) => Vec::new(),
+        };
+        job.told = Told::json(&models, Some(&cuts));
         if stamps() != before {
             return Err(input.error(Problem::InputChanged));
         }
@@ -71,7 +95,8 @@ impl Filter {
                 if !record.is_valid {
                     continue;
                 }
-                let class = self.class(figures, (part, first + index as u64), &cuts);
+                let class =
+                    self.class(figures, (first_part.unwrap_or(part), first + index as u64), &cuts);
                 counts.count(class, self.ranked(figures), self.against.is_some());
                 let bucket = class.map_or(Value::Null, |class| Value::Text(BUCKETS[class]));
                 let values = [bucket, Value::Number(figures[0]), Value::Number(figures[1])];

@@ -66,6 +66,7 @@ impl Spool {
                 stamp(path),
             )))
         }));
+        job.prepare_elsewhere("Scoring", (0..paths.len()).filter(|&part| !paths[part].exists()))?;
         let (outer, inner) = divided(runtime, parts.len());
         outer.unordered(parts.iter().zip(&paths), |(): &mut (), (part, path)| {
             if path.exists() {

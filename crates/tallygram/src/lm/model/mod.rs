@@ -171,6 +171,13 @@ impl Model {
         Self::of_bytes(bytes, Path::new("the model"))
     }
 
+    /// The same for bytes that others use too, such as shared memory. They are not copied if
+    /// their address is a multiple of 64.
+    pub fn from_shared(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Self> {
+        let bytes = bytes::Bytes::from_owner(bytes);
+        Self::of(Container::of_shared(bytes, Path::new("the model"), &KIND)?)
+    }
+
     /// Its `.tgm` file, if it has one and that holds this description.
     pub(super) fn file_for(&self, description: &Description) -> Option<&[u8]> {
         let Stored::Tgm(file) = &self.file else { return None };

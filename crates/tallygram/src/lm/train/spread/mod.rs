@@ -23,6 +23,7 @@ use super::{TrainOptions, TrainSummary};
 use crate::input::Input;
 use crate::lm::{Description, ModelFormat, Smoothing};
 use crate::store::Output;
+use crate::text::Tokenizer;
 use crate::{Error, Result, Runtime};
 
 /// How the work is divided. The model does not depend on it.
@@ -101,6 +102,11 @@ impl SpreadTraining {
     /// What tasks must be given.
     pub fn folder(&self) -> &Path {
         &self.folder.path
+    }
+
+    /// How the job in a folder cuts its text.
+    pub fn tokenizer(folder: &Path) -> Result<Tokenizer> {
+        Folder::open(folder).map(|folder| folder.options.tokenizer)
     }
 
     /// The task of the first stage: reads one part of the text. Returns how many bytes it wrote.

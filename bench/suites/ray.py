@@ -1,0 +1,45 @@
+"""Ray on one node against the command: filtering 1 GB of JSON Lines, and training."""
+
+import zipfile
+from pathlib import Path
+
+from harness import CORPORA, REPO, quote, run
+from suites import filter as filtering
+from suites import lm_large
+
+SHARDS = 16
+
+
+def main(folder: Path) -> None:
+    try:
+        run(f"{quote(REPO / 'scripts/loopback-only')} true", folder)
+    except SystemExit:
+        print("\nRay is skipped: scripts/loopback-only needs Linux, root and iproute2")
+        return
+    wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "wheel")
+
+    filtering.write_crawl(folder / "whole", filtering.CRAWL_BYTES)
+    split(folder / "whole", folder / "crawl", ".jsonl")
+    filtering.train(folder)
+    for model in ("pieces.tgm", "words.tgm"):
+        on_ray(f"ray_filtering.py crawl {model}", folder)
+
+    split(CORPORA / "mixed.train", folder / "mixed", ".txt")
+    on_ray("ray_training.py mixed 5", folder)
+    lm_large.write_corpus(folder / "whole")
+    split(folder / "whole", folder / "large", ".txt")
+    on_ray("ray_training.py large 1", folder)
+
+
+def split(whole: Path, shards: Path, suffix: str) -> None:
+    shards.mkdir()
+    run(f"split -n l/{SHARDS} --additional-suffix {suffix} {quote(whole)}", shards)
+
+
+def on_ray(script: str, folder: Path) -> None:
+    python = run(quote(REPO / "scripts/dev-python"), folder).stdout.strip() + "/python"
+    confined = f"PYTHONPATH=$PWD/wheel {quote(REPO / 'scripts/loopback-only')}"
+    command = f"{confined} {quote(Path(python))} {quote(REPO / 'bench')}/{script}"
+    print(run(command, folder).stdout, end="", flush=True)
