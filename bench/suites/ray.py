@@ -20,8 +20,7 @@ def main(folder: Path) -> None:
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder / "wheel")
 
-    filtering.write_crawl(folder / "whole", filtering.CRAWL_BYTES)
-    split(folder / "whole", folder / "crawl", ".jsonl")
+    write_crawl(folder)
     filtering.train(folder)
     for model in ("pieces.tgm", "words.tgm"):
         on_ray(f"ray_filtering.py crawl {model}", folder)
@@ -31,6 +30,14 @@ def main(folder: Path) -> None:
     lm_large.write_corpus(folder / "whole")
     split(folder / "whole", folder / "large", ".txt")
     on_ray("ray_training.py large 1", folder)
+
+
+def write_crawl(folder: Path) -> None:
+    """That of the suite `filter`, less the records that are too long for `ray.data.read_json`."""
+    filtering.write_crawl(folder / "all", filtering.CRAWL_BYTES * 5 // 4)
+    short = f"length < 1e6 && size < {filtering.CRAWL_BYTES} {{ size += length + 1; print }}"
+    run(f"LC_ALL=C awk '{short}' all > whole && rm all", folder)
+    split(folder / "whole", folder / "crawl", ".jsonl")
 
 
 def split(whole: Path, shards: Path, suffix: str) -> None:

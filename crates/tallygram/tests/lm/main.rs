@@ -2,6 +2,7 @@
 
 mod arpa;
 mod combining;
+mod delegating;
 mod estimators;
 mod files;
 mod kenlm;
