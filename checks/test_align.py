@@ -9,7 +9,7 @@ import pytest
 from align_data import XL_WA, error_rate, write_corpus
 from harness import PEER_PYTHON, REPO, quote, run
 
-# α, AER and log-likelihood of an independent implementation, on the first 10,000 Hansards pairs.
+# Alpha, AER and log-likelihood, worked out independently on the first 10,000 Hansards pairs.
 MODEL_1 = [
     (None, 38.76, -864_103.27),
     (0.0001, 38.33, -874_948.05),

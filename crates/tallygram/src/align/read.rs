@@ -212,14 +212,13 @@ fn sides(line: &str, format: Format, columns: Columns) -> Result<[Cow<'_, str>; 
     }
 }
 
-/// Spreadsheets put quotes around a field that holds a quote or a comma. In a corpus, quotes are
-/// text, so they are taken off only where that moves no token.
+/// Spreadsheets put quotes around some fields, or all. In a corpus, quotes are text, so they are
+/// taken off only where that moves no token.
 fn unquoted(field: &str) -> Cow<'_, str> {
     let inner = field.trim_ascii_end().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     match inner {
         Some(inner)
-            if inner.contains(['"', ','])
-                && inner == inner.trim_ascii()
+            if inner == inner.trim_ascii()
                 && inner.split("\"\"").all(|part| !part.contains('"')) =>
         {
             inner.replace("\"\"", "\"").into()

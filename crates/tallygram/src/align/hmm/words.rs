@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use any_ascii::any_ascii_char;
 use bytemuck::{Pod, Zeroable};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::spelling::Sketch;
 use super::{LEVELS, TUNED};
@@ -59,15 +60,14 @@ impl Words {
     /// Those of one side of the pairs that have two, in lower case.
     pub(super) fn of(pairs: &Pairs, side: usize) -> Result<Self, Problem> {
         let mut vocabulary = VocabularyBuilder::default();
-        let fold = |word: &str| {
-            Ok((vocabulary.intern(word.to_lowercase().as_bytes())?, is_capitalized(word)))
-        };
-        let folded =
+        let fold =
+            |word: &str| Ok((vocabulary.intern(folded(word).as_bytes())?, is_capitalized(word)));
+        let ids =
             spellings(pairs.vocabularies[side].view()).map(fold).collect::<Result<Vec<_>, _>>()?;
         let mut occurrences = vec![Occurrences::default(); vocabulary.len()];
         for pair in (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0) {
             for (position, &word) in pairs.sentences[side].row(pair).iter().enumerate() {
-                let (word, is_capitalized) = folded[word as usize];
+                let (word, is_capitalized) = ids[word as usize];
                 occurrences[word as usize].all += 1;
                 occurrences[word as usize].capitalized += u64::from(is_capitalized && position > 0);
             }
@@ -115,7 +115,7 @@ impl Words {
     /// Those of each word of some text, known or not, in any case.
     pub(super) fn traits_of_all(&self, text_words: Vocabulary) -> Vec<Traits> {
         let of = |word: &str| {
-            let lower = word.to_lowercase();
+            let lower = folded(word);
             let known = self.vocabulary().id(&lower).map(|id| self.traits[id as usize]);
             known.unwrap_or_else(|| self.work_out(&lower, is_capitalized(word)))
         };
@@ -134,6 +134,12 @@ impl Words {
             contexts.id(word).or_else(|| contexts.id(ending(word))).map_or(OTHER, |id| id as u16);
         Traits { classes, shape: shape(word, occurrences), context, sketch: Sketch::of(word) }
     }
+}
+
+/// In lower case, with accents joined to their letters.
+fn folded(word: &str) -> String {
+    let lower = word.to_lowercase();
+    if is_nfc(&lower) { lower } else { lower.nfc().collect() }
 }
 
 fn is_capitalized(word: &str) -> bool {
