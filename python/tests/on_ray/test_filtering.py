@@ -161,3 +161,15 @@ def test_mistakes_are_named(tr, dataset, lm):
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_the_manuals_example(tr, records):
+    manual = (Path(__file__).parents[3] / "docs/ray.md").read_text(encoding="utf-8")
+    Path("good").mkdir()
+    Path("train.txt").rename("good/train.txt")
+    Path("crawl/e.jsonl").unlink()
+    names = {}
+    exec(manual.split("```python\n")[1].split("```")[0], names)
+    texts = [row["text"] for row in records]
+    kept = tg.Filter(tg.LanguageModel.load("good.tgm"), max_perplexity=50).mask(texts).sum()
+    assert names["summary"]["records"] == len(records) and names["best"].count() == kept > 0
