@@ -80,10 +80,12 @@ def test_options_are_the_commands(tr, command, name, flags, options):
     assert not any(Path("shared").iterdir())
 
 
-def test_a_dataset_gives_the_model_of_its_texts(ray, tr, train, lm):
-    rows = [{"body": text, "n": 1} for text in [*train, None]]
-    tr.train(ray.data.from_items(rows, override_num_blocks=5), "model.tgm", 3, field="body")
-    lm.save("own.tgm")
+def test_a_dataset_gives_the_model_of_its_texts(ray, tr, train):
+    # This normaliser makes one sentence of a text's lines.
+    texts = [*train, None, "W1É \nW2É"]
+    dataset = ray.data.from_items([{"body": text, "n": 1} for text in texts], override_num_blocks=5)
+    tr.train(dataset, "model.tgm", 3, field="body", normalize="ccnet")
+    tg.LanguageModel.train(texts, 3, normalize="ccnet").save("own.tgm")
     assert Path("model.tgm").read_bytes() == Path("own.tgm").read_bytes()
 
 
