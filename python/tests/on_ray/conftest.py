@@ -23,6 +23,8 @@ def ray(tmp_path_factory):
         (pytest.fail if os.environ.get("TALLYGRAM_REQUIRE_RAY") else pytest.skip)(reason)
     import ray
 
+    # Ray lowers its workers' priority, and a build beside the tests would then starve them.
+    os.environ["RAY_worker_niceness"] = "0"
     # The workers' folder is then not that of any test, as on another node.
     with contextlib.chdir(tmp_path_factory.mktemp("workers")):
         ray.init(
