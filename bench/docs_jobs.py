@@ -5,6 +5,7 @@ It prints its figures as JSON, such as the seconds that the job took, and saves 
 
 import json
 import os
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -27,13 +28,18 @@ TOP, THRESHOLD = 10, 0.8
 figures: dict[str, float] = {}
 
 
+def peak_bytes() -> int:
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def timed(name: str, job: Callable[[], T], times: int = 1) -> T:
-    """Notes the median time. Only one result is in memory at once."""
+    """Notes the median time, and how far the first run raised the peak of memory."""
     each: list[float] = []
     while True:
-        start = time.perf_counter()
+        before, start = peak_bytes(), time.perf_counter()
         result = job()
         each.append(time.perf_counter() - start)
+        figures.setdefault(f"{name} memory", peak_bytes() - before)
         if len(each) == times:
             figures[name] = sorted(each)[times // 2]
             return result
@@ -65,22 +71,18 @@ def search(engine: str, path: str, *query_files: str) -> None:
         queries = read(name)
         answer(queries[:64])
         found = timed(name, lambda: answer(queries), 3)  # noqa: B023
-        scores = [[*row, *[0] * TOP][:TOP] for row in scores_of(found, len(queries))]
+        scores = [[*row, *[0] * TOP][:TOP] for row in scores_of(found)]
         np.save(f"{engine}-{Path(name).stem}.npy", scores)
 
 
-Engine = tuple[Callable[[list[str]], Any], Callable[[Any, int], Any]]
+Engine = tuple[Callable[[list[str]], Any], Callable[[Any], Any]]
 
 
 def our_engine(texts: list[str], weighting: Any) -> Engine:
-    def scores_of(rows: list[dict[str, Any]], queries: int) -> Any:
-        scores = np.zeros((queries, TOP))
-        for row in rows:
-            scores[row["query"], row["rank"] - 1] = row["score"]
-        return scores
-
     index = tg.Index.build(texts, tokens="sklearn", weighting=weighting)
-    return lambda queries: index.search_batch(queries, TOP), scores_of
+    return lambda queries: index.search_batch(queries, TOP), lambda found: [
+        [score for _, score in hits] for hits in found
+    ]
 
 
 def bm25s_engine(texts: list[str]) -> Engine:
@@ -93,7 +95,7 @@ def bm25s_engine(texts: list[str]) -> Engine:
         tokens = bm25s.tokenize(queries, stopwords=None, return_ids=False, **quiet)
         return index.retrieve(tokens, k=TOP, n_threads=THREADS, **quiet)
 
-    return answer, lambda found, _: found.scores
+    return answer, lambda found: found.scores
 
 
 def sp_matmul_engine(texts: list[str]) -> Engine:
@@ -107,7 +109,7 @@ def sp_matmul_engine(texts: list[str]) -> Engine:
         vectors = vectorizer.transform(queries)
         return sp_matmul_topn(vectors, postings, TOP, sort=True, n_threads=THREADS)
 
-    return answer, lambda found, _: np.split(found.data, found.indptr[1:-1])
+    return answer, lambda found: np.split(found.data, found.indptr[1:-1])
 
 
 def tantivy_engine(texts: list[str]) -> Engine:
@@ -132,7 +134,7 @@ def tantivy_engine(texts: list[str]) -> Engine:
             parts = np.array_split(np.array(queries, dtype=object), 8 * THREADS)
             return [hit for p in pool.map(lambda p: [*map(answer_one, p)], parts) for hit in p]
 
-    return answer, lambda found, _: [[score for score, _ in each.hits] for each in found]
+    return answer, lambda found: [[score for score, _ in each.hits] for each in found]
 
 
 ENGINES: dict[str, Callable[[list[str]], Engine]] = {

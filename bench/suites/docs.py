@@ -21,7 +21,7 @@ def main(folder: Path) -> None:
     search(folder, ratios)
     join_documents(folder, ratios)
     join_names(folder, ratios)
-    table = Table("Peak memory of the process", "scikit-learn", "Ours in Python", "The command")
+    table = Table("Peak memory", "scikit-learn's call", "Our call", "The whole command")
     for row in memory:
         table.row(*row)
     ten_times(folder)
@@ -58,7 +58,7 @@ def write_inputs(folder: Path) -> None:
 
 def job(arguments: str, folder: Path) -> dict[str, float]:
     done = run(f"{script('docs_jobs.py')} {arguments}", folder)
-    return dict(json.loads(done.stdout), peak=done.peak_bytes)
+    return dict(json.loads(done.stdout))
 
 
 def command(arguments: str, folder: Path) -> float:
@@ -84,7 +84,7 @@ def vectorize(folder: Path, ratios: Ratios) -> list[list[str]]:
             done.seconds,
             target,
         )
-        peaks = (int(theirs["peak"]), int(ours["peak"]), done.peak_bytes)
+        peaks = (int(theirs["job memory"]), int(ours["job memory"]), done.peak_bytes)
         memory.append([f"Vectorising {label}", *map(megabytes, peaks)])
     return memory
 

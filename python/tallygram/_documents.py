@@ -95,22 +95,26 @@ class Index:
         id_field: str | None = None,
         **options: Unpack[_Effort],
     ) -> Any:
-        """Rows of `query`, `id`, `rank` and `score`, on all cores.
+        """What `search` gives for each of many texts, on all cores.
 
-        They are a frame if the queries are a frame or a column, and else a list of dicts.
+        For a frame or a column it is a frame instead, of `query`, `id`, `rank` and `score`. For
+        files it is such rows as a list of dicts.
 
-        >>> rows = tg.Index.build(["red fox", "red hen"]).search_batch(["hen", "fox"], top=1)
-        >>> [(row["query"], row["id"]) for row in rows]
-        [(0, 1), (1, 0)]
+        >>> results = tg.Index.build(["red fox", "red hen"]).search_batch(["hen", "fox"], top=1)
+        >>> [hits[0][0] for hits in results]
+        [1, 0]
         """
         table = Table(queries, field, id_field)
-        found = self._native.search_batch(table.given(with_ids=True), top, **options)
-        if table.library is None:
-            rows = zip(*found, strict=True)
-            return [{"query": q, "id": i, "rank": r, "score": s} for q, i, r, s in rows]
-        return result(
-            dict(zip(("query", "id", "rank", "score"), found, strict=True)), table.library
-        )
+        askers, results = self._native.search_batch(table.given(with_ids=True), top, **options)
+        if table.library is None and not isinstance(table.texts, _native.Files):
+            return results
+        columns = {
+            "query": [asker for asker, hits in zip(askers, results, strict=True) for _ in hits],
+            "id": [id for hits in results for id, _ in hits],
+            "rank": [rank for hits in results for rank in range(1, len(hits) + 1)],
+            "score": [score for hits in results for _, score in hits],
+        }
+        return result(columns, table.library)
 
     def explain(self, query: str, id: Any) -> dict[str, float]:
         """What each term adds to a document's score, the most first.

@@ -96,7 +96,6 @@ class Table:
         """Takes the ids and columns that were read from its files."""
         if read is not None:
             self.ids, self.columns = read
-            self.columns.pop("id" if self.id_field is None else self.id_field, None)
 
     def take(self, column: Any, rows: Any, library: str | None) -> Any:
         """Some rows of one of its columns, fit for a frame of that library."""

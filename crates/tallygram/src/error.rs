@@ -135,6 +135,8 @@ pub enum Problem {
     #[error("more than the limit of {0} distinct words")]
     VocabularyTooLarge(usize),
 
+    #[error("holds no documents")]
+    NoDocuments,
     #[error("more than the limit of {0} documents")]
     TooManyDocuments(usize),
     #[error(

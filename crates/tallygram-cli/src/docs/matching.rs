@@ -57,8 +57,7 @@ impl Match {
         let mut rows = Rows::create(&self.output, inputs(), session)?;
         let settings = self.vectors.over(Settings::for_names(), &self.reading, session)?;
         let runtime = session.runtime_for(&rows.output);
-        let left_id = self.reading.id_field.as_deref();
-        let right_id = self.right_id_field.as_deref().or(left_id);
+        let right_id = self.right_id_field.as_deref().or(self.reading.id_field.as_deref());
         let join = Join::between(
             self.reading.documents(&left).with_fields(),
             self.reading.documents(&right).id_field(right_id).with_fields(),
@@ -68,7 +67,8 @@ impl Match {
         [join.left(), join.right()].iter().for_each(|side| session.note_skipped(side.skipped()));
         let pairs = join.matches(self.top.get(), self.min_similarity, &runtime)?;
 
-        let [left, right] = [Side::of(join.left(), left_id), Side::of(join.right(), right_id)];
+        let [left, right] = [join.left(), join.right()]
+            .map(|records| Side { records, names: records.field_names() });
         let others = Vec::from_iter(left.headings("left").chain(right.headings("right")));
         let headings = ["left", "right", "similarity"].into_iter();
         rows.start(&Vec::from_iter(headings.chain(others.iter().map(String::as_str))))?;
@@ -110,12 +110,6 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn of(records: &'a Records, id_field: Option<&str>) -> Self {
-        let mut names = records.field_names();
-        names.retain(|name| name != id_field.unwrap_or("id"));
-        Self { records, names }
-    }
-
     fn headings(&self, side: &str) -> impl Iterator<Item = String> {
         self.names.iter().map(move |name| format!("{side}_{name}"))
     }

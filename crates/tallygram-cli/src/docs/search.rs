@@ -10,9 +10,6 @@ use super::rows::{Rows, Value};
 use crate::args::check_stdin_once;
 use crate::session::Session;
 
-/// Queries are answered so many at a time, which bounds the results in memory.
-const BATCH: usize = 8192;
-
 /// Find the best documents in an index
 #[derive(Args)]
 #[command(group = ArgGroup::new("asked").required(true))]
@@ -67,12 +64,9 @@ impl Search {
         if let Some(input) = &input {
             let (texts, records) = self.reading.documents(input).load(&runtime)?;
             session.note_skipped(records.skipped());
-            for (texts, first) in texts.chunks(BATCH).zip((0..).step_by(BATCH)) {
-                let results = index.search_batch(texts, top, &runtime)?;
-                for ((text, hits), row) in texts.iter().zip(&results).zip(first..) {
-                    self.push(&mut rows, &index, records.id(row), Query::Text(text), hits)?;
-                }
-            }
+            index.search_each(&texts, top, &runtime, |row, hits| {
+                self.push(&mut rows, &index, records.id(row), Query::Text(&texts[row]), &hits)
+            })?;
         } else if let Some(id) = &self.like {
             let row = index.row_called(id)?;
             let hits = index.search(Query::Like(row), top);

@@ -52,6 +52,8 @@ fn a_matrix_comes_with_its_terms_and_ids() {
     assert_eq!(text(&folder, "m.mtx.ids"), "in/a.txt\nin/b.txt\nin/c.txt\n");
     folder.fails("docs vectorize in -o m.mtx --min-df 4", 1, &["no term", "--min-df"]);
     folder.fails("docs vectorize in -o m.mtx --ids ./m.mtx", 2, &["named twice"]);
+    folder.write("empty.txt", "\n");
+    folder.fails("docs vectorize empty.txt -o m.mtx", 1, &["holds no documents"]);
     folder.fails("docs vectorize in -o m.bin", 2, &[".npz or .mtx"]);
     folder.fails("docs vectorize in -o m.npz --ngrams 3-2", 2, &["ngrams"]);
 }
@@ -123,6 +125,8 @@ fn a_table_is_read_as_spreadsheets_save_it() {
     folder.write("saved.csv", Vec::from_iter(utf16));
     let keywords = |name| folder.json(&format!("docs keywords {name} --field name"));
     assert_eq!(keywords("saved.csv"), keywords("firms.csv"));
+    let joined = folder.ok("docs match saved.csv firms.csv --field name");
+    assert!(joined.contains("similarity\tleft_Name\tleft_City\tright_name"), "{joined}");
 }
 
 #[test]

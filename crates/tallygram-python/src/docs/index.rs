@@ -2,8 +2,8 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
-use tallygram::docs::{Index, Query, Settings};
+use pyo3::types::PyDict;
+use tallygram::docs::{Hit, Index, Query, Settings};
 use tallygram::store::Output;
 
 use super::source::{Given, Source, job, settings, value_of};
@@ -15,7 +15,8 @@ use crate::job::Job;
 #[pyclass(frozen, module = "tallygram._native")]
 pub struct DocumentIndex(Index);
 
-type Column<'py> = Bound<'py, PyList>;
+/// Ids with their scores.
+type Hits<'py> = Vec<(Object<'py>, f64)>;
 
 #[pymethods]
 impl DocumentIndex {
@@ -84,14 +85,14 @@ impl DocumentIndex {
         query: &str,
         is_id: bool,
         #[pyo3(from_py_with = positive)] top: NonZero<usize>,
-    ) -> PyResult<Vec<(Object<'py>, f64)>> {
+    ) -> PyResult<Hits<'py>> {
         let query =
             if is_id { Query::Like(self.0.row_called(query).or_raise()?) } else { query.into() };
         let hits = py.detach(|| self.0.search(query, top.get()));
-        hits.iter().map(|hit| Ok((self.id(py, hit.document)?, hit.score))).collect()
+        self.listed(py, &hits)
     }
 
-    /// The columns `query`, `id`, `rank` and `score`.
+    /// The queries' ids, and their results.
     #[pyo3(signature = (queries, top, **options))]
     fn search_batch<'py>(
         &self,
@@ -99,7 +100,7 @@ impl DocumentIndex {
         queries: Given,
         #[pyo3(from_py_with = positive)] top: NonZero<usize>,
         options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<[Column<'py>; 4]> {
+    ) -> PyResult<(Vec<Object<'py>>, Vec<Hits<'py>>)> {
         let (job, source) = self.reading(py, queries, options)?;
         let source = source.borrow(py)?;
         // A query takes about as long as counting a kilobyte does.
@@ -108,17 +109,9 @@ impl DocumentIndex {
             let (texts, records) = source.documents().load(runtime)?;
             Ok((self.0.search_batch(&texts, top.get(), runtime)?, records))
         })?;
-        let [queries, ids, ranks, scores] = std::array::from_fn(|_| PyList::empty(py));
-        for (row, hits) in results.iter().enumerate() {
-            let query = value_of(py, records.id(row))?;
-            for (hit, rank) in hits.iter().zip(1..) {
-                queries.append(&query)?;
-                ids.append(self.id(py, hit.document)?)?;
-                ranks.append(rank)?;
-                scores.append(hit.score)?;
-            }
-        }
-        Ok([queries, ids, ranks, scores])
+        let ids = (0..records.len()).map(|row| value_of(py, records.id(row)));
+        let results = results.iter().map(|hits| self.listed(py, hits));
+        Ok((ids.collect::<PyResult<_>>()?, results.collect::<PyResult<_>>()?))
     }
 
     fn explain(&self, query: &str, id: &str) -> PyResult<Vec<(&str, f64)>> {
@@ -127,8 +120,9 @@ impl DocumentIndex {
 }
 
 impl DocumentIndex {
-    fn id<'py>(&self, py: Python<'py>, row: usize) -> PyResult<Object<'py>> {
-        value_of(py, self.0.records().id(row))
+    fn listed<'py>(&self, py: Python<'py>, hits: &[Hit]) -> PyResult<Hits<'py>> {
+        let id = |hit: &Hit| value_of(py, self.0.records().id(hit.document));
+        hits.iter().map(|hit| Ok((id(hit)?, hit.score))).collect()
     }
 
     /// For a call that reads more texts under this index's settings.

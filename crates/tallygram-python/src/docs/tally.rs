@@ -51,7 +51,8 @@ impl TermCounts {
             _ => Terms::Runs(shortest),
         };
         let ngrams = Ngrams(ngram_range.0, ngram_range.1);
-        let (py, analyzer) = (texts.py(), Analyzer { terms, lowercase, ngrams, stop_words });
+        let (py, analyzer) =
+            (texts.py(), Analyzer { terms, lowercase, composes: false, ngrams, stop_words });
         let texts = texts_of(texts, &analyzer)?;
         let (texts, missing) = texts.with_gaps(py)?;
         if !missing.is_empty() {

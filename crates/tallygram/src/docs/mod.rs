@@ -48,3 +48,13 @@ pub use source::{Documents, MAX_DOCUMENTS, Per};
 pub use space::Hit;
 pub use terms::{Analyzer, MAX_NGRAM, Ngrams, Terms, is_word_character};
 pub use vectors::{Vectors, cosine};
+
+/// The places of the bits that are set.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize % 64);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}

@@ -56,6 +56,8 @@ impl fmt::Display for Id<'_> {
 pub struct Records {
     pub(super) ids: Strings,
     pub(super) fields: Strings,
+    /// The field that the ids came from.
+    pub(super) id_field: Option<String>,
     pub(super) counts: RecordCounts,
     pub(super) skipped: Skipped,
 }
@@ -108,16 +110,30 @@ impl Records {
         }
     }
 
+    /// Asks for ids that will soon be wanted, so that their cache misses overlap.
+    pub(super) fn prefetch(&self, rows: impl Iterator<Item = usize>) {
+        let (bytes, ends) = (&*self.ids.bytes, &*self.ids.ends);
+        for &start in rows.filter_map(|row| ends.get(row.wrapping_sub(1))) {
+            prefetch_index::prefetch_index(bytes, start as usize);
+        }
+    }
+
     /// A row's own fields as a JSON object, if they were [asked for](super::Documents::with_fields).
     /// A line of text has one, `text`.
     pub fn fields(&self, row: usize) -> Option<&str> {
         self.fields.get(row)
     }
 
-    /// The same one by one, each value as JSON. A name that is repeated gains a number.
+    /// The same one by one, but for the id, each value as JSON. A repeated name gains a number.
     pub fn cells(&self, row: usize) -> Vec<(Cow<'_, str>, &str)> {
         let mut parser = serde_json::Deserializer::from_str(self.fields(row).unwrap_or("{}"));
-        parser.deserialize_map(Cells).unwrap_or_default()
+        let mut cells = parser.deserialize_map(Cells).unwrap_or_default();
+        if let Some(id) = &self.id_field {
+            let named = cells.iter().position(|(name, _)| name == id);
+            let alike = || cells.iter().position(|(name, _)| name.eq_ignore_ascii_case(id));
+            named.or_else(alike).map(|at| cells.remove(at));
+        }
+        cells
     }
 
     /// The names of all rows' [cells](Self::cells), in the order in which they come.
@@ -140,7 +156,10 @@ impl<'a> Visitor<'a> for Cells {
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut cells = Self::Value::new();
         while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let first = Id::Json(name.get()).text();
+            let first = match Id::Json(name.get()).text() {
+                Cow::Borrowed(name) => Cow::Borrowed(name.trim()),
+                Cow::Owned(name) => name.trim().to_owned().into(),
+            };
             let numbered = (2..).map(|number| format!("{first}_{number}").into());
             let is_new = |name: &Cow<str>| cells.iter().all(|(known, _)| known != name);
             let name = [first.clone()].into_iter().chain(numbered).find(is_new);

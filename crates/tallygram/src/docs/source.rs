@@ -107,6 +107,10 @@ impl<'a> Documents<'a> {
         Ok((all, records))
     }
 
+    pub(super) fn are_files(self) -> bool {
+        matches!(self.origin, Origin::Files(_))
+    }
+
     pub(super) fn error(self, problem: Problem) -> Error {
         match self.origin {
             Origin::Files(input) => input.error(problem),
@@ -122,7 +126,7 @@ impl<'a> Documents<'a> {
         mut finish: impl FnMut(&mut R) + Send,
     ) -> Result<(Vec<S>, Records)> {
         let mut all = Rows::default();
-        all.counts.first_row = u64::from(matches!(self.origin, Origin::Files(_)));
+        all.counts.first_row = self.are_files().into();
         if let Some(earlier) = self.after {
             (all.ids, all.counts) = (earlier.ids.to_builder(), earlier.counts);
         }
@@ -143,7 +147,11 @@ impl<'a> Documents<'a> {
             let (missing, all) = (counts.documents - counts.with_ids, counts.documents);
             return Err(self.error(Problem::MissingIds { field, missing, all }));
         }
-        Ok((states, Records { ids: ids.finish(), fields: fields.finish(), counts, skipped }))
+        let id_field = (counts.with_ids > 0).then(|| self.id_field.unwrap_or("id").to_owned());
+        Ok((
+            states,
+            Records { ids: ids.finish(), fields: fields.finish(), id_field, counts, skipped },
+        ))
     }
 
     fn read_texts<S: Default + Send, R: Default + Send>(

@@ -170,8 +170,8 @@ impl Space {
         let (starts, entries, factors) = (&*self.starts, &*self.entries, &*self.factors);
         rows.clone().for_each(|row| prefetch_index(factors, row));
         for &start in rows.filter_map(|row| starts.get(row)) {
-            prefetch_index(entries, start as usize);
-            prefetch_index(entries, (start as usize).wrapping_add(8));
+            (0..4)
+                .for_each(|line| prefetch_index(entries, (start as usize).wrapping_add(8 * line)));
         }
     }
 }
@@ -185,24 +185,31 @@ fn of_count(weighting: Weighting, count: u32, damping: f64) -> f64 {
     }
 }
 
-/// One vector, spread out so that its product with a row takes no search.
+/// One vector, ready for its product with any row.
 #[derive(Default)]
 pub(super) struct Scorer {
-    /// By term, its weight times the term's idf.
+    /// Its terms in order, each with its weight times the term's idf.
+    terms: Vec<(u32, f64)>,
+    /// The same by term, unless there are few. A product then takes no search.
     spread: Vec<f64>,
-    terms: Vec<u32>,
 }
 
 impl Scorer {
+    const FEW: usize = 8;
+
     pub(super) fn load(&mut self, space: &Space, weights: impl Iterator<Item = (u32, f64)>) {
-        self.terms.drain(..).for_each(|term| self.spread[term as usize] = 0.0);
-        let idf = &*space.idf;
-        if self.spread.len() != idf.len() {
-            self.spread = vec![0.0; idf.len()];
+        if self.terms.len() > Self::FEW {
+            self.terms.iter().for_each(|&(term, _)| self.spread[term as usize] = 0.0);
         }
-        for (term, weight) in weights.filter(|&(term, _)| (term as usize) < idf.len()) {
-            self.spread[term as usize] = weight * idf[term as usize];
-            self.terms.push(term);
+        let idf = &*space.idf;
+        self.terms.clear();
+        self.terms
+            .extend(weights.filter_map(|(term, w)| Some((term, w * idf.get(term as usize)?))));
+        if self.terms.len() > Self::FEW {
+            if self.spread.len() != idf.len() {
+                self.spread = vec![0.0; idf.len()];
+            }
+            self.terms.iter().for_each(|&(term, weight)| self.spread[term as usize] = weight);
         }
     }
 
@@ -211,13 +218,20 @@ impl Scorer {
         Hit { document, score: rounded(self.product(space, document)) }
     }
 
+    /// Either way the same numbers are added in the same order, and some zeros.
     #[inline]
     pub(super) fn product(&self, space: &Space, document: usize) -> f64 {
-        let Factors { damping, scale } = space.factors_of(document);
-        let product = |entry: &Entry| {
-            let weight = self.spread.get(entry.term as usize).unwrap_or(&0.0);
-            weight * of_count(space.weighting, entry.count, damping)
+        let (row, Factors { damping, scale }) = (space.row(document), space.factors_of(document));
+        let of_entry = |entry: &Entry| of_count(space.weighting, entry.count, damping);
+        let sum = if self.terms.len() > Self::FEW {
+            let weight = |entry: &Entry| self.spread.get(entry.term as usize).unwrap_or(&0.0);
+            row.iter().fold(0.0, |sum, entry| sum + weight(entry) * of_entry(entry))
+        } else {
+            self.terms.iter().fold(0.0, |sum, &(term, weight)| {
+                let entry = row.get(row.partition_point(|entry| entry.term < term));
+                sum + entry.map_or(0.0, |e| weight * f64::from(e.term == term) * of_entry(e))
+            })
         };
-        scale * space.row(document).iter().map(product).fold(0.0, |sum, part| sum + part)
+        scale * sum
     }
 }

@@ -43,6 +43,9 @@ impl Vectors {
         runtime: &Runtime,
     ) -> Result<Self> {
         let records = tally.records.remove(0);
+        if records.documents() == 0 && source.are_files() {
+            return Err(source.error(Problem::NoDocuments));
+        }
         let (documents, terms) = (records.documents(), 0..tally.frequencies().len() as u32);
         let columns = kept_terms(&tally, documents, settings).map_err(|p| source.error(p))?;
         let rows = tally.select(&Vec::from_iter(terms), runtime)?;

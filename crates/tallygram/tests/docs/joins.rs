@@ -20,6 +20,12 @@ fn cosines(texts: &[&str], settings: &Settings) -> Vec<Vec<f64>> {
     all.iter().map(row).collect()
 }
 
+/// Mostly short, and in some rounds too long for sketches.
+fn texts_of(round: usize, rng: &mut StdRng) -> Vec<String> {
+    let longest = if round % 6 == 1 { 90 } else { 9 };
+    collection(rng, if longest > 9 { 250 } else { 400 }, [25, 2000][round % 2], longest)
+}
+
 /// Some round ones, and some that a pair has exactly.
 fn thresholds(cosines: &[Vec<f64>], rng: &mut StdRng) -> Vec<f64> {
     let met = Vec::from_iter(cosines.iter().flatten().filter(|c| (0.3..0.999).contains(*c)));
@@ -30,8 +36,7 @@ fn thresholds(cosines: &[Vec<f64>], rng: &mut StdRng) -> Vec<f64> {
 fn pairs_and_duplicates_equal_brute_force() {
     for round in 0..15 {
         let mut rng = StdRng::seed_from_u64(round as u64);
-        let (texts, settings) =
-            (collection(&mut rng, 400, [25, 2000][round % 2], 9), settings(round));
+        let (texts, settings) = (texts_of(round, &mut rng), settings(round));
         let (texts, runtime) = (borrowed(&texts), threads(1 + round % 3));
         let join = Join::within(Documents::texts(&texts), &settings, &runtime).unwrap();
         let cosines = cosines(&texts, &settings);
@@ -62,8 +67,7 @@ fn pairs_and_duplicates_equal_brute_force() {
 fn matches_equal_brute_force() {
     for round in 0..15 {
         let mut rng = StdRng::seed_from_u64(100 + round as u64);
-        let (texts, settings) =
-            (collection(&mut rng, 400, [25, 2000][round % 2], 9), settings(round));
+        let (texts, settings) = (texts_of(round, &mut rng), settings(round));
         let (texts, runtime) = (borrowed(&texts), threads(1 + round % 3));
         let (left, right) = texts.split_at(150);
         let join =

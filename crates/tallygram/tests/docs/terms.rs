@@ -1,5 +1,6 @@
 use rand::prelude::*;
 use tallygram::docs::{Analyzer, Ngrams, Terms};
+use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 fn random_texts() -> impl Iterator<Item = String> {
@@ -16,7 +17,8 @@ fn random_texts() -> impl Iterator<Item = String> {
 fn words_are_those_of_unicode() {
     for (text, lowercase) in random_texts().zip([true, true, false].into_iter().cycle()) {
         let analyzer = Analyzer { lowercase, ..Analyzer::of(Terms::Words) };
-        let cased = if lowercase { text.to_lowercase() } else { text.clone() };
+        let composed = String::from_iter(text.nfc());
+        let cased = if lowercase { composed.to_lowercase() } else { composed };
         let words = cased.split_ascii_whitespace().flat_map(str::unicode_words);
         assert_eq!(analyzer.terms_of(&text).unwrap(), Vec::from_iter(words), "{text:?}");
     }
@@ -29,7 +31,7 @@ fn character_ngrams_are_windows() {
     };
     for (text, n) in random_texts().zip([3, 3, 1, 3, 5].into_iter().cycle()) {
         let cut = |terms| Analyzer { ngrams: Ngrams(n, n), ..Analyzer::of(terms) }.terms_of(&text);
-        let lowered = text.to_lowercase().replace('\x1c', " ");
+        let lowered = String::from_iter(text.nfc()).to_lowercase().replace('\x1c', " ");
         let words = Vec::from_iter(lowered.split_whitespace());
         assert_eq!(cut(Terms::Chars).unwrap(), windows(&words.join(" "), n));
         let within = |word: &&str| windows(&format!(" {word} "), n.min(word.chars().count() + 2));

@@ -7,7 +7,7 @@ use crate::docs::search::{Postings, Ranker};
 use crate::{Result, Runtime, Unit};
 
 /// Below this threshold a prefix is most of its vector, and a search for the best is faster.
-const PREFIXES_PAY_FROM: f64 = 0.6;
+const PREFIXES_PAY_FROM: f64 = 0.65;
 const TASK: usize = 64;
 
 enum Finder<'a> {

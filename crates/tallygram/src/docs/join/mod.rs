@@ -4,6 +4,7 @@ mod copies;
 mod duplicates;
 mod matches;
 mod prefixes;
+mod sketch;
 
 use copies::Copies;
 

@@ -1,16 +1,21 @@
 //! Finds every vector within a cosine of another, by their rarest terms (All-Pairs, L2AP).
 //!
 //! Terms are numbered from the rarest. A vector's *tail* is as many of its last terms as have a
-//! length well below the threshold, and only its *prefix*, the rest, is indexed. Of two vectors,
-//! take the one whose tail starts first. Every term that they share is in both prefixes or in that
-//! tail, so their cosine is at most the prefixes' product plus that tail's length.
+//! length below the threshold, and only its *prefix*, the rest, is indexed. Of two vectors, take
+//! the one whose tail starts first. Every term that they share is in both prefixes or in that tail,
+//! so their cosine is at most the prefixes' product plus that tail's length.
+//!
+//! Long vectors get shorter tails than they need, so that this bound rules most pairs out. Short
+//! ones, such as names, get the longest tails, and [sketches](super::sketch) do that instead.
 
+use super::sketch::{ERROR, Squares, sift};
 use crate::docs::space::{Hit, Scorer, Space, rounded};
 use crate::{Result, Runtime};
 
-/// A tail's greatest length, as a share of the threshold. Shorter tails make longer lists, but
-/// leave fewer pairs to be scored exactly.
+/// The greatest length of a long vector's tail, as a share of the threshold.
 const TAIL_SHARE: f64 = 0.75;
+/// Sketches rule out too little for more terms than this in the mean row, or below this threshold.
+const SKETCHES_PAY: (usize, f64) = (24, 0.65);
 
 #[derive(Clone, Copy, Default)]
 struct Tail {
@@ -24,12 +29,19 @@ struct Tail {
 pub(super) struct Prefixes<'a> {
     space: &'a Space,
     threshold: f64,
-    /// The least product of prefixes that any tail could lift to the threshold.
-    least_product: f32,
     tails: Vec<Tail>,
     /// Where each term's list starts and ends, with room for every row.
     lists: Vec<(usize, usize)>,
+    /// A row and its weight. With sketches, the square of its length from this term on.
     postings: Vec<(u32, f32)>,
+    sketches: Option<Sketches>,
+}
+
+/// A row's bits and how many of them it needs: by row, and again by posting.
+struct Sketches {
+    of_rows: Vec<(u64, u8)>,
+    bits: Vec<u64>,
+    needed: Vec<u8>,
 }
 
 /// One thread's buffers.
@@ -38,6 +50,8 @@ pub(super) struct Probe {
     /// By row. All 0 between searches.
     products: Vec<f32>,
     met: Vec<u32>,
+    places: Vec<usize>,
+    candidates: Vec<usize>,
     scorer: Scorer,
 }
 
@@ -49,11 +63,20 @@ impl<'a> Prefixes<'a> {
         rows: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let longest = TAIL_SHARE * threshold;
-        let mut tails = vec![Tail::default(); space.len()];
-        let tasks = tails.chunks_mut(1024).zip((0..).step_by(1024));
-        runtime.unordered(tasks, |(): &mut (), (tails, first)| {
-            tails.iter_mut().zip(first..).for_each(|(t, row)| *t = tail_of(space, row, longest));
+        let is_short = space.entries.len() <= SKETCHES_PAY.0 * space.len();
+        let has_sketches = is_short && threshold >= SKETCHES_PAY.1;
+        let longest = threshold * if has_sketches { 1.0 - f64::from(ERROR) } else { TAIL_SHARE };
+        let (mut tails, mut of_rows) =
+            (vec![Tail::default(); space.len()], vec![(0, 0); space.len()]);
+        let tasks = tails.chunks_mut(1024).zip(of_rows.chunks_mut(1024)).zip((0..).step_by(1024));
+        runtime.unordered(tasks, |(): &mut (), ((tails, sketches), first)| {
+            for ((tail, sketch), row) in tails.iter_mut().zip(sketches).zip(first..) {
+                *tail = tail_of(space, row, longest);
+                if has_sketches {
+                    let squares = Squares::of(space.weights(row));
+                    *sketch = (squares.bits, squares.needed(threshold));
+                }
+            }
             Ok(())
         })?;
         let mut lists = vec![(0, 0); space.idf.len()];
@@ -65,27 +88,34 @@ impl<'a> Prefixes<'a> {
         for list in &mut lists {
             (*list, total) = ((total, total), total + list.1);
         }
-        Ok(Self {
-            space,
-            threshold: rounded(threshold),
-            least_product: (threshold - longest) as f32,
-            tails,
-            lists,
-            postings: vec![(0, 0.0); total],
-        })
+        let sketches = has_sketches.then(|| Sketches {
+            of_rows,
+            bits: vec![0; total],
+            needed: vec![0; total],
+        });
+        let (threshold, postings) = (rounded(threshold), vec![(0, 0.0); total]);
+        Ok(Self { space, threshold, tails, lists, postings, sketches })
     }
 
+    /// A row's first terms, each with the number that its posting holds.
     fn prefix(&self, row: usize) -> impl Iterator<Item = (usize, f32)> + use<'a> {
-        let weights = self.space.weights(row).take(self.tails[row].prefix as usize);
-        // A product of 0 would look like a row that has not been met.
-        weights.map(|(term, weight)| (term as usize, (weight as f32).max(1e-15)))
+        let (has_sketches, mut rest) = (self.sketches.is_some(), 1.0);
+        self.space.weights(row).take(self.tails[row].prefix as usize).map(move |(term, weight)| {
+            let number = if has_sketches { rest } else { weight };
+            rest -= weight * weight;
+            // A product of 0 would look like a row that has not been met.
+            (term as usize, (number as f32).max(1e-15))
+        })
     }
 
     /// Adds a row that comes after all the others.
     pub(super) fn push(&mut self, row: usize) {
-        for (term, weight) in self.prefix(row) {
+        for (term, number) in self.prefix(row) {
             let end = &mut self.lists[term].1;
-            self.postings[*end] = (row as u32, weight);
+            self.postings[*end] = (row as u32, number);
+            if let Some(Sketches { of_rows, bits, needed }) = &mut self.sketches {
+                (bits[*end], needed[*end]) = of_rows[row];
+            }
             *end += 1;
         }
     }
@@ -97,11 +127,49 @@ impl<'a> Prefixes<'a> {
 
     /// Appends, in no order, the indexed rows before `limit` that are similar enough to `row`.
     pub(super) fn find(&self, row: usize, limit: usize, probe: &mut Probe, hits: &mut Vec<Hit>) {
-        if probe.products.is_empty() {
-            (probe.products, probe.met) =
-                (vec![0.0; self.tails.len()], vec![0; self.tails.len() + 1]);
+        probe.candidates.clear();
+        match &self.sketches {
+            Some(sketches) => self.by_sketches(sketches, row, limit, probe),
+            None => self.by_products(row, limit, probe),
         }
-        let (products, met, mut count) = (&mut probe.products[..limit], &mut probe.met[..], 0);
+        if !probe.candidates.is_empty() {
+            self.space.prefetch(probe.candidates.iter().copied().take(32));
+            probe.scorer.load(self.space, self.space.weights(row));
+            let scored = probe.candidates.iter().map(|&other| probe.scorer.hit(self.space, other));
+            hits.extend(scored.filter(|hit| hit.score >= self.threshold && hit.score > 0.0));
+        }
+    }
+
+    /// At the first term that two rows share, their cosine is at most the product of their
+    /// lengths from there on.
+    fn by_sketches(&self, sketches: &Sketches, row: usize, limit: usize, probe: &mut Probe) {
+        let squares = Squares::of(self.space.weights(row));
+        let least = (self.threshold * self.threshold) as f32 - ERROR;
+        for (term, rest) in self.prefix(row) {
+            let (start, mut end) = self.lists[term];
+            let (postings, is_early) =
+                (&self.postings[start..end], |p: &(u32, f32)| (p.0 as usize) < limit);
+            if postings.last().is_some_and(|last| !is_early(last)) {
+                end = start + postings.partition_point(is_early);
+            }
+            let (bits, needed) = (&sketches.bits[start..end], &sketches.needed[start..end]);
+            sift(sketches.of_rows[row], bits, needed, &mut probe.places);
+            probe.candidates.extend(probe.places.iter().filter_map(|&at| {
+                let (other, theirs) = postings[at];
+                (rest * theirs >= least && squares.under(bits[at]) * theirs >= least)
+                    .then_some(other as usize)
+            }));
+        }
+        probe.candidates.sort_unstable();
+        probe.candidates.dedup();
+    }
+
+    fn by_products(&self, row: usize, limit: usize, probe: &mut Probe) {
+        let Probe { products, met, candidates, .. } = probe;
+        if products.is_empty() {
+            (*products, *met) = (vec![0.0; self.tails.len()], vec![0; self.tails.len() + 1]);
+        }
+        let (products, met, mut count) = (&mut products[..limit], &mut met[..], 0);
         for (term, weight) in self.prefix(row) {
             let (start, end) = self.lists[term];
             for &(other, other_weight) in &self.postings[start..end] {
@@ -112,32 +180,16 @@ impl<'a> Prefixes<'a> {
             }
         }
         let tail = self.tails[row];
-        let error = 4.0 * f32::EPSILON * (tail.prefix + 4) as f32;
-        let mut close = 0;
-        for at in 0..count {
-            let other = met[at];
-            let product = &mut products[other as usize];
-            let is_close = *product + error >= self.least_product;
-            *product = if is_close { *product } else { 0.0 };
-            met[close] = other;
-            close += usize::from(is_close);
-        }
-        let mut left = 0;
-        for at in 0..close {
-            let other = met[at];
-            let (product, theirs) =
-                (std::mem::take(&mut products[other as usize]), self.tails[other as usize]);
-            let rest =
-                if theirs.first_term < tail.first_term { theirs.length } else { tail.length };
-            met[left] = other;
-            left += usize::from(product + rest + error >= self.threshold as f32);
-        }
-        if left > 0 {
-            let others = met[..left].iter().map(|&other| other as usize);
-            self.space.prefetch(others.clone().take(32));
-            probe.scorer.load(self.space, self.space.weights(row));
-            let scored = others.map(|other| probe.scorer.hit(self.space, other));
-            hits.extend(scored.filter(|hit| hit.score >= self.threshold && hit.score > 0.0));
+        let least = self.threshold as f32 - 4.0 * f32::EPSILON * (tail.prefix + 4) as f32;
+        // Few products are so large that any tail would do, and only those rows' tails are read.
+        let with_any_tail = least - (TAIL_SHARE * self.threshold) as f32;
+        for other in met[..count].iter().map(|&other| other as usize) {
+            let product = std::mem::take(&mut products[other]);
+            if product >= with_any_tail {
+                let theirs = self.tails[other];
+                let first = if theirs.first_term < tail.first_term { theirs } else { tail };
+                candidates.extend((product + first.length >= least).then_some(other));
+            }
         }
     }
 }

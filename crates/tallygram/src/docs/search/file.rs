@@ -119,6 +119,7 @@ impl Index {
                     ends: file.array(*b"idends\0\0")?,
                 },
                 fields: StringsBuilder::default().finish(),
+                id_field: None,
                 counts: records,
                 skipped: Default::default(),
             },

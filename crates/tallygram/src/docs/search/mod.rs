@@ -3,6 +3,7 @@
 mod file;
 mod postings;
 mod query;
+mod race;
 mod ranker;
 
 use std::sync::Mutex;
@@ -129,17 +130,39 @@ impl Index {
         top: usize,
         runtime: &Runtime,
     ) -> Result<Vec<Vec<Hit>>> {
-        runtime.start("Searching", Some(queries.len() as u64), Unit::Items("queries"));
-        let mut all = vec![Vec::new(); queries.len()];
-        let tasks = queries.chunks(16).zip(all.chunks_mut(16));
-        runtime.unordered(tasks, |searcher: &mut Searcher, (queries, results)| {
-            for (query, hits) in queries.iter().zip(results) {
-                *hits = self.search_with(searcher, query.as_ref().into(), top);
-            }
-            runtime.advance(queries.len() as u64);
+        let mut all = Vec::with_capacity(queries.len());
+        self.search_each(queries, top, runtime, |_, hits| {
+            all.push(hits);
             Ok(())
         })?;
         Ok(all)
+    }
+
+    /// The same, giving `take` each query's place and results in turn, as they come.
+    pub fn search_each(
+        &self,
+        queries: &[impl AsRef<str> + Sync],
+        top: usize,
+        runtime: &Runtime,
+        mut take: impl FnMut(usize, Vec<Hit>) -> Result<()> + Send,
+    ) -> Result<()> {
+        runtime.start("Searching", Some(queries.len() as u64), Unit::Items("queries"));
+        let mut places = 0..;
+        let size = (queries.len() / 64).clamp(1, 64);
+        let finished = runtime.for_each(
+            queries.chunks(size),
+            |searcher: &mut Searcher, queries, results: &mut Vec<Vec<Hit>>| {
+                let texts = queries.iter().map(|query| Query::Text(query.as_ref()));
+                results.extend(texts.map(|query| self.search_with(searcher, query, top)));
+                runtime.advance(queries.len() as u64);
+                Ok(())
+            },
+            |results| {
+                self.records.prefetch(results.iter().flatten().map(|hit| hit.document));
+                results.drain(..).zip(&mut places).try_for_each(|(hits, at)| take(at, hits))
+            },
+        );
+        finished.map(drop)
     }
 
     /// What each term adds to a document's score, the most first.

@@ -2,7 +2,8 @@
 //!
 //! A weight is rounded up to one of 255 levels, so sums of them are bounds on scores. A rare term
 //! lists its documents. A frequent one has a level for every document, which takes no more room
-//! than a few times its list would, and can be added 64 at a time.
+//! than a few times its list would, and can be added a block at a time. The highest level in
+//! each block follows.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,8 +11,9 @@ use crate::docs::space::Space;
 use crate::store::Array;
 use crate::{Result, Runtime, Unit};
 
-/// Columns are padded to a multiple of so many documents.
+/// Documents in a block, and blocks in a tile.
 pub(super) const BLOCK: usize = 64;
+pub(super) const TILE: usize = BLOCK * BLOCK;
 /// A term is frequent if it is in more than one document in so many.
 const FREQUENT: usize = 32;
 /// The length of a frequent term's list.
@@ -33,6 +35,11 @@ pub(in crate::docs) struct Postings {
     pub(super) documents: Array<u32>,
     pub(super) levels: Array<u8>,
     pub(super) columns: Array<u8>,
+}
+
+/// The length of a frequent term's levels and their peaks, each padded to a multiple of a block.
+pub(super) fn column_bytes(rows: usize) -> usize {
+    BLOCK * (rows.div_ceil(BLOCK) + rows.div_ceil(TILE))
 }
 
 impl Postings {
@@ -65,7 +72,7 @@ impl Postings {
         for list in &mut lists {
             if list.length as usize > (rows / FREQUENT).max(1) {
                 (list.start, list.length) = (in_columns as u64, COLUMN);
-                in_columns += rows.next_multiple_of(BLOCK);
+                in_columns += column_bytes(rows);
             } else {
                 list.start = listed as u64;
                 listed += std::mem::take(&mut list.length) as usize;
@@ -86,6 +93,12 @@ impl Postings {
                 }
             }
         })?;
+        for column in columns.chunks_mut(column_bytes(rows).max(1)) {
+            let (levels, peaks) = column.split_at_mut(rows.next_multiple_of(BLOCK));
+            for (peak, block) in peaks.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
+                *peak = block.iter().copied().fold(0, u8::max);
+            }
+        }
         Ok(Self {
             rows,
             lists: lists.into(),

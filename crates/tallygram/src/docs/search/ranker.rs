@@ -1,27 +1,25 @@
 //! Finds the best documents for one vector.
 //!
 //! Bounds on the scores are summed a tile of documents at a time, in the first-level cache. As in
-//! MaxScore, the frequent terms are read only where they could lift a document among the best.
-//! The few documents whose bounds come close enough are then scored exactly.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+//! block-max MaxScore, frequent terms are read only in the blocks where they could lift a document
+//! among the best. The few documents whose bounds come close enough are then scored exactly.
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::postings::{BLOCK, COLUMN, Postings};
-use crate::docs::space::{Hit, Scorer, Space, rounded};
+use super::postings::{BLOCK, COLUMN, Postings, TILE, column_bytes};
+use super::race::Race;
+use crate::docs::ones;
+use crate::docs::space::{Hit, Space};
 
-const TILE: usize = 4096;
+type Block<T> = [T; BLOCK];
 
 /// Buffers that are reused from search to search.
 #[derive(Default)]
 pub(in crate::docs) struct Ranker {
-    /// All 0 between searches.
-    tile: Vec<f32>,
+    /// The rare terms' sums. All 0 between searches.
+    tile: Vec<Block<f32>>,
     race: Race,
-    scorer: Scorer,
 }
 
 /// What is left of a rare term's list, and what a level of it adds.
@@ -31,47 +29,11 @@ struct Cursor<'a> {
     factor: f32,
 }
 
-/// The frequent terms of a query.
-#[derive(Default)]
-struct Columns<'a> {
-    each: Vec<(&'a [[u8; BLOCK]], f32)>,
-    /// The most that they can add together.
-    bound: f32,
-}
-
-/// The documents that may yet be among the best.
-#[derive(Default)]
-struct Race {
-    top: usize,
-    /// The highest bounds so far, as bits, which sort as positive numbers do.
-    leaders: BinaryHeap<Reverse<u32>>,
-    entrants: Vec<(f32, u32)>,
-    /// A document whose bound is lower is out.
-    cutoff: f32,
-    /// How far a bound can be above its score.
-    slack: f32,
-    /// How far off a sum of `f32`s can be, as a share of it.
-    error: f32,
-}
-
-impl Race {
-    #[inline(never)]
-    fn enter(&mut self, bound: f32, document: usize) {
-        self.entrants.push((bound, document as u32));
-        if self.leaders.len() < self.top {
-            self.leaders.push(Reverse(bound.to_bits()));
-        } else if let Some(mut last) = self.leaders.peek_mut().filter(|l| l.0 < bound.to_bits()) {
-            last.0 = bound.to_bits();
-        }
-        if let Some(last) = self.leaders.peek().filter(|_| self.leaders.len() == self.top) {
-            self.cutoff = self.cutoff.max(self.lowered(f32::from_bits(last.0)) - self.slack);
-        }
-    }
-
-    /// The least that a bound can come out as, if it should be this.
-    fn lowered(&self, bound: f32) -> f32 {
-        bound * (1.0 - self.error) - 1e-11
-    }
+/// A frequent term's levels by block, its blocks' highest by tile, and what a level adds.
+struct Column<'a> {
+    levels: &'a [Block<u8>],
+    peaks: &'a [Block<u8>],
+    factor: f32,
 }
 
 impl Ranker {
@@ -84,13 +46,11 @@ impl Ranker {
         top: usize,
         least: f64,
     ) -> Vec<Hit> {
-        let (mut cursors, mut columns) = (Vec::with_capacity(query.len()), Columns::default());
-        let (padded, mut slack) = (postings.rows.next_multiple_of(BLOCK), 0.0);
+        let (mut cursors, mut columns) = (Vec::with_capacity(query.len()), Vec::new());
         for &(term, weight) in query {
             let Some(list) = postings.lists.get(term as usize) else { continue };
             let (start, factor) = (list.start as usize, weight as f32 * list.step);
             let range = |length: usize| start..start.saturating_add(length);
-            slack += factor;
             if list.length != COLUMN {
                 let range = range(list.length as usize);
                 let list = postings.documents.get(range.clone()).zip(postings.levels.get(range));
@@ -99,104 +59,108 @@ impl Ranker {
                     levels,
                     factor,
                 }));
-            } else if let Some(column) = postings.columns.get(range(padded)) {
-                columns.each.push((column.as_chunks().0, factor));
-                columns.bound += 255.0 * factor;
+            } else if let Some(column) = postings.columns.get(range(column_bytes(postings.rows))) {
+                let (levels, peaks) = column.as_chunks().0.split_at(postings.rows.div_ceil(BLOCK));
+                columns.push(Column { levels, peaks, factor });
             }
         }
-        if top == 0 || slack == 0.0 {
+        if top == 0 || cursors.len() + columns.len() == 0 {
             return Vec::new();
         }
         let race = &mut self.race;
-        race.leaders.clear();
-        race.entrants.clear();
-        race.error = 4.0 * f32::EPSILON * (query.len() + 4) as f32;
-        (race.top, race.slack) = (top, slack * (1.0 + race.error));
-        race.cutoff = race.lowered(least as f32).max(f32::MIN_POSITIVE);
-        columns.bound *= 1.0 + race.error;
+        race.start(top, query.len());
+        race.require(least as f32);
+        let full = cursors.iter().filter(|cursor| cursor.levels.len() >= top);
+        let heaviest = full.max_by(|a, b| a.factor.total_cmp(&b.factor));
+        race.require(heaviest.map_or(0.0, |cursor| cursor.assured(top)));
 
-        self.tile.resize(TILE, 0.0);
-        for first in (0..padded).step_by(TILE) {
-            let tile = &mut self.tile[..TILE.min(padded - first)];
-            cursors.iter_mut().for_each(|cursor| cursor.add_to(tile, first));
-            dispatch!(Level::new(), simd => sweep(simd, tile, first, &columns, race));
-        }
-        self.score(space, query, rounded(least))
-    }
-
-    fn score(&mut self, space: &Space, query: &[(u32, f64)], least: f64) -> Vec<Hit> {
-        let race = &mut self.race;
-        race.entrants.retain(|&(bound, _)| bound >= race.cutoff);
-        race.entrants.sort_unstable_by_key(|&(bound, _)| Reverse(bound.to_bits()));
-        space.prefetch(race.entrants.iter().take(32).map(|&(_, document)| document as usize));
-        self.scorer.load(space, query.iter().copied());
-        let mut best = BinaryHeap::<Hit>::with_capacity(race.leaders.len() + 1);
-        for &(bound, document) in &race.entrants {
-            let last = best.peek().filter(|_| best.len() == race.top);
-            if last.is_some_and(|last| bound < race.lowered(last.score as f32)) {
-                break;
-            }
-            let hit = self.scorer.hit(space, document as usize);
-            if hit.score > 0.0 && hit.score >= least {
-                best.push(hit);
-            }
-            if best.len() > race.top {
-                best.pop();
-            }
-        }
-        best.into_sorted_vec()
+        self.tile.resize(TILE / BLOCK, [0.0; BLOCK]);
+        let (tile, rows) = (&mut self.tile[..], postings.rows);
+        dispatch!(Level::new(), simd => run(simd, tile, rows, &mut cursors, &columns, race));
+        race.finish(space, query, least)
     }
 }
 
 impl Cursor<'_> {
-    #[inline]
-    fn add_to(&mut self, tile: &mut [f32], first: usize) {
+    /// A score that so many documents have from this term alone.
+    fn assured(&self, documents: usize) -> f32 {
+        let (mut sample, length) = ([0; 128], self.levels.len().min(128));
+        let Some(rank) = length.checked_sub(documents) else { return 0.0 };
+        sample[..length].copy_from_slice(&self.levels[..length]);
+        let level = sample[..length].select_nth_unstable(rank).1;
+        self.factor * f32::from(level.saturating_sub(1))
+    }
+
+    #[inline(always)]
+    fn add_to(&mut self, tile: &mut [f32], peaks: &mut Block<f32>, first: usize) {
         let mut taken = 0;
         for (&document, &level) in self.documents.iter().zip(self.levels) {
-            let Some(sum) = tile.get_mut((document as usize).wrapping_sub(first)) else { break };
+            let at = (document as usize).wrapping_sub(first);
+            let Some(sum) = tile.get_mut(at) else { break };
             *sum += self.factor * f32::from(level);
+            // The bits of positive numbers compare as the numbers do, and faster.
+            let peak = &mut peaks[at / BLOCK % BLOCK];
+            *peak = f32::from_bits(peak.to_bits().max(sum.to_bits()));
             taken += 1;
         }
         (self.documents, self.levels) = (&self.documents[taken..], &self.levels[taken..]);
     }
 }
 
-/// Adds the frequent terms to a tile, enters its documents in the race, and empties it.
 #[simd]
-fn sweep<S: Simd>(simd: S, tile: &mut [f32], first: usize, columns: &Columns, race: &mut Race) {
-    for (block, stored) in (first / BLOCK..).zip(tile.as_chunks_mut::<BLOCK>().0) {
-        let mut sums = std::mem::replace(stored, [0.0; BLOCK]);
-        if !any_reaches(simd, &sums, race.cutoff - columns.bound) {
-            continue;
+fn run<S: Simd>(
+    simd: S,
+    tile: &mut [Block<f32>],
+    rows: usize,
+    cursors: &mut [Cursor],
+    columns: &[Column],
+    race: &mut Race,
+) {
+    // Each term of a document was rounded up by as much as a level.
+    let of_frequent: f32 = columns.iter().map(|column| column.factor).sum();
+    let of_all = of_frequent + cursors.iter().map(|cursor| cursor.factor).sum::<f32>();
+    for (number, first) in (0..rows).step_by(TILE).enumerate() {
+        let (mut peaks, length) = ([0.0; BLOCK], TILE.min(rows - first));
+        for cursor in cursors.iter_mut() {
+            cursor.add_to(&mut tile.as_flattened_mut()[..length], &mut peaks, first);
         }
-        for (column, factor) in &columns.each {
-            for (sum, &level) in sums.iter_mut().zip(&column[block]) {
-                *sum += factor * f32::from(level);
+        let touched = reaching(simd, &peaks, f32::from_bits(1));
+        for column in columns {
+            add(&mut peaks, &column.peaks[number], column.factor);
+        }
+        let present = u64::MAX >> (BLOCK - length.div_ceil(BLOCK));
+        for block in ones(reaching(simd, &peaks, race.cutoff) & present) {
+            if peaks[block] < race.cutoff {
+                continue;
+            }
+            let mut sums = tile[block];
+            for column in columns {
+                add(&mut sums, &column.levels[first / BLOCK + block], column.factor);
+            }
+            for at in ones(reaching(simd, &sums, race.cutoff)) {
+                let slack = if tile[block][at] == 0.0 { of_frequent } else { of_all };
+                race.enter(first + block * BLOCK + at, sums[at], slack);
             }
         }
-        if !any_reaches(simd, &sums, race.cutoff) {
-            continue;
+        for block in ones(touched) {
+            tile[block] = [0.0; BLOCK];
         }
-        *stored = sums;
-        let mut reaching = 0;
-        for (at, some) in stored.as_chunks::<16>().0.iter().enumerate() {
-            reaching |=
-                f32x16::from_slice(simd, some).simd_ge(race.cutoff).to_bitmask() << (16 * at);
-        }
-        while reaching != 0 {
-            let at = reaching.trailing_zeros() as usize;
-            if stored[at] >= race.cutoff {
-                race.enter(stored[at], block * BLOCK + at);
-            }
-            reaching &= reaching - 1;
-        }
-        *stored = [0.0; BLOCK];
     }
 }
 
 #[inline(always)]
-fn any_reaches<S: Simd>(simd: S, sums: &[f32; BLOCK], least: f32) -> bool {
-    let a = f32x16::from_slice(simd, &sums[..16]).max(f32x16::from_slice(simd, &sums[16..32]));
-    let b = f32x16::from_slice(simd, &sums[32..48]).max(f32x16::from_slice(simd, &sums[48..]));
-    a.max(b).simd_ge(least).any_true()
+fn add(sums: &mut Block<f32>, levels: &Block<u8>, factor: f32) {
+    for (sum, &level) in sums.iter_mut().zip(levels) {
+        *sum += factor * f32::from(level);
+    }
+}
+
+/// A bit for each sum that is at least this much.
+#[inline(always)]
+fn reaching<S: Simd>(simd: S, sums: &Block<f32>, least: f32) -> u64 {
+    let mut bits = 0;
+    for (at, some) in sums.as_chunks::<16>().0.iter().enumerate() {
+        bits |= f32x16::from_slice(simd, some).simd_ge(least).to_bitmask() << (16 * at);
+    }
+    bits
 }

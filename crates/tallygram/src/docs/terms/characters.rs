@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::char::{canonical_combining_class, is_combining_mark};
+use unicode_normalization::{IsNormalized, is_nfc_quick};
 
 const PAGE: usize = 256;
 
@@ -13,6 +14,8 @@ pub(super) struct Class {
     pub(super) is_word: bool,
     /// Whether it is a letter with a case. No word ends between two such.
     pub(super) is_cased: bool,
+    /// Whether a text of only such characters is in NFC.
+    pub(super) is_composed: bool,
 }
 
 #[inline]
@@ -31,6 +34,8 @@ fn describe(c: char) -> Class {
         lower: if lower.len() == 1 && c != 'Σ' { lower.next() } else { None },
         is_word,
         is_cased: is_word && (c.is_lowercase() || c.is_uppercase()),
+        is_composed: canonical_combining_class(c) == 0
+            && is_nfc_quick([c].into_iter()) == IsNormalized::Yes,
     }
 }
 

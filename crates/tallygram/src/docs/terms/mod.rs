@@ -100,7 +100,10 @@ pub struct Analyzer {
     pub terms: Terms,
     /// Whether the text is first put in lower case.
     pub lowercase: bool,
-    /// Their lengths.
+    /// Whether letters and their accents are first composed (NFC), so that it does not matter how
+    /// they were typed. It has no effect on [`Terms::RawChars`] and [`Terms::Tokens`].
+    pub composes: bool,
+    /// The lengths of the n-grams.
     pub ngrams: Ngrams,
     /// Words that are dropped before n-grams are made.
     pub stop_words: Vec<String>,
@@ -114,7 +117,14 @@ impl Analyzer {
             Terms::Tokens(Tokens::Chars | Tokens::Letters) => 3,
             _ => 1,
         };
-        Self { terms, lowercase: true, ngrams: Ngrams(length, length), stop_words: Vec::new() }
+        let composes = !matches!(terms, Terms::Runs(_));
+        Self {
+            terms,
+            lowercase: true,
+            composes,
+            ngrams: Ngrams(length, length),
+            stop_words: Vec::new(),
+        }
     }
 
     /// Takes as stop words all the words of these texts, which are cut as documents will be.

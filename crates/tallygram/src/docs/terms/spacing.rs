@@ -3,6 +3,7 @@
 //! Runs of ASCII are mapped byte for byte, in loops that the compiler vectorises. Only a word with
 //! other characters takes the slow way.
 
+use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::characters::{class_of, is_blank, lowercase};
@@ -12,6 +13,7 @@ use crate::text::Tokenizer;
 #[derive(Default)]
 pub(super) struct Spacer {
     padded: Vec<u8>,
+    composed: String,
     lowered: String,
 }
 
@@ -90,6 +92,13 @@ impl Spacer {
 
     /// For text without ASCII white space.
     fn push_other(&mut self, analyzer: &Analyzer, text: &str, out: &mut Vec<u8>) {
+        let text = if analyzer.composes && !text.chars().all(|c| class_of(c).is_composed) {
+            self.composed.clear();
+            self.composed.extend(text.nfc());
+            &self.composed
+        } else {
+            text
+        };
         let text = if analyzer.lowercase { lowercase(text, &mut self.lowered) } else { text };
         let push = |word: &str| {
             out.extend_from_slice(word.as_bytes());
