@@ -15,8 +15,6 @@ from harness import (
     Ratios,
     Table,
     client,
-    duration,
-    median_run,
     megabytes,
     quote,
     require_close,
@@ -98,35 +96,35 @@ def compare(
     limit = f"{cut:.1f}5"
     script = f"{quote(PEER_PYTHON)} {quote(REPO / 'bench/python_filter.py')} {os.cpu_count()}"
     script = f"PYTHONPATH={quote(client(*DATATROVE))} {script}"
-    run(f"cat {records} {peer[1]} > /dev/null", folder)
+    run(f"cat {records} {peer[1]} *.tgm > /dev/null", folder)
     theirs = run(f"{script} {limit} {records} theirs {peer[1]}", folder)
     for kind, model in ours.items():
         command = f"tallygram lm filter {model} {records} --max-perplexity {limit} --json"
-        timed = median_run(f"{command} -o kept.jsonl", folder, 3)
+        timed = run(f"{command} -o kept.jsonl", folder)
         require_close(json.loads(timed.stdout)["kept"], int(theirs.stdout), 1e-4, "records kept")
         ratios.add(f"{job}, {kind}", peer[0], theirs.seconds, timed.seconds, target)
 
 
 def memory(folder: Path) -> None:
     """Ten gigabytes are ten links to the one."""
-    table = Table("`--keep 30%`, SentencePiece", "Time", "Peak memory beyond the model", "Target")
-    for gigabytes in (1, 10):
-        (folder / f"in{gigabytes}").mkdir()
+    table = Table("`--keep 30%`", "Peak memory beyond the model", "Target")
+    for tokens, gigabytes in [("pieces", 1), ("words", 1), ("words", 10)]:
+        (folder / "in").mkdir()
         for shard in range(gigabytes):
-            (folder / f"in{gigabytes}/{shard}.jsonl").symlink_to(folder / "crawl.jsonl")
-        command = f"exec tallygram lm filter pieces.tgm in{gigabytes} --keep 30% -o out{gigabytes}"
-        seconds, peak = watched(command, folder)
+            (folder / f"in/{shard}.jsonl").symlink_to(folder / "crawl.jsonl")
+        peak = peak_memory(f"exec tallygram lm filter {tokens}.tgm in --keep 30% -o out", folder)
         verdict = megabytes(MOST_MEMORY) + ("" if peak < MOST_MEMORY else ", missed")
-        table.row(f"{gigabytes} GB", duration(seconds), f"**{megabytes(peak)}**", verdict)
-        run(f"rm -r in{gigabytes} out{gigabytes}", folder)
+        table.row(f"{gigabytes} GB, {tokens}", f"**{megabytes(peak)}**", verdict)
+        run("rm -r in out", folder)
 
 
-def watched(command: str, folder: Path) -> tuple[float, int]:
-    """The time, and the most memory that was seen in use and not mapped from a file."""
-    samples = []
+def peak_memory(command: str, folder: Path) -> int:
+    """The most that was seen in use and not mapped from a file."""
+    samples: list[int] = []
 
     def sample(process: int) -> None:
         status = Path(f"/proc/{process}/status").read_text()
         samples.extend(int(size) * 1024 for size in re.findall(r"RssAnon:\s*(\d+)", status))
 
-    return run(command, folder, sample).seconds, max(samples)
+    run(command, folder, sample)
+    return max(samples)

@@ -118,6 +118,10 @@ impl Binary {
         Err(problem.in_file(&self.path))
     }
 
+    pub(in crate::lm) fn has_spellings(&self) -> bool {
+        self.spellings().1
+    }
+
     fn spellings(&self) -> &(VocabularyBuilder, bool) {
         self.spellings.get_or_init(|| match self.read_spellings() {
             Some(words) => (words, true),

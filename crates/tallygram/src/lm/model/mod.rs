@@ -26,7 +26,7 @@ use super::shard::is_context;
 use super::{Description, MAX_ORDER, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
 use crate::input::Input;
 use crate::store::{Container, Kind, Output};
-use crate::text::{MAX_WORDS, Span, Tokenizer, Vocabulary};
+use crate::text::{MAX_WORDS, Span, Tokenizer, Tokens, Vocabulary};
 use crate::{Error, Problem, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
@@ -274,6 +274,13 @@ impl Model {
     /// Replaces `ids` by the [id](Self::word_id) of each span of the text.
     pub(super) fn find_all(&self, text: &[u8], spans: &[Span], ids: &mut Vec<u32>) {
         match self.binary() {
+            // Pieces are few, so our own index of them is soon built, and stays in cache.
+            Some(binary)
+                if matches!(self.description.tokenizer.tokens, Tokens::SentencePiece(_))
+                    && binary.has_spellings() =>
+            {
+                binary.vocabulary().find_all(text, spans, UNKNOWN_ID, ids);
+            }
             Some(binary) => binary.find_all(text, spans, ids),
             None => self.view().vocabulary.find_all(text, spans, UNKNOWN_ID, ids),
         }

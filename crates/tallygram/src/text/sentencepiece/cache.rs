@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
+use prefetch_index::prefetch_index;
+
 use super::Cut;
 use super::encoder::Workspace;
 use crate::text::{Span, VocabularyBuilder, push_start};
@@ -11,10 +13,10 @@ use crate::text::{Span, VocabularyBuilder, push_start};
 pub(super) const LONGEST_WORD: usize = 48;
 const COPY_BYTES: usize = 32;
 
-/// A word takes about 80 bytes, so all threads' caches together stay near 100 MB.
+/// A word takes about 80 bytes, so all threads' caches together stay under 100 MB.
 static MOST_WORDS: LazyLock<usize> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    ((5 << 18) / cores).clamp(1 << 13, 1 << 18)
+    (1 << 20) / cores.clamp(2, 128)
 });
 
 #[derive(Default)]
@@ -43,7 +45,11 @@ impl Cache {
             self.stored.clear();
         }
         self.words.view().find_all(text, words, u32::MAX, ids);
-        ids.iter().for_each(|&id| prefetch_index::prefetch_index(&self.entries, id as usize));
+        ids.iter().for_each(|&id| prefetch_index(&self.entries, id as usize));
+        for entry in ids.iter().filter_map(|&id| self.entries.get(id as usize)) {
+            prefetch_index(&self.stored, entry.start as usize);
+            prefetch_index(&self.stored, entry.start as usize + COPY_BYTES);
+        }
     }
 
     /// Writes a word's pieces and adds their scores, if it has them.
