@@ -15,6 +15,7 @@
 //! ```
 
 mod arrow_schema;
+mod copy;
 mod destination;
 mod field;
 mod journal;

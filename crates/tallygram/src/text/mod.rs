@@ -4,6 +4,7 @@
 //! splitter and one vocabulary then serve them all.
 
 mod normalize;
+mod record;
 mod sentencepiece;
 mod split;
 mod tokenizer;
