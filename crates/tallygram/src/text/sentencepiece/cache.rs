@@ -13,7 +13,7 @@ use crate::text::{Span, VocabularyBuilder, push_start};
 pub(super) const LONGEST_WORD: usize = 48;
 const COPY_BYTES: usize = 32;
 
-/// A word takes about 80 bytes, so all threads' caches together stay under 100 MB.
+/// All threads together remember about a million words, which take up to 140 MB.
 static MOST_WORDS: LazyLock<usize> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     (1 << 20) / cores.clamp(2, 128)
