@@ -2,6 +2,7 @@
 
 mod align;
 mod args;
+mod completions;
 mod docs;
 mod kenlm;
 mod listing;
@@ -54,6 +55,7 @@ enum Command {
     BuildBinary(kenlm::BuildBinary),
     #[command(name = "fast_align")]
     FastAlign(align::FastAlign),
+    Completions(completions::Completions),
 }
 
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
@@ -75,6 +77,7 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::Query(command) => command.run(&session),
         Command::BuildBinary(command) => command.run(&session),
         Command::Stats(command) => command.run(&session),
+        Command::Completions(command) => command.run(),
     };
     session.clear_progress();
     match outcome {
@@ -85,5 +88,33 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
             let _ = writeln!(std::io::stderr(), "error: {error}");
             if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn check_examples(command: &clap::Command) {
+        if command.has_subcommands() {
+            return command.get_subcommands().for_each(check_examples);
+        }
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let examples = Vec::from_iter(help.lines().filter(|line| line.starts_with("  tallygram ")));
+        assert!(!examples.is_empty(), "{} has no example", command.get_name());
+        for example in examples {
+            let words = shlex::split(example).unwrap().into_iter();
+            let parsed =
+                Cli::try_parse_from(words.take_while(|word| !word.starts_with(['<', '>', '|'])));
+            assert!(parsed.is_ok(), "{example}: {}", parsed.err().unwrap());
+        }
+    }
+
+    #[test]
+    fn every_command_has_an_example_that_it_accepts() {
+        Cli::command().debug_assert();
+        check_examples(&Cli::command());
     }
 }

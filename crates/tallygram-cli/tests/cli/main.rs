@@ -11,3 +11,4 @@ mod output;
 mod shards;
 mod stats;
 mod support;
+mod writers;
