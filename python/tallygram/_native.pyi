@@ -638,6 +638,7 @@ class Aligner:
         *,
         top: int | None = None,
         min_probability: float = 0.0,
+        min_count: float = 0.0,
         direction: Literal["forward", "reverse"] | None = None,
     ) -> dict[str | None, dict[str, float]]: ...
     def plot(self, source: _Text, target: _Text, **options: Unpack[_Drawing]) -> Figure: ...

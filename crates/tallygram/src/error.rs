@@ -176,6 +176,8 @@ pub enum Problem {
          If the translations are in another file, name it with --target"
     )]
     NotAPair,
+    #[error("expected {0} between two sides. Correct the line, or remove it")]
+    NoSeparator(&'static str),
     #[error("the line has {0} fields. Choose the two sides with --columns, or use --skip-invalid")]
     UnclearSides(usize),
     #[error("the line has only {0} fields. Correct --columns, or use --skip-invalid")]
@@ -183,7 +185,7 @@ pub enum Problem {
     #[error("both files hold whole pairs, where each should hold one side. Join them into one")]
     PairsInBothFiles,
     #[error(
-        "this is read line by line, so it must be plain text or TSV. If it is, pass --format text"
+        "this is read line by line, so save it as plain text or TSV. If it is that, pass --format text"
     )]
     NotLines,
     #[error(
@@ -201,11 +203,19 @@ pub enum Problem {
     #[error("holds no links")]
     NoLinks,
     #[error(
-        "the link {}-{} lies outside pair {pair}, which has {} and {} tokens. Positions count from 0, \
-         and links for only some pairs describe the last ones, unless --gold-first is given",
+        "the link {}-{} of its pair {own}, counted from 0, lies outside line {line} of the text, \
+         which has {} and {} tokens. Links for only some pairs describe the last ones, \
+         unless --gold-first is given",
         link.0, link.1, lengths[0], lengths[1]
     )]
-    LinkOutside { link: (u16, u16), pair: usize, lengths: [usize; 2] },
+    LinkOutside { link: (u16, u16), own: usize, line: usize, lengths: [usize; 2] },
+    #[error(
+        "it was taken to start at line {taken} of the links, but matches far better from line \
+         {better}. It must describe the last pairs, or with --gold-first the first ones"
+    )]
+    GoldMisplaced { taken: usize, better: usize },
+    #[error("no link has a position 0, so they seem to count from 1. Make them count from 0")]
+    GoldFromOne,
     #[error(
         "describes {gold} pairs, but only {pairs} were aligned. Append the gold text to the corpus"
     )]

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use indicatif::HumanCount;
 use tallygram::Result;
 use tallygram::align::{Accuracy, FrequencyClass};
 
-use super::pair_args::{PairArgs, PlacementArgs, read_gold, read_links, read_pairs};
+use super::pair_args::{PairArgs, PlacementArgs, read_gold, read_links, read_pairs, text_options};
 use crate::args::{TokenArgs, check_stdin_once};
 use crate::listing::{Cell, Listing};
 use crate::report::Report;
@@ -12,6 +13,7 @@ use crate::session::Session;
 
 /// Measure links against gold links: precision, recall and alignment error rate
 #[derive(Args)]
+#[command(group = text_options().requires("by_frequency"))]
 #[command(
     after_help = "Example:\n  tallygram align eval links.txt gold.links --by-frequency pairs.txt"
 )]
@@ -39,9 +41,19 @@ impl Eval {
             self.by_frequency.as_ref().map(|path| self.input.open(path, others)).transpose()?;
         let (gold, links) = (read_gold(&self.gold, &runtime)?, read_links(&self.links, &runtime)?);
         let accuracy = gold.accuracy(&links, None, self.placement.get())?;
-        let mut report = Report::default();
+        let (lines, mut report) =
+            (gold.locate(&links, None, self.placement.get())?, Report::default());
         report
-            .count("pairs", gold.pairs() as u64)
+            .add(
+                "pairs",
+                lines.len(),
+                format!(
+                    "{} (lines {} to {})",
+                    HumanCount(lines.len() as u64),
+                    lines.start + 1,
+                    lines.end
+                ),
+            )
             .count("links", accuracy.links)
             .count("sure_links", accuracy.sure);
         for (key, share) in ["precision", "recall", "aer"].into_iter().zip(shares(&accuracy)) {

@@ -180,7 +180,7 @@ impl Printer<'_> {
                 Link::push_all(&links, row);
                 if is_forced || self.args.scores {
                     let score = likelihood + self.flags.length_log_prob(pairs, pair, self.ratio);
-                    self.total += score;
+                    self.total += if score.is_finite() { score } else { 0.0 };
                     let _ = write!(row, " ||| {}", score as f32);
                 }
             },

@@ -8,7 +8,7 @@ use tallygram::stats::Estimator;
 use tallygram::store::Output;
 use tallygram::{Error, Result};
 
-use super::pair_args::{PairArgs, PlacementArgs, read_links, read_pairs};
+use super::pair_args::{PairArgs, PlacementArgs, read_links, read_pairs, text_options};
 use super::rows;
 use crate::args::{TokenArgs, parse};
 use crate::row::{push_json, push_number};
@@ -16,6 +16,7 @@ use crate::session::Session;
 
 /// Print a dictionary as TSV: that of a model, or one counted from given links (Model 0)
 #[derive(Args)]
+#[command(group = text_options().requires("links"))]
 #[command(after_help = "Examples:\n  tallygram align lexicon model.tga --top 3\n  \
     tallygram align lexicon pairs.txt --links links.txt --alpha 0.01")]
 pub struct Lexicon {
@@ -28,6 +29,9 @@ pub struct Lexicon {
     /// Leave out the translations that are less probable
     #[arg(long, default_value = "0", value_name = "P")]
     min_probability: f64,
+    /// Leave out those with fewer links
+    #[arg(long, default_value = "0", value_name = "N")]
+    min_count: f64,
     /// forward translates source words, and reverse target words [default: forward, if the model has it]
     #[arg(long, value_parser = parse::<Direction>)]
     direction: Option<Direction>,
@@ -53,9 +57,13 @@ pub struct Lexicon {
 
 impl Lexicon {
     pub fn run(self, session: &Session) -> Result<()> {
-        let Self { direction, min_probability, .. } = self;
-        let options =
-            LexiconOptions { direction, top: self.top.map(NonZero::get), min_probability };
+        let Self { direction, min_probability, min_count, .. } = self;
+        let options = LexiconOptions {
+            direction,
+            top: self.top.map(NonZero::get),
+            min_probability,
+            min_count,
+        };
         let (runtime, placement) = (session.runtime(), self.placement.get());
         let Some(links) = &self.links else {
             let output = Output::create("-".as_ref(), [&*self.source])?;

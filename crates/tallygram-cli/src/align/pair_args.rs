@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use tallygram::align::{Columns, Gold, Links, PairFiles, Pairs, Placement};
 use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
 use tallygram::text::Tokenizer;
@@ -59,6 +59,13 @@ impl PairArgs {
         };
         Input::files([path], options)
     }
+}
+
+/// The options that mean nothing to a command that is given no text.
+pub fn text_options() -> ArgGroup {
+    let options =
+        ["target", "columns", "format", "skip_invalid", "tokens", "lowercase", "normalize"];
+    ArgGroup::new("text").args(options).multiple(true)
 }
 
 pub fn read_pairs(files: &PairFiles, tokens: &TokenArgs, session: &Session) -> Result<Pairs> {

@@ -70,6 +70,9 @@ impl Train {
         session.runtime_for(&links);
         session.clear_progress();
         rows::write_alignments(&aligned, session.wants_json(), &mut links)?;
+        if aligned.links.count() == 0 {
+            session.note("no link is likely enough. A model needs more pairs to learn from");
+        }
         session.print(&summary(&pairs, &aligner, &aligned))
     }
 }

@@ -54,6 +54,16 @@ fn every_form_of_input_gives_the_same_lines() {
 }
 
 #[test]
+fn the_first_line_says_what_separates_the_sides() {
+    let folder = folder();
+    folder.write("crawl", "a\tb\nc ||| d e\tf\n");
+    folder.write("links", "0-0\n3-0\n");
+    assert_eq!(folder.json("align show crawl links --line 2")[0]["target"][0], "f");
+    folder.write("mixed", "a ||| b\nc\td\n");
+    folder.fails("align train mixed", 1, &["line 2", "expected ` ||| `"]);
+}
+
+#[test]
 fn bad_input_is_named_and_leaves_no_model() {
     let folder = folder();
     folder.write("bad.txt", b"a ||| b\nno separator\nc ||| d ||| e\n\xff ||| f\na ||| b\n");
@@ -144,10 +154,10 @@ fn fast_align_and_symmetrize_make_the_diagonal_model() {
             let [forced, scored] =
                 [forced, scored].map(|line| Vec::from_iter(line.rsplit("|||").map(str::trim)));
             assert_eq!([forced[1], scored[1]], [links; 2]);
-            assert!(
-                (forced[0].parse::<f64>().unwrap() - scored[0].parse::<f64>().unwrap()).abs()
-                    < 1e-3
-            );
+            let [forced, scored] =
+                [forced[0], scored[0]].map(|score| score.parse::<f64>().unwrap());
+            assert!(forced == scored || (forced - scored).abs() < 1e-3);
+            assert_eq!(links.is_empty(), scored == f64::NEG_INFINITY);
         }
     }
     for method in ["grow-diag-final-and", "intersect"] {
@@ -158,6 +168,7 @@ fn fast_align_and_symmetrize_make_the_diagonal_model() {
             direct
         );
     }
+    assert!(folder.ok("fast_align -i pairs.txt -o -T 0").starts_with("0-0"));
     folder.write("short", "0-0\n");
     folder.fails("align symmetrize forward short", 1, &["has 7 lines", "short has 1"]);
 }
@@ -173,6 +184,9 @@ fn links_are_measured_drawn_and_counted() {
         [0.75, 2.0 / 3.0]
     );
     assert_eq!(measured["by_frequency"][0]["links_per_occurrence"], 1.0);
+    folder.write("rows", folder.ok("align train pairs.txt --json"));
+    folder.write("lines", folder.ok("align train pairs.txt"));
+    assert_eq!(folder.json("align eval rows lines")[0]["aer"], 0.0);
     let grid = folder.ok("align show pairs.txt links --gold gold --plot grid.svg");
     assert!(grid.starts_with("line 6\n       ┌ une\n       │ ┌ fleur\n       │ │ ┌ rouge\n     a ● · ·\n   red · × ◐\nflower · ○ ∘\n"), "{grid}");
     assert!(String::from_utf8(folder.read("grid.svg")).unwrap().contains(">rouge<"));
@@ -192,8 +206,9 @@ fn links_are_measured_drawn_and_counted() {
     folder.fails(
         "align sweep pairs.txt --gold gold --gold-first",
         1,
-        &["gold, line 1", "1-2 lies outside pair 1"],
+        &["gold: the link 1-2 of its pair 1", "outside line 1 of"],
     );
+    folder.fails("align eval links gold --lowercase", 2, &["--by-frequency"]);
     folder.fails("align eval gold links", 1, &["7 pairs, but only 2"]);
     folder.fails("align eval links pairs.txt", 1, &["line 1", "\"the\" is not a link"]);
     folder.fails("align show pairs.txt links --line 8", 2, &["lines 1 to 7"]);

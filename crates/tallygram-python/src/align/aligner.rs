@@ -163,16 +163,18 @@ impl Aligner {
     /// >>> aligner = tg.Aligner.train(["a b ||| x y", "a ||| x"], algorithm="model1")
     /// >>> list(aligner.lexicon(top=1)["b"])
     /// ['y']
-    #[pyo3(signature = (*, top = None, min_probability = 0.0, direction = None))]
+    #[pyo3(signature = (*, top = None, min_probability = 0.0, min_count = 0.0, direction = None))]
     fn lexicon<'py>(
         &self,
         py: Python<'py>,
         #[pyo3(from_py_with = optional_positive)] top: Option<NonZero<usize>>,
         min_probability: f64,
+        min_count: f64,
         direction: Option<&str>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let direction = direction.map(str::parse).transpose().or_raise()?;
-        let options = LexiconOptions { direction, top: top.map(NonZero::get), min_probability };
+        let options =
+            LexiconOptions { direction, top: top.map(NonZero::get), min_probability, min_count };
         let lexicon = py.detach(|| Lexicon::of_model(&self.0, options)).or_raise()?;
         let (words, mut row, mut current) = (PyDict::new(py), PyDict::new(py), None);
         for entry in lexicon.entries() {

@@ -1,6 +1,6 @@
 //! Measures links against those that people made (Och and Ney 2003).
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::links::find;
@@ -74,7 +74,10 @@ impl Gold {
     pub fn new(sure: Links, possible: &Links, name: &Path) -> Result<Self> {
         let (mut all, mut row) =
             (Links { file: Some(name.to_owned()), ..Links::default() }, Vec::new());
-        if possible.len() > sure.len() || sure.count() + possible.count() == 0 {
+        if possible.len() > sure.len() {
+            return Err(sure.out_of_step(possible));
+        }
+        if sure.count() + possible.count() == 0 {
             return Err(Problem::NoLinks.in_file(name));
         }
         for (pair, sure) in sure.iter().enumerate() {
@@ -85,37 +88,50 @@ impl Gold {
             }));
             all.push(&mut row);
         }
+        let is_at_start = |link: &Link| link.source == 0 || link.target == 0;
+        if all.len() - all.blank_at_end() >= 10
+            && !all.iter().flatten().any(is_at_start)
+            && all.count() >= 100
+        {
+            return Err(Problem::GoldFromOne.in_file(name));
+        }
         Ok(Self { sure, possible: all })
     }
 
-    /// How many pairs it describes, up to the last that has a link.
-    pub fn pairs(&self) -> usize {
-        self.possible.len() - self.possible.blank_at_end()
-    }
-
-    /// The index among `links` of the first pair that it describes. Given the pairs themselves,
-    /// it checks that every gold link lies within its sentences.
+    /// Which of `links` it describes. Given the pairs themselves, it checks that every gold link
+    /// lies within its sentences. It is an error if it plainly describes others.
     pub fn locate(
         &self,
         links: &Links,
         pairs: Option<&Pairs>,
         placement: Placement,
-    ) -> Result<usize> {
-        let Some(last) = links.len().checked_sub(self.pairs()) else {
-            let problem = Problem::TooMuchGold { gold: self.pairs(), pairs: links.len() };
+    ) -> Result<Range<usize>> {
+        let (all, filled) =
+            (self.possible.len(), self.possible.len() - self.possible.blank_at_end());
+        let Some(last) = links.len().checked_sub(filled) else {
+            let problem = Problem::TooMuchGold { gold: filled, pairs: links.len() };
             return Err(problem.in_file(self.possible.name()));
         };
-        let first = if placement == Placement::First || links.len() == self.possible.len() {
+        let from =
+            |first: usize| first..first + if first + all == links.len() { all } else { filled };
+        let found = |&first: &usize| self.accuracy_of(links, from(first)).possible_found;
+        // A blank line at the end of either file may be a pair without links, or an editor's doing.
+        // Under the wrong reading, next to no links match. The last of equals wins.
+        let earliest = last.saturating_sub(links.blank_at_end() + self.possible.blank_at_end());
+        let readings = (earliest..=last).chain(links.len().checked_sub(all));
+        let first = if placement == Placement::First {
             0
         } else {
-            // A blank line at the end of either file may be a pair without links, or an editor's
-            // doing. Under the wrong reading, next to no links match.
-            let doubt = links.blank_at_end() + self.possible.blank_at_end();
-            let found = |&first: &usize| self.accuracy_from(links, first).possible_found;
-            (last.saturating_sub(doubt)..=last).max_by_key(found).unwrap_or(last)
+            readings.max_by_key(found).unwrap_or(last)
         };
+        let mut others = (first.saturating_sub(3)..=last.min(first + 3)).chain([0, last]);
+        let plainly_more = 2 * found(&first) + 50;
+        if let Some(better) = others.find(|other| found(other) > plainly_more) {
+            let problem = Problem::GoldMisplaced { taken: first + 1, better: better + 1 };
+            return Err(problem.in_file(self.possible.name()));
+        }
         pairs.map_or(Ok(()), |pairs| self.possible.check_within(pairs, first))?;
-        Ok(first)
+        Ok(from(first))
     }
 
     /// How well `links` match. The pairs, if given, must be those that they link.
@@ -125,7 +141,7 @@ impl Gold {
         pairs: Option<&Pairs>,
         placement: Placement,
     ) -> Result<Accuracy> {
-        Ok(self.accuracy_from(links, self.locate(links, pairs, placement)?))
+        Ok(self.accuracy_of(links, self.locate(links, pairs, placement)?))
     }
 
     /// The same, by how often the source word occurs in `corpus`, from the rarest words up.
@@ -137,7 +153,8 @@ impl Gold {
         placement: Placement,
     ) -> Result<Vec<FrequencyClass>> {
         let start = links.locate(corpus, placement)?;
-        let first = self.locate(links, None, placement)?;
+        let described = self.locate(links, None, placement)?;
+        let first = described.start;
         self.possible.check_within(corpus, start + first)?;
         let mut counts = vec![0; corpus.types()[SOURCE]];
         corpus.sentences[SOURCE].items.iter().for_each(|&word| counts[word as usize] += 1);
@@ -145,7 +162,7 @@ impl Gold {
             |word: u32| FREQUENCIES.partition_point(|&least| least <= counts[word as usize]) - 1;
         let (mut occurrences, mut accuracies) =
             ([0; FREQUENCIES.len()], [Accuracy::default(); FREQUENCIES.len()]);
-        for pair in 0..self.pairs() {
+        for pair in 0..described.len().min(corpus.len() - start - first) {
             let words = corpus.sentences[SOURCE].row(start + first + pair);
             words.iter().for_each(|&word| occurrences[class_of(word)] += 1);
             let class = |link: &Link| class_of(words[usize::from(link.source)]);
@@ -160,10 +177,9 @@ impl Gold {
         Ok((0..FREQUENCIES.len()).filter(|&index| occurrences[index] > 0).map(class).collect())
     }
 
-    fn accuracy_from(&self, links: &Links, first: usize) -> Accuracy {
+    fn accuracy_of(&self, links: &Links, described: Range<usize>) -> Accuracy {
         let mut total = [Accuracy::default()];
-        let pairs = if links.len() == self.possible.len() { links.len() } else { self.pairs() };
-        for (pair, links) in links.iter().skip(first).take(pairs).enumerate() {
+        for (pair, links) in described.map(|pair| links.get(pair)).enumerate() {
             self.tally(pair, links, &mut total, |_| 0);
         }
         total[0]

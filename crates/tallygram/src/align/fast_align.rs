@@ -34,10 +34,9 @@ impl Flags {
     /// Trains one direction.
     pub fn train(&self, pairs: &Pairs, runtime: &Runtime) -> Result<Aligner> {
         let (options, positions) = self.resolved()?;
-        let (prior_on_seen, fits_tension) =
-            (self.alpha.is_some(), self.optimize_tension && self.tension.is_some());
+        let fits_tension = self.optimize_tension && self.tension.is_some();
         let settings =
-            Settings { positions, prior_on_seen, fits_tension, ..Settings::of(&options) };
+            Settings { positions, as_fast_align: true, fits_tension, ..Settings::of(&options) };
         Aligner::train_as(
             pairs,
             AlignOptions { iterations: Some(self.iterations - 1), ..options },
@@ -99,9 +98,12 @@ impl Flags {
     }
 
     /// The natural log of the Poisson probability of a pair's generated length, which `-s` adds
-    /// to that of its words.
+    /// to that of its words. A pair with an empty side is impossible.
     pub fn length_log_prob(&self, pairs: &Pairs, pair: usize, ratio: f64) -> f64 {
         let [given, generated] = self.lengths(pairs, pair);
+        if pairs.cells(pair) == 0 {
+            return f64::NEG_INFINITY;
+        }
         let mean = 0.05 + given * ratio;
         generated * libm::log(mean) - mean - libm::lgamma(generated + 1.0)
     }

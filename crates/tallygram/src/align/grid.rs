@@ -3,7 +3,7 @@
 use super::links::find;
 use super::{Gold, Link, Links, Pairs, Placement};
 use crate::plot::{CellGrid, CellMark, Figure};
-use crate::{Error, Result};
+use crate::{Error, Problem, Result};
 
 /// What there is between a source word and a target word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,13 +41,15 @@ impl<'a> LinkGrid<'a> {
     ) -> Result<Self> {
         let start = links.locate(pairs, placement)?;
         let locate = |gold: &'a Gold| {
-            let first = start + gold.locate(links, None, placement)?;
-            gold.possible.check_within(pairs, first).map(|()| (gold, first))
+            let described = gold.locate(links, None, placement)?;
+            gold.possible.check_within(pairs, start + described.start).map(|()| described)
         };
-        let gold = gold.map(locate).transpose()?;
-        let (first, count) =
-            gold.map_or((start, links.len()), |(gold, first)| (first, gold.pairs()));
-        let (pair, end) = (pair.unwrap_or(first), pairs.len().min(first + count));
+        let described = gold.map(locate).transpose()?.unwrap_or(0..links.len());
+        let (first, end) = (start + described.start, pairs.len().min(start + described.end));
+        let pair = pair.unwrap_or(first);
+        if first >= end {
+            return Err(Problem::NoLinks.in_file(links.name()));
+        }
         if !(first..end).contains(&pair) {
             let kind = if gold.is_some() { "gold links" } else { "links" };
             return Err(Error::option(
@@ -56,7 +58,7 @@ impl<'a> LinkGrid<'a> {
             ));
         }
         let gold =
-            gold.map(|(gold, _)| [&gold.sure, &gold.possible].map(|links| links.get(pair - first)));
+            gold.map(|gold| [&gold.sure, &gold.possible].map(|links| links.get(pair - first)));
         Ok(Self { pair, words: pairs.words(pair), links: links.get(pair - start), gold })
     }
 

@@ -33,6 +33,8 @@ pub struct LexiconOptions {
     pub top: Option<usize>,
     /// Leaves out the translations that are less probable.
     pub min_probability: f64,
+    /// Leaves out those with fewer links.
+    pub min_count: f64,
 }
 
 impl LexiconOptions {
@@ -177,11 +179,10 @@ impl<'a> Lexicon<'a> {
         let mut order = Vec::from_iter(0..self.rows.len());
         order.sort_by_cached_key(|&id| word(id));
         order.into_iter().flat_map(move |id| {
-            let kept = self
-                .rows
-                .row(id)
-                .iter()
-                .filter(|(_, probability)| *probability >= self.options.min_probability);
+            let kept = self.rows.row(id).iter().filter(|(tally, probability)| {
+                *probability >= self.options.min_probability
+                    && f64::from(tally.count) >= self.options.min_count
+            });
             let mut row = Vec::from_iter(kept.map(|&(tally, probability)| Translation {
                 word: word(id),
                 translation: spelling(translations, tally.word),

@@ -8,6 +8,12 @@ use crate::{Problem, Result, Runtime};
 /// The highest sentence number of a file with a link on each line. Each lower one takes memory.
 const MAX_SENTENCE_NUMBER: u32 = 10_000_000;
 
+/// A line of the command's JSON.
+#[derive(serde::Deserialize)]
+struct JsonRow {
+    links: Vec<(u16, u16)>,
+}
+
 impl Links {
     /// Every link of a file, sure or possible.
     pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
@@ -47,7 +53,9 @@ fn read(
     let mut reader = LineReader::new(input, runtime)?;
     let (mut marked, mut numbered, mut is_numbered, mut blank) = (Vec::new(), Vec::new(), None, 0);
     while reader.advance()? {
+        // `fast_align -s` puts a score after the links.
         let line = reader.line().unwrap_or_default();
+        let line = line.split_once("|||").map_or(line, |(links, _)| links);
         let refuse = |text: &str| reader.error(Problem::NotALink(text.chars().take(40).collect()));
         let Some(first) = line.split_ascii_whitespace().next() else {
             blank += 1;
@@ -59,8 +67,15 @@ fn read(
         }
         (0..std::mem::take(&mut blank)).for_each(|_| take_marked(&[]));
         marked.clear();
-        for text in line.split_ascii_whitespace() {
-            marked.push(parse_link(text).ok_or_else(|| refuse(text))?);
+        if first.starts_with('{') {
+            let row: JsonRow = serde_json::from_str(line).map_err(|_| refuse(line))?;
+            marked.extend(
+                row.links.into_iter().map(|(source, target)| (Link::new(source, target), true)),
+            );
+        } else {
+            for text in line.split_ascii_whitespace() {
+                marked.push(parse_link(text).ok_or_else(|| refuse(text))?);
+            }
         }
         take_marked(&marked);
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::ragged::Ragged;
 use super::{Pairs, SOURCE, TARGET};
-use crate::{Problem, Result};
+use crate::{Error, Problem, Result};
 
 /// Says that a source token and a target token translate each other.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +93,13 @@ impl Links {
         self.file.as_deref().unwrap_or(Path::new("the links"))
     }
 
+    /// The error for other links that should be for as many pairs.
+    pub(super) fn out_of_step(&self, other: &Self) -> Error {
+        let (lines, other_lines) = (self.len() as u64, other.len() as u64);
+        Problem::LengthsDiffer { lines, other: other.name().display().to_string(), other_lines }
+            .in_file(self.name())
+    }
+
     /// How many pairs at the end have no links.
     pub(super) fn blank_at_end(&self) -> usize {
         self.iter().rev().take_while(|links| links.is_empty()).count()
@@ -109,8 +116,13 @@ impl Links {
                     || usize::from(link.target) >= lengths[TARGET]
             };
             if let Some(link) = links.iter().find(is_outside) {
-                let problem = Problem::LinkOutside { link: link.cell(), pair: pair + 1, lengths };
-                return Err(problem.at(self.name(), index as u64 + 1));
+                let problem = Problem::LinkOutside {
+                    link: link.cell(),
+                    own: index + 1,
+                    line: pair + 1,
+                    lengths,
+                };
+                return Err(problem.in_file(self.name()));
             }
         }
         Ok(())

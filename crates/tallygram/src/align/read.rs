@@ -1,20 +1,16 @@
 //! Reads parallel text: `source ||| target`, columns between tabs, or a file for each side.
 
-use std::borrow::Cow;
 use std::path::Path;
-use std::str::FromStr;
-
-use memchr::memmem;
 
 use super::Pairs;
+use super::layout::{Columns, Layout, bars};
 use super::pairs::PairsBuilder;
 use crate::input::{Format, Input, LineReader};
 use crate::text::Tokenizer;
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Problem, Result, Runtime};
 
 /// How many tokens are aligned at a time where the whole text need not be in memory.
 const BATCH_TOKENS: usize = 4 << 20;
-const BARS: &str = "|||";
 
 /// Where parallel text lies. Each line is a pair, or one side of it.
 #[derive(Clone, Debug)]
@@ -23,30 +19,6 @@ pub enum PairFiles {
     Joined(Input, Columns),
     /// The source sentences, and the target sentences in the same order.
     Separate(Input, Input),
-}
-
-/// Which fields of a line hold the pair. It parses from two numbers from 1 up, as in `3,4`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Columns {
-    /// There are two, and no more.
-    #[default]
-    Both,
-    /// The source's and the target's, counted from 0.
-    Chosen([usize; 2]),
-    /// The first, and the rest of the line, as fast_align reads it.
-    FirstAndRest,
-}
-
-impl FromStr for Columns {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let index = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
-        let chosen = text.split_once(',').and_then(|(a, b)| index(a).zip(index(b)));
-        chosen.map(|chosen| Self::Chosen(chosen.into())).ok_or_else(|| {
-            Error::option("columns", "give the source's and the target's, from 1 up, as in 3,4")
-        })
-    }
 }
 
 impl PairFiles {
@@ -98,7 +70,12 @@ impl PairFiles {
         let (first, second) = self.inputs();
         let second = second.map(|input| LineReader::new(input, runtime)).transpose()?;
         let columns = if let Self::Joined(_, columns) = self { *columns } else { Columns::Both };
-        Ok(PairReader { files: self, first: LineReader::new(first, runtime)?, second, columns })
+        Ok(PairReader {
+            files: self,
+            first: LineReader::new(first, runtime)?,
+            second,
+            layout: Layout::new(columns),
+        })
     }
 }
 
@@ -109,9 +86,10 @@ impl Pairs {
         columns: Columns,
         tokenizer: &Tokenizer,
     ) -> Result<Self> {
-        let mut builder = PairsBuilder::new(tokenizer);
+        let (mut builder, mut layout) = (PairsBuilder::new(tokenizer), Layout::new(columns));
         for (number, line) in (1..).zip(lines) {
-            let pushed = sides(line, Format::Text, columns)
+            let pushed = layout
+                .sides(line, Format::Text)
                 .and_then(|[source, target]| builder.push([&source, &target]));
             pushed.map_err(|problem| problem.at(Path::new(Self::NAME), number))?;
         }
@@ -123,7 +101,7 @@ struct PairReader<'a> {
     files: &'a PairFiles,
     first: LineReader<'a>,
     second: Option<LineReader<'a>>,
-    columns: Columns,
+    layout: Layout,
 }
 
 impl PairReader<'_> {
@@ -138,7 +116,9 @@ impl PairReader<'_> {
             return Ok(false);
         }
         let pushed = match (self.first.line(), self.second.as_ref().map(LineReader::line)) {
-            (Some(line), None) => sides(line, self.first.format(), self.columns)
+            (Some(line), None) => self
+                .layout
+                .sides(line, self.first.format())
                 .and_then(|[source, target]| builder.push([&source, &target])),
             (Some(source), Some(Some(target))) => {
                 if self.first.lines() == 1
@@ -174,55 +154,5 @@ impl PairReader<'_> {
         let other = target.unwrap_or(source).name().display().to_string();
         let problem = Problem::LengthsDiffer { lines: lines[0], other, other_lines: lines[1] };
         if is_blank { Ok(()) } else { Err(source.error(problem)) }
-    }
-}
-
-/// Where `|||` stands as a token of its own.
-fn bars(line: &str) -> impl Iterator<Item = usize> {
-    let is_gap = |at: usize| line.as_bytes().get(at).is_none_or(u8::is_ascii_whitespace);
-    memmem::find_iter(line.as_bytes(), BARS)
-        .filter(move |&at| is_gap(at.wrapping_sub(1)) && is_gap(at + BARS.len()))
-}
-
-fn sides(line: &str, format: Format, columns: Columns) -> Result<[Cow<'_, str>; 2], Problem> {
-    if line.trim_ascii().is_empty() {
-        return Ok(Default::default());
-    }
-    let (mut fields, mut start) = (Vec::new(), 0);
-    if format != Format::Tsv || !line.contains('\t') {
-        for at in bars(line).take(if columns == Columns::FirstAndRest { 1 } else { usize::MAX }) {
-            fields.push(Cow::from(&line[std::mem::replace(&mut start, at + BARS.len())..at]));
-        }
-    }
-    if fields.is_empty() {
-        fields.extend(line.split('\t').map(unquoted));
-    } else {
-        fields.push(line[start..].into());
-    }
-    let filled =
-        fields.iter().rposition(|field| !field.trim_ascii().is_empty()).map_or(0, |at| at + 1);
-    match columns {
-        _ if fields.len() == 1 => Err(Problem::NotAPair),
-        Columns::Chosen(chosen) if chosen.iter().any(|&column| column >= fields.len()) => {
-            Err(Problem::TooFewColumns(fields.len()))
-        }
-        Columns::Chosen(chosen) => Ok(chosen.map(|column| fields[column].clone())),
-        _ if filled > 2 => Err(Problem::UnclearSides(filled)),
-        _ => Ok([0, 1].map(|column| std::mem::take(&mut fields[column]))),
-    }
-}
-
-/// Spreadsheets put quotes around some fields, or all. In a corpus, quotes are text, so they are
-/// taken off only where that moves no token.
-fn unquoted(field: &str) -> Cow<'_, str> {
-    let inner = field.trim_ascii_end().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    match inner {
-        Some(inner)
-            if inner == inner.trim_ascii()
-                && inner.split("\"\"").all(|part| !part.contains('"')) =>
-        {
-            inner.replace("\"\"", "\"").into()
-        }
-        _ => field.into(),
     }
 }

@@ -2,8 +2,8 @@
 
 use super::links::find;
 use super::{Link, Links};
+use crate::Result;
 use crate::names::named;
-use crate::{Problem, Result};
 
 /// A way to combine two directions' links. Each gives the same links as fast_align's `atools`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,11 +34,7 @@ impl Symmetrization {
         let ends = [forward, reverse].map(|links| links.len() - links.blank_at_end());
         let pairs = forward.len().min(reverse.len());
         if ends.iter().any(|&end| end > pairs) {
-            let (lines, other_lines) = (forward.len() as u64, reverse.len() as u64);
-            let other = reverse.name().display().to_string();
-            return Err(
-                Problem::LengthsDiffer { lines, other, other_lines }.in_file(forward.name())
-            );
+            return Err(forward.out_of_step(reverse));
         }
         let (mut combiner, mut combined) = (Combiner::default(), Links::default());
         for (forward, reverse) in forward.iter().zip(reverse.iter()) {

@@ -126,6 +126,20 @@ fn model_1_is_the_textbooks_under_each_m_step() {
 }
 
 #[test]
+fn model_1_links_no_words_that_never_met() {
+    let pairs = |texts: &[(&str, &str)]| {
+        Pairs::of_texts(texts.iter().copied(), &Default::default()).unwrap()
+    };
+    let options = AlignOptions {
+        algorithm: Algorithm::Model1,
+        iterations: Some(200),
+        ..AlignOptions::default()
+    };
+    let aligner = train(&pairs(&[("a", "x z"), ("b", "y z"), ("c", "z")]), options);
+    assert_eq!(align(&aligner, &pairs(&[("b new", "x")])).links.count(), 0);
+}
+
+#[test]
 fn the_diagonal_model_is_the_papers() {
     let pairs = Parallel::of_size(2, 60).pairs();
     let prior = |[i, length, j, generated]: [f64; 4]| {

@@ -101,6 +101,30 @@ fn every_form_of_gold_gives_the_worked_figures() {
     }
     // Here the last pair is a real one, for which no link was found.
     assert_eq!(measure("5-5\n0-0\n\n", "0-0\n1-1\n", Placement::Last)[..2], [1.0, 0.5]);
+    // And here one without gold links.
+    assert_eq!(measure("5-5\n0-0\n0-0 1-1 2-2\n", "0-0\n\n", Placement::Last)[..2], [0.25, 1.0]);
+}
+
+#[test]
+fn gold_that_is_out_of_place_or_counts_from_one_is_refused() {
+    let rows = Vec::from_iter((0..40).map(|pair| Vec::from_iter((0..5).map(|at| (at, pair + at)))));
+    let gold =
+        |rows: &[Vec<Cell>]| Gold::new(links_of(rows.to_vec()), &Links::default(), "gold".as_ref());
+    for (described, placement, expected) in
+        [(10..39, Placement::Last, 11), (10..40, Placement::First, 11), (0..30, Placement::Last, 1)]
+    {
+        let error = gold(&rows[described])
+            .unwrap()
+            .accuracy(&links_of(rows.clone()), None, placement)
+            .unwrap_err();
+        assert!(
+            error.to_string().contains(&format!("far better from line {expected}.")),
+            "{error}"
+        );
+    }
+    let from_one =
+        Vec::from_iter(rows.iter().map(|row| row.iter().map(|(i, j)| (i + 1, j + 1)).collect()));
+    assert!(gold(&from_one).unwrap_err().to_string().contains("count from 1"));
 }
 
 #[test]

@@ -18,15 +18,16 @@ use super::{Algorithm, AlignOptions, MStep, Tally};
 use crate::stats::estimate;
 use crate::{Result, Runtime, Unit};
 
-/// What a pair of words gets that never met in training, unless the prior says. It is fast_align's.
+/// What fast_align gives a pair of words that never met in training.
 const UNSEEN: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Settings {
     pub(super) step: MStep,
     pub(super) alpha: f64,
-    /// Whether the prior covers only the words that a word has met, as fast_align's does.
-    pub(super) prior_on_seen: bool,
+    /// Whether it keeps to fast_align's ways: a variational prior covers only the words that a word
+    /// has met, and any other gets [`UNSEEN`].
+    pub(super) as_fast_align: bool,
     pub(super) positions: Positions,
     pub(super) fits_tension: bool,
 }
@@ -39,7 +40,7 @@ impl Settings {
         Self {
             step,
             alpha: options.alpha.unwrap_or_default(),
-            prior_on_seen: is_diagonal && step == MStep::Variational,
+            as_fast_align: is_diagonal && step != MStep::PosteriorMean,
             positions: if is_diagonal { Positions::DIAGONAL } else { Positions::UNIFORM },
             fits_tension: is_diagonal,
         }
@@ -112,7 +113,8 @@ impl OneWay {
         rows: Vec<Vec<Tally>>,
         given_words: usize,
     ) -> Self {
-        let settings = Settings { positions, ..Settings::of(&AlignOptions::default()) };
+        let settings =
+            Settings { positions, as_fast_align: true, ..Settings::of(&AlignOptions::default()) };
         Self {
             settings,
             rows,
@@ -204,10 +206,10 @@ impl OneWay {
 
     /// t(a word | the given one), where the two never met.
     fn unseen(&self, given: u32) -> f64 {
-        match self.settings.step {
+        match self.settings.as_fast_align {
             _ if self.totals.is_empty() => 1.0 / self.rows.len() as f64,
-            MStep::PosteriorMean => self.probability(Tally { word: given, count: 0.0 }),
-            MStep::Mle | MStep::Variational => UNSEEN,
+            true => UNSEEN,
+            false => self.probability(Tally { word: given, count: 0.0 }),
         }
     }
 
@@ -225,7 +227,7 @@ impl OneWay {
         self.log_shares =
             tokens.into_iter().map(|count| libm::log(estimate::mle(count, all)) as f32).collect();
         let outcomes =
-            |seen| if self.settings.prior_on_seen { seen } else { self.rows.len() as f64 };
+            |seen| if self.settings.as_fast_align { seen } else { self.rows.len() as f64 };
         self.totals = sums
             .into_iter()
             .map(|(total, seen)| self.settings.weight(total, outcomes(seen)))

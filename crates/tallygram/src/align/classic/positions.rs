@@ -44,6 +44,7 @@ impl Positions {
     pub(super) fn fit_tension(&mut self, observed: f64, sizes: &Sizes) {
         let Self::Diagonal { tension, .. } = self else { return };
         let tokens = sizes.iter().map(|(size, &pairs)| size[1] as f64 * pairs as f64).sum::<f64>();
+        *tension = tension.max(0.1);
         for _ in 0..8 {
             let of_size =
                 |(&size, &pairs): (_, &u64)| pairs as f64 * expected_distance(size, *tension);

@@ -92,7 +92,7 @@ impl Trainer<'_> {
         let settings = Settings {
             step: MStep::Variational,
             alpha: 0.1,
-            prior_on_seen: true,
+            as_fast_align: true,
             positions: Positions::DIAGONAL,
             fits_tension: false,
         };
