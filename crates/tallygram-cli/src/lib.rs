@@ -102,6 +102,7 @@ mod tests {
             return command.get_subcommands().for_each(check_examples);
         }
         let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let help = help.replace("\\\n", "");
         let examples = Vec::from_iter(help.lines().filter(|line| line.starts_with("  tallygram ")));
         assert!(!examples.is_empty(), "{} has no example", command.get_name());
         for example in examples {

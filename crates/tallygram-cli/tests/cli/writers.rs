@@ -57,7 +57,8 @@ impl Writer<'_> {
 
     fn check(&self) {
         let Self { folder, arguments, output } = *self;
-        let (names, start) = (self.reset(), Instant::now());
+        self.reset();
+        let start = Instant::now();
         let mut reader = File::open(folder.path(output)).unwrap();
         assert!(self.start().wait().unwrap().success(), "{arguments}");
         let (time, new, mut seen) = (start.elapsed(), folder.read(output), Vec::new());
@@ -67,7 +68,7 @@ impl Writer<'_> {
             "{arguments}: whoever has the file open carries on"
         );
 
-        self.reset();
+        let names = self.reset();
         let script = format!("trap '' XFSZ; ulimit -f 1; $T {arguments} {output} >/dev/null");
         let (_, message) = ended(folder.shell(&script), 1);
         assert!(message.contains("error: cannot"), "{arguments}: a full disk: {message}");
