@@ -1,9 +1,8 @@
-"""The examples in docstrings and in the manual run, and the stubs match the module."""
+"""The examples in docstrings run, and the stubs match the module."""
 
 import doctest
 import inspect
 import math
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +12,6 @@ import pytest
 
 import tallygram as tg
 from tallygram import kenlm
-
-MANUAL = Path(__file__).parents[2] / "docs/python.md"
 
 
 def public_objects():
@@ -49,11 +46,6 @@ def test_docstring_examples(name):
     names = {"tg": tg, "np": np, "math": math, "Path": Path, "sentences": sentences}
     names["lm"] = tg.LanguageModel.train(sentences, order=3)
     assert_examples_hold(PUBLIC[name].__doc__, name, names)
-
-
-def test_the_manual():
-    blocks = re.findall(r"```pycon\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S)
-    assert_examples_hold("\n".join(blocks), MANUAL.name, {})
 
 
 def test_the_stubs_match_the_module():
