@@ -1,7 +1,8 @@
 //! The pieces of the words that a thread has seen lately.
 
 use std::cell::Cell;
-use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 
 use prefetch_index::prefetch_index;
 
@@ -14,10 +15,7 @@ pub(super) const LONGEST_WORD: usize = 48;
 const COPY_BYTES: usize = 32;
 
 /// All threads together remember about a million words, which take up to 140 MB.
-static MOST_WORDS: LazyLock<usize> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    (1 << 20) / cores.clamp(2, 128)
-});
+const MOST_WORDS: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Cache {
@@ -37,13 +35,18 @@ struct Entry {
 }
 
 impl Cache {
-    /// Replaces `ids` by those of the words, which hold until the next call.
-    pub(super) fn find_all(&mut self, text: &[u8], words: &[Span], ids: &mut Vec<u32>) {
-        if self.entries.len() >= *MOST_WORDS || self.stored.len() >= 64 * *MOST_WORDS {
-            self.words = VocabularyBuilder::with_capacity(*MOST_WORDS + words.len());
+    /// Forgets everything if it has its `share` of words, or of bytes.
+    #[inline]
+    pub(super) fn make_room(&mut self, share: usize, more: usize) {
+        if self.entries.len() >= share || self.stored.len() >= 64 * share {
+            self.words = VocabularyBuilder::with_capacity(share + more);
             self.entries.clear();
             self.stored.clear();
         }
+    }
+
+    /// Replaces `ids` by those of the words, which hold until it next makes room.
+    pub(super) fn find_all(&self, text: &[u8], words: &[Span], ids: &mut Vec<u32>) {
         self.words.view().find_all(text, words, u32::MAX, ids);
         ids.iter().for_each(|&id| prefetch_index(&self.entries, id as usize));
         for entry in ids.iter().filter_map(|&id| self.entries.get(id as usize)) {
@@ -90,11 +93,15 @@ impl Cache {
 }
 
 /// Workspaces that outlive the threads that use them, so that caches stay warm from call to call.
-pub(super) struct Pool(Vec<Mutex<Option<Box<Workspace>>>>);
+pub(super) struct Pool {
+    places: Vec<Mutex<Option<Box<Workspace>>>>,
+    /// How many have been made, which is about the most threads that have worked at once.
+    made: AtomicUsize,
+}
 
 impl Default for Pool {
     fn default() -> Self {
-        Self((0..256).map(|_| Mutex::default()).collect())
+        Self { places: (0..256).map(|_| Mutex::default()).collect(), made: AtomicUsize::new(0) }
     }
 }
 
@@ -102,7 +109,34 @@ impl Pool {
     /// A free one, and if possible this thread's latest. Nothing waits, so `fork` cannot hang it.
     pub(super) fn borrow(&self) -> Option<MutexGuard<'_, Option<Box<Workspace>>>> {
         thread_local!(static LATEST: Cell<usize> = const { Cell::new(0) });
-        let mut places = std::iter::once(LATEST.get()).chain(0..self.0.len());
-        places.find_map(|place| self.0[place].try_lock().ok().inspect(|_| LATEST.set(place)))
+        let mut places = std::iter::once(LATEST.get()).chain(0..self.places.len());
+        places.find_map(|place| self.places[place].try_lock().ok().inspect(|_| LATEST.set(place)))
+    }
+
+    pub(super) fn make(&self) -> Box<Workspace> {
+        self.made.fetch_add(1, Relaxed);
+        Box::default()
+    }
+
+    /// How many words each workspace may remember.
+    pub(super) fn share(&self) -> usize {
+        MOST_WORDS / self.made.load(Relaxed).clamp(2, self.places.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_threads_remember_no_more_words() {
+        let pool = Pool::default();
+        (0..64).for_each(|_| drop(pool.make()));
+        let mut cache = Cache::default();
+        for word in 0..MOST_WORDS / 16 {
+            cache.make_room(pool.share(), 1);
+            cache.remember(&word.to_le_bytes(), &[], b"", 1.0);
+            assert!((1..=MOST_WORDS / 64).contains(&cache.entries.len()));
+        }
     }
 }

@@ -45,7 +45,9 @@ impl<'a> Encoder<'a> {
 
     /// Appends the line's pieces, each with a space after it.
     pub(in crate::text) fn push_line(&mut self, line: &str, out: &mut String) {
-        let (model, workspace) = (self.model, self.workspace.get_or_insert_default());
+        let model = self.model;
+        let workspace = self.workspace.get_or_insert_with(|| model.caches.make());
+        let share = model.caches.share();
         let Workspace { cache, buffers } = &mut **workspace;
         let Buffers { normalized: text, words, ids, lattice, merger, cuts, written } = buffers;
         model.normalizer.apply(line, text);
@@ -53,6 +55,7 @@ impl<'a> Encoder<'a> {
         let (mut rest, mut sum) = (&text[..], 0.0);
         while !rest.is_empty() {
             let length = first_words(rest, model.keeps_words_apart, words);
+            cache.make_room(share, words.len());
             cache.find_all(rest, words, ids);
             for (span, &id) in words.iter().zip(&*ids) {
                 if cache.replay(id, &mut sum, written) {
