@@ -86,7 +86,7 @@ pub fn check_outputs_differ(paths: impl IntoIterator<Item: AsRef<Path>>) -> Resu
 #[command(next_help_heading = "Tokens")]
 pub struct TokenArgs {
     /// whitespace, words, chars, letters or sentencepiece:FILE [default: the model's or the command's own]
-    #[arg(long, value_name = "KIND", value_parser = parse::<Tokens>)]
+    #[arg(long, value_name = "KIND", value_parser = parse_tokens)]
     tokens: Option<Tokens>,
     /// Put the text in lower case first
     #[arg(long)]
@@ -143,6 +143,14 @@ impl MemoryArgs {
 /// Parses one of the library's settings. The parser of the command line names the option itself.
 pub fn parse<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, String> {
     text.parse().map_err(reason)
+}
+
+/// A SentencePiece file that cannot be used is bad input and not bad usage, so its error is kept.
+fn parse_tokens(text: &str) -> Result<Tokens, Box<dyn std::error::Error + Send + Sync>> {
+    text.parse().map_err(|error| match error {
+        Error::InvalidOption { reason, .. } => reason.into(),
+        other => other.into(),
+    })
 }
 
 fn reason(error: Error) -> String {

@@ -63,6 +63,9 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(usage) => {
+            if let Some(error) = std::error::Error::source(&usage).and_then(|e| e.downcast_ref()) {
+                return reported(error);
+            }
             let _ = usage.print();
             return if usage.use_stderr() { BAD_USAGE } else { 0 };
         }
@@ -84,11 +87,14 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Ok(()) => 0,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
         Err(Error::Interrupted) => INTERRUPTED,
-        Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error}");
-            if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
-        }
+        Err(error) => reported(&error),
     }
+}
+
+/// Prints an error, and returns its exit status.
+fn reported(error: &Error) -> u8 {
+    let _ = writeln!(std::io::stderr(), "error: {error}");
+    if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
 }
 
 #[cfg(test)]

@@ -128,6 +128,16 @@ pub enum Problem {
          replace it. Remove it, or choose another folder"
     )]
     StaleShard,
+    #[error(
+        "a shard would replace this file, which no earlier run made here. \
+         Remove it, or choose another folder"
+    )]
+    NotAShard,
+    #[error(
+        "it looks like JSON Lines, but its name does not say so. \
+         Pass --format jsonl, or --format text to take its lines as they are"
+    )]
+    UnnamedJsonLines,
     #[error("not usable as a SentencePiece model: {0}")]
     InvalidSentencePiece(&'static str),
     #[error("holds no sentences")]

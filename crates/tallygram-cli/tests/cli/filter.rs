@@ -154,7 +154,6 @@ fn mistakes_are_found_before_any_work() {
         ("in --keep 1 --rejected in/a.jsonl", "is also an input"),
         ("in in --keep 1 -o out", "two inputs"),
         ("- --keep 1 -o out/", "a pipe"),
-        ("in --keep 1 --tokens sentencepiece:clean.txt", "not usable as a SentencePiece model"),
     ] {
         folder.fails(&format!("lm filter m.tgm {arguments}"), 2, &[expected]);
     }

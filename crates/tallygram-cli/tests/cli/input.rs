@@ -218,3 +218,30 @@ fn scored_records_keep_their_fields() {
         assert!(row["perplexity"].to_string().contains('7') && row["lm_perplexity"].is_f64());
     }
 }
+
+#[test]
+fn json_lines_are_not_taken_for_text_unasked() {
+    let folder = Folder::with_model();
+    for name in ["part-0", "part-0.txt"] {
+        folder.write(name, "{\"id\": 1, \"text\": \"the cat sat\"}\n");
+    }
+    folder.fails("lm filter m.tgm part-0 --keep 50%", 1, &["part-0: ", "--format jsonl"]);
+    let (_, message) = crate::support::ended(folder.shell("$T lm train - -o x.tgm <part-0"), 1);
+    assert!(message.contains("--format jsonl"), "{message}");
+    let tokens = |input: &str| folder.json(&format!("lm score m.tgm {input}"))[0]["tokens"].clone();
+    assert_eq!(
+        ["part-0 --format jsonl", "part-0 --format text", "part-0.txt"].map(tokens),
+        [4, 7, 7]
+    );
+    folder.write("braces", "{\"id\": 1}\n");
+    assert_eq!(tokens("braces"), 3);
+}
+
+#[test]
+fn an_unusable_sentencepiece_file_is_bad_input() {
+    let folder = Folder::with_model();
+    let score = |tokens: &str| format!("lm score m.tgm clean.txt --tokens {tokens}");
+    folder.fails(&score("sentencepiece:none.model"), 1, &["error: cannot read none.model"]);
+    folder.fails(&score("sentencepiece:clean.txt"), 1, &["error: clean.txt: not usable"]);
+    folder.fails(&score("pieces"), 2, &["--tokens", "sentencepiece:FILE"]);
+}

@@ -46,6 +46,36 @@ fn only_shards_of_the_same_settings_and_inputs_are_reused() {
 }
 
 #[test]
+fn a_shard_never_replaces_a_file_of_the_user() {
+    let folder = with_crawl(10);
+    folder.write("mine/c.jsonl", "precious");
+    for outputs in ["-o mine", "-o out --rejected mine"] {
+        let arguments = format!("lm filter m.tgm in --keep 50% {outputs}");
+        folder.fails(&arguments, 1, &["mine/c.jsonl: ", "no earlier run"]);
+    }
+    assert_eq!(folder.path("mine").read_dir().unwrap().count(), 1);
+    folder.summary("in/a.jsonl --keep 50% -o mine");
+    folder.fails("lm score m.tgm in -o mine --prefix lm_", 1, &["mine/c.jsonl: "]);
+    assert_eq!(folder.text("mine/c.jsonl"), "precious");
+
+    // As if it were killed after it wrote its shards, and before it listed any as finished.
+    folder.summary("in --keep 50% -o out");
+    let journal = folder.text("out/.tallygram-shards");
+    folder.write("out/.tallygram-shards", String::from_iter(journal.split_inclusive('\n').take(3)));
+    assert_eq!(folder.summary("in --keep 50% -o out")["resumed"], 0);
+}
+
+#[test]
+fn rejected_shards_of_other_settings_are_not_left_among_new_ones() {
+    let folder = with_crawl(10);
+    folder.summary("in -o one --rejected rest --max-perplexity 3");
+    folder.summary("in -o one --rejected rest --max-perplexity 4");
+    folder.summary("in/a.jsonl -o one --rejected rest --max-perplexity 4");
+    let arguments = "lm filter m.tgm in/a.jsonl -o two/ --rejected rest --max-perplexity 3";
+    folder.fails(arguments, 1, &["rest/b/a.jsonl: ", "other settings"]);
+}
+
+#[test]
 fn a_failed_run_keeps_the_scores_that_it_had() {
     let folder = with_crawl(100);
     folder.write("in/c.jsonl", "not json");
@@ -69,15 +99,14 @@ fn a_killed_run_resumes() {
     folder.write("in/c.jsonl", crawl(0..1000).repeat(600));
     let arguments = "lm score m.tgm in -o out --prefix lm_ --threads 1";
     let mut child = folder.command(arguments).spawn().unwrap();
-    let journal =
-        || std::fs::read_to_string(folder.path("out/.tallygram-shards")).unwrap_or_default();
-    while journal().matches('\n').count() < 2 && child.try_wait().unwrap().is_none() {
+    let journal = || std::fs::read_to_string(folder.path("out/.tallygram-shards"));
+    let finished = || journal().unwrap_or_default().matches("\"outputs\":[[").count();
+    while finished() < 2 && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     child.kill().and_then(|()| child.wait()).unwrap();
     // A stalled machine may let the run end first.
-    let note =
-        format!("note: an earlier run had finished {} of 3 shards\n", journal().lines().count());
+    let note = format!("note: an earlier run had finished {} of 3 shards\n", finished());
     assert_eq!(folder.run(arguments, 0).1, note);
     assert!(joined(&folder, "out") == folder.ok("lm score m.tgm in --prefix lm_ --json"));
 }

@@ -37,6 +37,13 @@ pub(super) fn records_of(lines: &[u8], first_line: u64) -> impl Iterator<Item = 
     (first_line..).zip(trimmed).filter(|(_, line)| !line.is_empty())
 }
 
+/// Whether the first line is a record with text, which no plain text is likely to start with.
+pub(super) fn starts_with_record(lines: &[u8], request: &Request) -> bool {
+    let first = records_of(lines, 0).next().filter(|(_, line)| line.starts_with(b"{"));
+    let first = first.and_then(|(_, line)| request.options.encoding.validate(line));
+    first.is_some_and(|line| parse(line, request).is_ok_and(|found| found.text.is_some()))
+}
+
 /// Files that were joined end to end have a byte-order mark at the start of each.
 fn without_mark(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)

@@ -73,6 +73,8 @@ pub(crate) struct Reader<'a> {
     runtime: &'a Runtime,
     sniffs_compression: bool,
     takes_whole_files: bool,
+    /// Whether the current source is taken for text only because nothing says what it is.
+    assumes_text: bool,
     records_read: u64,
     /// Whether every file is read as plain lines, whatever its format.
     pub(super) takes_lines: bool,
@@ -101,6 +103,7 @@ impl<'a> Reader<'a> {
             runtime,
             sniffs_compression: input.sniffs_compression,
             takes_whole_files: false,
+            assumes_text: false,
             takes_lines: false,
         }
     }
@@ -187,6 +190,12 @@ impl<'a> Reader<'a> {
                         let first_line = lines.read(&mut block.raw)?;
                         block.first_line = first_line.unwrap_or_default();
                         block.decoded.shape = Shape::Text;
+                        if std::mem::take(&mut self.assumes_text)
+                            && first_line.is_some()
+                            && json::starts_with_record(&block.raw, &self.request)
+                        {
+                            return Err(Problem::UnnamedJsonLines.in_file(path));
+                        }
                         if *format == Format::JsonLines {
                             block.decoded.shape = Shape::JsonLines;
                             search.advance(first_line.and(Some(block)), path, &self.request)?;
@@ -213,6 +222,9 @@ impl<'a> Reader<'a> {
             }
             let Some(source) = self.sources.next() else { return Ok(None) };
             (self.current, is_first) = (Some(self.open(source)?), true);
+            self.assumes_text = !self.takes_lines
+                && self.request.options.format.is_none()
+                && source.path().is_some_and(|path| Format::named_by(path).is_none());
         }
     }
 

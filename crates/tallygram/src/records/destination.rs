@@ -120,7 +120,7 @@ impl Destination {
         self.folders().map(move |folder| folder.join(name))
     }
 
-    fn folders(&self) -> impl Iterator<Item = &Path> {
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.iter().filter_map(Option::as_deref)
     }
 

@@ -1,6 +1,6 @@
-//! The list of a folder's finished shards, from which a killed run resumes.
+//! The list of a folder's shards: which files are ours to replace, and which a killed run finished.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -31,26 +31,64 @@ pub(crate) fn fingerprint(described: impl std::fmt::Debug) -> String {
 }
 
 /// One line of the journal. A later one for the same shard replaces it.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) shard: String,
     pub(super) settings: String,
     pub(super) input: Option<Stamp>,
-    /// Of the shard in each folder.
+    /// Of the shard in each folder. There are none in a claim.
     pub(super) outputs: Vec<Option<Stamp>>,
     pub(super) skipped: Skipped,
     pub(super) tally: serde_json::Value,
+}
+
+impl Entry {
+    /// Says only that a file of this name is a shard, and never that it is finished.
+    fn claim(shard: &str, settings: &str) -> Self {
+        Self { shard: shard.to_owned(), settings: settings.to_owned(), ..Self::default() }
+    }
+
+    fn line(&self) -> String {
+        serde_json::to_string(self).expect("an entry is plain data") + "\n"
+    }
 }
 
 pub(super) struct Journal {
     path: PathBuf,
     file: Mutex<File>,
     entries: BTreeMap<String, Entry>,
+    /// Those of the job's other folders, which get claims alone.
+    others: Vec<Journal>,
 }
 
 impl Journal {
+    /// That of the first folder, if there is one, once it is safe to write the shards in each.
+    pub(super) fn claiming<'a>(
+        folders: impl Iterator<Item = &'a Path>,
+        shards: &BTreeSet<String>,
+        settings: &str,
+    ) -> Result<Option<Self>> {
+        let checked = |folder: &Path| {
+            // A folder that is refused is left as it was.
+            if !folder.join(NAME).exists() {
+                check_absent(folder, shards)?;
+            }
+            let journal = Self::open(folder)?;
+            check_absent(folder, journal.unlisted(shards))?;
+            journal.check_leftovers(settings, shards).map(|()| journal)
+        };
+        let journals = folders.map(checked).collect::<Result<Vec<_>>>()?;
+        // A run can be killed between writing a shard and listing it as finished.
+        for journal in &journals {
+            let claims = journal.unlisted(shards).map(|shard| Entry::claim(shard, settings).line());
+            journal.append(&String::from_iter(claims))?;
+        }
+        let mut journals = journals.into_iter();
+        Ok(journals.next().map(|first| Self { others: journals.collect(), ..first }))
+    }
+
     /// It stays locked until it is dropped, or the process ends.
-    pub(super) fn open(folder: &Path) -> Result<Self> {
+    fn open(folder: &Path) -> Result<Self> {
         std::fs::create_dir_all(folder).map_err(Error::io("write", folder))?;
         let path = folder.join(NAME);
         let open = || {
@@ -71,7 +109,7 @@ impl Journal {
         let entries = crate::input::lines_of(&lines)
             .filter_map(|line| serde_json::from_slice::<Entry>(line).ok())
             .map(|entry| (entry.shard.clone(), entry));
-        Ok(Self { entries: entries.collect(), file: Mutex::new(file), path })
+        Ok(Self { entries: entries.collect(), file: Mutex::new(file), path, others: Vec::new() })
     }
 
     /// Refuses a folder in which no process has opened one.
@@ -89,8 +127,12 @@ impl Journal {
         self.entries.get(shard)
     }
 
+    fn unlisted<'a>(&self, shards: &'a BTreeSet<String>) -> impl Iterator<Item = &'a String> {
+        shards.iter().filter(|&shard| !self.entries.contains_key(shard))
+    }
+
     /// Refuses to leave shards of other settings among those of this run.
-    pub(super) fn check_leftovers(&self, settings: &str, replaced: &HashSet<String>) -> Result<()> {
+    fn check_leftovers(&self, settings: &str, replaced: &BTreeSet<String>) -> Result<()> {
         let stale = (self.entries.values())
             .filter(|entry| entry.settings != settings && !replaced.contains(&entry.shard))
             .map(|entry| self.path.with_file_name(&entry.shard))
@@ -99,7 +141,19 @@ impl Journal {
     }
 
     pub(super) fn add(&self, entry: &Entry) -> Result<()> {
-        let line = serde_json::to_string(entry).expect("an entry is plain data") + "\n";
-        self.file.lock().unwrap().write_all(line.as_bytes()).map_err(Error::io("write", &self.path))
+        let claim = Entry::claim(&entry.shard, &entry.settings).line();
+        self.others.iter().try_for_each(|other| other.append(&claim))?;
+        self.append(&entry.line())
     }
+
+    fn append(&self, lines: &str) -> Result<()> {
+        let mut file = self.file.lock().unwrap();
+        file.write_all(lines.as_bytes()).map_err(Error::io("write", &self.path))
+    }
+}
+
+/// The user named the folder and not these files, so none of theirs may be replaced.
+fn check_absent<'a>(folder: &Path, shards: impl IntoIterator<Item = &'a String>) -> Result<()> {
+    let found = shards.into_iter().map(|shard| folder.join(shard)).find(|path| path.exists());
+    found.map_or(Ok(()), |path| Err(Problem::NotAShard.in_file(&path)))
 }

@@ -60,7 +60,7 @@ impl Destination {
         let additions = Additions::new(added.iter().map(prefixed).collect(), text_field);
         let told = serde_json::Value::Null;
         let is_task = matches!(self.role, Role::Serving { .. });
-        let Some(folder) = self.folder().filter(|_| !is_task) else {
+        if is_task || self.folder().is_none() {
             return Ok(Job {
                 told,
                 destination: self,
@@ -68,15 +68,15 @@ impl Destination {
                 settings: String::new(),
                 journal: None,
             });
-        };
+        }
         let roles = Vec::from_iter(
             (0..).zip(&self.folders).filter_map(|(at, path)| path.as_ref().and(Some(at))),
         );
         let reading = (self.input.options(), &self.options, roles);
         let settings = fingerprint((settings(), &additions.fields, reading));
-        let journal = Journal::open(folder)?;
-        journal.check_leftovers(&settings, &self.shards.iter().map(Shard::key).collect())?;
-        Ok(Job { destination: self, additions, settings, journal: Some(journal), told })
+        let shards = self.shards.iter().map(Shard::key).collect();
+        let journal = Journal::claiming(self.folders(), &shards, &settings)?;
+        Ok(Job { destination: self, additions, settings, journal, told })
     }
 }
 
