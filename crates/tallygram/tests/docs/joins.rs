@@ -22,8 +22,22 @@ fn cosines(texts: &[&str], settings: &Settings) -> Vec<Vec<f64>> {
 
 /// Mostly short, and in some rounds too long for sketches.
 fn texts_of(round: usize, rng: &mut StdRng) -> Vec<String> {
+    if round >= 15 {
+        return from_a_template(rng, [12, 60][round % 2]);
+    }
     let longest = if round % 6 == 1 { 90 } else { 9 };
     collection(rng, if longest > 9 { 250 } else { 400 }, [25, 2000][round % 2], longest)
+}
+
+/// Each has words of its own, and one that a few others have.
+fn from_a_template(rng: &mut StdRng, words: usize) -> Vec<String> {
+    let template = String::from_iter((0..words).map(|word| format!("t{word} ")));
+    let text = |row| {
+        let own = String::from_iter((0..rng.random_range(1..3)).map(|n| format!("u{row}x{n} ")));
+        format!("{template}{own}s{}", rng.random_range(0..150))
+    };
+    let texts = Vec::from_iter((0..300).map(text));
+    [&texts[..], &texts[..3]].concat()
 }
 
 /// Some round ones, and some that a pair has exactly.
@@ -34,7 +48,7 @@ fn thresholds(cosines: &[Vec<f64>], rng: &mut StdRng) -> Vec<f64> {
 
 #[test]
 fn pairs_and_duplicates_equal_brute_force() {
-    for round in 0..15 {
+    for round in 0..20 {
         let mut rng = StdRng::seed_from_u64(round as u64);
         let (texts, settings) = (texts_of(round, &mut rng), settings(round));
         let (texts, runtime) = (borrowed(&texts), threads(1 + round % 3));
@@ -65,7 +79,7 @@ fn pairs_and_duplicates_equal_brute_force() {
 
 #[test]
 fn matches_equal_brute_force() {
-    for round in 0..15 {
+    for round in 0..20 {
         let mut rng = StdRng::seed_from_u64(100 + round as u64);
         let (texts, settings) = (texts_of(round, &mut rng), settings(round));
         let (texts, runtime) = (borrowed(&texts), threads(1 + round % 3));
@@ -105,5 +119,17 @@ fn a_crowd_is_one_group() {
     for threshold in [0.0, 0.8] {
         let matches = join.matches(2, threshold, &runtime).unwrap();
         assert!(matches.iter().map(|pair| pair.right).eq([0, 1].repeat(60_000)));
+    }
+}
+
+/// Every pair has a cosine of 0.74. Comparing them all would take minutes.
+#[test]
+fn a_shared_template_costs_no_comparisons() {
+    let template = String::from_iter((0..300).map(|word| format!("t{word} ")));
+    let texts = Vec::from_iter((0..20_000).chain([7]).map(|n| format!("{template}u{n}")));
+    let (texts, runtime) = (borrowed(&texts), threads(2));
+    let join = Join::within(Documents::texts(&texts), &Settings::default(), &runtime).unwrap();
+    for least in [0.8, 1.0] {
+        assert_eq!(plain(&join.duplicates(least, &runtime).unwrap()), [((7, 20_000), 1.0)]);
     }
 }

@@ -7,6 +7,10 @@
 //!
 //! Long vectors get shorter tails than they need, so that this bound rules most pairs out. Short
 //! ones, such as names, get the longest tails, and [sketches](super::sketch) do that instead.
+//!
+//! At the first term that two vectors share, their cosine is at most the product of their lengths
+//! from there on. A list in which no pair can start so need not be read, which keeps texts that
+//! only share a template from taking quadratic time.
 
 use super::sketch::{ERROR, Squares, sift};
 use crate::docs::space::{Hit, Scorer, Space, rounded};
@@ -16,6 +20,25 @@ use crate::{Result, Runtime};
 const TAIL_SHARE: f64 = 0.75;
 /// Sketches rule out too little for more terms than this in the mean row, or below this threshold.
 const SKETCHES_PAY: (usize, f64) = (24, 0.65);
+/// A list is skipped only if it is this many times as long as the rows that must then be scored.
+const SKIPPING_PAYS: usize = 64;
+
+/// A term's postings, with room for every row.
+#[derive(Clone, Copy, Default)]
+struct List {
+    start: usize,
+    end: usize,
+    /// The highest [`Step::rest`] of any row that has been in it.
+    most_rest: f32,
+}
+
+/// A term of a prefix.
+struct Step {
+    term: usize,
+    weight: f32,
+    /// The square of the row's length from this term on.
+    rest: f32,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Tail {
@@ -30,9 +53,8 @@ pub(super) struct Prefixes<'a> {
     space: &'a Space,
     threshold: f64,
     tails: Vec<Tail>,
-    /// Where each term's list starts and ends, with room for every row.
-    lists: Vec<(usize, usize)>,
-    /// A row and its weight. With sketches, the square of its length from this term on.
+    lists: Vec<List>,
+    /// A row and its weight, or with sketches its [`Step::rest`].
     postings: Vec<(u32, f32)>,
     sketches: Option<Sketches>,
 }
@@ -79,14 +101,14 @@ impl<'a> Prefixes<'a> {
             }
             Ok(())
         })?;
-        let mut lists = vec![(0, 0); space.idf.len()];
+        let mut lists = vec![List::default(); space.idf.len()];
         for (row, tail) in tails[..rows].iter().enumerate() {
             let prefix = &space.row(row)[..tail.prefix as usize];
-            prefix.iter().for_each(|entry| lists[entry.term as usize].1 += 1);
+            prefix.iter().for_each(|entry| lists[entry.term as usize].end += 1);
         }
         let mut total = 0;
         for list in &mut lists {
-            (*list, total) = ((total, total), total + list.1);
+            (list.start, list.end, total) = (total, total, total + list.end);
         }
         let sketches = has_sketches.then(|| Sketches {
             of_rows,
@@ -97,22 +119,27 @@ impl<'a> Prefixes<'a> {
         Ok(Self { space, threshold, tails, lists, postings, sketches })
     }
 
-    /// A row's first terms, each with the number that its posting holds.
-    fn prefix(&self, row: usize) -> impl Iterator<Item = (usize, f32)> + use<'a> {
-        let (has_sketches, mut rest) = (self.sketches.is_some(), 1.0);
+    fn prefix(&self, row: usize) -> impl Iterator<Item = Step> + use<'a> {
+        let mut after = 1.0;
         self.space.weights(row).take(self.tails[row].prefix as usize).map(move |(term, weight)| {
-            let number = if has_sketches { rest } else { weight };
-            rest -= weight * weight;
+            let rest = after as f32;
+            after -= weight * weight;
             // A product of 0 would look like a row that has not been met.
-            (term as usize, (number as f32).max(1e-15))
+            Step { term: term as usize, weight: (weight as f32).max(1e-15), rest }
         })
+    }
+
+    /// What the product of two rows' [`Step::rest`] reaches at the first term of a similar pair.
+    fn least_rests(&self) -> f32 {
+        (self.threshold * self.threshold) as f32 - ERROR
     }
 
     /// Adds a row that comes after all the others.
     pub(super) fn push(&mut self, row: usize) {
-        for (term, number) in self.prefix(row) {
-            let end = &mut self.lists[term].1;
-            self.postings[*end] = (row as u32, number);
+        for Step { term, weight, rest } in self.prefix(row) {
+            let List { end, most_rest, .. } = &mut self.lists[term];
+            *most_rest = most_rest.max(rest);
+            self.postings[*end] = (row as u32, if self.sketches.is_some() { rest } else { weight });
             if let Some(Sketches { of_rows, bits, needed }) = &mut self.sketches {
                 (bits[*end], needed[*end]) = of_rows[row];
             }
@@ -122,7 +149,7 @@ impl<'a> Prefixes<'a> {
 
     /// Takes out a row. The later ones must be taken out too, in any order.
     pub(super) fn pop(&mut self, row: usize) {
-        self.prefix(row).for_each(|(term, _)| self.lists[term].1 -= 1);
+        self.prefix(row).for_each(|step| self.lists[step.term].end -= 1);
     }
 
     /// Appends, in no order, the indexed rows before `limit` that are similar enough to `row`.
@@ -140,13 +167,14 @@ impl<'a> Prefixes<'a> {
         }
     }
 
-    /// At the first term that two rows share, their cosine is at most the product of their
-    /// lengths from there on.
     fn by_sketches(&self, sketches: &Sketches, row: usize, limit: usize, probe: &mut Probe) {
         let squares = Squares::of(self.space.weights(row));
-        let least = (self.threshold * self.threshold) as f32 - ERROR;
-        for (term, rest) in self.prefix(row) {
-            let (start, mut end) = self.lists[term];
+        let least = self.least_rests();
+        for Step { term, rest, .. } in self.prefix(row) {
+            let List { start, mut end, most_rest } = self.lists[term];
+            if rest * most_rest < least {
+                continue;
+            }
             let (postings, is_early) =
                 (&self.postings[start..end], |p: &(u32, f32)| (p.0 as usize) < limit);
             if postings.last().is_some_and(|last| !is_early(last)) {
@@ -170,8 +198,13 @@ impl<'a> Prefixes<'a> {
             (*products, *met) = (vec![0.0; self.tails.len()], vec![0; self.tails.len() + 1]);
         }
         let (products, met, mut count) = (&mut products[..limit], &mut met[..], 0);
-        for (term, weight) in self.prefix(row) {
-            let (start, end) = self.lists[term];
+        let (least_rests, mut skipped) = (self.least_rests(), 0.0f64);
+        for Step { term, weight, rest } in self.prefix(row) {
+            let List { start, end, most_rest } = self.lists[term];
+            if end - start > SKIPPING_PAYS * (count + 1) && rest * most_rest < least_rests {
+                skipped += f64::from(weight * weight);
+                continue;
+            }
             for &(other, other_weight) in &self.postings[start..end] {
                 let Some(product) = products.get_mut(other as usize) else { break };
                 met[count] = other;
@@ -180,7 +213,9 @@ impl<'a> Prefixes<'a> {
             }
         }
         let tail = self.tails[row];
-        let least = self.threshold as f32 - 4.0 * f32::EPSILON * (tail.prefix + 4) as f32;
+        // The skipped terms add at most their length.
+        let error = 4.0 * f32::EPSILON * (tail.prefix + 4) as f32;
+        let least = (self.threshold - skipped.sqrt()) as f32 - error;
         // Few products are so large that any tail would do, and only those rows' tails are read.
         let with_any_tail = least - (TAIL_SHARE * self.threshold) as f32;
         for other in met[..count].iter().map(|&other| other as usize) {
