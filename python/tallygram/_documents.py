@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import _native
-from ._tables import Table, as_list, library_of, result
+from ._tables import Table, as_list, has_fields, id_text, library_of, result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,8 @@ class Index:
         >>> index.search("hen")[0][0]
         'b'
         """
-        return cls(_native.DocumentIndex.build(_named(docs, ids, field, id_field, per), **options))
+        given = _named(docs, ids, field, id_field, per).given(with_ids=True)
+        return cls(_native.DocumentIndex.build(given, **options))
 
     def add(
         self,
@@ -67,7 +68,12 @@ class Index:
         **options: Unpack[_Effort],
     ) -> None:
         """Adds documents, as if it had been built from them all. That takes time for them all."""
-        self._native = self._native.extended(_named(docs, ids, field, id_field, per), **options)
+        table, first = _named(docs, ids, field, id_field, per), self._native.next_number()
+        if ids is None and table.labels is not None and first is not None:
+            # The next slice of a frame whose labels are only its rows' places.
+            if as_list(table.labels) == list(range(first, first + len(table.labels))):
+                table.ids = None
+        self._native = self._native.extended(table.given(with_ids=True), **options)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, verify: bool = False) -> Index:
@@ -84,7 +90,7 @@ class Index:
 
     def like(self, id: Any, top: int = 10) -> list[tuple[Any, float]]:
         """The same for an indexed document as the query. It is itself left out."""
-        return self._native.search(str(id), True, top)
+        return self._native.search(id_text(id), True, top)
 
     def search_batch(
         self,
@@ -122,7 +128,7 @@ class Index:
         >>> list(tg.Index.build(["red fox", "red hen"]).explain("a red hen", 1))
         ['hen', 'red']
         """
-        return dict(self._native.explain(query, str(id)))
+        return dict(self._native.explain(query, id_text(id)))
 
     def __len__(self) -> int:
         return len(self._native)
@@ -139,13 +145,13 @@ class Index:
 
 def _named(
     docs: Any, ids: Iterable[Any] | None, field: str | None, id_field: str | None, per: str | None
-) -> _native._Given:
+) -> Table:
     table = Table(docs, field, id_field, per)
     if ids is not None:
         if id_field or isinstance(table.texts, _native.Files):
             raise TypeError("ids= is for texts in memory, and in place of id_field=")
         table.ids = ids
-    return table.given(with_ids=True)
+    return table
 
 
 def match(
@@ -170,12 +176,20 @@ def match(
     >>> [(row["left"], row["right"]) for row in rows]
     [(0, 2), (1, 0)]
     """
+
+    def shared(side: Any, other: Any) -> tuple[str | None, str | None]:
+        """Bare texts leave the names to a table that they are matched with."""
+        if has_fields(other) and not has_fields(side):
+            return None, "" if id_field == "" else None
+        return field, id_field
+
+    right_names = shared(right, left)
     sides = {
-        "left": Table(left, field, id_field),
+        "left": Table(left, *shared(left, right)),
         "right": Table(
             right,
-            field if right_field is None else right_field,
-            id_field if right_id_field is None else right_id_field,
+            right_names[0] if right_field is None else right_field,
+            right_names[1] if right_id_field is None else right_id_field,
         ),
     }
     *rows, similarity, left_read, right_read = _native.join_documents(
@@ -212,6 +226,12 @@ def dedup(
     [{'kept': 0, 'duplicate': 2, 'similarity': 1.0}]
     """
     table = Table(docs, field, id_field, per)
+    if table.labels is not None and not table.labels.is_unique:
+        # Dropping a duplicate by its label would drop other rows with it.
+        raise ValueError(
+            "the labels repeat, so they cannot say which row is a duplicate. "
+            "Call reset_index(), or pass id_field='' for the rows' places"
+        )
     *rows, similarity, read, _ = _native.join_documents(
         table.given(), None, min_similarity, None, pairs, **options
     )
@@ -235,7 +255,7 @@ def drop_duplicates(
     library = library_of(docs)
     docs = docs if library or field else as_list(docs)
     given = Table(docs, field, "").given()
-    _, duplicates, *_ = _native.join_documents(given, None, min_similarity, **options)
+    _, duplicates, *_ = _native.join_documents(given, None, min_similarity, None, False, **options)
     is_kept = np.ones(len(docs), dtype=bool)
     is_kept[duplicates] = False
     if library is None:

@@ -10,6 +10,7 @@ from ._native import Files
 # The command imports this package, and must start without the time that typing takes.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from ._native import _Given
@@ -30,6 +31,38 @@ def as_list(column: Any) -> list[Any]:
     return list(column)
 
 
+def has_fields(source: Any) -> bool:
+    """Whether it is a frame or files, and so takes a `field`."""
+    is_frame = library_of(source) is not None and hasattr(type(source), "columns")
+    return is_frame or isinstance(source, os.PathLike | Files)
+
+
+def _values(column: Any) -> list[Any]:
+    """With `None` for each of pandas's ways to miss a value, which other libraries refuse."""
+    if library_of(column) != "pandas":
+        return as_list(column)
+    pairs = zip(as_list(column), as_list(column.isna()), strict=True)
+    return [None if is_missing else value for value, is_missing in pairs]
+
+
+def _as_json(value: Any) -> Any:
+    from numbers import Real
+
+    return value.item() if isinstance(value, Real) and hasattr(value, "item") else str(value)
+
+
+def id_text(id: Any) -> str:
+    """An id as an index spells it."""
+    json = _encoder()(id)
+    return str(id) if json.startswith('"') else json
+
+
+def _encoder() -> Callable[[Any], str]:
+    import json
+
+    return json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_json).encode
+
+
 def _named(wanted: str, names: list[Any]) -> Any:
     """The name itself, else one in another case, as in files."""
     alike = (name for name in names if str(name).strip().lower() == str(wanted).lower())
@@ -46,6 +79,7 @@ class Table:
         self.id_field = id_field
         self.per = per
         self.ids: Any = None
+        self.labels: Any = None
         self.columns: dict[Any, Any] = {}
         self.texts = source
         if isinstance(source, os.PathLike):
@@ -55,7 +89,7 @@ class Table:
                 raise TypeError("give field= to Files itself")
         elif per is not None:
             raise TypeError("per= is for files")
-        elif self.library and hasattr(type(source), "columns"):
+        elif has_fields(source):
             self._take_frame(source, "text" if field is None else field)
         elif field is not None or id_field:
             raise TypeError("field= and id_field= are for data frames and files")
@@ -64,9 +98,11 @@ class Table:
             if labels is not None and not labels.equals(
                 sys.modules["pandas"].RangeIndex(len(labels))
             ):
-                self.ids = labels.to_series()
+                self.ids, self.labels = labels.to_series(), labels
 
     def _take_frame(self, frame: Any, field: str) -> None:
+        if hasattr(type(frame), "collect"):
+            raise TypeError("expected a frame that is in memory. Call its collect() first")
         names = list(frame.column_names if self.library == "pyarrow" else frame.columns)
         if len(set(names)) < len(names):
             raise ValueError(f"some columns have the same name: {names}")
@@ -86,10 +122,11 @@ class Table:
         """As the native module takes it."""
         ids = []
         if with_ids and self.ids is not None:
-            import json
-
-            encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
-            ids = list(map(encode, as_list(self.ids)))
+            try:
+                ids = list(map(_encoder(), as_list(self.ids)))
+            except ValueError as error:
+                remedy = "Fill it in, or number the documents with id_field=''"
+                raise ValueError(f"an id is missing or infinite. {remedy}") from error
         return self.texts, ids, self.id_field, self.per
 
     def learn(self, read: tuple[list[Any], dict[str, list[Any]]] | None) -> None:
@@ -102,8 +139,12 @@ class Table:
         if column is None:
             return rows
         if isinstance(column, list) or library != self.library:
-            values = as_list(column)
-            return [values[row] for row in rows.tolist()]
+            values = _values(column) if library else as_list(column)
+            taken = [values[row] for row in rows.tolist()]
+            if library == "pandas" and set(map(type, taken)) == {int, type(None)}:
+                # A gap would make floats of them, and round the large ones.
+                return sys.modules["pandas"].Series(taken, dtype=object)
+            return taken
         if library == "pandas":
             return column.iloc[rows].reset_index(drop=True)
         return column.gather(rows) if library == "polars" else column.take(rows)

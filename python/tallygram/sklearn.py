@@ -235,7 +235,9 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
         fits = (
             getattr(fitted, "n_features_in_", None) == width if idf is None else len(idf) == width
         )
-        if self.dtype == np.float64 and fits:
+        # Unsmoothed, a given term that no document held has an infinite idf.
+        is_finite = idf is None or getattr(fitted, "smooth_idf", False) or np.isfinite(idf).all()
+        if self.dtype == np.float64 and fits and is_finite:
             counted, raw_documents = self._transform_natively(raw_documents)
         return self._weights(counted) if counted else super().transform(raw_documents)
 

@@ -182,6 +182,14 @@ def test_a_subclass_and_a_changed_vocabulary_are_followed():
     assert counter.transform(["hen hen fox"]).toarray().tolist() == [[1, 0, 2]]
 
 
+@pytest.mark.parametrize("module", [ours, theirs])
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_an_infinite_idf_is_refused(module):
+    fitted = module.TfidfVectorizer(vocabulary=["fox", "hen"], smooth_idf=False).fit(["fox"])
+    with pytest.raises(ValueError, match="infinity"):
+        fitted.transform(["hen"])
+
+
 def test_grid_search_on_processes():
     documents, labels = texts(4)[:60], [0, 1] * 30
     grid = {"tfidfvectorizer__ngram_range": [(1, 1), (1, 2)]}

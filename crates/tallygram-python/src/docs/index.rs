@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tallygram::docs::{Hit, Index, Query, Settings};
+use tallygram::docs::{Hit, Id, Index, Query, Settings};
 use tallygram::store::Output;
 
 use super::source::{Given, Source, job, settings, value_of};
@@ -72,6 +72,12 @@ impl DocumentIndex {
 
     fn __len__(&self) -> usize {
         self.0.records().documents() as usize
+    }
+
+    /// The number that one more document would get, unless the documents have ids.
+    fn next_number(&self) -> Option<u64> {
+        let records = self.0.records();
+        if let Id::Row(number) = records.id(records.len()) { Some(number) } else { None }
     }
 
     fn weighting(&self) -> String {

@@ -1,4 +1,4 @@
-//! Documents. `tallygram.documents` and `tallygram.sklearn` put frames and estimators around these.
+//! Documents. `tallygram._documents` and `tallygram.sklearn` put frames and estimators around these.
 
 mod index;
 mod join;
