@@ -71,7 +71,7 @@ def vectorize(folder: Path, ratios: Ratios) -> list[list[str]]:
         theirs, ours = (
             job(f"vectorize {side} docs.jsonl {tokens}", folder) for side in ("theirs", "ours")
         )
-        line = f"tallygram docs vectorize docs.jsonl -o command.npz --tokens {tokens} --normalize"
+        line = f"tallygram docs vectorize docs.jsonl -o command.npz --tokens {tokens} --unit-length"
         done = median_run(line, folder, 5)
         compared = job("compare_matrices theirs.npz ours.npz command.npz", folder)
         require(compared["difference"] <= 1e-12, "the matrices are equal")

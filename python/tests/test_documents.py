@@ -55,6 +55,34 @@ def test_pandas_labels_are_ids_and_sides_may_differ():
     assert joined.select("left", "right", "right_firm").rows() == [(1, "x", "Acme Ltd")]
 
 
+def test_a_list_is_matched_with_a_frame():
+    firms = pd.DataFrame(FIRMS)
+    assert tg.match(["acme ltd"], firms, "name", id_field="id")["right"].tolist() == [7]
+    assert tg.match(firms, ["acme ltd"], "name")["left"].tolist() == [7, 9]
+
+
+def test_gaps_survive_a_change_of_library():
+    columns = {"text": ["red", "hen"], "code": [2**60 + 1, None]}
+    frames = [pl.DataFrame(columns), pd.DataFrame(columns, dtype=object).astype({"code": "Int64"})]
+    for left, right in (frames, frames[::-1]):
+        assert [row["right_code"] for row in rows_of(tg.match(left, right))] == columns["code"]
+
+
+def test_an_index_grows_by_slices_of_a_frame():
+    frame = pd.DataFrame({"text": ["red fox", "red hen", "owl"]})
+    index = tg.Index.build(frame[:2])
+    index.add(frame[2:])
+    assert pickle.dumps(index) == pickle.dumps(tg.Index.build(frame))
+
+
+@pytest.mark.parametrize("ids", [list(np.arange(5, 7)), [True, False], [("a", 1), ("a", 2)]])
+def test_an_index_finds_the_ids_that_it_was_given(ids):
+    index = tg.Index.build(["red fox", "red hen"], ids=ids)
+    [(found, _)] = index.like(ids[0])
+    assert np.array_equal(found, ids[1])
+    assert list(index.explain("hen", found)) == ["hen"]
+
+
 def test_python_and_the_command_agree(command, train):
     assert tg.dedup(Path("train.txt"), ngrams=(1, 2)) == command(
         "docs dedup train.txt --ngrams 1-2"
@@ -79,7 +107,7 @@ def test_an_index_grows_and_pickles(train):
 
 @pytest.mark.parametrize("name", ["m.npz", "m.mtx", "m.mtx.gz"])
 def test_scipy_reads_the_matrix_that_sklearn_would_make(command, train, name):
-    command(f"docs vectorize train.txt -o {name} --tokens sklearn --normalize --min-df 30")
+    command(f"docs vectorize train.txt -o {name} --tokens sklearn --unit-length --min-df 30")
     matrix = scipy.sparse.load_npz(name) if name == "m.npz" else scipy.io.mmread(name)
     theirs = TfidfVectorizer(min_df=30)
     assert abs(matrix - theirs.fit_transform(train)).max() < 1e-12
@@ -106,6 +134,11 @@ def test_parquet_keeps_its_ids_and_columns(command):
         (lambda: tg.dedup(["a"], field="name"), TypeError, "data frames"),
         (lambda: tg.dedup(pd.DataFrame(OTHERS)), KeyError, "Name"),
         (lambda: tg.dedup(["a"], max_df=1.5), ValueError, "between 0 and 1"),
+        (lambda: tg.dedup(pd.Series(["a", "a"], index=[0, 0])), ValueError, "labels repeat"),
+        (lambda: tg.dedup(pl.LazyFrame(FIRMS), "name"), TypeError, "collect"),
+        (lambda: tg.drop_duplicates(["a"], pairs=True), TypeError, "pairs"),
+        (lambda: tg.match(["a"], ["a"], "name"), TypeError, "data frames"),
+        (lambda: tg.Index.build(["a"], ids=[np.nan]), ValueError, "id is missing"),
         (lambda: tg.match(["a"], ["a"], top=0), ValueError, "from 1 up"),
         (lambda: tg.Index.build(["a"], ids=[1, 2]), ValueError, "2 for 1"),
         (lambda: tg.Index.build(["a"], ids=["x"]).add(["b"]), ValueError, "have no"),

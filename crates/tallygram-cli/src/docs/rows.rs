@@ -12,6 +12,8 @@ use crate::row::{push_count, push_json, push_number};
 use crate::session::Session;
 
 const BUFFER_BYTES: usize = 256 << 10;
+/// A spreadsheet refuses text under these names, or runs its formulas.
+const WORKBOOKS: [&str; 4] = ["xlsx", "xlsm", "xls", "ods"];
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
@@ -49,13 +51,16 @@ impl Rows {
         inputs: impl IntoIterator<Item = &'a Path>,
         session: &Session,
     ) -> Result<Self> {
+        let refused = || Err(Error::option("output", "rows are written as .csv, .tsv or .jsonl"));
+        let is_named = |kind: &str| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(kind));
         let style = match Format::of_path(path) {
+            _ if WORKBOOKS.into_iter().any(is_named) => return refused(),
             Format::JsonLines => Style::Json,
             Format::Text if session.wants_json() => Style::Json,
             Format::Text => Style::Plain,
             Format::Csv => Style::Table(b','),
             Format::Tsv => Style::Table(b'\t'),
-            _ => return Err(Error::option("output", "rows are written as .csv, .tsv or .jsonl")),
+            _ => return refused(),
         };
         let output = Output::create_compressed(path, inputs)?;
         Ok(Self { output, style, keys: Vec::new(), buffer: Vec::new() })
@@ -140,11 +145,16 @@ impl Rows {
         if self.style == Style::Plain {
             return self.buffer.extend_from_slice(printable(text).as_bytes());
         }
-        let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-            && !text.parse().is_ok_and(f64::is_finite);
+        let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_amount(text);
         let quote = if text.contains([',', ';', '\t', '"', '\n', '\r']) { "\"" } else { "" };
         for part in [quote, if is_formula { "'" } else { "" }, &text.replace('"', "\"\""), quote] {
             self.buffer.extend_from_slice(part.as_bytes());
         }
     }
+}
+
+/// Whether it is a number, however a spreadsheet writes one: `-1,50`, `-1,234.5` or `+5%`.
+fn is_amount(text: &str) -> bool {
+    let digits = text.strip_suffix('%').unwrap_or(text).replace([',', '.'], "");
+    digits.parse().is_ok_and(f64::is_finite)
 }

@@ -14,7 +14,7 @@ use crate::session::Session;
 /// Write documents as a sparse matrix: a row for each, and a column for each term
 #[derive(Args)]
 #[command(after_help = "Example:\n  \
-    tallygram docs vectorize posts.jsonl -o posts.npz --ngrams 1-2 --min-df 2 --normalize")]
+    tallygram docs vectorize posts.jsonl -o posts.npz --ngrams 1-2 --min-df 2 --unit-length")]
 pub struct Vectorize {
     /// The matrix: .npz for scipy, or .mtx for Matrix Market
     #[arg(short, long, value_name = "FILE")]
@@ -24,7 +24,7 @@ pub struct Vectorize {
     to: Option<MatrixFormat>,
     /// Scale each row to a length of 1, as scikit-learn does
     #[arg(long)]
-    normalize: bool,
+    unit_length: bool,
     /// The columns' terms, one a line [default: the output's name plus .vocab]
     #[arg(long, value_name = "FILE")]
     vocabulary: Option<PathBuf>,
@@ -58,7 +58,7 @@ impl Vectorize {
 
         let (settings, runtime) =
             (self.collection.settings(session)?, session.runtime_for(&matrix));
-        let make = if self.normalize { Vectors::unit } else { Vectors::of };
+        let make = if self.unit_length { Vectors::unit } else { Vectors::of };
         let vectors = make(self.collection.reading.documents(&input), &settings, &runtime)?;
         let records = vectors.records();
         session.note_skipped(records.skipped());

@@ -118,6 +118,28 @@ fn a_match_keeps_the_other_columns() {
 }
 
 #[test]
+fn a_report_guards_formulas_and_leaves_amounts() {
+    let folder = folder();
+    folder.write("sums.csv", "name;a;b;c;d;e;f\nAcme;-1,50;-1,234.5;+5%;-1+2;-A1;=1,5\n");
+    folder.write("one.txt", "Acme");
+    let line = "docs match one.txt sums.csv --right-field name -o";
+    folder.ok(&format!("{line} out.csv"));
+    let joined = text(&folder, "out.csv");
+    assert!(joined.ends_with(",\"-1,50\",\"-1,234.5\",+5%,'-1+2,'-A1,\"'=1,5\"\n"), "{joined}");
+    for name in ["out.xlsx", "out.XLS"] {
+        folder.fails(&format!("{line} {name}"), 2, &[".csv"]);
+    }
+}
+
+#[test]
+fn a_blank_line_is_like_nothing() {
+    let folder = folder();
+    folder.write("gap.txt", "a\n\na\n");
+    folder.ok("docs index gap.txt -o gap.tgi");
+    folder.fails("docs search gap.tgi --like 2", 1, &["0 documents"]);
+}
+
+#[test]
 fn a_table_is_read_as_spreadsheets_save_it() {
     let folder = folder();
     let saved = "Our firms;;\r\nID;Name;City\r\n7;Acme Ltd;Leeds, UK\r\n;;\r\n8;Globex;x\r\n9;ACME Ltd;York\r\n";

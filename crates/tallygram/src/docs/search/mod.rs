@@ -97,10 +97,9 @@ impl Index {
 
     /// The row of the one document whose id is written so.
     pub fn row_called(&self, id: &str) -> Result<usize> {
-        match Vec::from_iter(
-            (0..self.records.len()).filter(|&row| self.records.id(row).text() == id),
-        )[..]
-        {
+        let Self { records, .. } = self;
+        let is_called = |&row: &usize| records.id(row).text() == id && records.is_document(row);
+        match Vec::from_iter((0..records.len()).filter(is_called))[..] {
             [row] => Ok(row),
             ref rows => {
                 Err(Problem::UnclearId { id: id.to_owned(), found: rows.len() }
