@@ -10,6 +10,7 @@ const KEYWORDS: &[(&str, &str)] = &[
     (" --skip-invalid", " skip_invalid=True"),
     (" --field", " field="),
     (" --format", " format="),
+    (" --prefix", " prefix="),
     (" --no-quoting", " quoting=False"),
     (" --columns", " columns="),
     (" --dev", " dev="),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from .._native import Filter, LanguageModel
 
 AnyPath = str | os.PathLike[str]
 AnyModel = LanguageModel | AnyPath
-Progress = Callable[[str, int, int | None], object]
+Progress = Callable[[str, int, int | None], object] | bool
 
 _RULE = ("keep", "buckets", "min_perplexity", "max_perplexity", "max_difference")
 _TOKENIZING = ("tokens", "lowercase", "normalize")
@@ -36,8 +37,25 @@ def remote(
 ) -> Callable[..., Any]:
     """What submits a task."""
     own = {"num_cpus": threads, "name": f"tallygram.{stage.lower()}"}
+    if threads > 1 and "num_cpus" not in (options or {}):
+        _check_fits(threads)
     submit: Callable[..., Any] = ray.remote(**own | (options or {}))(function).remote
     return submit
+
+
+def _check_fits(threads: int) -> None:
+    """Ray would wait for ever for a larger node. A cluster with no cores yet may still grow."""
+    most = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
+    if 0 < most < threads:
+        raise ValueError(
+            f"threads={threads} is for each task, and no node has more than {most:g} cores. "
+            f"To wait for one that has, add ray_remote_args={{'num_cpus': {threads}}}"
+        )
+
+
+def _show(stage: str, done: int, total: int | None) -> None:
+    line = f"{stage}: {done} of {total} tasks"
+    print(" " * len(line) if done == total else line, end="\r", file=sys.stderr, flush=True)
 
 
 def results(stage: str, tasks: list[Any], progress: Progress | None) -> Iterator[tuple[int, Any]]:
@@ -46,10 +64,11 @@ def results(stage: str, tasks: list[Any], progress: Progress | None) -> Iterator
     Ray runs a task again if its worker dies. On any other failure the rest are cancelled.
     """
     indices, pending = {task: index for index, task in enumerate(tasks)}, tasks
+    report = progress if callable(progress) else _show
     try:
         while True:
             if progress:
-                progress(stage, len(tasks) - len(pending), len(tasks))
+                report(stage, len(tasks) - len(pending), len(tasks))
             if not pending:
                 return
             ray.wait(pending)
@@ -64,6 +83,12 @@ def results(stage: str, tasks: list[Any], progress: Progress | None) -> Iterator
         # A task that is still running could write a file after the call has ended.
         if pending:
             ray.wait(pending, num_returns=len(pending), timeout=_CANCEL_SECONDS)
+
+
+def refuse_url(path: AnyPath) -> None:
+    """As a path, `s3://bucket` would be a new folder `s3:` on this machine."""
+    if "://" in os.fspath(path):
+        raise ValueError(f"{path} is a URL. Give a path that all nodes share, or use a Dataset")
 
 
 def take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

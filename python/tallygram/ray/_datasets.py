@@ -53,7 +53,7 @@ def score(
 
     The other options are those of `Dataset.map_batches`, such as `compute` and `num_cpus`.
     """
-    pool = _pool(threads)
+    pool = _pool(dataset, threads, options)
     [opened] = open_models([model], options)
     arguments = (SharedModel(opened), _Columns(field, prefix), threads)
     return _mapped(dataset, _Scorer, arguments, pool | {"udf_modifying_row_count": False} | options)
@@ -82,7 +82,7 @@ def filter(
 
     The other options are those of `score`.
     """
-    pool = _pool(threads)
+    pool = _pool(dataset, threads, options)
     own, shared = open_filter(model, against, options)
     has_buckets = shared.rule.get("buckets", False) is not False
     scores = ["perplexity", "cross_entropy_difference"][: 1 if against is None else 2]
@@ -95,10 +95,17 @@ def filter(
     )
 
 
-def _pool(threads: int) -> dict[str, Any]:
+def _pool(dataset: object, threads: int, options: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(dataset, ray.data.Dataset):
+        kind = type(dataset).__name__
+        raise TypeError(f"expected a Dataset, not {kind}. Paths go to score_files or filter_files")
     most = slots(threads)
-    compute = ray.data.ActorPoolStrategy(min_size=min(most, _FIRST_ACTORS), max_size=most)
-    return {"compute": compute, "num_cpus": _RESERVED_SHARE * threads if most > 1 else 0}
+    pool: dict[str, Any] = {"num_cpus": _RESERVED_SHARE * threads if most > 1 else 0}
+    # Ray ignores `concurrency` if it is also given `compute`.
+    if options.get("concurrency") is None:
+        first = min(most, _FIRST_ACTORS)
+        pool["compute"] = ray.data.ActorPoolStrategy(min_size=first, max_size=most)
+    return pool
 
 
 def _mapped(

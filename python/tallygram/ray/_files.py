@@ -17,6 +17,7 @@ from ._cluster import (
     SharedModel,
     open_filter,
     open_models,
+    refuse_url,
     remote,
     results,
     slots,
@@ -66,7 +67,7 @@ def filter_files(
 
     model, against: a `LanguageModel`, or the path of one, with `tokens`, `lowercase`, `normalize`.
     threads: for each task.
-    progress: called with a stage's name, the number of its tasks that have ended, and the total.
+    progress: `True`, or a function of a stage's name, its tasks that have ended, and their total.
     ray_remote_args: more options for every task, such as `max_retries` or `resources`.
 
     The other options are the rule, as for `Filter`, and those of `Filter.run`.
@@ -80,6 +81,7 @@ def filter_files(
 
 def _folder(path: AnyPath) -> AnyPath:
     """A closing separator makes a new output a folder. An existing file is refused by its name."""
+    refuse_url(path)
     return path if os.path.exists(path) else os.path.join(path, "")
 
 

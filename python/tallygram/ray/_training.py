@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import heapq
+import itertools
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import pyarrow as pa
 import ray
 
 from .._native import Files, SpreadTraining
@@ -55,7 +58,7 @@ def train(
       that the cluster can run at once.
     threads, memory, temp_dir: for each task. Its memory is by default its cores' share of half
       the node's, beyond which it spills to `temp_dir` on its node.
-    progress: called with a stage's name, the number of its tasks that have ended, and the total.
+    progress: `True`, or a function of a stage's name, its tasks that have ended, and their total.
     ray_remote_args: more options for every task, such as `max_retries` or `resources`.
 
     The other options are those of `LanguageModel.train_files`, except that nothing can be tuned.
@@ -71,6 +74,8 @@ def train(
     if partitions is None:
         partitions = _PARTITIONS_PER_WORKER * workers
 
+    # Workers have another current folder.
+    temp_dir = None if temp_dir is None else os.path.abspath(temp_dir)
     resources = {"threads": threads, "memory": memory, "temp_dir": temp_dir}
     training = SpreadTraining(output, paths, shared_dir, (len(parts), partitions), order, **options)
     try:
@@ -105,7 +110,8 @@ def _blocks_in_parts(texts: ray.data.Dataset, reading: dict[str, Any], workers: 
         raise TypeError(f"{min(unused)} is for files, not for a Dataset")
     column = texts.select_columns([reading.setdefault("field", "text")]).materialize()
     blocks = column.to_arrow_refs()
-    return _in_parts(blocks, [column.size_bytes() // len(blocks) + 1 for _ in blocks], workers)
+    usual_size = column.size_bytes() // max(1, len(blocks))
+    return _in_parts(blocks, [usual_size] * len(blocks), workers)
 
 
 def _in_parts(items: Sequence[_Item], sizes: Sequence[int], workers: int) -> list[list[_Item]]:
@@ -131,12 +137,17 @@ def _read_files(folder: Path, part: int, reading: Any, resources: Any, *paths: A
 
 
 def _read_blocks(folder: Path, part: int, reading: Any, resources: Any, *blocks: Any) -> _Done:
-    import pyarrow as pa
-
     columns = [block[reading["field"]] for block in blocks if block.num_rows]
-    chunks = [chunk.cast(pa.large_string()) for column in columns for chunk in column.chunks]
-    texts = pa.chunked_array(chunks, pa.large_string())
-    return _timed(lambda: SpreadTraining.read(folder, part, texts, **resources))
+    return _timed(lambda: SpreadTraining.read(folder, part, _joined(columns), **resources))
+
+
+def _joined(columns: list[pa.ChunkedArray]) -> Any:
+    # A stream's first text loses its byte order mark, so with a real one the parts would matter.
+    chunks = [pa.nulls(1), *(chunk for column in columns for chunk in column.chunks)]
+    if all(chunk.type in (pa.null(), pa.string(), pa.large_string()) for chunk in chunks):
+        return pa.chunked_array([chunk.cast(pa.large_string()) for chunk in chunks])
+    # Lists of tokens are text too. A cast would refuse them, and make text of numbers.
+    return itertools.chain.from_iterable(chunk.to_pylist() for chunk in chunks)
 
 
 def _run(folder: Path, stage: str, task: int, resources: Any) -> _Done:

@@ -90,6 +90,12 @@ def test_filtering_gives_the_commands_records(tr, dataset, command, lm, flags, o
     assert shards_of("shards") == shards_of("own")
 
 
+def test_the_pool_has_the_size_that_is_asked_for(ray, tr, dataset, lm):
+    asked = ray.data.ActorPoolStrategy(size=3)
+    for options in [{"compute": asked}, {"concurrency": 3}]:
+        assert tr.score(dataset, lm, **options)._logical_plan.dag.compute == asked
+
+
 def test_marking_instead_of_dropping(ray, tr, dataset, records, lm):
     rows = tr.filter(dataset, lm, keep=0.5, drop=False, compute=ray.data.ActorPoolStrategy(size=1))
     mask = tg.Filter(lm, keep=0.5).mask([row["text"] for row in records])
@@ -149,9 +155,15 @@ def test_scoring_files_with_their_options(tr, lm):
 
 def test_mistakes_are_named(tr, dataset, lm):
     with pytest.raises(Exception, match="already a column 'perplexity'"):
-        tr.score(dataset.rename_columns({"id": "perplexity"}), lm).take_all()
+        # Ray keeps a failed Dataset's actors for as long as the exception, which pytest may hold.
+        tr.score(dataset.rename_columns({"id": "perplexity"}), lm, num_cpus=0).take_all()
     Path("crawl/f.jsonl").write_text('{"text": "w1é"}\n{"text"\n')
+    Path("scored.jsonl").write_text('{"text": "w1é", "oov": 1}\n')
     for call, error, message in [
+        (lambda: tr.score("crawl", lm), TypeError, "Paths go to score_files"),
+        (lambda: tr.score_files("crawl", "s3://bucket/out", lm), ValueError, "is a URL"),
+        (lambda: tr.score_files("crawl", "out", lm, threads=3), ValueError, "than 2 cores"),
+        (lambda: tr.score_files("scored.jsonl", "again", lm), ValueError, "a prefix=$"),
         (lambda: tr.filter(dataset, lm), TypeError, "give against, or one of keep"),
         (lambda: tr.filter(dataset, lm, keep=30), ValueError, "from 0% to 100%"),
         (lambda: tr.score(dataset, lm, lowercase=True), TypeError, "LanguageModel.load"),

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import tallygram as tg
@@ -75,7 +76,7 @@ def test_killing_workers_changes_nothing(tr, shards, expected, workers):
 def test_options_are_the_commands(tr, command, name, flags, options):
     command(f"lm train train.txt test.txt --order 3 -o own.{name} {flags}")
     Path("shared").mkdir()
-    tr.train(["train.txt", "test.txt"], name, 3, shared_dir="shared", **options)
+    tr.train(["train.txt", "test.txt"], name, 3, shared_dir="shared", temp_dir="shared", **options)
     assert Path(name).read_bytes() == Path(f"own.{name}").read_bytes()
     assert not any(Path("shared").iterdir())
 
@@ -87,6 +88,26 @@ def test_a_dataset_gives_the_model_of_its_texts(ray, tr, train):
     tr.train(dataset, "model.tgm", 3, field="body", normalize="ccnet")
     tg.LanguageModel.train(texts, 3, normalize="ccnet").save("own.tgm")
     assert Path("model.tgm").read_bytes() == Path("own.tgm").read_bytes()
+
+
+def test_a_datasets_texts_are_read_as_on_one_machine(ray, tr, train):
+    def on_ray(*blocks):
+        dataset = ray.data.from_arrow([pa.table({"text": block}) for block in blocks])
+        tr.train(dataset, "model.tgm", 2)
+        return Path("model.tgm").read_bytes()
+
+    # Some text with a byte order mark is the first of its part.
+    marked = ["\ufeffw1é w2é", *train[:500]]
+    tg.LanguageModel.train([None, *marked, *marked], 2).save("own.tgm")
+    assert on_ray(marked, marked) == Path("own.tgm").read_bytes()
+    assert on_ray([text.split(" ") for text in marked] * 2) == Path("own.tgm").read_bytes()
+    with pytest.raises(TypeError, match="not int"):
+        on_ray([1, 2])
+
+
+def test_progress_is_shown_on_request(tr, capsys):
+    tr.train("train.txt", "model.tgm", 2, progress=True)
+    assert "read: 0 of 1 tasks\r" in capsys.readouterr().err
 
 
 def test_a_failure_names_its_cause_and_leaves_everything_as_it_was(tr, folder):
@@ -104,6 +125,7 @@ def test_a_failure_names_its_cause_and_leaves_everything_as_it_was(tr, folder):
         ("train.txt", {"smoothing": "dirichlet"}, ValueError, "tuning cannot be spread"),
         ("train.txt", {"smoothin": "katz"}, TypeError, "smoothin"),
         ("train.txt", {"partitions": 0}, ValueError, "from 1 up"),
+        ("train.txt", {"threads": 3}, ValueError, "no node has more than 2 cores"),
         ("train.txt", {"shared_dir": "absent"}, FileNotFoundError, "absent"),
         ("absent.txt", {}, FileNotFoundError, "absent.txt"),
         ("model.tgm", {}, ValueError, "also an input"),
