@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -29,7 +30,11 @@ def slots(threads: int) -> int:
         raise ValueError(f"expected a number of threads from 1 up, not {threads}")
     if not ray.is_initialized():
         ray.init()
-    return max(1, int(ray.cluster_resources().get("CPU", 0)) // threads)
+    cores = ray.cluster_resources().get("CPU", 0)
+    if ray.available_resources().get("CPU", 0) < cores:
+        # A failed Dataset's actors hold their share of the cores until its cycles are collected.
+        gc.collect()
+    return max(1, int(cores) // threads)
 
 
 def remote(

@@ -1,7 +1,9 @@
 """Training on Ray gives the bytes that training in this process does."""
 
+import gc
 import gzip
 import json
+import time
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +105,26 @@ def test_a_datasets_texts_are_read_as_on_one_machine(ray, tr, train):
     assert on_ray([text.split(" ") for text in marked] * 2) == Path("own.tgm").read_bytes()
     with pytest.raises(TypeError, match="not int"):
         on_ray([1, 2])
+
+
+def test_actors_that_are_garbage_give_up_their_cores(ray, tr):
+    def await_free_cores(is_expected):
+        deadline = time.monotonic() + 30
+        while not is_expected(ray.available_resources().get("CPU", 0)):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    gc.disable()
+    try:
+        # This is how a failed Dataset leaves them.
+        cycle = [ray.remote(num_cpus=0.1)(type("Idle", (), {})).remote()]
+        cycle.append(cycle)
+        await_free_cores(lambda free: free % 1)
+        del cycle
+        tr.train("train.txt", "model.tgm", 2)
+        await_free_cores(lambda free: free == 2)
+    finally:
+        gc.enable()
 
 
 def test_progress_is_shown_on_request(tr, capsys):
