@@ -41,7 +41,8 @@ def sentencepiece_model(letters):
     def piece(text, kind):
         return field(1, field(1, text.encode()) + struct.pack("<BfBB", 0x15, -1, 0x18, kind))
 
-    return piece("<unk>", 2) + b"".join(piece(letter, 1) for letter in letters)
+    pieces = piece("<unk>", 2) + b"".join(piece(letter, 1) for letter in letters)
+    return pieces + field(2, b"") + field(3, b"")
 
 
 @pytest.fixture(scope="session")
