@@ -88,12 +88,11 @@ def median_run(command: str, folder: Path, times: int) -> Run:
     return Run(seconds, peak, runs[-1].stdout, runs[-1].stderr)
 
 
-def python_with_wheel(folder: Path) -> str:
-    """Builds the package, and gives the command for a Python that imports both it and the peers."""
+def unpack_wheel(folder: Path) -> None:
+    """Builds the package into `wheel` there, for the peers' Python to import."""
     wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder / "wheel")
-    return f"PYTHONPATH={quote(folder / 'wheel')} {quote(PEER_PYTHON)}"
 
 
 def quote(path: Path) -> str:

@@ -13,10 +13,10 @@ from harness import (
     duration,
     median_run,
     megabytes,
-    python_with_wheel,
     quote,
     require,
     run,
+    unpack_wheel,
 )
 
 # For each corpus and algorithm, the target against each peer.
@@ -45,7 +45,8 @@ def main(folder: Path) -> None:
 
 
 def compare(data: Path, folder: Path) -> None:
-    python, ratios, results = python_with_wheel(folder), Ratios(), []
+    unpack_wheel(folder)
+    python, ratios, results = f"PYTHONPATH=wheel {quote(PEER_PYTHON)}", Ratios(), []
     for label, (name, targets) in CORPORA.items():
         write_corpus(data, name, folder)
         # The peers do not fold case themselves.

@@ -5,8 +5,19 @@ import random
 import re
 from pathlib import Path
 
-from harness import CORPORA, ROOT, Ratios, Table, duration, median_run, megabytes, require, run
-from suites.python import script, unpack_wheel
+from harness import (
+    CORPORA,
+    ROOT,
+    Ratios,
+    Table,
+    duration,
+    median_run,
+    megabytes,
+    require,
+    run,
+    unpack_wheel,
+)
+from suites.python import script
 
 NOUNS = ROOT / "nltk/lib/nltk_data/corpora/wordnet/index.noun"
 QUERIES = 2000

@@ -1,9 +1,8 @@
 """The Python package, against the `kenlm` module and scipy."""
 
-import zipfile
 from pathlib import Path
 
-from harness import CORPORA, PEER_PYTHON, REPO, Ratios, quote, run
+from harness import CORPORA, PEER_PYTHON, REPO, Ratios, quote, run, unpack_wheel
 from suites.stats import against_scipy
 
 # A name, the corpus, the order, the target for `score_batch`, and how often each job is timed.
@@ -14,12 +13,6 @@ TARGETS = {"score": 2, "LanguageModel.score": 2, "full_scores": 1.5, "BaseScore"
 def script(name: str) -> str:
     """The command for one of our scripts, with the wheel and the peers both importable."""
     return f"PYTHONPATH=wheel {quote(PEER_PYTHON)} {quote(REPO / 'bench' / name)}"
-
-
-def unpack_wheel(folder: Path) -> None:
-    wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder / "wheel")
 
 
 def main(folder: Path) -> None:

@@ -1,9 +1,8 @@
 """Ray on one node against the command: filtering 1 GB of JSON Lines, and training."""
 
-import zipfile
 from pathlib import Path
 
-from harness import CORPORA, REPO, quote, run
+from harness import CORPORA, REPO, quote, run, unpack_wheel
 from suites import filter as filtering
 from suites import lm_large
 
@@ -16,10 +15,7 @@ def main(folder: Path) -> None:
     except SystemExit:
         print("\nRay is skipped: scripts/loopback-only needs Linux, root and iproute2")
         return
-    wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder / "wheel")
-
+    unpack_wheel(folder)
     write_crawl(folder)
     filtering.train(folder)
     for model in ("pieces.tgm", "words.tgm"):

@@ -10,5 +10,6 @@ mod lm;
 mod output;
 mod shards;
 mod stats;
+mod stored;
 mod support;
 mod writers;

@@ -1,11 +1,11 @@
 //! How texts become vectors.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Analyzer, Terms};
+use crate::names::named;
 use crate::{Error, Result};
 
 /// How texts become vectors.
@@ -91,31 +91,13 @@ pub enum Weighting {
     Bm25,
 }
 
-impl Weighting {
-    const NAMES: [(&str, Self); 5] = [
-        ("count", Self::Count),
-        ("binary", Self::Binary),
-        ("tfidf", Self::Tfidf),
-        ("smooth-tfidf", Self::SmoothTfidf),
-        ("bm25", Self::Bm25),
-    ];
-}
-
-impl FromStr for Weighting {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let found = Self::NAMES.into_iter().find(|(known, _)| *known == name.replace('_', "-"));
-        let remedy = "choose count, binary, tfidf, smooth-tfidf or bm25";
-        found.map(|(_, weighting)| weighting).ok_or_else(|| Error::option("weighting", remedy))
-    }
-}
-
-impl fmt::Display for Weighting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Self::NAMES.iter().filter(|(_, each)| each == self).try_for_each(|(name, _)| f.pad(name))
-    }
-}
+named!(Weighting, "weighting", [
+    Count: "count",
+    Binary: "binary",
+    Tfidf: "tfidf",
+    SmoothTfidf: "smooth-tfidf",
+    Bm25: "bm25",
+]);
 
 /// A number of documents. It is parsed from `5`, `0.9` or `90%`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

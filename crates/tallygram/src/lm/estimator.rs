@@ -1,11 +1,9 @@
 //! The estimators by name, and their settings.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
 use super::description::Rule;
+use crate::names::named;
 use crate::{Error, Result};
 
 /// How counts become probabilities. c(h w) is the count of the word w after the context h, c(h)
@@ -41,36 +39,6 @@ pub enum Smoothing {
 }
 
 impl Smoothing {
-    /// Every one.
-    pub const ALL: [Self; 10] = [
-        Self::Mle,
-        Self::AddOne,
-        Self::PosteriorMean,
-        Self::Map,
-        Self::HeldOut,
-        Self::KneserNey,
-        Self::Dirichlet,
-        Self::WittenBell,
-        Self::Katz,
-        Self::StupidBackoff,
-    ];
-
-    /// What users call it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mle => "mle",
-            Self::AddOne => "add-one",
-            Self::PosteriorMean => "posterior-mean",
-            Self::Map => "map",
-            Self::HeldOut => "held-out",
-            Self::KneserNey => "kneser-ney",
-            Self::Dirichlet => "dirichlet",
-            Self::WittenBell => "witten-bell",
-            Self::Katz => "katz",
-            Self::StupidBackoff => "stupid-backoff",
-        }
-    }
-
     /// Whether it applies a formula to the counts of a single context.
     pub fn uses_one_context(self) -> bool {
         matches!(self, Self::Mle | Self::AddOne | Self::PosteriorMean | Self::Map | Self::HeldOut)
@@ -82,22 +50,18 @@ impl Smoothing {
     }
 }
 
-impl FromStr for Smoothing {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let unknown = || {
-            Error::option("smoothing", format!("choose {}", Self::ALL.map(Self::name).join(", ")))
-        };
-        Self::ALL.into_iter().find(|known| known.name() == name).ok_or_else(unknown)
-    }
-}
-
-impl fmt::Display for Smoothing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+named!(Smoothing, "smoothing", [
+    Mle: "mle",
+    AddOne: "add-one",
+    PosteriorMean: "posterior-mean",
+    Map: "map",
+    HeldOut: "held-out",
+    KneserNey: "kneser-ney",
+    Dirichlet: "dirichlet",
+    WittenBell: "witten-bell",
+    Katz: "katz",
+    StupidBackoff: "stupid-backoff",
+]);
 
 /// A way of smoothing with its settings. A setting that it does not have is an error.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

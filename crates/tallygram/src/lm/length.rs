@@ -1,13 +1,11 @@
 //! The two ways of accounting for the length of a sentence.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::names::named;
 use crate::stats::estimate;
-use crate::{Error, Result};
 
 /// How a model accounts for the length of a sentence. Either way that is one predicted token.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,21 +17,7 @@ pub enum Length {
     Direct,
 }
 
-impl FromStr for Length {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let found =
-            [Self::EndMarker, Self::Direct].into_iter().find(|known| known.to_string() == name);
-        found.ok_or_else(|| Error::option("length", "choose end-marker or direct"))
-    }
-}
-
-impl fmt::Display for Length {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Direct { "direct" } else { "end-marker" })
-    }
-}
+named!(Length, "length", [EndMarker: "end-marker", Direct: "direct"]);
 
 /// A distribution over lengths: some mass on those that were seen, and the rest geometric. A
 /// mixture of models has a geometric part from each.

@@ -1,12 +1,11 @@
 //! The five estimates by name, for a whole vector of counts.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 
 use super::invalid::{check_counts, check_length};
 use super::{Categorical, Dirichlet, Invalid, estimate};
-use crate::{Error, Result};
+use crate::Result;
+use crate::names::named;
 
 /// A way from counts to probabilities. The formulas are in [`estimate`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,21 +23,6 @@ pub enum Estimator {
 }
 
 impl Estimator {
-    /// Every one.
-    pub const ALL: [Self; 5] =
-        [Self::Mle, Self::AddOne, Self::PosteriorMean, Self::Map, Self::HeldOut];
-
-    /// What users call it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mle => "mle",
-            Self::AddOne => "add-one",
-            Self::PosteriorMean => "posterior-mean",
-            Self::Map => "map",
-            Self::HeldOut => "held-out",
-        }
-    }
-
     /// The one that is meant by someone who names none, but may give an α or held-out counts.
     pub fn suggested(has_alpha: bool, has_held_out: bool) -> Self {
         match (has_alpha, has_held_out) {
@@ -91,21 +75,13 @@ pub(super) fn above_one(outcome: usize, count: f64, alpha: f64) -> Result<f64, I
     Ok((count.max(alpha) - 1.0 + count.min(alpha)).max(0.0))
 }
 
-impl FromStr for Estimator {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|known| known.name() == name).ok_or_else(|| {
-            Error::option("smoothing", format!("choose {}", Self::ALL.map(Self::name).join(", ")))
-        })
-    }
-}
-
-impl fmt::Display for Estimator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+named!(Estimator, "smoothing", [
+    Mle: "mle",
+    AddOne: "add-one",
+    PosteriorMean: "posterior-mean",
+    Map: "map",
+    HeldOut: "held-out",
+]);
 
 /// The outcomes that share a training count, and so a held-out estimate.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
