@@ -152,6 +152,7 @@ fn mistakes_are_found_before_any_work() {
         ("in --keep 1 -o in/kept", "overlaps the input"),
         ("in/a.jsonl --keep 1 -o in", "is also an input"),
         ("in --keep 1 --rejected in/a.jsonl", "is also an input"),
+        ("in --keep 1 -o s3://bucket/kept/", "is a URL"),
         ("in in --keep 1 -o out", "two inputs"),
         ("- --keep 1 -o out/", "a pipe"),
     ] {

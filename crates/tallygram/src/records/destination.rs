@@ -59,6 +59,13 @@ impl Destination {
         }
         let (mut folders, mut files) = (Vec::new(), Vec::new());
         for (index, &path) in outputs.iter().enumerate() {
+            // As a path, `s3://bucket/` would be a new folder `s3:` on this machine.
+            if path.to_string_lossy().contains("://") {
+                return Err(Error::option(
+                    "output",
+                    format!("{} is a URL. Give a path", path.display()),
+                ));
+            }
             let is_folder = is_folder(path, input);
             folders.push(is_folder.then(|| path.to_owned()));
             if is_folder {
