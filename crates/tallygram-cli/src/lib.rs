@@ -108,7 +108,8 @@ mod tests {
             return command.get_subcommands().for_each(check_examples);
         }
         let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-        let help = help.replace("\\\n", "");
+        // Parsing reads a SentencePiece file, and this one does not exist.
+        let help = help.replace("\\\n", "").replace("sentencepiece:en.sp.model", "words");
         let examples = Vec::from_iter(help.lines().filter(|line| line.starts_with("  tallygram ")));
         assert!(!examples.is_empty(), "{} has no example", command.get_name());
         for example in examples {
