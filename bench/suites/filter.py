@@ -108,7 +108,7 @@ def compare(
 def memory(folder: Path) -> None:
     """Ten gigabytes are ten links to the one."""
     table = Table("`--keep 30%`", "Peak memory beyond the model", "Target")
-    for tokens, gigabytes in [("pieces", 1), ("words", 1), ("words", 10)]:
+    for tokens, gigabytes in [("pieces", 1), ("pieces", 10), ("words", 1), ("words", 10)]:
         (folder / "in").mkdir()
         for shard in range(gigabytes):
             (folder / f"in/{shard}.jsonl").symlink_to(folder / "crawl.jsonl")
