@@ -60,9 +60,16 @@ def run(command: str, folder: Path, watch: Callable[[int], None] | None = None) 
     """
     path = os.pathsep.join([str(RELEASE), str(RELEASE / "examples"), str(PEERS / "bin")])
     env = os.environ | {"PATH": path + os.pathsep + os.environ["PATH"]}
-    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+    with (
+        tempfile.TemporaryFile("w+") as stdout,
+        tempfile.TemporaryFile("w+") as stderr,
+        tempfile.NamedTemporaryFile("w+") as peak,
+    ):
         start = time.perf_counter()
         shell = ["bash", "-o", "pipefail", "-c", command]
+        # A child starts with its parent's peak of memory, so a small parent goes between.
+        if not watch:
+            shell = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak.name}", *shell]
         process = subprocess.Popen(shell, cwd=folder, env=env, stdout=stdout, stderr=stderr)
         while True:
             finished, status, usage = os.wait4(process.pid, os.WNOHANG if watch else 0)
@@ -74,7 +81,9 @@ def run(command: str, folder: Path, watch: Callable[[int], None] | None = None) 
         process.returncode = os.waitstatus_to_exitcode(status)
         stdout.seek(0)
         stderr.seek(0)
-        result = Run(seconds, usage.ru_maxrss * 1024, stdout.read(), stderr.read())
+        result = Run(
+            seconds, int(peak.read() or usage.ru_maxrss) * 1024, stdout.read(), stderr.read()
+        )
     if process.returncode:
         raise SystemExit(f"{command} failed:\n{result.stderr[-2000:]}")
     return result

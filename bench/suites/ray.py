@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import CORPORA, REPO, quote, run, unpack_wheel
+from harness import CORPORA, REPO, ROOT, quote, run, unpack_wheel
 from suites import filter as filtering
 from suites import lm_large
 
@@ -43,6 +43,8 @@ def split(whole: Path, shards: Path, suffix: str) -> None:
 
 def on_ray(script: str, folder: Path) -> None:
     python = run(quote(REPO / "scripts/dev-python"), folder).stdout.strip() + "/python"
-    confined = f"PYTHONPATH=$PWD/wheel {quote(REPO / 'scripts/loopback-only')}"
+    # That script gives its command another home folder.
+    settings = f"BENCH_DIR={quote(ROOT)} PYTHONPATH=$PWD/wheel"
+    confined = f"{settings} {quote(REPO / 'scripts/loopback-only')}"
     command = f"{confined} {quote(Path(python))} {quote(REPO / 'bench')}/{script}"
     print(run(command, folder).stdout, end="", flush=True)
