@@ -53,10 +53,11 @@ impl Aligner {
         settings: Settings,
         runtime: &Runtime,
     ) -> Result<Self> {
-        if pairs.with_empty_side() == pairs.len() {
+        let whole_pairs = pairs.len() - pairs.with_empty_side();
+        if whole_pairs == 0 {
             return Err(Problem::NoPairs.in_file(Path::new(Pairs::NAME)));
         }
-        let iterations = options.iterations_for(pairs.len() - pairs.with_empty_side());
+        let iterations = options.iterations_for(whole_pairs);
         let options = AlignOptions { iterations: Some(iterations), ..options };
         let model = if options.algorithm == Algorithm::Hmm {
             Model::Hmm(Box::new(Hmm::train(pairs, iterations, runtime)?))

@@ -89,10 +89,7 @@ impl Gold {
             all.push(&mut row);
         }
         let is_at_start = |link: &Link| link.source == 0 || link.target == 0;
-        if all.len() - all.blank_at_end() >= 10
-            && !all.iter().flatten().any(is_at_start)
-            && all.count() >= 100
-        {
+        if all.filled() >= 10 && !all.iter().flatten().any(is_at_start) && all.count() >= 100 {
             return Err(Problem::GoldFromOne.in_file(name));
         }
         Ok(Self { sure, possible: all })
@@ -106,8 +103,7 @@ impl Gold {
         pairs: Option<&Pairs>,
         placement: Placement,
     ) -> Result<Range<usize>> {
-        let (all, filled) =
-            (self.possible.len(), self.possible.len() - self.possible.blank_at_end());
+        let (all, filled) = (self.possible.len(), self.possible.filled());
         let Some(last) = links.len().checked_sub(filled) else {
             let problem = Problem::TooMuchGold { gold: filled, pairs: links.len() };
             return Err(problem.in_file(self.possible.name()));
@@ -206,7 +202,7 @@ impl Gold {
 impl Links {
     /// The index among `pairs` of the first that these links describe, all within their sentences.
     pub fn locate(&self, pairs: &Pairs, placement: Placement) -> Result<usize> {
-        let Some(last) = pairs.len().checked_sub(self.len() - self.blank_at_end()) else {
+        let Some(last) = pairs.len().checked_sub(self.filled()) else {
             let (lines, other_lines) = (self.len() as u64, pairs.len() as u64);
             return Err(Problem::LengthsDiffer { lines, other: "the text".into(), other_lines }
                 .in_file(self.name()));

@@ -100,6 +100,11 @@ impl Links {
             .in_file(self.name())
     }
 
+    /// How many pairs there are up to the last that has a link.
+    pub(super) fn filled(&self) -> usize {
+        self.len() - self.blank_at_end()
+    }
+
     /// How many pairs at the end have no links.
     pub(super) fn blank_at_end(&self) -> usize {
         self.iter().rev().take_while(|links| links.is_empty()).count()

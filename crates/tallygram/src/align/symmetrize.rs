@@ -31,9 +31,7 @@ named!(Symmetrization, "method", [
 impl Symmetrization {
     /// Combines the links of each pair. Both have the source position first.
     pub fn apply(self, forward: &Links, reverse: &Links) -> Result<Links> {
-        let ends = [forward, reverse].map(|links| links.len() - links.blank_at_end());
-        let pairs = forward.len().min(reverse.len());
-        if ends.iter().any(|&end| end > pairs) {
+        if forward.filled().max(reverse.filled()) > forward.len().min(reverse.len()) {
             return Err(forward.out_of_step(reverse));
         }
         let (mut combiner, mut combined) = (Combiner::default(), Links::default());
