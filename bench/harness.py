@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parent.parent
 ROOT = Path(os.environ.get("BENCH_DIR", Path.home() / ".cache/text-bench"))
 CORPORA = ROOT / "corpora"
+WIDE = CORPORA / "wide"
 PEERS = ROOT / "peers"
 PEER_PYTHON = PEERS / "venv/bin/python"
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")) / "release"
@@ -23,7 +25,7 @@ DATATROVE = ("datatrove==0.10.1", "fasteners", "regex", "sentencepiece")
 
 def prepare() -> None:
     """Installs the peers, builds the corpora, and builds tallygram. Each is done only once."""
-    for script in ("get-corpora", "get-peers"):
+    for script in ("get-corpora", "get-wide-corpora", "get-peers"):
         subprocess.run([REPO / "bench" / script], check=True, stdout=subprocess.DEVNULL)
     build = ["cargo", "build", "--release", "--locked", "--bins", "--examples"]
     subprocess.run(build, check=True, cwd=REPO)
@@ -98,7 +100,13 @@ def median_run(command: str, folder: Path, times: int) -> Run:
 
 
 def unpack_wheel(folder: Path) -> None:
-    """Builds the package into `wheel` there, for the peers' Python to import."""
+    """Builds the package into `wheel` there, for the peers' Python to import.
+
+    $TALLYGRAM_PACKAGE may name the folder of one that is built already.
+    """
+    if built := os.environ.get("TALLYGRAM_PACKAGE"):
+        shutil.copytree(built, folder / "wheel", dirs_exist_ok=True)
+        return
     wheel = run(f"{quote(REPO / 'scripts/build-wheel')} release", folder).stdout.strip()
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder / "wheel")
