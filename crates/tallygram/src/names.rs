@@ -1,8 +1,8 @@
 //! Settings that users choose by name.
 
-/// Gives an enum its names: `ALL`, `name`, `FromStr` and `Display`.
+/// Gives an enum its names: `ALL`, `name`, `FromStr` and `Display`. A name may have aliases.
 macro_rules! named {
-    ($kind:ident, $option:literal, [$($variant:ident: $name:literal),+ $(,)?]) => {
+    ($kind:ident, $option:literal, [$($variant:ident: $name:literal $(| $alias:literal)*),+ $(,)?]) => {
         impl $kind {
             /// Every one.
             pub const ALL: [Self; [$($name),+].len()] = [$(Self::$variant),+];
@@ -19,9 +19,10 @@ macro_rules! named {
             type Err = $crate::Error;
 
             fn from_str(name: &str) -> $crate::Result<Self> {
-                Self::ALL.into_iter().find(|known| known.name() == name).ok_or_else(|| {
-                    $crate::Error::option($option, format!("choose {}", [$($name),+].join(", ")))
-                })
+                match name {
+                    $($name $(| $alias)* => Ok(Self::$variant),)+
+                    _ => Err($crate::names::unknown($option, &[$($name),+])),
+                }
             }
         }
 
@@ -34,3 +35,12 @@ macro_rules! named {
 }
 
 pub(crate) use named;
+
+/// The error for a name that is none of these.
+pub(crate) fn unknown(option: &'static str, names: &[&str]) -> crate::Error {
+    let listed = match names {
+        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    };
+    crate::Error::option(option, format!("choose {listed}"))
+}

@@ -3,12 +3,16 @@
 //! Every [`Tokenizer`] rewrites text so that white space separates its tokens. One vectorised
 //! splitter and one vocabulary then serve them all.
 
+pub(crate) mod char_cache;
+pub(crate) mod lowercase;
 mod normalize;
 mod record;
 mod sentencepiece;
 mod split;
+mod symbols;
 mod tokenizer;
 mod vocabulary;
+pub(crate) mod words;
 
 pub use normalize::Normalize;
 pub use sentencepiece::SentencePiece;

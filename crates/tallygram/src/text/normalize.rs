@@ -1,7 +1,5 @@
 //! The two ways in which text is rewritten before CCNet's models score it.
 
-use std::fmt;
-use std::str::FromStr;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +8,7 @@ use unicode_normalization::char::{canonical_combining_class, decompose_canonical
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::leading;
-use crate::{Error, Result};
+use crate::names::named;
 
 /// Strips a text, puts it in lower case, drops its accents, turns its digits to `0` and some
 /// punctuation to ASCII, and deletes its control characters, newlines included.
@@ -24,23 +22,7 @@ pub enum Normalize {
     Datatrove,
 }
 
-impl FromStr for Normalize {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "ccnet" => Ok(Self::Ccnet),
-            "datatrove" => Ok(Self::Datatrove),
-            _ => Err(Error::option("normalize", "choose ccnet or datatrove")),
-        }
-    }
-}
-
-impl fmt::Display for Normalize {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Ccnet { "ccnet" } else { "datatrove" })
-    }
-}
+named!(Normalize, "normalize", [Ccnet: "ccnet", Datatrove: "datatrove"]);
 
 /// What becomes of a character.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,14 +1,13 @@
 //! The ways of cutting text into tokens.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
-use unicode_segmentation::UnicodeSegmentation;
 
+use super::lowercase::push_lowercase;
+use super::symbols::{push_chars, push_letters};
+use super::words::push_words;
 use super::{Normalize, SentencePiece, Separators};
 use crate::input::Decoded;
 use crate::{Error, Result};
@@ -153,22 +152,26 @@ impl Tokenizer {
         if *self == Self::default() {
             return texts.into_iter().for_each(|text| out.extend([text, "\n"]));
         }
-        let (mut normalized, mut encoder) = (String::new(), None);
+        let (mut normalized, mut lowered, mut encoder) = (String::new(), String::new(), None);
         for mut text in texts {
             if let Some(rules) = self.normalize {
                 rules.apply(text, &mut normalized);
                 text = &normalized;
             }
-            for line in text.split('\n') {
-                let line =
-                    if self.lowercase { Cow::Owned(line.to_lowercase()) } else { line.into() };
+            for mut line in text.split('\n') {
+                if self.lowercase && self.tokens != Tokens::Whitespace {
+                    lowered.clear();
+                    push_lowercase(line, &mut lowered);
+                    line = &lowered;
+                }
                 match &self.tokens {
-                    Tokens::Whitespace => out.push_str(&line),
-                    Tokens::Words => chunks(&line).for_each(|chunk| push_words(chunk, out)),
-                    Tokens::Chars => Symbols::new(out).push_line(&line, Symbols::push_chars),
-                    Tokens::Letters => Symbols::new(out).push_line(&line, Symbols::push_letters),
+                    Tokens::Whitespace if self.lowercase => push_lowercase(line, out),
+                    Tokens::Whitespace => out.push_str(line),
+                    Tokens::Words => push_words(line, out),
+                    Tokens::Chars => push_chars(line, out),
+                    Tokens::Letters => push_letters(line, out),
                     Tokens::SentencePiece(pieces) => {
-                        let line = line.strip_suffix('\r').unwrap_or(&line);
+                        let line = line.strip_suffix('\r').unwrap_or(line);
                         encoder.get_or_insert_with(|| pieces.encoder()).push_line(line, out);
                     }
                 }
@@ -180,75 +183,13 @@ impl Tokenizer {
 
 /// What lies between the ASCII white space of a text.
 pub(crate) fn chunks(text: &str) -> impl Iterator<Item = &str> {
-    let separates = |c| u8::try_from(c).is_ok_and(|byte| Separators::Text.contains(byte));
-    text.split(separates).filter(|chunk| !chunk.is_empty())
-}
-
-fn push_words(chunk: &str, out: &mut String) {
-    let whole = chunk.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    if whole || matches!(chunk, UNKNOWN | SENTENCE_START | SENTENCE_END) {
-        out.extend([chunk, " "]);
-    } else {
-        chunk.unicode_words().for_each(|word| out.extend([word, " "]));
-    }
-}
-
-/// Writes one line's characters or letters, with one space token for each gap between them.
-struct Symbols<'a> {
-    out: &'a mut String,
-    started: bool,
-    gap: bool,
-}
-
-impl<'a> Symbols<'a> {
-    fn new(out: &'a mut String) -> Self {
-        Self { out, started: false, gap: false }
-    }
-
-    fn push_line(&mut self, line: &str, push_chunk: impl Fn(&mut Self, &str)) {
-        for chunk in chunks(line) {
-            self.gap = true;
-            match chunk {
-                SENTENCE_START | SENTENCE_END => self.out.extend([chunk, " "]),
-                UNKNOWN => {
-                    self.close_gap();
-                    self.out.extend([chunk, " "]);
-                }
-                _ => push_chunk(self, chunk),
-            }
-        }
-    }
-
-    fn push_chars(&mut self, chunk: &str) {
-        chunk.chars().for_each(|c| self.push(c));
-    }
-
-    fn push_letters(&mut self, chunk: &str) {
-        let push = |c: char| match c.to_ascii_lowercase() {
-            letter @ 'a'..='z' => self.push(letter),
-            _ => self.gap = true,
-        };
-        if chunk.is_ascii() {
-            chunk.chars().for_each(push);
-        } else {
-            chunk.nfkd().filter(|&c| !is_combining_mark(c)).for_each(push);
-        }
-    }
-
-    #[inline]
-    fn push(&mut self, symbol: char) {
-        self.close_gap();
-        self.out.push(symbol);
-        self.out.push(' ');
-    }
-
-    #[inline]
-    fn close_gap(&mut self) {
-        if self.gap && self.started {
-            self.out.extend([SPACE, " "]);
-        }
-        (self.started, self.gap) = (true, false);
-    }
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(|&byte| !Separators::Text.contains(byte))?;
+        let length = bytes[start..].iter().position(|&byte| Separators::Text.contains(byte));
+        end = length.map_or(bytes.len(), |length| start + length);
+        Some(&text[start..end])
+    })
 }
 
 #[cfg(test)]
