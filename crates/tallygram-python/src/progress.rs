@@ -53,6 +53,10 @@ impl Progress for Watch {
     fn interrupted(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
     }
+
+    fn watches_pipes(&self) -> bool {
+        true
+    }
 }
 
 /// How the caller asked to hear of progress.

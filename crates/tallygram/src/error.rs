@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// The operating system or a decompressor refused.
-    #[error("cannot {action} {}: {source}", path.display())]
+    #[error("cannot {action} {}: {}", path.display(), without_number(source))]
     Io {
         /// What was being done, such as `read`.
         action: &'static str,
@@ -48,13 +48,26 @@ pub enum Error {
 impl Error {
     /// For `map_err`: turns an I/O failure into an error that names the action and the path.
     pub fn io<'a>(action: &'static str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
-        move |source| Self::Io { action, path: path.to_owned(), source }
+        // A reader that is interrupted can say so only within an I/O error.
+        move |source| {
+            source.downcast().unwrap_or_else(|source| Self::Io {
+                action,
+                path: path.into(),
+                source,
+            })
+        }
     }
 
     /// The error for a setting with a value that makes no sense.
     pub fn option(option: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidOption { option, reason: reason.into() }
     }
+}
+
+/// The system's words for an error, less the `(os error 2)` that Rust adds.
+fn without_number(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split_once(" (os error ").map_or(&*text, |(words, _)| words).to_owned()
 }
 
 /// A file, and a line of it where that is known.
@@ -87,6 +100,11 @@ pub enum Problem {
     NotText(&'static str),
     #[error("the line is longer than the limit of {0} bytes. Put one sentence on each line")]
     LineTooLong(usize),
+    #[error(
+        "the row is longer than the limit of {0} bytes. \
+         If a quote in it is ordinary text, pass --no-quoting"
+    )]
+    RowTooLong(usize),
     #[error("the file is longer than the limit of {0} bytes for one document. Pass --per line")]
     DocumentTooLong(usize),
     #[error("the folder holds no files")]

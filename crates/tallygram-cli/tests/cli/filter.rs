@@ -99,13 +99,17 @@ fn the_counts_add_up() {
 #[test]
 fn tables_keep_their_rows_as_written() {
     let folder = Folder::with_model();
-    let rows =
-        ["id;Text;note", "007;\"the cat\r\nsat\";\"a \"\"b\"\"\"", "8;zebra", "9;the cat sat;x;;"];
-    folder.write("a.csv", format!("\u{feff}A title\r\n{}", rows.join("\r\n")));
+    let rows = [
+        "\u{feff}id;Text;note",
+        "007;\"the cat\r\nsat\";\"a \"\"b\"\"\"",
+        "8;zebra",
+        "9;the cat sat;x;;",
+    ];
+    folder.write("a.csv", rows.join("\r\n").replace("id;", "A title\r\nid;"));
     folder.summary("a.csv a.csv --keep 100% -o all.csv");
     assert_eq!(folder.text("all.csv"), [&rows[..], &rows[1..], &[""]].concat().join("\r\n"));
     folder.summary("a.csv --keep 0% -o none.csv");
-    assert_eq!(folder.ok("lm filter m.tgm none.csv --keep 50%"), "id;Text;note\r\n");
+    assert_eq!(folder.ok("lm filter m.tgm none.csv --keep 50%"), "\u{feff}id;Text;note\r\n");
 
     folder.summary("a.csv --buckets=34%,67% -o b.csv");
     let labelled = format!(
@@ -148,7 +152,7 @@ fn mistakes_are_found_before_any_work() {
         ("in --min-perplexity 9 --max-perplexity 3", "above the highest"),
         ("in --keep 1 -o k.parquet", "records keep their format"),
         ("in clean.txt --keep 1", "clean.txt is not in that of"),
-        ("in --keep 1 -o k.jsonl --rejected ./k.jsonl", "overlaps the output"),
+        ("in --keep 1 -o k.jsonl --rejected ./k.jsonl", "named twice"),
         ("in --keep 1 -o in/kept", "overlaps the input"),
         ("in/a.jsonl --keep 1 -o in", "is also an input"),
         ("in --keep 1 --rejected in/a.jsonl", "is also an input"),

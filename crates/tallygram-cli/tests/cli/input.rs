@@ -58,7 +58,13 @@ fn every_way_of_saving_gives_the_same_model() {
         ("big.txt", utf16(TEXT, u16::to_be_bytes)),
         ("a.jsonl", jsonl().replace('é', "\\u00e9").into()),
         ("a.JSON", format!("\u{feff}{}\r\n{{\"text\":null}}\n{{}}", jsonl()).into()),
+        ("python.jsonl", jsonl().replace("[1,", "[NaN, -Infinity, \"\\\"\\ud83d\",").into()),
         ("a.csv", CSV.into()),
+        (
+            "fenced.csv",
+            format!("```csv\ntext,id\n\"{}\",1\n  \n```\n", TEXT.replace('"', "\"\"")).into(),
+        ),
+        ("grouped.csv", format!("Who,,When\n{}", CSV.replace("text\n", "text,day\n")).into()),
         (
             "excel.csv",
             format!("\u{feff}{}", CSV.replace("id,text", "ID,Text").replace('\n', "\r\n")).into(),
@@ -80,6 +86,10 @@ fn every_way_of_saving_gives_the_same_model() {
     }
     folder.write("records", jsonl().replace("\"text\":\"", "\"body\":\""));
     assert_reads_as_clean(&folder, "records --format jsonl --field body");
+    let nested =
+        json!({"post": null}).to_string() + "\n" + &json!({"post": {"en": TEXT}}).to_string();
+    folder.write("nested.jsonl", nested);
+    assert_reads_as_clean(&folder, "nested.jsonl --field post.en");
 }
 
 #[test]
@@ -158,6 +168,48 @@ fn bytes_that_are_not_utf8_have_two_ways_out() {
 }
 
 #[test]
+fn half_a_surrogate_pair_in_utf16_is_not_taken_for_a_character() {
+    let folder = Folder::with_model();
+    let mut bytes = utf16(&format!("\u{fffd}\n{TEXT}"), u16::to_le_bytes);
+    folder.write("a.txt", &bytes);
+    assert_eq!(folder.json("lm eval m.tgm a.txt")[0]["oov"], 1);
+    bytes[2..4].copy_from_slice(&0xd83d_u16.to_le_bytes());
+    folder.write("a.txt", &bytes);
+    folder.fails("lm eval m.tgm a.txt", 1, &["line 1: not valid UTF-16LE"]);
+    assert_reads_as_clean(&folder, "a.txt --skip-invalid");
+}
+
+#[test]
+fn a_table_that_is_written_back_opens_in_excel_as_it_did() {
+    let folder = Folder::with_model();
+    let marked = format!("\u{feff}{CSV}");
+    for (bytes, options, expected) in [
+        (CSV.into(), "", CSV),
+        (marked.clone().into(), "", &marked),
+        (utf16(CSV, u16::to_le_bytes), "", &marked),
+        (latin1(CSV), " --encoding latin1", &marked),
+    ] {
+        folder.write("a.csv", bytes);
+        folder.ok(&format!("lm filter m.tgm a.csv --keep 100% -o b.csv{options}"));
+        assert_eq!(folder.read("b.csv"), expected.as_bytes());
+    }
+    folder.write("a.csv", latin1("text,café\na,1\n"));
+    folder.fails("lm filter m.tgm a.csv --keep 100%", 1, &["line 1: not valid UTF-8"]);
+}
+
+#[test]
+fn many_small_files_are_read_in_order() {
+    let folder = Folder::with_model();
+    // A few are too long to be fetched ahead.
+    let text = |n: usize| "the cat ".repeat(if n % 100 == 7 { 5000 } else { n % 50 }) + "\n";
+    (0..600).for_each(|n| folder.write(&format!("in/{n:03}"), text(n)));
+    folder.write("all.txt", String::from_iter((0..600).map(text)));
+    assert!(folder.ok("lm score m.tgm in") == folder.ok("lm score m.tgm all.txt"));
+    folder.write("in/555", b"a\n\xff");
+    folder.fails("lm eval m.tgm in", 1, &["in/555, line 2"]);
+}
+
+#[test]
 fn records_that_cannot_be_read_name_the_cause() {
     let folder = Folder::with_model();
     for (name, content, expected) in [
@@ -175,6 +227,8 @@ fn records_that_cannot_be_read_name_the_cause() {
         ("a.tsv", "id\ttext\n1\t\" Hi \" she said\n", "--no-quoting"),
         ("a.jsonl", "\n{}\n{\"body\":1}", "line 2: no field \"text\""),
         ("a.txt", "t\0h\0e\0 \0c\0a\0t\0", "--encoding utf-16le"),
+        ("a.jsonl", "{\"post\":{\"en\":\"a\"},\"n\":NaN}", "among [\"post.en\", \"n\"]"),
+        ("a.csv", "PK\x03\x04", "Excel"),
         ("a.parquet", "PAR1 and no more", "not readable as Parquet"),
     ] {
         folder.write(name, content);
@@ -202,6 +256,11 @@ fn scored_records_keep_their_fields() {
         (&rows[0]["tokens"], &rows[1]["id"], &rows[1]["text"]),
         (&json!(8), &json!("2"), &json!("a cat, \"sat\""))
     );
+    folder.write("a.jsonl", "{\"text\":\"NaN\",\"n\":NaN}");
+    assert!(folder.ok("lm score m.tgm a.jsonl --json").starts_with("{\"text\":\"NaN\",\"n\":NaN,"));
+    folder.write("a.csv", "n,text,n,n.1\n1,a,2,3");
+    let row = &folder.json("lm score m.tgm a.csv")[0];
+    assert_eq!([&row["n"], &row["n.2"], &row["n.1"]], ["1", "2", "3"]);
     folder.write("a.parquet", parquet());
     let rows = folder.json("lm score m.tgm a.parquet");
     assert_eq!(

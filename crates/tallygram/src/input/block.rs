@@ -7,10 +7,13 @@ use std::sync::Arc;
 use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 
+use super::Request;
 use super::labels::Labels;
-use super::reader::Request;
-use super::{Cells, Compression, Format, TableHead, json};
+use super::{Cells, Compression, Encoding, Format, TableHead, json};
 use crate::{Problem, Result};
+
+/// A block of this size holds a huge line, which should not be in memory twice.
+const HUGE_BYTES: usize = 16 * super::BLOCK_BYTES;
 
 /// What was left out of the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +67,7 @@ pub(crate) struct Block {
     /// Lines that are still to be decoded. Tables are decoded as they are read, and have none.
     pub(super) raw: Vec<u8>,
     pub(super) format: Format,
+    pub(super) encoding: Encoding,
     pub(super) path: PathBuf,
     pub(super) first_line: u64,
     /// How many records of the input come before its own, if records were asked for.
@@ -94,6 +98,9 @@ impl Block {
             Format::Text => self.decode_text(request)?,
             Format::JsonLines => json::decode(self, request)?,
             Format::Csv | Format::Tsv | Format::Parquet => {}
+        }
+        if self.raw.len() > HUGE_BYTES {
+            self.raw = Vec::new();
         }
         Ok(&self.decoded)
     }
@@ -127,26 +134,32 @@ impl Block {
     }
 
     fn decode_text(&mut self, request: &Request) -> Result<()> {
-        let encoding = request.options.encoding;
-        if let Some(kind) = foreign_kind(&self.raw).filter(|_| self.first_line == 1) {
-            return Err(Problem::NotText(kind).in_file(&self.path));
+        if self.first_line == 1 {
+            check_is_text(&self.raw).map_err(|problem| problem.in_file(&self.path))?;
         }
-        if request.added_fields.is_none()
-            && let Some(text) = encoding.validate(&self.raw)
-        {
-            self.decoded.text.push_str(text);
+        if self.take_text() {
+            if request.added_fields.is_some() {
+                self.decoded.find_lines();
+            }
             return Ok(());
         }
         for (number, line) in (self.first_line..).zip(lines_of(&self.raw)) {
-            match encoding.validate(line) {
-                Some(line) => self.decoded.push(Some(line), ""),
-                None => {
-                    let error = Problem::InvalidEncoding(encoding.name()).at(&self.path, number);
-                    self.decoded.reject(error, request)?;
-                }
+            match self.encoding.validate(line) {
+                Ok(line) => self.decoded.push(Some(line), ""),
+                Err(problem) => self.decoded.reject(problem.at(&self.path, number), request)?,
             }
         }
         Ok(())
+    }
+
+    /// Takes all the lines as the text, if all are valid.
+    fn take_text(&mut self) -> bool {
+        if self.raw.len() <= HUGE_BYTES {
+            let text = self.encoding.validate(&self.raw);
+            return text.map(|text| self.decoded.text.push_str(text)).is_ok();
+        }
+        let text = String::from_utf8(std::mem::take(&mut self.raw));
+        text.map(|text| self.decoded.text = text).map_err(|e| self.raw = e.into_bytes()).is_ok()
     }
 }
 
@@ -172,9 +185,10 @@ impl Decoded {
     }
 
     pub(super) fn clear(&mut self) {
-        self.text.clear();
-        self.fields.clear();
-        self.rows.clear();
+        for buffer in [&mut self.text, &mut self.fields, &mut self.rows] {
+            buffer.clear();
+            buffer.shrink_to(HUGE_BYTES);
+        }
         self.records.clear();
         self.columns.clear();
         self.skipped = Skipped::default();
@@ -193,13 +207,26 @@ impl Decoded {
     pub(super) fn push(&mut self, text: Option<&str>, fields: &str) {
         let (text_start, fields_start) = (self.text.len(), self.fields.len());
         match text {
-            Some(text) => self.text.extend([text, "\n"]),
+            Some(text) => {
+                self.text.reserve(text.len() + 1);
+                self.text.extend([text, "\n"]);
+            }
             None => self.skipped.without_text += 1,
         }
         self.fields.push_str(fields);
         let (text, fields) = (text_start..self.text.len(), fields_start..self.fields.len());
         self.records.push(Extents { text, fields, row: 0..0, is_valid: true });
         self.labels.push(false);
+    }
+
+    /// Makes each line of the text a record.
+    fn find_lines(&mut self) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', self.text.as_bytes()) {
+            let text = std::mem::replace(&mut start, end + 1)..end + 1;
+            self.records.push(Extents { text, is_valid: true, ..Extents::default() });
+            self.labels.push(false);
+        }
     }
 
     /// Gives the latest record its row, and so many more separators.
@@ -224,19 +251,21 @@ impl Decoded {
     }
 }
 
-/// What a file that starts with these bytes is, and what to do about it, if it is not text.
-fn foreign_kind(start: &[u8]) -> Option<&'static str> {
-    let start = &start[..start.len().min(64)];
+/// Refuses a file that starts with these bytes, if they show what else than text it is.
+pub(super) fn check_is_text(start: &[u8]) -> Result<(), Problem> {
     let zeros_from = |first| {
         start.len() >= 12 && start.iter().skip(first).step_by(2).take(6).all(|&byte| byte == 0)
     };
-    match Compression::of_content(start) {
-        _ if zeros_from(0) != zeros_from(1) => {
-            Some("UTF-16. Pass --encoding utf-16le, or utf-16be")
+    let kind = match (start, Compression::of_content(start)) {
+        ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
+            "an Excel or Word file, or a zip archive. Save it as CSV or text, or unpack it"
         }
-        Compression::None | Compression::Bzip2 => None,
-        _ => Some("compressed data. Give it the right extension, or a --format such as text.gz"),
-    }
+        ([b'P', b'A', b'R', b'1', 0x15, ..], _) => "Parquet. Pass --format parquet",
+        _ if zeros_from(0) != zeros_from(1) => "UTF-16. Pass --encoding utf-16le, or utf-16be",
+        (_, Compression::None | Compression::Bzip2) => return Ok(()),
+        _ => "compressed data. Give it the right extension, or a --format such as text.gz",
+    };
+    Err(Problem::NotText(kind))
 }
 
 /// The lines of a block, without their newlines.

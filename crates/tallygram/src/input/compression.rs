@@ -2,9 +2,10 @@
 
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::str::FromStr;
 
-use crate::{Error, Result};
+use super::bzip2::Bzip2Reader;
+use crate::Runtime;
+use crate::names::named;
 
 /// How a file is compressed. A file may hold several members, one after another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -20,6 +21,10 @@ pub enum Compression {
     /// `.bz2`
     Bzip2,
 }
+
+named!(Compression, "compression", [
+    Gzip: "gz", Zstd: "zst" | "zstd", Xz: "xz", Bzip2: "bz2", None: "none",
+]);
 
 /// The window of `zstd --long=31`, which large public corpora are compressed with.
 const ZSTD_MAX_WINDOW_LOG: u32 = if usize::BITS >= 64 { 31 } else { 30 };
@@ -49,15 +54,16 @@ impl Compression {
         }
     }
 
-    pub(crate) fn decompress(
+    pub(super) fn decompress(
         self,
         stored: Box<dyn Read + Send>,
+        runtime: &Runtime,
     ) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::None => stored,
             Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(stored)),
             Self::Xz => Box::new(liblzma::read::XzDecoder::new_multi_decoder(stored)),
-            Self::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(stored)),
+            Self::Bzip2 => Box::new(Bzip2Reader::new(stored, runtime)),
             Self::Zstd => {
                 let mut decoder = zstd::Decoder::new(stored)?;
                 decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
@@ -86,21 +92,6 @@ impl Compression {
             }
         };
         Ok(())
-    }
-}
-
-impl FromStr for Compression {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "none" => Ok(Self::None),
-            "gz" => Ok(Self::Gzip),
-            "zst" | "zstd" => Ok(Self::Zstd),
-            "xz" => Ok(Self::Xz),
-            "bz2" => Ok(Self::Bzip2),
-            _ => Err(Error::option("compression", "choose gz, zst, xz, bz2 or none")),
-        }
     }
 }
 

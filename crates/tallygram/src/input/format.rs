@@ -6,7 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Compression;
-use crate::{Error, Result};
+use crate::names::named;
+use crate::{Error, Problem, Result};
 
 /// How a file is laid out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,24 +38,17 @@ impl Format {
     }
 }
 
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "text" | "txt" => Ok(Self::Text),
-            "jsonl" | "json" | "ndjson" => Ok(Self::JsonLines),
-            "csv" => Ok(Self::Csv),
-            "tsv" => Ok(Self::Tsv),
-            "parquet" => Ok(Self::Parquet),
-            _ => Err(Error::option("format", "choose text, jsonl, csv, tsv or parquet")),
-        }
-    }
-}
+named!(Format, "format", [
+    Text: "text" | "txt",
+    JsonLines: "jsonl" | "json" | "ndjson",
+    Csv: "csv",
+    Tsv: "tsv",
+    Parquet: "parquet",
+]);
 
 /// A character encoding, parsed from its WHATWG label, such as `windows-1252`. UTF-8 by default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Encoding(&'static encoding_rs::Encoding);
+pub struct Encoding(pub(super) &'static encoding_rs::Encoding);
 
 impl Default for Encoding {
     fn default() -> Self {
@@ -78,7 +72,7 @@ impl FromStr for Encoding {
 
 impl Serialize for Encoding {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
+        serializer.serialize_str(self.0.name())
     }
 }
 
@@ -89,21 +83,12 @@ impl<'de> Deserialize<'de> for Encoding {
 }
 
 impl Encoding {
-    pub(super) fn name(self) -> &'static str {
-        self.0.name()
+    /// Text that was transcoded from this encoding, unless it had bytes that are not valid in it.
+    pub(super) fn validate(self, transcoded: &[u8]) -> Result<&str, Problem> {
+        simdutf8::basic::from_utf8(transcoded).map_err(|_| self.invalid())
     }
 
-    /// What to transcode from. UTF-8 passes through, so that its faults can be reported.
-    pub(super) fn transcoded(self) -> Option<&'static encoding_rs::Encoding> {
-        Some(self.0).filter(|&encoding| encoding != encoding_rs::UTF_8)
-    }
-
-    /// The text, unless it has bytes that were not valid in this encoding.
-    pub(super) fn validate(self, transcoded: &[u8]) -> Option<&str> {
-        let text = simdutf8::basic::from_utf8(transcoded).ok()?;
-        // Only Unicode's own encodings can hold this character, which stands in for bad bytes.
-        let is_legacy = self.0.output_encoding() != encoding_rs::UTF_8;
-        let replaced = is_legacy && text.contains(char::REPLACEMENT_CHARACTER);
-        (!replaced).then_some(text)
+    pub(super) fn invalid(self) -> Problem {
+        Problem::InvalidEncoding(self.0.name())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
-use super::Stream;
+use super::{Encoding, Stream};
 use crate::{Error, Problem, Result};
 
 /// The longest line, or row of a table, that is read.
@@ -32,6 +32,15 @@ impl Lines {
         }
     }
 
+    /// For a stream of about so many bytes, which a larger block would only be zeroed for.
+    pub(super) fn expecting(self, bytes: Option<usize>) -> Self {
+        Self { block_bytes: bytes.map_or(self.block_bytes, |bytes| bytes.max(1024)), ..self }
+    }
+
+    pub(super) fn encoding(&self) -> Encoding {
+        self.stream.encoding
+    }
+
     /// Replaces `block` by the next lines, each ending in a newline, and returns the number of
     /// the first. It waits only until it has a line, so that a pipe is answered as it is fed.
     pub(crate) fn read(&mut self, block: &mut Vec<u8>) -> Result<Option<u64>> {
@@ -42,12 +51,16 @@ impl Lines {
         block[..filled].copy_from_slice(&self.pending);
         let mut last_newline = memchr::memrchr(b'\n', &block[..filled]);
         while last_newline.is_none() && !self.ended {
-            if filled > MAX_LINE_BYTES {
-                return Err(
-                    Problem::LineTooLong(MAX_LINE_BYTES).at(&self.stream.name, self.next_line)
-                );
+            // Nothing past the longest line and its newline is read, or made room for.
+            let room = (filled + self.block_bytes).min(MAX_LINE_BYTES + 1);
+            if room == filled {
+                let problem = Problem::LineTooLong(MAX_LINE_BYTES);
+                return Err(problem.at(&self.stream.name, self.next_line));
             }
-            block.resize(filled + self.block_bytes, 0);
+            if room > block.capacity() {
+                block.reserve_exact(room + room / 8 - block.len());
+            }
+            block.resize(room, 0);
             let count = match self.stream.bytes.read(&mut block[filled..]) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 read => read.map_err(Error::io("read", &self.stream.name))?,

@@ -1,22 +1,45 @@
 //! Bytes to records: files, folders and pipes, in any supported format, encoding and compression.
 //!
-//! Reading has two halves. A `Reader` cuts the input into `Block`s, one after another, and
-//! does as little as it can. Any thread then decodes a block.
+//! An [`Input`] only names text. Each job that is given one reads it, as a stream.
+//!
+//! ```
+//! use tallygram::input::{Input, InputOptions};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("posts.csv");
+//! # std::fs::write(&path, "id;Body\n1;the cat sat\n").unwrap();
+//! let options = InputOptions { field: "body".into(), ..InputOptions::default() };
+//! let posts = Input::files([&path], options)?;
+//! assert_eq!(posts.paths().count(), 1);
+//!
+//! let in_memory = Input::text("the cat sat\nthe dog sat");
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+
+// Reading has two halves. A `Reader` cuts the input into `Block`s, one after another, and does as
+// little as it can. Any thread then decodes a block.
 
 mod block;
+mod bzip2;
 mod cells;
 mod compression;
 mod format;
+mod header;
 mod json;
+mod json_object;
 mod labels;
 mod line_reader;
 mod lines;
 mod parquet;
 mod parts;
+mod pipe;
 mod reader;
+mod request;
 mod sheet;
+mod small_files;
 mod source;
 mod table;
+mod transcode;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -27,13 +50,14 @@ pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
 pub(crate) use cells::{Cells, Values};
 pub use compression::Compression;
 pub use format::{Encoding, Format};
+pub(crate) use header::TableHead;
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
-pub(crate) use reader::{Keeps, Reader, Request};
+pub(crate) use reader::Reader;
+pub(crate) use request::{Keeps, Request};
 pub(crate) use sheet::{Sheet, SheetRow};
 pub(crate) use source::{Source, Stream};
-pub(crate) use table::TableHead;
 
 use crate::{Error, Problem, Result, Runtime};
 
@@ -44,7 +68,7 @@ pub struct InputOptions {
     pub format: Option<Format>,
     /// The compression of every file. By default, each file's extension decides.
     pub compression: Option<Compression>,
-    /// The field or column of a record that holds its text.
+    /// The field or column of a record that holds its text, or a path to it such as `post.body`.
     pub field: String,
     /// The encoding of files that have no byte-order mark.
     pub encoding: Encoding,
@@ -103,7 +127,7 @@ impl Input {
         Self::of(Source::Memory(text.into().into()))
     }
 
-    /// Text that is made as it is read, one sentence a line. Like a pipe, it can be read once.
+    /// UTF-8 that is made as it is read, one sentence a line. Like a pipe, it can be read once.
     pub fn reader(reader: impl Read + Send + 'static) -> Self {
         Self::of(Source::Reader(source::SharedReader(Arc::new(Mutex::new(reader)))))
     }
@@ -118,11 +142,13 @@ impl Input {
     }
 
     /// Tells each file's compression by its content, as KenLM's programs do.
+    #[doc(hidden)]
     pub fn sniffing_compression(self) -> Self {
         Self { sniffs_compression: true, ..self }
     }
 
     /// Reads as far as the first text, to find a wrong setting early. A pipe is left alone.
+    #[doc(hidden)]
     pub fn check_start(&self) -> Result<()> {
         if self.size().is_none() {
             return Ok(());
@@ -147,18 +173,10 @@ impl Input {
         !self.folders.is_empty() || self.sources.len() > 1
     }
 
-    /// Its text in memory, so that it can be read many times even if it is a pipe.
+    /// The same input, which must have text, to be read many times even if it is a pipe.
     pub(crate) fn buffered(&self, runtime: &Runtime) -> Result<Self> {
-        let mut reader = Reader::new(self, runtime, "Reading");
-        let (request, mut block, mut text) = (reader.request(), Block::default(), String::new());
-        while reader.read(&mut block)?.is_some() {
-            text.push_str(block.decode(&request)?.text());
-        }
-        if text.trim_ascii().is_empty() {
-            Err(self.error(Problem::NoSentences))
-        } else {
-            Ok(Self::text(text))
-        }
+        let input = self.replayable(runtime)?;
+        input.check_start().map(|()| input)
     }
 
     /// The error for a problem with the input as a whole.

@@ -12,7 +12,7 @@ use parquet::file::reader::{FileReader, Length, SerializedFileReader};
 use parquet::record::reader::RowIter;
 use parquet::schema::types::Type;
 
-use super::reader::Request;
+use super::Request;
 use super::{BLOCK_BYTES, Block, Cells, Shape};
 use crate::{Error, Problem, Result, Runtime};
 
@@ -63,13 +63,19 @@ impl ParquetRows {
         let schema = metadata.file_metadata().schema_descr();
         let columns = schema.root_schema().get_fields();
         let names: Vec<_> = columns.iter().map(|column| column.name().to_owned()).collect();
-        let column = request.column_among(&names)?;
-        let text_leaf = (0..schema.num_columns())
-            .find(|&leaf| schema.get_column_root_idx(leaf) == column)
-            .filter(|&leaf| {
-                columns[column].is_primitive() && schema.column(leaf).max_rep_level() == 0
-            })
-            .ok_or_else(|| Problem::FieldNotText(request.options.field.clone()))?;
+        let is_single = |&leaf: &usize| schema.column(leaf).max_rep_level() == 0;
+        let text_leaf = match request.column_among(&names) {
+            Ok(column) => (0..schema.num_columns())
+                .find(|&leaf| schema.get_column_root_idx(leaf) == column)
+                .filter(|leaf| columns[column].is_primitive() && is_single(leaf))
+                .ok_or_else(|| Problem::FieldNotText(request.options.field.clone()))?,
+            Err(Problem::NoSuchField { .. }) => {
+                let leaves = Vec::from_iter((0..schema.num_columns()).filter(is_single));
+                let paths = leaves.iter().map(|&leaf| schema.column(leaf).path().string());
+                leaves[request.column_among(&Vec::from_iter(paths))?]
+            }
+            Err(other) => return Err(other),
+        };
         let (leaves, text) = match request.keeps.own {
             true => (Vec::from_iter(0..schema.num_columns()), text_leaf),
             false => (vec![text_leaf], 0),

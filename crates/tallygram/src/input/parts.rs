@@ -15,7 +15,7 @@ impl Input {
                 return Ok(source.clone());
             }
             runtime.start("Reading", None, Unit::Bytes);
-            let file = Arc::new(source.open(runtime)?.spooled(runtime)?);
+            let file = Arc::new(source.open(runtime)?.spooled()?);
             Ok(Source::Spooled { file, original: Box::new(source.clone()) })
         };
         Ok(self.with_sources(self.sources.iter().map(replayable).collect::<Result<_>>()?))

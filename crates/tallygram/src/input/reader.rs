@@ -1,73 +1,24 @@
 //! Goes through the sources of an input, block by block.
 
 use std::fs::File;
+use std::io::Cursor;
 use std::path::Path;
 
 use super::json::{self, FieldSearch};
 use super::parquet::ParquetRows;
+use super::small_files::SmallFiles;
 use super::table::TableRows;
 use super::{
-    Block, Compression, Format, Input, InputOptions, Lines, MAX_LINE_BYTES, Shape, Skipped, Source,
-    count_lines,
+    Block, Compression, Format, Input, Keeps, Lines, MAX_LINE_BYTES, Request, Shape, Skipped,
+    Source, count_lines,
 };
 use crate::{Error, Problem, Result, Runtime, Unit};
 
 pub(super) const SHORT_BLOCK_BYTES: usize = 32 << 10;
 
-/// What is wanted from the input. Decoding a block needs it too.
-#[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
-    pub(super) options: &'a InputOptions,
-    /// If records are wanted one by one, the names of the fields that will be added to them.
-    pub(super) added_fields: Option<&'a [String]>,
-    /// The field that names a record, if ids are wanted.
-    pub(super) id_field: Option<&'a str>,
-    pub(super) keeps: Keeps,
-}
-
-/// What records keep besides their text.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Keeps {
-    /// Their fields as a JSON object.
-    pub(crate) json: bool,
-    /// Themselves, in their own format.
-    pub(crate) own: bool,
-}
-
-impl<'a> Request<'a> {
-    pub(super) fn new(options: &'a InputOptions) -> Self {
-        Self { options, added_fields: None, id_field: None, keeps: Keeps::default() }
-    }
-
-    pub(super) fn check_clash(&self, field: &str) -> Result<(), Problem> {
-        let clashes = self.added_fields.unwrap_or_default().iter().any(|added| added == field);
-        if clashes { Err(Problem::FieldClash(field.to_owned())) } else { Ok(()) }
-    }
-
-    /// The column that holds the text.
-    pub(super) fn column_among(&self, names: &[String]) -> Result<usize, Problem> {
-        names.iter().try_for_each(|name| self.check_clash(name))?;
-        column_named(&self.options.field, names).ok_or_else(|| self.not_among(names))
-    }
-
-    pub(super) fn id_column_among(&self, names: &[String]) -> Option<usize> {
-        column_named(self.id_field?, names)
-    }
-
-    pub(super) fn not_among(&self, names: &[String]) -> Problem {
-        let found = names.iter().take(40).map(|name| name.chars().take(60).collect()).collect();
-        Problem::NoSuchField { wanted: self.options.field.clone(), found }
-    }
-}
-
-/// The column of that name, else of that name in another case.
-fn column_named(wanted: &str, names: &[String]) -> Option<usize> {
-    let alike = |name: &String| name.trim().to_lowercase() == wanted.to_lowercase();
-    names.iter().position(|name| name == wanted).or_else(|| names.iter().position(alike))
-}
-
 pub(crate) struct Reader<'a> {
     sources: std::slice::Iter<'a, Source>,
+    small_files: SmallFiles,
     current: Option<(&'a Path, Format, OpenSource)>,
     request: Request<'a>,
     runtime: &'a Runtime,
@@ -81,7 +32,7 @@ pub(crate) struct Reader<'a> {
 }
 
 enum OpenSource {
-    Lines(Lines, FieldSearch),
+    Lines(Box<Lines>, FieldSearch),
     Table(Box<TableRows>),
     Parquet(Box<ParquetRows>),
 }
@@ -97,6 +48,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn within_stage(input: &'a Input, runtime: &'a Runtime) -> Self {
         Self {
             sources: input.sources.iter(),
+            small_files: SmallFiles::default(),
             current: None,
             request: Request::new(&input.options),
             records_read: 0,
@@ -119,6 +71,12 @@ impl<'a> Reader<'a> {
     pub(crate) fn keeping(mut self, keeps: Keeps) -> Self {
         self.request.keeps = keeps;
         self
+    }
+
+    /// As [`keeping`](Self::keeping), for records that will be written out and not parsed.
+    pub(crate) fn copying(mut self, keeps: Keeps) -> Self {
+        self.request.is_copying = true;
+        self.keeping(keeps)
     }
 
     /// Makes records know their ids, which are in the given field.
@@ -164,8 +122,10 @@ impl<'a> Reader<'a> {
         if found.is_some() && self.request.added_fields.is_some() {
             block.first_record = self.records_read;
             self.records_read += match block.format {
-                Format::Text => count_lines(&block.raw),
-                Format::JsonLines => json::records_of(&block.raw, 0).count() as u64,
+                Format::Text if !block.is_decoded => count_lines(&block.raw),
+                Format::JsonLines if !block.is_decoded => {
+                    json::records_of(&block.raw, 0).count() as u64
+                }
                 _ => block.decoded.records().len() as u64,
             };
         }
@@ -180,6 +140,9 @@ impl<'a> Reader<'a> {
             if let Some((path, format, open)) = &mut self.current {
                 block.format = *format;
                 (*path).clone_into(&mut block.path);
+                if let OpenSource::Lines(lines, _) = open {
+                    block.encoding = lines.encoding();
+                }
                 match open {
                     OpenSource::Lines(lines, _) if self.takes_whole_files && block.is_text() => {
                         read_whole(lines, block)?;
@@ -220,26 +183,44 @@ impl<'a> Reader<'a> {
                     return Ok(Some(()));
                 }
             }
+            let fetched = self.small_files.next(self.sources.as_slice(), self.runtime)?;
             let Some(source) = self.sources.next() else { return Ok(None) };
-            (self.current, is_first) = (Some(self.open(source)?), true);
+            (self.current, is_first) = (Some(self.open(source, fetched)?), true);
             self.assumes_text = !self.takes_lines
                 && self.request.options.format.is_none()
                 && source.path().is_some_and(|path| Format::named_by(path).is_none());
         }
     }
 
-    fn open(&self, source: &'a Source) -> Result<(&'a Path, Format, OpenSource)> {
+    fn open(
+        &self,
+        source: &'a Source,
+        mut fetched: Option<Vec<u8>>,
+    ) -> Result<(&'a Path, Format, OpenSource)> {
         let (options, name) = (self.request.options, source.name());
         let (format, compression) = (options.format_of(source), options.compression_of(source));
         let format = if self.takes_lines { Format::Text } else { format };
-        let bytes = || match source.open(self.runtime)? {
-            stream if self.sniffs_compression => stream.decompressed_by_content(),
-            stream => stream.decompressed(compression),
+        let length = fetched.as_ref().map(Vec::len).filter(|_| compression == Compression::None);
+        let mut bytes = || {
+            let stream = match fetched.take() {
+                Some(bytes) => source.stream(Box::new(Cursor::new(bytes)), self.runtime),
+                None => source.open(self.runtime)?,
+            };
+            if self.sniffs_compression {
+                stream.decompressed_by_content()
+            } else {
+                stream.decompressed(compression)
+            }
         };
-        let text = || bytes()?.decoded(options.encoding);
+        // Only a file has a byte-order mark. In a string, U+FEFF is a character wherever it is.
+        let mut text = || match source.path() {
+            Some(_) => bytes()?.decoded(options.encoding),
+            None => bytes(),
+        };
         let open = match (format, source) {
             (Format::Text | Format::JsonLines, _) => {
-                OpenSource::Lines(Lines::new(text()?), FieldSearch::default())
+                let lines = Lines::new(text()?).expecting(length);
+                OpenSource::Lines(Box::new(lines), FieldSearch::default())
             }
             (Format::Csv | Format::Tsv, _) => {
                 OpenSource::Table(Box::new(TableRows::open(text()?, format, &self.request)?))
@@ -251,7 +232,7 @@ impl<'a> Reader<'a> {
                 OpenSource::Parquet(Box::new(ParquetRows::open(file, false, name, &self.request)?))
             }
             (Format::Parquet, _) => {
-                let file = bytes()?.spooled(self.runtime)?;
+                let file = bytes()?.spooled()?;
                 OpenSource::Parquet(Box::new(ParquetRows::open(file, true, name, &self.request)?))
             }
         };

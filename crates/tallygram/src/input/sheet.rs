@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use csv::{ByteRecord, StringRecord};
 
-use super::reader::Request;
-use super::table::{HEADER_BYTES, builder, quotes_are_closed};
-use super::{Format, Input, InputOptions, Skipped, Source, Stream, count_lines};
+use super::block::check_is_text;
+use super::header::{FENCE, HEADER_BYTES};
+use super::table::{builder, quotes_are_closed};
+use super::{Format, Input, InputOptions, Request, Skipped, Source, Stream, count_lines};
 use crate::{Error, Problem, Result, Runtime};
 
 /// How many rows decide the separator.
@@ -44,8 +45,9 @@ impl Input {
     /// Each file as a sheet.
     pub(crate) fn sheets(&self, runtime: &Runtime) -> impl Iterator<Item = Result<Sheet>> {
         self.sources.iter().map(|source| {
-            let bytes = open(source, &self.options, runtime)?.into_bytes()?;
-            Sheet::parse(&bytes, source.name(), &self.options)
+            let stream = open(source, &self.options, runtime)?;
+            let options = InputOptions { encoding: stream.encoding, ..self.options.clone() };
+            Sheet::parse(&stream.into_bytes()?, source.name(), &options)
         })
     }
 
@@ -84,6 +86,7 @@ fn open(source: &Source, options: &InputOptions, runtime: &Runtime) -> Result<St
 
 impl Sheet {
     fn parse(bytes: &[u8], path: &Path, options: &InputOptions) -> Result<Self> {
+        check_is_text(bytes).map_err(|problem| problem.in_file(path))?;
         let (sheet, outcome) = Self::parse_until_fault(bytes, path, options);
         outcome.map(|()| sheet)
     }
@@ -94,6 +97,9 @@ impl Sheet {
         let (path, skips_invalid) = (path.to_owned(), options.skip_invalid);
         let mut sheet = Self { path, rows: Vec::new(), skipped, skips_invalid, separator };
         let outcome = sheet.read_rows(bytes, &request);
+        if bytes.starts_with(FENCE.as_bytes()) {
+            sheet.rows.retain(|row| row.width() > 1 || !row.cell(0).starts_with(FENCE));
+        }
         // A title fills one cell.
         let titles = sheet.rows.iter().position(|row| row.width() > 1).unwrap_or(0);
         sheet.rows.drain(..titles);
@@ -116,11 +122,11 @@ impl Sheet {
                 return Err(Problem::UnclosedQuote.at(&self.path, line));
             }
             match record.iter().map(|cell| encoding.validate(cell)).collect() {
-                Some(cells) => {
+                Ok(cells) => {
                     self.rows.extend(Some(SheetRow { line, cells }).filter(|row| row.width() > 0))
                 }
-                None if skip_invalid => self.skipped.invalid += 1,
-                None => return Err(Problem::InvalidEncoding(encoding.name()).at(&self.path, line)),
+                Err(_) if skip_invalid => self.skipped.invalid += 1,
+                Err(problem) => return Err(problem.at(&self.path, line)),
             }
         }
         Ok(())

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::pipe::WatchedPipe;
+use super::transcode::Transcoder;
 use super::{Compression, Encoding};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Problem, Result, Runtime};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
@@ -77,18 +78,36 @@ impl Source {
 
     /// Its bytes as stored. Reading them advances the runtime's progress.
     pub(crate) fn open(&self, runtime: &Runtime) -> Result<Stream> {
+        let failed = Error::io("read", self.name());
+        let is_watched = runtime.watches_pipes() && self.size().is_none();
         let inner: Box<dyn Read + Send> = match self {
-            Self::File(path) => Box::new(File::open(path).map_err(Error::io("read", path))?),
+            Self::File(path) if is_watched => {
+                let path = path.clone();
+                Box::new(WatchedPipe::new(|| File::open(path), runtime).map_err(failed)?)
+            }
+            Self::Stdin if is_watched => {
+                Box::new(WatchedPipe::new(|| Ok(io::stdin()), runtime).map_err(failed)?)
+            }
+            Self::File(path) => Box::new(File::open(path).map_err(failed)?),
             Self::Stdin => Box::new(io::stdin()),
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Self::Reader(reader) => Box::new(reader.clone()),
             Self::Spooled { file, .. } => {
-                let file = file.try_clone().map_err(Error::io("read", self.name()))?;
-                Box::new(positioned_io::Cursor::new(file))
+                Box::new(positioned_io::Cursor::new(file.try_clone().map_err(failed)?))
             }
         };
-        let bytes = Box::new(Reporting { inner, runtime: runtime.clone() });
-        Ok(Stream { bytes, name: self.name().to_owned() })
+        Ok(self.stream(inner, runtime))
+    }
+
+    /// As [`open`](Self::open), with bytes that were got in another way.
+    pub(super) fn stream(&self, inner: Box<dyn Read + Send>, runtime: &Runtime) -> Stream {
+        Stream {
+            bytes: Box::new(Reporting { inner, runtime: runtime.clone() }),
+            name: self.name().to_owned(),
+            encoding: Encoding::default(),
+            is_plain_utf8: true,
+            runtime: runtime.clone(),
+        }
     }
 }
 
@@ -96,12 +115,18 @@ impl Source {
 pub(crate) struct Stream {
     pub(super) bytes: Box<dyn Read + Send>,
     pub(super) name: PathBuf,
+    /// What the bytes were transcoded from.
+    pub(super) encoding: Encoding,
+    /// Whether they had neither another encoding nor a byte-order mark.
+    pub(super) is_plain_utf8: bool,
+    runtime: Runtime,
 }
 
 impl Stream {
     pub(crate) fn decompressed(self, compression: Compression) -> Result<Self> {
-        let bytes = compression.decompress(self.bytes).map_err(Error::io("read", &self.name))?;
-        Ok(Self { bytes, name: self.name })
+        let bytes = compression.decompress(self.bytes, &self.runtime);
+        let bytes = bytes.map_err(Error::io("read", &self.name))?;
+        Ok(Self { bytes, ..self })
     }
 
     /// Only for files that cannot be free text, which may begin with anything.
@@ -112,17 +137,21 @@ impl Stream {
 
     /// Transcodes to UTF-8 and drops a byte-order mark, which overrides `encoding`.
     pub(crate) fn decoded(mut self, encoding: Encoding) -> Result<Self> {
-        // The decoder waits for three bytes, which would stall a pipe whose first line is shorter.
-        if encoding.transcoded().is_none() && self.peek(1)?.is_ascii() {
-            return Ok(self);
+        // Waiting for three bytes would stall a pipe whose first line is shorter.
+        let start = if self.peek(1)?.is_ascii() { Vec::new() } else { self.peek(3)? };
+        let (stored, mark) = encoding_rs::Encoding::for_bom(&start).unwrap_or((encoding.0, 0));
+        self.bytes.read_exact(&mut [0; 3][..mark]).map_err(Error::io("read", &self.name))?;
+        // The mark of UTF-32 is that of UTF-16 and a NUL.
+        if stored == encoding_rs::UTF_16LE && mark > 0 && self.peek(2)? == [0, 0] {
+            return Err(Problem::NotText("UTF-32. Save it as UTF-8").in_file(&self.name));
         }
-        let bytes = DecodeReaderBytesBuilder::new()
-            .encoding(encoding.transcoded())
-            .bom_override(true)
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(self.bytes);
-        Ok(Self { bytes: Box::new(bytes), name: self.name })
+        let is_utf8 = stored == encoding_rs::UTF_8;
+        Ok(Self {
+            bytes: if is_utf8 { self.bytes } else { Box::new(Transcoder::new(self.bytes, stored)) },
+            encoding: Encoding(stored),
+            is_plain_utf8: is_utf8 && mark == 0,
+            ..self
+        })
     }
 
     /// Up to `count` of the next bytes, which are still there to be read.
@@ -136,12 +165,12 @@ impl Stream {
     }
 
     /// The rest of its bytes, in a nameless file.
-    pub(super) fn spooled(mut self, runtime: &Runtime) -> Result<File> {
-        let folder = runtime.scratch_dir();
+    pub(super) fn spooled(mut self) -> Result<File> {
+        let folder = self.runtime.scratch_dir();
         let failed = Error::io("use scratch space in", &folder);
         let (mut file, mut bytes) = (tempfile::tempfile_in(&folder).map_err(&failed)?, Vec::new());
         loop {
-            runtime.check_interrupted()?;
+            self.runtime.check_interrupted()?;
             let read = self.bytes.by_ref().take(super::BLOCK_BYTES as u64).read_to_end(&mut bytes);
             if read.map_err(Error::io("read", &self.name))? == 0 {
                 return Ok(file);

@@ -5,150 +5,154 @@ use std::sync::Arc;
 
 use csv::ByteRecord;
 
-use super::reader::Request;
-use super::{Block, Format, MAX_LINE_BYTES, Shape, Stream};
+use super::block::check_is_text;
+use super::header::{FENCE, HEADER_BYTES};
+use super::{Block, Encoding, Format, MAX_LINE_BYTES, Request, Shape, Stream, TableHead};
 use crate::{Error, Problem, Result};
 
-/// How far into a file its header is looked for. Spreadsheets may put a title above it.
-pub(super) const HEADER_BYTES: u64 = 256 << 10;
-const HEADER_ROWS: usize = 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub(super) struct TableRows {
     reader: csv::Reader<Remembering>,
     row: ByteRecord,
-    header: Header,
     head: Arc<TableHead>,
-}
-
-/// How a table is written.
-#[derive(Default)]
-pub(crate) struct TableHead {
-    pub(crate) names: Vec<String>,
-    /// The header as it was written, without its line end. An empty file has none.
-    pub(crate) row: String,
-    pub(crate) separator: u8,
-    pub(crate) ends_in_crlf: bool,
-}
-
-#[derive(Default)]
-struct Header {
-    names: Vec<String>,
-    text_column: usize,
-    id_column: Option<usize>,
-    /// The rows that are still to be passed over: any title, and the header itself.
-    rows: usize,
+    encoding: Encoding,
+    /// The rows of the head that are still to be passed over.
+    rows_to_pass: usize,
+    json_keys: Vec<String>,
 }
 
 impl TableRows {
     pub(super) fn open(mut stream: Stream, format: Format, request: &Request) -> Result<Self> {
         let start = stream.peek(HEADER_BYTES)?;
-        let separators = if format == Format::Tsv { b"\t,;" } else { b",;\t" };
-        let (separator, header) = find_header(&start, separators, request)
-            .map_err(|problem| problem.in_file(&stream.name))?;
-        let bytes = Remembering { inner: stream.bytes, seen: Vec::new(), forgotten: 0 };
-        let reader = builder(separator, request).from_reader(bytes);
-        let head = Arc::new(TableHead::of(&start, separator, &header, request));
-        Ok(Self { reader, row: ByteRecord::new(), header, head })
+        check_is_text(&start).map_err(|problem| problem.in_file(&stream.name))?;
+        let head = TableHead::find(&start, &stream, format, request)?;
+        let bytes =
+            Remembering { inner: stream.bytes, seen: Vec::new(), forgotten: 0, row_start: 0 };
+        Ok(Self {
+            reader: builder(head.separator, request)
+                .buffer_capacity(BUFFER_BYTES)
+                .from_reader(bytes),
+            row: ByteRecord::new(),
+            encoding: stream.encoding,
+            rows_to_pass: head.rows,
+            json_keys: head.json_keys(),
+            head: Arc::new(head),
+        })
     }
 
     pub(super) fn read(&mut self, block: &mut Block, request: &Request) -> Result<()> {
         block.decoded.shape = Shape::Table(self.head.clone());
-        let offset = self.reader.position().byte();
-        self.reader.get_mut().forget_before(offset);
+        let mut json = Vec::new();
         while !block.decoded.is_full() {
             let start = self.reader.position().clone();
-            let read = self.reader.read_byte_record(&mut self.row);
-            if !read.map_err(|error| Error::io("read", &block.path)(error.into()))? {
-                break;
+            self.reader.get_mut().forget_before(start.byte());
+            match self.reader.read_byte_record(&mut self.row).map_err(csv::Error::into_kind) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(csv::ErrorKind::Io(error)) if error.kind() != io::ErrorKind::FileTooLarge => {
+                    return Err(Error::io("read", &block.path)(error));
+                }
+                // The parser itself refuses nothing.
+                Err(_) => {
+                    return Err(Problem::RowTooLong(MAX_LINE_BYTES).at(&block.path, start.line()));
+                }
             }
-            if self.header.rows > 0 {
-                self.header.rows -= 1;
+            if self.rows_to_pass > 0 {
+                self.rows_to_pass -= 1;
                 continue;
             }
             let raw = self.reader.get_ref().between(start.byte(), self.reader.position().byte());
             // The parser counts a row from the end of the one before it.
             let gap = raw.iter().take_while(|byte| b"\r\n".contains(byte)).count();
-            let line = start.line() + super::lines::count_lines(&raw[..gap]);
+            let line = || start.line() + super::count_lines(&raw[..gap]);
             if request.options.quoting && !quotes_are_closed(&raw[gap..], &self.row) {
-                return Err(Problem::UnclosedQuote.at(&block.path, line));
+                return Err(Problem::UnclosedQuote.at(&block.path, line()));
             }
-            match self.cells(request) {
+            if self.is_filler(raw) {
+                continue;
+            }
+            match self.cells() {
                 Ok(cells) => {
-                    let fields =
-                        if request.keeps.json { self.as_json(&cells) } else { String::new() };
-                    block.decoded.push(cells.get(self.header.text_column).copied(), &fields);
-                    if cells.iter().all(|cell| cell.trim().is_empty()) {
-                        block.decoded.labels.void_last();
-                    } else if let Some(column) = self.header.id_column {
-                        let id = cells.get(column).map_or("", |cell| cell.trim());
-                        block.decoded.labels.name_last(&quoted(id));
-                    }
+                    self.push_record(cells, &mut json, block, request);
                     if request.keeps.own {
                         self.keep_row(without_line_ends(raw), block, request);
                     }
                 }
-                Err(problem) => block.decoded.reject(problem.at(&block.path, line), request)?,
+                Err(problem) => block.decoded.reject(problem.at(&block.path, line()), request)?,
             }
         }
         Ok(())
     }
 
+    /// Whether it is no record, but a line of spaces or the end of a block of Markdown.
+    fn is_filler(&self, raw: &[u8]) -> bool {
+        self.row.len() == 1
+            && (raw.trim_ascii().is_empty()
+                || (self.head.is_fenced && raw.trim_ascii() == FENCE.as_bytes()))
+    }
+
+    /// The current row's cells, end to end.
+    fn cells(&self) -> Result<&str, Problem> {
+        let expected = self.head.names.len();
+        if self.row.len() > expected && self.row.iter().skip(expected).any(|cell| !cell.is_empty())
+        {
+            return Err(Problem::TooManyFields { expected, found: self.row.len() });
+        }
+        let cells = self.encoding.validate(self.row.as_slice())?;
+        let is_whole =
+            |column| self.row.range(column).is_some_and(|at| cells.is_char_boundary(at.end));
+        if (0..self.row.len()).all(is_whole) { Ok(cells) } else { Err(self.encoding.invalid()) }
+    }
+
+    fn push_record(&self, cells: &str, json: &mut Vec<u8>, block: &mut Block, request: &Request) {
+        let cell = |column| self.row.range(column).map(|extent| &cells[extent]);
+        json.clear();
+        if request.keeps.json {
+            json.push(b'{');
+            let named = self.head.names.iter().zip(&self.json_keys);
+            for ((name, key), cell) in named.zip((0..).map_while(cell)) {
+                if !(name.is_empty() && cell.is_empty()) {
+                    json.extend((json.len() > 1).then_some(b','));
+                    json.extend(key.as_bytes());
+                    push_quoted(cell, json);
+                }
+            }
+            json.push(b'}');
+        }
+        block.decoded.push(cell(self.head.text_column), as_text(json));
+        if cells.trim_start().is_empty() {
+            block.decoded.labels.void_last();
+        } else if let Some(column) = self.head.id_column {
+            json.clear();
+            push_quoted(cell(column).unwrap_or_default().trim(), json);
+            block.decoded.labels.name_last(as_text(json));
+        }
+    }
+
     /// Added fields must fall under their names, so a row is then made as wide as the header.
     fn keep_row(&self, raw: &[u8], block: &mut Block, request: &Request) {
-        let (row, separator) = (String::from_utf8_lossy(raw), char::from(self.head.separator));
+        let (row, separator) = (as_text(raw), char::from(self.head.separator));
         let adds = request.added_fields.is_some_and(|added| !added.is_empty());
-        let (mut row, mut width) = (&*row, self.row.len());
-        let wanted = if adds { self.header.names.len() } else { width };
+        let (mut row, mut width) = (row, self.row.len());
+        let wanted = if adds { self.head.names.len() } else { width };
         while width > wanted {
             // The cells past the header are empty, so any separator here is one between cells.
             (row, width) = (row.rsplit_once(separator).map_or(row, |(rest, _)| rest), width - 1);
         }
         block.decoded.set_row(row, std::iter::repeat_n(separator, wanted - width));
     }
-
-    fn cells(&self, request: &Request) -> Result<Vec<&str>, Problem> {
-        let expected = self.header.names.len();
-        if self.row.iter().skip(expected).any(|cell| !cell.is_empty()) {
-            return Err(Problem::TooManyFields { expected, found: self.row.len() });
-        }
-        let encoding = request.options.encoding;
-        let cells = self.row.iter().map(|cell| encoding.validate(cell));
-        cells.collect::<Option<_>>().ok_or(Problem::InvalidEncoding(encoding.name()))
-    }
-
-    fn as_json(&self, cells: &[&str]) -> String {
-        let pairs =
-            self.header.names.iter().zip(cells).filter(|(n, c)| !(n.is_empty() && c.is_empty()));
-        let pairs: Vec<_> = pairs.map(|(name, cell)| quoted(name) + ":" + &quoted(cell)).collect();
-        format!("{{{}}}", pairs.join(","))
-    }
 }
 
-fn quoted(text: &str) -> String {
-    serde_json::to_string(text).expect("a string can be written to memory")
+fn push_quoted(text: &str, json: &mut Vec<u8>) {
+    serde_json::to_writer(json, text).expect("a string can be written to memory");
 }
 
-impl TableHead {
-    fn of(start: &[u8], separator: u8, header: &Header, request: &Request) -> Self {
-        let (mut reader, mut row) =
-            (builder(separator, request).from_reader(start), ByteRecord::new());
-        let mut extent = 0..0;
-        for _ in 0..header.rows {
-            _ = reader.read_byte_record(&mut row);
-            extent = extent.end..reader.position().byte() as usize;
-        }
-        // The parser may stop between the two.
-        let mut line_end = start.windows(2).skip(extent.end.saturating_sub(2)).take(2);
-        Self {
-            names: header.names.clone(),
-            ends_in_crlf: line_end.any(|pair| pair == b"\r\n"),
-            row: String::from_utf8_lossy(without_line_ends(&start[extent])).into_owned(),
-            separator,
-        }
-    }
+fn as_text(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes).expect("it is made of valid cells and ASCII")
 }
 
-fn without_line_ends(mut row: &[u8]) -> &[u8] {
+pub(super) fn without_line_ends(mut row: &[u8]) -> &[u8] {
     while let [b'\r' | b'\n', rest @ ..] | [rest @ .., b'\r' | b'\n'] = row {
         row = rest;
     }
@@ -159,41 +163,6 @@ pub(super) fn builder(separator: u8, request: &Request) -> csv::ReaderBuilder {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).quoting(request.options.quoting);
     builder
-}
-
-/// The first row that, under one of the separators, names the column of text.
-fn find_header(
-    start: &[u8],
-    separators: &[u8; 3],
-    request: &Request,
-) -> Result<(u8, Header), Problem> {
-    if start.trim_ascii().is_empty() {
-        return Ok((separators[0], Header::default()));
-    }
-    let mut readers = separators.map(|separator| builder(separator, request).from_reader(start));
-    let mut widest = Vec::new();
-    for rows in 1..=HEADER_ROWS {
-        for (reader, &separator) in readers.iter_mut().zip(separators) {
-            let Some(Ok(row)) = reader.byte_records().next() else { continue };
-            let names: Vec<_> =
-                row.iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
-            match request.column_among(&names) {
-                // A title fills one cell, so a wider row above this one was the real header.
-                Ok(text_column) if rows == 1 || filled(&widest) < filled(&names).min(2) => {
-                    let id_column = request.id_column_among(&names);
-                    return Ok((separator, Header { names, text_column, id_column, rows }));
-                }
-                Err(clash @ Problem::FieldClash(_)) if rows == 1 => return Err(clash),
-                _ if filled(&widest) < filled(&names).min(2) => widest = names,
-                _ => {}
-            }
-        }
-    }
-    Err(request.not_among(&widest))
-}
-
-fn filled(names: &[String]) -> usize {
-    names.iter().filter(|name| !name.trim().is_empty()).count()
 }
 
 /// The parser lets a stray quote swallow the rows after it, or drops the quote. A row is sound
@@ -215,6 +184,7 @@ struct Remembering {
     inner: Box<dyn Read + Send>,
     seen: Vec<u8>,
     forgotten: u64,
+    row_start: u64,
 }
 
 impl Remembering {
@@ -223,15 +193,20 @@ impl Remembering {
     }
 
     fn forget_before(&mut self, offset: u64) {
-        self.seen.drain(..(offset - self.forgotten) as usize);
-        self.forgotten = offset;
+        let done = (offset - self.forgotten) as usize;
+        // What is kept is moved, so it must be the smaller part.
+        if done > self.seen.len() / 2 {
+            self.seen.drain(..done);
+            self.forgotten = offset;
+        }
+        self.row_start = offset;
     }
 }
 
 impl Read for Remembering {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.seen.len() > MAX_LINE_BYTES {
-            return Err(io::Error::other(Problem::LineTooLong(MAX_LINE_BYTES)));
+        if self.seen.len() - (self.row_start - self.forgotten) as usize > MAX_LINE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
         }
         self.inner.read(buffer).inspect(|&count| self.seen.extend_from_slice(&buffer[..count]))
     }

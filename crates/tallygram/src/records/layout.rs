@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::OutputOptions;
-use crate::input::{Compression, Format, Input};
+use crate::input::{Compression, Format, Input, Source};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,12 +21,22 @@ impl Layout {
     /// For one file that takes the whole input.
     pub(super) fn of_file(path: &Path, input: &Input, options: &OutputOptions) -> Result<Self> {
         // An empty file, such as Spark's `_SUCCESS`, suits any format.
-        let filled = input.sources().iter().filter(|source| source.size() != Some(0));
-        let mut formats =
-            filled.map(|source| (source, input.options().format_of(source))).peekable();
+        let is_filled = |source: &&Source| source.size() != Some(0);
+        let format_of = |source| input.options().format_of(source);
         let named = Format::named_by(path);
-        let wanted = named.or(formats.peek().map(|(_, format)| *format));
-        let misfit = formats.find(|(_, format)| Some(*format) != wanted);
+        let wanted = named.or_else(|| input.sources().iter().find(is_filled).map(format_of));
+        // Lines that are copied as text are in whatever format they were.
+        let keeps_name = |source: &Source| {
+            !options.answers
+                && named.is_some()
+                && Format::named_by(source.name()).or(Some(Format::Tsv)) == named
+        };
+        let fits = |source| match format_of(source) {
+            Format::Text if keeps_name(source) => true,
+            format => Some(format) == wanted,
+        };
+        let mut others = input.sources().iter().filter(|source| !fits(source));
+        let misfit = others.find(is_filled);
         let is_plain = match named {
             None | Some(Format::Text) => true,
             Some(format) => format == Format::Tsv && misfit.is_some(),
@@ -35,7 +45,7 @@ impl Layout {
             _ if named == Some(Format::JsonLines) => Ok(Self::Json),
             _ if is_plain && options.answers => Ok(Self::of_answers(options)),
             None => Ok(Self::Own),
-            Some((source, _)) => Err(Error::option(
+            Some(source) => Err(Error::option(
                 "output",
                 format!(
                     "records keep their format, and {} is not in that of {}. \

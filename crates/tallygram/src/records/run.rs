@@ -250,7 +250,7 @@ impl Job {
         // Answers alone have no names to clash.
         let names = if keeps.json || keeps.own { self.added_names() } else { Vec::new() };
         let (additions, mut total) = (&self.additions, T::default());
-        let reader = Reader::within_stage(input, runtime).with_records(&names).keeping(keeps);
+        let reader = Reader::within_stage(input, runtime).with_records(&names).copying(keeps);
         let skipped = reader.for_each_block(
             |state, block, (chunks, tally): &mut (Vec<Chunk>, T)| {
                 chunks.resize_with(forms.len(), Chunk::default);

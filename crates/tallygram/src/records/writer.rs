@@ -53,7 +53,7 @@ impl Writer {
             }
             (Shape::Table(head), None) => {
                 let names = Vec::from_iter(added.iter().map(|field| Value::Text(&field.name)));
-                let mut header = Vec::new();
+                let mut header = Vec::from(if head.needs_mark { "\u{feff}" } else { "" });
                 push_row(&head.row, head, &names, &mut header);
                 self.write_plain(header)?;
             }

@@ -40,6 +40,12 @@ pub trait Progress: Send + Sync {
     fn interrupted(&self) -> bool {
         false
     }
+
+    /// Whether an interruption must also end a wait for a stalled pipe. Each pipe is then read by
+    /// a thread of its own, which an interrupted job leaves behind until the pipe moves or closes.
+    fn watches_pipes(&self) -> bool {
+        false
+    }
 }
 
 /// What a stage's progress is counted in.
@@ -53,6 +59,7 @@ pub enum Unit {
 
 impl Runtime {
     /// The least of the machine's memory, the cgroup's limit and the `ulimit`s, in bytes.
+    #[doc(hidden)]
     pub fn allowed_memory() -> u64 {
         memory::allowed()
     }
@@ -85,6 +92,10 @@ impl Runtime {
     pub(crate) fn check_interrupted(&self) -> crate::Result<()> {
         let is_interrupted = self.progress.as_ref().is_some_and(|progress| progress.interrupted());
         if is_interrupted { Err(crate::Error::Interrupted) } else { Ok(()) }
+    }
+
+    pub(crate) fn watches_pipes(&self) -> bool {
+        self.progress.as_ref().is_some_and(|progress| progress.watches_pipes())
     }
 
     pub(crate) fn advance(&self, amount: u64) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
+use tempfile::TempPath;
 
 use crate::input::Compression;
 use crate::{Error, Result};
@@ -14,6 +15,9 @@ use crate::{Error, Result};
 const WRITE_BYTES: usize = 2 << 20;
 /// How far behind the writer a file's pages are asked to leave the cache.
 const WRITE_BEHIND_BYTES: u64 = 32 << 20;
+
+/// The name of a file while it is committed is 8 bytes longer, and most systems allow 255.
+const LONGEST_NAME: usize = 240;
 
 /// Where a result goes.
 ///
@@ -28,7 +32,15 @@ pub struct Output {
 enum Target {
     Stdout,
     Device(File),
-    File { file: AtomicWriteFile, path: PathBuf, buffer: Vec<u8>, written: u64, cached: bool },
+    File {
+        file: AtomicWriteFile,
+        path: PathBuf,
+        /// The short name that the file is committed under, if its own is too long for that.
+        stand_in: Option<TempPath>,
+        buffer: Vec<u8>,
+        written: u64,
+        cached: bool,
+    },
 }
 
 impl Output {
@@ -38,7 +50,7 @@ impl Output {
         let stdout = Handle::stdout().ok().filter(is_regular);
         let is_stdout = path == "-" || (stdout.is_some() && handle_of(path) == stdout);
         let existing = if is_stdout { stdout } else { handle_of(path) };
-        if existing.is_some() && inputs.into_iter().any(|input| handle_of(input) == existing) {
+        if existing.is_some_and(|file| inputs.into_iter().any(|input| is_same(input, &file))) {
             let name = if is_stdout { Path::new("standard output") } else { path };
             return Err(Error::option(
                 "output",
@@ -53,6 +65,9 @@ impl Output {
                 Target::Device(File::options().write(true).open(path).map_err(failed)?)
             }
             Ok(_) => Target::file(path.canonicalize().map_err(&failed)?).map_err(failed)?,
+            Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {
+                return Err(failed(error));
+            }
             // The path may be a link to a file that does not exist yet.
             Err(_) => {
                 let linked = fs::read_link(path).map(|link| path.with_file_name("").join(link));
@@ -119,15 +134,24 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         // A compressed file needs at least one member.
         self.write(&[])?;
-        let Target::File { mut file, buffer, .. } = self.target else { return Ok(()) };
-        file.write_all(&buffer).and_then(|()| file.commit()).map_err(Error::io("write", &self.name))
+        let Target::File { mut file, path, stand_in, buffer, .. } = self.target else {
+            return Ok(());
+        };
+        let committed = file.write_all(&buffer).and_then(|()| file.commit());
+        let renamed = |()| stand_in.map_or(Ok(()), |name| name.persist(path).map_err(|e| e.error));
+        committed.and_then(renamed).map_err(Error::io("write", &self.name))
     }
 }
 
 impl Target {
     fn file(path: PathBuf) -> io::Result<Self> {
-        let file = AtomicWriteFile::open(&path)?;
-        Ok(Self::File { file, path, buffer: Vec::new(), written: 0, cached: false })
+        let is_long = path.file_name().is_some_and(|name| name.len() > LONGEST_NAME);
+        let stand_in = is_long.then(|| unused_name_beside(&path)).transpose()?;
+        let file = AtomicWriteFile::open(stand_in.as_deref().unwrap_or(&path))?;
+        if is_long && let Ok(older) = path.metadata() {
+            file.set_permissions(older.permissions())?;
+        }
+        Ok(Self::File { file, path, stand_in, buffer: Vec::new(), written: 0, cached: false })
     }
 
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
@@ -150,6 +174,19 @@ impl Target {
             }
         }
     }
+}
+
+/// No file is made, so none is left if the process is killed.
+fn unused_name_beside(path: &Path) -> io::Result<TempPath> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    Ok(tempfile::Builder::new().rand_bytes(16).make_in(folder, |_| Ok(()))?.into_temp_path())
+}
+
+/// There may be a million inputs, so one is opened only if it was made when the output was.
+fn is_same(input: &Path, output: &Handle) -> bool {
+    let made = |file: io::Result<fs::Metadata>| file.and_then(|file| file.created()).ok();
+    (input == "-" || made(input.metadata()) == made(output.as_file().metadata()))
+        && handle_of(input).as_ref() == Some(output)
 }
 
 fn is_regular(handle: &Handle) -> bool {

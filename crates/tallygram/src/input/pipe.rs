@@ -1,0 +1,58 @@
+//! A pipe whose reader can be interrupted while it waits.
+
+use std::io::{self, BufRead, Cursor, Read};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use super::BLOCK_BYTES;
+use crate::Runtime;
+
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// No portable call ends a blocked read, so a thread that can be left behind makes it. That thread
+/// ends with the pipe, or at the first bytes that nobody wants.
+pub(super) struct WatchedPipe {
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    current: Cursor<Vec<u8>>,
+    runtime: Runtime,
+}
+
+impl WatchedPipe {
+    /// Opening a named pipe waits for its writer, so that is the thread's work too.
+    pub(super) fn new<R: Read>(
+        open: impl FnOnce() -> io::Result<R> + Send + 'static,
+        runtime: &Runtime,
+    ) -> io::Result<Self> {
+        let (sender, chunks) = mpsc::sync_channel(4);
+        std::thread::Builder::new().spawn(move || {
+            let pump = || {
+                let (mut pipe, mut buffer) = (open()?, vec![0; BLOCK_BYTES]);
+                loop {
+                    let count = match pipe.read(&mut buffer) {
+                        Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                        read => read?,
+                    };
+                    if count == 0 || sender.send(Ok(buffer[..count].to_vec())).is_err() {
+                        return Ok(());
+                    }
+                }
+            };
+            pump().or_else(|error| sender.send(Err(error))).ok();
+        })?;
+        Ok(Self { chunks, current: Cursor::default(), runtime: runtime.clone() })
+    }
+}
+
+impl Read for WatchedPipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.current.fill_buf()?.is_empty() {
+            self.runtime.check_interrupted().map_err(io::Error::other)?;
+            match self.chunks.recv_timeout(PATIENCE) {
+                Ok(chunk) => self.current = Cursor::new(chunk?),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        self.current.read(buffer)
+    }
+}
