@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgMatches, Args};
 use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
 use tallygram::store::Output;
 use tallygram::text::{Normalize, Tokenizer, Tokens};
@@ -16,7 +16,7 @@ pub struct InputArgs {
     /// text, jsonl, csv, tsv or parquet, perhaps with .gz, .zst, .xz or .bz2 [default: by extension]
     #[arg(long, value_parser = parse_format)]
     format: Option<(Format, Option<Compression>)>,
-    /// The field or column of a record that holds its text
+    /// The field or column of a record that holds its text, or a path such as post.body
     #[arg(long, default_value = "text", value_name = "NAME")]
     field: String,
     /// The encoding of files without a byte-order mark, such as windows-1252
@@ -71,15 +71,37 @@ pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result
 pub fn check_outputs_differ(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
     let mut seen = Vec::new();
     for path in paths.into_iter().filter(|path| path.as_ref() != "/dev/null") {
-        let (path, name) = (path.as_ref(), path.as_ref().file_name());
-        let folder = std::path::absolute(path).ok().and_then(|p| p.parent()?.canonicalize().ok());
-        let resolved = path.canonicalize().ok().or_else(|| Some(folder?.join(name?)));
+        let (path, resolved) = (path.as_ref(), resolved(path.as_ref()));
         if resolved.is_some() && seen.contains(&resolved) {
             return Err(Error::option("output", format!("{} is named twice", path.display())));
         }
         seen.push(resolved);
     }
     Ok(())
+}
+
+/// Refuses what no one group of options can see: two outputs of one name, and an output that would
+/// replace the SentencePiece file.
+pub fn check_outputs(mut matches: &ArgMatches) -> Result<()> {
+    while let Some((_, inner)) = matches.subcommand() {
+        matches = inner;
+    }
+    let values = |id| matches.try_get_raw(id).ok().flatten().into_iter().flatten();
+    let outputs = || ["output", "rejected", "report", "ids", "plot"].into_iter().flat_map(values);
+    let pieces = values("tokens").find_map(|kind| kind.to_str()?.strip_prefix("sentencepiece:"));
+    if let Some(pieces) = pieces.map(Path::new)
+        && outputs().any(|output| resolved(output.as_ref()) == resolved(pieces))
+    {
+        let reason = format!("{} is also an input. Choose another", pieces.display());
+        return Err(Error::option("output", reason));
+    }
+    check_outputs_differ(outputs())
+}
+
+/// The path without links, if its folder exists.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let folder = || std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
+    path.canonicalize().ok().or_else(|| Some(folder()?.join(path.file_name()?)))
 }
 
 #[derive(Args)]

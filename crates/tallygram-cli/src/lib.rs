@@ -1,6 +1,7 @@
 //! The `tallygram` command as a function, so that other packages can ship it too.
 
 mod align;
+mod allocator;
 mod args;
 mod completions;
 mod docs;
@@ -16,8 +17,9 @@ mod stats;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
+use std::num::{IntErrorKind, ParseFloatError, ParseIntError};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use session::{Session, SessionArgs};
 use tallygram::Error;
 
@@ -60,15 +62,14 @@ enum Command {
 
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
 pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
-    let cli = match Cli::try_parse_from(args) {
-        Ok(cli) => cli,
-        Err(usage) => {
-            if let Some(error) = std::error::Error::source(&usage).and_then(|e| e.downcast_ref()) {
-                return reported(error);
-            }
-            let _ = usage.print();
-            return if usage.use_stderr() { BAD_USAGE } else { 0 };
-        }
+    allocator::exit_on_failure();
+    let parsed = Cli::command().try_get_matches_from(args);
+    let cli = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
+        Ok((cli, matches)) => match args::check_outputs(&matches) {
+            Ok(()) => cli,
+            Err(error) => return reported(&error),
+        },
+        Err(usage) => return reported_usage(&usage),
     };
     let session = Session::new(cli.session);
     let outcome = match cli.command {
@@ -88,6 +89,31 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
         Err(Error::Interrupted) => INTERRUPTED,
         Err(error) => reported(&error),
+    }
+}
+
+/// Prints help or a mistake in the command line, and returns the exit status.
+fn reported_usage(usage: &clap::Error) -> u8 {
+    let cause = std::error::Error::source(usage);
+    if let Some(error) = cause.and_then(|cause| cause.downcast_ref()) {
+        return reported(error);
+    }
+    let _ = match cause.and_then(|cause| Some((cause.to_string(), number_wanted(cause)?))) {
+        Some((cause, remedy)) => {
+            write!(std::io::stderr(), "{}", usage.to_string().replace(&cause, remedy))
+        }
+        None => usage.print(),
+    };
+    if usage.use_stderr() { BAD_USAGE } else { 0 }
+}
+
+/// The remedy, in place of Rust's own words, such as "number would be zero for non-zero type".
+fn number_wanted(cause: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
+    match cause.downcast_ref().map(ParseIntError::kind) {
+        Some(IntErrorKind::Zero) => Some("give a whole number from 1 up"),
+        Some(IntErrorKind::PosOverflow) => Some("give a smaller number"),
+        Some(_) => Some("give a whole number, without a sign"),
+        None => cause.is::<ParseFloatError>().then_some("give a number, such as 0.5"),
     }
 }
 

@@ -5,6 +5,8 @@ mod docs;
 mod filter;
 mod input;
 mod kenlm;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lm;
 #[cfg(target_os = "linux")]
 mod output;

@@ -27,6 +27,32 @@ fn an_output_that_is_an_input_is_refused() {
 }
 
 #[test]
+fn two_outputs_cannot_share_a_name() {
+    let arguments = "lm filter m.tgm clean.txt --keep 50% -o a.svg --plot ./a.svg";
+    Folder::with_model().fails(arguments, 2, &["named twice"]);
+}
+
+#[test]
+fn the_sentencepiece_file_is_an_input_too() {
+    let folder = Folder::new();
+    // A model with the one piece `a`, and default settings.
+    folder.write("sp.model", b"\x0a\x03\x0a\x01a\x12\0\x1a\0");
+    let train = "lm train clean.txt --tokens sentencepiece:sp.model --to tgm -o";
+    folder.ok(&format!("{train} m.tgm"));
+    folder.fails(&format!("{train} ./sp.model"), 2, &["sp.model is also an input"]);
+}
+
+#[test]
+fn a_name_may_be_as_long_as_the_system_allows() {
+    let (folder, name) = (Folder::with_model(), "n".repeat(251) + ".tgm");
+    folder.write(&name, "older");
+    let before = folder.names();
+    folder.ok(&format!("lm train clean.txt -o {name} --order 3"));
+    assert!((folder.read(&name), folder.names()) == (folder.read("m.tgm"), before));
+    folder.fails(&format!("lm train clean.txt -o n{name}"), 1, &["name too long"]);
+}
+
+#[test]
 fn a_full_disk_leaves_the_older_file() {
     let folder = Folder::with_model();
     folder.write("large.txt", large_text());
