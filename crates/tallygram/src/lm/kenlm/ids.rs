@@ -46,6 +46,8 @@ pub(in crate::lm) struct Ids {
     markers: [u32; 3],
     /// The ids that `<s>` and `</s>` vacate, in order; `u32::MAX` for one that is lacking.
     vacated: [u32; 2],
+    /// Whether the file has the markers where we do, as `lmplz` lists them.
+    are_ours: bool,
     /// How many ids the file has.
     theirs: u32,
     /// How many we have.
@@ -63,6 +65,7 @@ impl Ids {
         is_sound.then(|| Self {
             markers: [None, start, end].map(|id| id.unwrap_or(UNKNOWN_ID)),
             vacated,
+            are_ours: (start, end) == (Some(START_ID), Some(END_ID)),
             theirs: words,
             ours: words + 2 - present().count() as u32,
         })
@@ -72,6 +75,9 @@ impl Ids {
     #[inline(always)]
     pub(in crate::lm) fn to_file(self, id: u32) -> u32 {
         let id = select_unpredictable(id < self.ours, id, UNKNOWN_ID);
+        if self.are_ours {
+            return id;
+        }
         let skip = |id: u32, vacated: u32| id.wrapping_add((id >= vacated).into());
         let word = self.vacated.into_iter().fold(id.wrapping_sub(2), skip);
         select_unpredictable(id <= END_ID, self.markers[id.min(END_ID) as usize], word)
@@ -79,6 +85,9 @@ impl Ids {
 
     #[inline(always)]
     pub(in crate::lm) fn of_file(self, id: u32) -> u32 {
+        if self.are_ours {
+            return select_unpredictable(id < self.theirs, id, UNKNOWN_ID);
+        }
         let [first, second] = self.vacated.map(|vacated| u32::from(id > vacated));
         let word = id.wrapping_add(2).wrapping_sub(first + second);
         let word = select_unpredictable(id == self.markers[START_ID as usize], START_ID, word);

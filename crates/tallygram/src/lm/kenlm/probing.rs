@@ -1,6 +1,8 @@
 //! The probing structure: a hash table for the words, an array of unigrams, and a hash table for
 //! each higher order.
 
+use std::hint::select_unpredictable;
+
 use prefetch_index::prefetch_index;
 use strength_reduce::StrengthReducedU64;
 
@@ -20,6 +22,8 @@ const WORDS_HEADER: usize = 8;
 const SHORT_ENTRY: usize = 12;
 /// The buckets that one step compares, which is enough for most searches.
 const WINDOW: usize = 4;
+/// A key, two weights and a rest cost.
+const LONGEST_ENTRY: usize = 20;
 
 /// The key of the n-gram that is `word` and then the one with `key`. A word's key is its id.
 #[inline(always)]
@@ -42,15 +46,15 @@ impl Probing {
         let unigram_bytes = if rest_costs { 12 } else { 8 };
         let words = Table::new(header.size() + WORDS_HEADER, header, 1, SHORT_ENTRY);
         // One more, for an `<unk>` that the counts may lack.
-        let mut end = words.end() + (header.count(1) + 1) * unigram_bytes;
+        let mut end = words.end + (header.count(1) + 1) * unigram_bytes;
         let table = |order| {
             let entry_bytes = if order == header.order() { SHORT_ENTRY } else { 8 + unigram_bytes };
             let table = Table::new(end, header, order, entry_bytes);
-            end = table.end();
+            end = table.end;
             table
         };
         let tables = (2..=header.order()).map(table).collect();
-        Self { unigrams: words.end(), words, unigram_bytes, tables, end }
+        Self { unigrams: words.end, words, unigram_bytes, tables, end }
     }
 
     /// With `<unk>`.
@@ -83,7 +87,10 @@ impl Search for Probing {
         let mut key = word.into();
         for (table, older) in self.tables.iter().zip(context) {
             key = extended(key, older);
-            table.prefetch(file, &table.cursor(key));
+            let cursor = table.cursor(key);
+            table.prefetch(file, &cursor);
+            // A third of the searches that fail go on to a second window.
+            prefetch_index(file, cursor.offset + 2 * WINDOW * table.entry_bytes - 1);
         }
     }
 
@@ -113,6 +120,7 @@ fn weights_at(file: &[u8], offset: usize, key: u64) -> Entry<u64> {
 /// Entries that start with a key, each in the first bucket that was free from `key % buckets` on.
 pub(in crate::lm) struct Table {
     start: usize,
+    end: usize,
     count: usize,
     pub(super) buckets: usize,
     pub(super) entry_bytes: usize,
@@ -137,16 +145,13 @@ impl Table {
         let longest_run = crowding.saturating_mul(64).max(1 << 16).min(buckets);
         let most_steps = longest_run.try_into().unwrap_or(u32::MAX);
         let divisor = StrengthReducedU64::new(buckets as u64);
-        Self { start, count, buckets, entry_bytes, divisor, most_steps }
+        let end = start + buckets * entry_bytes;
+        Self { start, end, count, buckets, entry_bytes, divisor, most_steps }
     }
 
     /// Whether under a tenth of its buckets are free.
     pub(super) fn is_crowded(&self) -> bool {
         self.buckets - self.count < self.buckets / 10
-    }
-
-    fn end(&self) -> usize {
-        self.start + self.buckets * self.entry_bytes
     }
 
     #[inline(always)]
@@ -159,23 +164,15 @@ impl Table {
         Cursor { key, offset: self.start + self.home(key) * self.entry_bytes, steps: 0 }
     }
 
-    /// Compares `BUCKETS` buckets, without a branch on what they hold.
-    #[inline(always)]
-    fn compare<const BUCKETS: usize>(&self, file: &[u8], cursor: &mut Cursor) -> Step {
-        let (mut same, mut empty) = (0u32, 0u32);
-        for index in 0..BUCKETS {
-            let key = u64_at(file, cursor.offset + index * self.entry_bytes);
-            same |= u32::from(key == cursor.key) << index;
-            empty |= u32::from(key == EMPTY) << index;
-        }
-        let next =
-            cursor.offset + (same | 1 << BUCKETS).trailing_zeros() as usize * self.entry_bytes;
-        cursor.offset = if next == self.end() { self.start } else { next };
-        cursor.steps += 1;
-        Step {
-            is_found: same != 0,
-            goes_on: (same | empty == 0) & (cursor.steps < self.most_steps),
-        }
+    /// Steps by one bucket, where a whole window does not fit.
+    #[cold]
+    fn step_near_end(&self, file: &[u8], cursor: Cursor) -> (Cursor, Step) {
+        let (key, next) = (u64_at(file, cursor.offset), cursor.offset + self.entry_bytes);
+        let is_found = key == cursor.key;
+        let next = if next == self.end { self.start } else { next };
+        let offset = if is_found { cursor.offset } else { next };
+        let goes_on = !is_found && key != EMPTY && cursor.steps < self.most_steps;
+        (Cursor { offset, ..cursor }, Step { is_found, goes_on })
     }
 }
 
@@ -194,13 +191,28 @@ impl Level for Table {
         prefetch_index(file, cursor.offset + WINDOW * self.entry_bytes - 1);
     }
 
+    /// Compares a window of buckets, without a branch on what they hold.
     #[inline(always)]
     fn step(&self, file: &[u8], cursor: &mut Cursor) -> Step {
-        if cursor.offset + WINDOW * self.entry_bytes <= self.end() {
-            self.compare::<WINDOW>(file, cursor)
-        } else {
-            self.compare::<1>(file, cursor)
+        // The limit spares the checks of bounds within the window.
+        let stride = self.entry_bytes.min(LONGEST_ENTRY);
+        let mut next = cursor.offset + WINDOW * stride;
+        cursor.steps += 1;
+        let window = file.get(cursor.offset..cursor.offset + WINDOW * LONGEST_ENTRY);
+        let Some(window) = window.filter(|_| next < self.end) else {
+            let step;
+            (*cursor, step) = self.step_near_end(file, *cursor);
+            return step;
+        };
+        let (past, mut least) = (next, u64::MAX);
+        for index in (0..WINDOW).rev() {
+            let key = u64_at(window, index * stride);
+            next = select_unpredictable(key == cursor.key, cursor.offset + index * stride, next);
+            least = least.min(key);
         }
+        cursor.offset = next;
+        let goes_on = (next == past) & (least != EMPTY) & (cursor.steps < self.most_steps);
+        Step { is_found: next != past, goes_on }
     }
 
     #[inline(always)]

@@ -57,55 +57,82 @@ impl<L: Level> Pass<L> {
         let file = &*model.file;
         self.words.clear();
         self.words.extend(ids.iter().map(|&id| model.ids.to_file(id)));
+        if ids.len() <= AHEAD {
+            // A lone sentence cannot hide an order's cache misses behind its own work.
+            for (at, &word) in self.words.iter().enumerate() {
+                search.prefetch(file, word, self.words[..at].iter().rev().copied().take(3));
+            }
+        }
+        self.contexts.clear();
         self.contexts.resize(ids.len(), 0);
         if self.found.len() <= ids.len() {
             self.found.resize(ids.len() + 1, Default::default());
             self.searching.resize(ids.len() + AHEAD, Default::default());
         }
-        self.words.iter().take(AHEAD).for_each(|&word| search.prefetch_unigram(file, word));
-        self.matches.clear();
-        self.matches.extend((0..).zip(&self.words).map(|(position, &word)| {
-            search.prefetch_unigram(file, *self.words.get(position as usize + AHEAD).unwrap_or(&0));
-            (search.unigram(file, word), position)
-        }));
-        self.record(1, probs, lengths);
-
-        for (order, level) in (2..).zip(search.levels()) {
-            let count = self.extend(level, order, ids, probs);
-            let count = self.search(level, file, count);
+        let (mut count, levels) = (self.score_unigrams(search, file, ids, probs), search.levels());
+        lengths[..ids.len()].fill(1);
+        for (order, level) in (2..).zip(levels) {
+            count = self.search(level, file, count);
             if count == 0 {
                 break;
             }
-            level.prefetch_entries(file, self.found[..count].iter().map(|probe| probe.0));
-            let entry = |(cursor, position): &Probe<L>| (level.entry(file, cursor), *position);
+            let found = &self.found[..count];
+            level.prefetch_entries(file, found.iter().map(|probe| probe.0));
+            let entries = found.iter().map(|&(cursor, position)| {
+                let entry = level.entry(file, &cursor);
+                (probs[position as usize], lengths[position as usize]) = (entry.prob, order);
+                (entry, position)
+            });
+            let Some(next) = levels.get(usize::from(order) - 1) else {
+                return entries.for_each(drop);
+            };
             self.matches.clear();
-            self.matches.extend(self.found[..count].iter().map(entry));
-            self.record(order, probs, lengths);
+            self.matches.extend(entries.inspect(|&(entry, position)| {
+                self.contexts[position as usize] = order * u8::from(is_context(entry.backoff));
+            }));
+            count = self.extend(next, order + 1, probs);
         }
     }
 
+    /// Also begins the searches for bigrams, and returns how many it began.
     #[inline(always)]
-    fn record(&mut self, order: u8, probs: &mut [f32], lengths: &mut [u8]) {
-        for &(entry, position) in &self.matches {
-            let position = position as usize;
-            (probs[position], lengths[position]) = (entry.prob, order);
-            self.contexts[position] = order * u8::from(is_context(entry.backoff));
+    fn score_unigrams(
+        &mut self,
+        search: &impl Search<Level = L>,
+        file: &[u8],
+        ids: &[u32],
+        probs: &mut [f32],
+    ) -> usize {
+        let (words, searching, bigrams) = (&*self.words, &mut *self.searching, &search.levels()[0]);
+        words.iter().take(AHEAD).for_each(|&word| search.prefetch_unigram(file, word));
+        let (mut count, mut last_word, mut backoff) = (0, 0, NO_CONTEXT);
+        for (position, ((&word, &id), prob)) in words.iter().zip(ids).zip(probs).enumerate() {
+            if let Some(&ahead) = words.get(position + AHEAD) {
+                search.prefetch_unigram(file, ahead);
+            }
+            let entry = search.unigram(file, word);
+            *prob = entry.prob + backoff;
+            searching[count] = (bigrams.begin(entry.node, last_word), position as u32);
+            count += usize::from(entry.extends_left & is_context(backoff) & (id != START_ID));
+            (last_word, backoff) = (word, entry.backoff);
         }
+        count
     }
 
     /// Adds the back-off weights of the matches, which a longer match will overwrite. Begins a
     /// search wherever both the suffix and the context allow one, and returns how many it began.
     #[inline(always)]
-    fn extend(&mut self, level: &L, order: u8, ids: &[u32], probs: &mut [f32]) -> usize {
+    fn extend(&mut self, level: &L, order: u8, probs: &mut [f32]) -> usize {
+        let (words, contexts, searching) = (&*self.words, &*self.contexts, &mut *self.searching);
         let mut count = 0;
         for &(entry, position) in &self.matches {
             let at = position as usize;
             if let Some(next) = probs.get_mut(at + 1) {
                 *next += entry.backoff;
             }
-            let Some(first) = at.checked_sub(usize::from(order) - 1) else { continue };
-            self.searching[count] = (level.begin(entry.node, self.words[first]), position);
-            let has_context = (self.contexts[at - 1] == order - 1) & (ids[at] != START_ID);
+            let oldest = words[at.saturating_sub(usize::from(order) - 1)];
+            searching[count] = (level.begin(entry.node, oldest), position);
+            let has_context = contexts[at - 1] == order - 1;
             count += usize::from(entry.extends_left & has_context);
         }
         count
