@@ -300,6 +300,14 @@ class Classifier:
     def labels(self) -> list[str]: ...
     def classify(self, text: _Text) -> tuple[str | None, float]: ...
     def probabilities(self, texts: _Texts, **options: Unpack[_Resources]) -> _Floats: ...
+    def classify_files(
+        self,
+        paths: _Path | Iterable[_Path] | Files,
+        output: _Path,
+        *,
+        all: bool = False,
+        **options: Unpack[_Rewriting],
+    ) -> dict[str, int]: ...
 
 @final
 class Comparison:

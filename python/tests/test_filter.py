@@ -190,3 +190,19 @@ def test_a_normalised_text_is_one_sentence_however_it_arrives(command):
 def test_bad_rules(lm, rule, error):
     with pytest.raises(error):
         tg.Filter(lm, **rule)
+
+
+def test_the_records_are_written_even_if_there_is_nothing_to_plot(lm):
+    Path("empty.jsonl").write_text('{"text": ""}\n')
+    with pytest.warns(UserWarning, match="no plot"):
+        summary = tg.Filter(lm, keep=0.5).run("empty.jsonl", "kept.jsonl", plot="cut.svg")
+    assert summary["empty"] == 1 and Path("kept.jsonl").exists() and not Path("cut.svg").exists()
+
+
+@pytest.mark.parametrize("plot", ["out.svg", "./rejected.svg", "model.svg"])
+def test_a_plot_replaces_no_other_file(lm, plot):
+    lm.save("model.svg", format="tgm")
+    best = tg.Filter(tg.LanguageModel.load("model.svg"), keep=0.5)
+    with pytest.raises(ValueError, match=r"invalid (plot|output)"):
+        best.run("test.txt", "out.svg", rejected="rejected.svg", plot=plot)
+    tg.LanguageModel.load("model.svg").verify()

@@ -3,6 +3,7 @@
 import copy
 import gzip
 import math
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,21 @@ def test_states_merge_when_their_history_no_longer_matters(lm):
     assert lm.start() != after[0]
 
 
+@pytest.mark.parametrize("options", [{"order": 4}, {"order": 12}, {"length": "direct"}])
+def test_a_pickled_state_goes_on_as_it_would_have(train, options):
+    model = LanguageModel.train(train[:300], **options)
+    state = model.start()
+    for word in [*max(train[:300], key=len).split(), "never", "</s>"]:
+        again = pickle.loads(pickle.dumps(state))
+        assert again == state and model.step(again, word) == model.step(state, word)
+        _, state = model.step(state, word)
+
+
+def test_one_line_scores_as_it_does_among_many(lm):
+    texts = ["", " \t", "<s> w1é </s> w2é", "w1é <unk>\r", "w1é\x0cw2é", "w1é\n", "w3é " * 5000]
+    assert [lm.score(text) for text in texts] == lm.score_batch(texts).tolist()
+
+
 def test_a_step_applies_the_tokeniser():
     model = LanguageModel.train(["Ab ab"], order=3, tokens="chars", lowercase=True)
     total, state = 0, model.start()
@@ -154,6 +170,10 @@ def test_comparing_is_the_commands(train, held_out, command):
     assert table.rows[-1]["perplexity"] == rows[-1]["perplexity"]
     assert table._repr_html_().count("<tr>") == len(rows) + 1
     assert "<svg" in table.plot()._repr_svg_()
+    assert table.rows[-1].keys() == rows[-1].keys()
+    again = pickle.loads(pickle.dumps(table))
+    assert again.rows == table.rows and math.inf in [row["perplexity"] for row in again.rows]
+    assert again.plot()._repr_svg_() == table.plot()._repr_svg_()
 
 
 def test_mixing_pruning_and_classifying_are_the_commands(lm, held_out, command):
@@ -162,6 +182,7 @@ def test_mixing_pruning_and_classifying_are_the_commands(lm, held_out, command):
     other.save("b.tgm")
     [report] = command("lm mix a.tgm b.tgm --dev test.txt -o command.tgm")
     mixed = LanguageModel.mix([lm, other], dev=held_out)
+    assert mixed.summary.items() <= report.items()
     mixed.save("tuned.tgm")
     LanguageModel.mix([lm, other], np.array(report["weights"])).save("given.tgm")
     assert same_files("command.tgm", "tuned.tgm", "given.tgm")
@@ -180,6 +201,21 @@ def test_mixing_pruning_and_classifying_are_the_commands(lm, held_out, command):
     probabilities = classifier.probabilities([*held_out, None])
     assert probabilities[:-1].max(axis=1).tolist() == [p for _, p in expected]
     assert np.isnan(probabilities[-1]).all()
+    command("lm classify --model a=a.tgm --model b=b.tgm --prior a=3,b=1 test.txt --all -o c.jsonl")
+    classifier.classify_files("test.txt", "labelled.jsonl", all=True)
+    assert same_files("c.jsonl", "labelled.jsonl")
+    assert tg.Classifier({"a": lm, "b": lm}).classify("w1é w2é") == ("a", 0.5)
+
+
+def test_a_mixture_warns_of_a_model_that_it_cannot_follow(lm, train):
+    with pytest.warns(UserWarning, match="closely only"):
+        LanguageModel.mix([lm, LanguageModel.train(train[:50], 2, smoothing="mle")], [0.5, 0.5])
+
+
+def test_a_dev_text_is_cut_as_the_models_cut_it():
+    models = [LanguageModel.train([text], 2, tokens="chars") for text in ("ab", "bc")]
+    with pytest.raises(ValueError, match="cut a list of tokens again"):
+        LanguageModel.mix(models, dev=[["a", "b"]])
 
 
 def test_a_text_that_no_model_allows_has_no_label():

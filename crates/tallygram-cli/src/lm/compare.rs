@@ -18,7 +18,7 @@ use crate::session::Session;
 )]
 pub struct Compare {
     /// Files or folders with one sentence a line, or - for standard input
-    #[arg(required = true)]
+    #[arg(required = true, value_name = "TRAIN")]
     text: Vec<PathBuf>,
     /// The text to evaluate on
     #[arg(long, value_name = "TEXT")]

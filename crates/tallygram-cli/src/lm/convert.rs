@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 
-use super::model_args::{Destination, OpenArgs, SaveArgs};
+use super::model_args::{OpenArgs, SaveArgs};
+use super::train_args::report_ngrams;
+use crate::report::Report;
 use crate::session::Session;
 
 /// Write a model in another format
@@ -20,8 +22,11 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, session: &Session) -> Result<()> {
-        let Destination { output, format } = self.save.create([&*self.model])?;
-        let runtime = self.open.runtime(session, Some(&output))?;
-        self.open.read(&self.model, &runtime)?.save(output, format, &runtime)
+        let destination = self.save.create([&*self.model])?;
+        let runtime = self.open.runtime(session, Some(&destination.output))?;
+        let (ngrams, mut report) = (self.open.read(&self.model, &runtime)?, Report::default());
+        report_ngrams(&mut report, &ngrams.description().ngrams, &[]);
+        destination.save(&ngrams, &runtime, &mut report)?;
+        session.print(&report)
     }
 }

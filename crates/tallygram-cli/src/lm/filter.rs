@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use indicatif::HumanCount;
+use tallygram::Result;
 use tallygram::lm::{self, BUCKETS, FilterSummary, Rule, Share};
-use tallygram::{Error, Result};
 
 use super::model_args::OpenArgs;
 use super::record_args::RecordArgs;
@@ -17,7 +17,7 @@ const LIMITS: [&str; 3] = ["min_perplexity", "max_perplexity", "max_difference"]
 /// Keep the lines or records that a model finds most probable
 ///
 /// They are written unchanged and in order. A folder in gives a folder of shards out, and a run
-/// that was killed resumes when it is started again.
+/// that was killed resumes when it is started again. --json is for the summary alone.
 #[derive(Args)]
 #[command(
     group(ArgGroup::new("rule").args(LIMITS).args(["keep", "buckets", "against"]).required(true).multiple(true)),
@@ -84,12 +84,12 @@ impl Filter {
         let filter = lm::Filter::new(model, against, rule)?;
         let summary = filter.filter_records(destination, self.add_scores, &runtime)?;
         session.print(&self.report(&summary))?;
-        match plot.draw(|| summary.plot()) {
+        if self.plot.is_given() && !summary.can_plot() {
             // The records are written, which is what the status speaks of.
-            Err(Error::InvalidOption { reason, .. }) => session.note(format!("no plot: {reason}")),
-            drawn => drawn?,
+            session.note("no plot: no record has a finite score to draw");
+            return Ok(());
         }
-        Ok(())
+        plot.draw(|| summary.plot())
     }
 
     fn report(&self, summary: &FilterSummary) -> Report {
@@ -107,13 +107,18 @@ impl Filter {
             report.add(key, count, shown);
         }
         let indent = if summary.buckets.is_some() { "" } else { "  " };
-        for (key, count) in [("without_text", summary.without_text), ("empty", summary.empty)] {
+        for (key, count) in
+            [("records_without_text", summary.without_text), ("empty", summary.empty)]
+        {
             report.json(key, count);
             if count > 0 {
-                report.line(indent.to_owned() + &key.replace('_', " "), HumanCount(count));
+                report.line(
+                    indent.to_owned() + &key.trim_start_matches("records_").replace('_', " "),
+                    HumanCount(count),
+                );
             }
         }
-        report.rare_count("invalid", summary.invalid).json("cuts", summary.cuts.clone());
+        report.rare_count("skipped_invalid", summary.invalid).json("cuts", summary.cuts.clone());
         let cuts = Vec::from_iter(summary.cuts.iter().flatten().map(|&cut| rounded(cut)));
         if !cuts.is_empty() {
             let figure = if self.against.is_some() { "difference" } else { "perplexity" };

@@ -48,14 +48,10 @@ impl Mix {
 
         let (mut report, mut weights) = (Report::default(), self.weights);
         let rounded = |values: &[f64]| listed(&Vec::from_iter(values.iter().copied().map(rounded)));
-        for name in mixture.approximated() {
-            session.note(format!(
-                "the mixture follows {} closely only on the n-grams that it lists",
-                name.display()
-            ));
-        }
+        mixture.notes().iter().for_each(|note| session.note(note));
         if let Some(dev) = &dev {
             let tuned = mixture.tune(dev, &runtime)?;
+            session.note_skipped(tuned.skipped);
             report.add(
                 "dev_perplexity_of_each",
                 tuned.perplexities.clone(),

@@ -1,3 +1,4 @@
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -17,8 +18,8 @@ pub struct Next {
     /// The sentence so far, which may be empty
     context: String,
     /// How many tokens
-    #[arg(long, default_value_t = 10, value_name = "K")]
-    top: usize,
+    #[arg(long, default_value = "10", value_name = "K")]
+    top: NonZero<usize>,
     #[command(flatten)]
     open: OpenArgs,
 }
@@ -27,7 +28,7 @@ impl Next {
     pub fn run(self, session: &Session) -> Result<()> {
         let runtime = self.open.runtime(session, None)?;
         let predictor = Predictor::new(&self.open.open(&self.model, &runtime)?, 1.0, &runtime)?;
-        let tokens = predictor.next_tokens(&self.context, self.top)?;
+        let tokens = predictor.next_tokens(&self.context, self.top.get())?;
         let rows = tokens
             .iter()
             .map(|(token, probability)| [Cell::Text(token), Cell::Number(*probability)]);

@@ -82,7 +82,7 @@ fn the_counts_add_up() {
     folder.write("a.jsonl", format!("{}{unscored}not json\n", crawl(0..10)));
     let summary =
         folder.summary("a.jsonl --skip-invalid --keep 100% -o k.jsonl.gz --rejected r.jsonl");
-    let keys = ["records", "kept", "rejected", "without_text", "empty", "invalid"];
+    let keys = ["records", "kept", "rejected", "records_without_text", "empty", "skipped_invalid"];
     assert_eq!(keys.map(|key| summary[key].as_u64().unwrap()), [14, 10, 3, 2, 1, 1]);
     assert_eq!(folder.text("r.jsonl"), unscored);
     assert_eq!(folder.ok("lm filter m.tgm k.jsonl.gz --keep 1"), crawl(0..10));

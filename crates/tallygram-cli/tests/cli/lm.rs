@@ -77,7 +77,8 @@ fn a_model_remembers_its_tokeniser() {
     let folder = Folder::new();
     folder.write("shout.txt", "THE CAFE!");
     folder.ok("lm train clean.txt --tokens letters -o m.arpa");
-    folder.ok("lm convert m.arpa -o m.tgm --compact");
+    let converted = &folder.json("lm convert m.arpa -o m.tgm --compact")[0];
+    assert_eq!(converted["bytes"], folder.read("m.tgm").len());
     let evaluation = &folder.json("lm eval m.tgm shout.txt")[0];
     assert_eq!((&evaluation["tokens"], &evaluation["oov"]), (&json!(9), &json!(0)));
     assert_eq!(folder.json("lm eval m.tgm shout.txt --tokens whitespace")[0]["oov"], 2);

@@ -7,11 +7,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple};
 use tallygram::lm::{Ends, Model, Ngrams, Score, UNKNOWN_ID, WordScore, WordScores};
 
-use super::state::Context;
 use super::{Config, FullScoreReturn, KenlmState};
 use crate::arguments::{Object, truth, wrong_type};
 use crate::error::OrRaise;
 use crate::job::{Job, on_text};
+use crate::lm::Context;
 use crate::progress::Display;
 
 /// A language model, from ARPA, a KenLM binary or a `.tgm` file.

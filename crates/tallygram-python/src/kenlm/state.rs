@@ -3,57 +3,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
-use tallygram::lm::{Model, State, WordScore};
 
-use crate::lm::AnyState;
-
-/// The highest order that the library's default state serves.
-const SHORT_ORDER: usize = 8;
-
-/// A state of the size that its model needs. One of the other size counts as the empty context.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Context {
-    Short(State),
-    Long(Box<AnyState>),
-}
-
-impl Default for Context {
-    fn default() -> Self {
-        Self::Short(State::default())
-    }
-}
-
-impl Context {
-    pub fn start(model: &Model) -> tallygram::Result<Self> {
-        if model.order() <= SHORT_ORDER {
-            model.start().map(Self::Short)
-        } else {
-            model.start().map(Self::long)
-        }
-    }
-
-    /// The empty context has one form, so that it equals a new `State()`.
-    fn long(state: AnyState) -> Self {
-        if state == AnyState::default() { Self::default() } else { Self::Long(state.into()) }
-    }
-
-    #[inline]
-    pub fn advance(&mut self, model: &Model, word: u32) -> WordScore {
-        let is_short = model.order() <= SHORT_ORDER;
-        let mut long = match self {
-            Self::Short(state) if is_short => return model.advance(state, word),
-            Self::Short(_) => AnyState::default(),
-            Self::Long(_) if is_short => {
-                *self = Self::default();
-                return self.advance(model, word);
-            }
-            Self::Long(state) => **state,
-        };
-        let score = model.advance(&mut long, word);
-        *self = Self::long(long);
-        score
-    }
-}
+use crate::lm::Context;
 
 /// What a model remembers of the words so far. A new one is the empty context.
 ///

@@ -1,11 +1,13 @@
+use std::path::PathBuf;
+
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyMapping, PyTuple};
 use tallygram::lm;
 
-use super::LanguageModel;
-use super::report::Dict;
+use super::report::{self, Dict};
+use super::{LanguageModel, records};
 use crate::arguments::Object;
 use crate::error::OrRaise;
 use crate::input::{Text, Texts};
@@ -82,6 +84,27 @@ impl Classifier {
             job.run_sized(size, |runtime| self.classifier.classify_batch(&texts, runtime))?;
         missing.into_iter().for_each(|row| rows[row * width..][..width].fill(f64::NAN));
         rows.into_pyarray(py).reshape([texts.len(), width])
+    }
+
+    /// Writes the records of files or folders to `output` with their labels, as `lm classify` does.
+    ///
+    /// `all` adds every label's probability, and `prefix` goes before the names of the added
+    /// fields. The other options are those of `Files`.
+    #[pyo3(signature = (paths, output, *, all = false, **options))]
+    fn classify_files<'py>(
+        &self,
+        paths: &Object<'py>,
+        output: PathBuf,
+        all: bool,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Dict<'py>> {
+        let models = Vec::from_iter(self.models.iter().map(Py::get));
+        let labels = Vec::from_iter(self.labels.iter().map(String::as_str));
+        let written =
+            records::rewrite(paths, &[output], &models, true, options, |destination, runtime| {
+                self.classifier.classify_records(destination, &labels, all, runtime)
+            })?;
+        report::written(paths.py(), written)
     }
 
     fn __repr__(&self) -> String {

@@ -1,4 +1,6 @@
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use tallygram::lm::{self, Candidate, MAX_ORDER};
 
 use super::report::{self, Dict};
@@ -96,5 +98,15 @@ impl Comparison {
 
     fn _repr_html_(&self) -> String {
         self.table().to_html()
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (py.get_type::<Self>().getattr("_unpickle")?, (self.0.to_record(),)).into_pyobject(py)
+    }
+
+    #[staticmethod]
+    fn _unpickle(record: &str) -> PyResult<Self> {
+        let comparison = lm::Comparison::from_record(record).map(Self);
+        comparison.ok_or_else(|| PyValueError::new_err("that is not a pickled comparison"))
     }
 }

@@ -1,9 +1,10 @@
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString, PyTuple};
+use tallygram::Error;
 use tallygram::lm::{self, BUCKETS, Measure, Rule, Share};
 use tallygram::plot::ImageFormat;
 use tallygram::store::Output;
@@ -164,20 +165,31 @@ impl Filter {
             records::rewrite(paths, &outputs, &models, false, options, |destination, runtime| {
                 let open = |path: &PathBuf| {
                     let format = ImageFormat::of_path(path)?;
-                    Output::create(path, destination.input().paths()).map(|output| (output, format))
+                    if outputs.iter().any(|other| absolute(other).ok() == absolute(path).ok()) {
+                        return Err(Error::option("plot", "it is the output of records too"));
+                    }
+                    let mapped = models.iter().filter_map(|model| model.path());
+                    let written = outputs.iter().map(PathBuf::as_path);
+                    let taken = destination.input().paths().chain(mapped).chain(written);
+                    Output::create(path, taken).map(|output| (output, format))
                 };
                 let plot = plot.as_ref().map(open).transpose()?;
                 let summary = self.filter.filter_records(destination, add_scores, runtime)?;
-                plot.map_or(Ok(()), |(output, format)| summary.plot()?.save(output, format))?;
+                if let Some((output, format)) = plot.filter(|_| summary.can_plot()) {
+                    summary.plot()?.save(output, format)?;
+                }
                 Ok(summary)
             })?;
+        if plot.is_some() && !summary.can_plot() {
+            report::warn(paths.py(), "no plot: no record has a finite score to draw")?;
+        }
         let report = dict!(paths.py(), {
             "records": summary.records,
             "kept": summary.kept,
             "rejected": summary.rejected,
-            "without_text": summary.without_text,
+            "records_without_text": summary.without_text,
             "empty": summary.empty,
-            "invalid": summary.invalid,
+            "skipped_invalid": summary.invalid,
             "cuts": &summary.cuts,
             "shards": summary.shards,
             "resumed": summary.resumed,

@@ -1,6 +1,7 @@
 //! N-gram language models.
 
 mod classify;
+mod combine;
 mod comparison;
 mod filter;
 mod model;
@@ -18,5 +19,5 @@ pub use filter::Filter;
 pub use model::LanguageModel;
 pub use remote::{Decisions, run_shard, score_columns};
 pub use spread::SpreadTraining;
-pub use state::{AnyState, State};
+pub use state::{Context, State};
 pub use train::count_ngrams;

@@ -2,26 +2,22 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyTuple};
-use tallygram::lm::{
-    Ends, Evaluation, Mixture, Model, Ngrams, Predictor, PruneTo, SampleOptions, Score, UNKNOWN_ID,
-};
+use pyo3::types::{PyDict, PyTuple};
+use tallygram::lm::{Ends, Evaluation, Model, Ngrams, Predictor, SampleOptions, Score, UNKNOWN_ID};
 use tallygram::store::Output;
-use tallygram::text::Tokenizer;
+use tallygram::text::{Tokenizer, Tokens};
 
-use super::report::{self, Dict, dict};
+use super::report::{self, Dict};
 use super::storage::{self, MappedFile};
-use super::{AnyState, State, records, train};
+use super::{Context, State, combine, records, train};
 use crate::arguments::{
-    Keywords, Object, byte_size, natural, optional_natural, optional_positive, seed_or_fresh,
+    Keywords, Object, natural, optional_natural, optional_positive, seed_or_fresh,
 };
-use crate::arrays::{Array, filled, vector};
+use crate::arrays::{Array, filled};
 use crate::error::OrRaise;
 use crate::input::{Files, Text, Texts};
 use crate::job::{Job, on_text};
-use tallygram::text::Tokens;
 
 /// An n-gram language model. Make one with `train`, `train_files` or `load`.
 ///
@@ -50,6 +46,11 @@ pub struct LanguageModel {
 impl LanguageModel {
     pub(super) fn made(model: Model, summary: Dict) -> Self {
         Self { model, file: None, summary: summary.unbind(), predictor: Mutex::default() }
+    }
+
+    /// The file that it is mapped from, which no output may replace.
+    pub(super) fn path(&self) -> Option<&Path> {
+        Some(&self.file.as_ref()?.0)
     }
 
     /// One at the given temperature, or else at any.
@@ -235,7 +236,7 @@ impl LanguageModel {
     /// `prefix` goes before the names of the added fields. The other options are those of `Files`.
     ///
     /// >>> _ = Path("posts.jsonl").write_text('{"text": "the cat sat"}')
-    /// >>> lm.score_files("posts.jsonl", "scored.jsonl")["without_text"]
+    /// >>> lm.score_files("posts.jsonl", "scored.jsonl")["records_without_text"]
     /// 0
     #[pyo3(signature = (paths, output, *, per_token = false, **options))]
     fn score_files<'py>(
@@ -249,12 +250,7 @@ impl LanguageModel {
             records::rewrite(paths, &[output], &[self], true, options, |destination, runtime| {
                 self.model.score_records(destination, per_token, runtime)
             })?;
-        Ok(dict!(paths.py(), {
-            "without_text": written.skipped.without_text,
-            "invalid": written.skipped.invalid,
-            "shards": written.shards,
-            "resumed": written.resumed,
-        }))
+        report::written(paths.py(), written)
     }
 
     /// The perplexity of many texts together, or of the file that a `Path` or `Files` names.
@@ -283,7 +279,7 @@ impl LanguageModel {
     /// The state at the start of a sentence, or without `bos` that of no context at all.
     #[pyo3(signature = (bos = true))]
     fn start(&self, bos: bool) -> PyResult<State> {
-        Ok(State(if bos { self.model.start().or_raise()? } else { AnyState::default() }))
+        Ok(State(if bos { Context::start(&self.model).or_raise()? } else { Context::default() }))
     }
 
     /// The log10 probability of one token after a state, and the state after it.
@@ -295,7 +291,8 @@ impl LanguageModel {
     /// >>> total == lm.score("the cat sat")
     /// True
     fn step(&self, state: &State, word: &str) -> (f32, State) {
-        let (score, next) = self.model.step(&state.0, self.model.token_id(word));
+        let mut next = state.0.clone();
+        let score = next.advance(&self.model, self.model.token_id(word));
         (score.log10_prob, State(next))
     }
 
@@ -364,24 +361,7 @@ impl LanguageModel {
         dev: Option<&Object<'py>>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        if weights.is_some() == dev.is_some() {
-            return Err(PyTypeError::new_err("give either weights or dev"));
-        }
-        let (mut job, weights) = (Job::of(py, options)?, weights.map(vector).transpose()?);
-        let dev = dev.map(|dev| job.second_input(dev)).transpose()?;
-        let models = Vec::from_iter(models.iter().map(|model| model.get().model.clone()));
-        let (model, weights, tuned) = job.run(|runtime| {
-            let mixture = Mixture::new(&models, runtime)?;
-            let tuned = dev.map(|dev| mixture.tune(&dev, runtime)).transpose()?;
-            let weights = weights.or(tuned.as_ref().map(|t| t.weights.clone())).unwrap_or_default();
-            Ok((mixture.mix(&weights, runtime)?.to_model(runtime)?, weights, tuned))
-        })?;
-        let summary = dict!(py, { "weights": weights });
-        if let Some(tuned) = tuned {
-            summary.set_item("dev_perplexity", tuned.perplexity)?;
-            summary.set_item("dev_perplexity_of_each", tuned.perplexities)?;
-        }
-        Ok(Self::made(model, summary))
+        combine::mix(py, &models, weights, dev, options)
     }
 
     /// A model without the n-grams that matter least.
@@ -402,16 +382,7 @@ impl LanguageModel {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
         let format = storage::format(("format", Some(format)), Path::new(""), compact)?;
-        let target = match (threshold, size) {
-            (Some(threshold), None) => PruneTo::Threshold(threshold),
-            (None, Some(size)) => PruneTo::Size { bytes: byte_size(size)?, format },
-            _ => return Err(PyTypeError::new_err("give either threshold or size")),
-        };
-        let (model, threshold) = Job::of(py, options)?.run(|runtime| {
-            let (ngrams, threshold) = self.model.prune(target, runtime)?;
-            Ok((ngrams.to_model(runtime)?, threshold))
-        })?;
-        Ok(Self::made(model, dict!(py, { "threshold": threshold })))
+        combine::prune(py, &self.model, combine::target(threshold, size, format)?, options)
     }
 
     /// Checks every byte of a `.tgm` file against its checksums. Loading checks only its outline.
@@ -459,35 +430,15 @@ impl LanguageModel {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let source = match &self.file {
-            Some(file) => file.into_pyobject(py)?.into_any(),
-            None => {
-                let bytes = Job::of(py, None)?.run(|runtime| self.model.to_bytes(runtime))?;
-                PyBytes::new(py, &bytes).into_any()
-            }
-        };
-        let arguments = (source, self.model.description().tokenizer.to_record(), &self.summary);
+        let tokenizer = self.model.description().tokenizer.to_record();
+        let arguments = (storage::pickled(py, self)?, tokenizer, &self.summary);
         (py.get_type::<Self>().getattr("_unpickle")?, arguments).into_pyobject(py)
     }
 
     #[staticmethod]
     fn _unpickle(source: &Object, tokenizer: &str, summary: Dict) -> PyResult<Self> {
-        let tokenizer = Tokenizer::from_record(tokenizer).or_raise()?;
-        if let Ok(bytes) = source.cast::<PyBytes>() {
-            let model = Model::from_bytes(bytes.as_bytes().to_vec()).or_raise()?;
-            return Ok(Self::made(model.with_tokenizer(tokenizer), summary));
-        }
-        if let Ok(array) = source.cast() {
-            let model = Model::from_shared(storage::SharedBytes::of(array)?).or_raise()?;
-            return Ok(Self::made(model.with_tokenizer(tokenizer), summary));
-        }
-        let expected: MappedFile = source.extract()?;
-        let load = |runtime: &_| storage::load(&expected.0, |_| tokenizer, runtime);
-        let (model, file) = Job::of(source.py(), None)?.run(load)?;
-        if file.as_ref() != Some(&expected) {
-            let path = expected.0.display();
-            return Err(PyValueError::new_err(format!("{path} has changed since it was loaded")));
-        }
+        let (model, file) =
+            storage::unpickled(source, Tokenizer::from_record(tokenizer).or_raise()?)?;
         Ok(Self { file, ..Self::made(model, summary) })
     }
 }

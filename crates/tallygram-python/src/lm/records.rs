@@ -29,7 +29,7 @@ pub fn rewrite<'py, T: Send>(
     let prefix = options.take("prefix", plain)?.unwrap_or_default();
     let workers = options.take("_workers", |run| Ok(Scheduler::new(run, &job)))?;
     options.finish()?;
-    let mapped = Vec::from_iter(models.iter().filter_map(|model| Some(&*model.file.as_ref()?.0)));
+    let mapped = Vec::from_iter(models.iter().filter_map(|model| model.path()));
     let writing = OutputOptions { prefix, answers, json: false };
     job.run(|runtime| {
         let destination = Destination::create(&input, outputs, &mapped, writing)?;

@@ -7,6 +7,7 @@ use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use tallygram::lm::{Candidate, Evaluation, Model, Score, TrainSummary};
+use tallygram::records::Written;
 
 pub type Dict<'py> = Bound<'py, PyDict>;
 
@@ -19,10 +20,24 @@ macro_rules! dict {
 }
 pub(super) use dict;
 
+/// What the command would say in a note.
+pub fn warn(py: Python, note: &str) -> PyResult<()> {
+    PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(note)?, 1)
+}
+
+pub fn written(py: Python<'_>, written: Written) -> PyResult<Dict<'_>> {
+    Ok(dict!(py, {
+        "records_without_text": written.skipped.without_text,
+        "skipped_invalid": written.skipped.invalid,
+        "shards": written.shards,
+        "resumed": written.resumed,
+    }))
+}
+
 /// Also warns of what would surprise.
 pub fn training<'py>(py: Python<'py>, summary: &TrainSummary) -> PyResult<Dict<'py>> {
     if let Some(note) = summary.fallback_note() {
-        PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(note)?, 1)?;
+        warn(py, &note)?;
     }
     Ok(dict!(py, {
         "sentences": summary.sentences,
@@ -83,6 +98,7 @@ pub fn candidate<'py>(py: Python<'py>, candidate: &Candidate) -> PyResult<Dict<'
         "strength": &estimator.strength,
         "cross_entropy_bits": score.cross_entropy_bits(),
         "perplexity": score.perplexity(),
+        "perplexity_without_oov": score.perplexity_without_oov(),
         "impossible": score.impossible,
         "ngrams": candidate.ngrams,
         "bytes": candidate.bytes,

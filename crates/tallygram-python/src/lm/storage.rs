@@ -6,10 +6,16 @@ use std::time::UNIX_EPOCH;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 use tallygram::Runtime;
 use tallygram::input::Compression;
 use tallygram::lm::{Model, ModelFormat, Ngrams};
 use tallygram::text::Tokenizer;
+
+use super::LanguageModel;
+use crate::arguments::Object;
+use crate::error::OrRaise;
+use crate::job::Job;
 
 /// The file that a model is mapped from, and what tells it from another of that name: its size and
 /// the nanosecond of its last change.
@@ -25,13 +31,13 @@ impl MappedFile {
 }
 
 /// The bytes of a read-only array, such as one in Ray's shared memory, which this keeps alive.
-pub struct SharedBytes {
+struct SharedBytes {
     bytes: &'static [u8],
     _owner: Py<PyArray1<u8>>,
 }
 
 impl SharedBytes {
-    pub fn of(array: &Bound<PyArray1<u8>>) -> PyResult<Self> {
+    fn of(array: &Bound<PyArray1<u8>>) -> PyResult<Self> {
         if array.getattr("flags")?.getattr("writeable")?.is_truthy()? {
             return Err(PyValueError::new_err("a model's bytes must be read-only"));
         }
@@ -59,6 +65,35 @@ pub fn load(
     ngrams.set_tokenizer(tokenizer(&ngrams.description().tokenizer));
     let model = ngrams.to_model(runtime)?;
     let file = ngrams.as_model().and_then(|_| MappedFile::at(path));
+    Ok((model, file))
+}
+
+/// What stands for a model in a pickle: its file if it is mapped, and otherwise its bytes.
+pub fn pickled<'py>(py: Python<'py>, model: &LanguageModel) -> PyResult<Object<'py>> {
+    if let Some(file) = &model.file {
+        return Ok(file.into_pyobject(py)?.into_any());
+    }
+    let bytes = Job::of(py, None)?.run(|runtime| model.model.to_bytes(runtime))?;
+    Ok(PyBytes::new(py, &bytes).into_any())
+}
+
+/// The bytes may also come as a read-only array, which is not copied.
+pub fn unpickled(source: &Object, tokenizer: Tokenizer) -> PyResult<(Model, Option<MappedFile>)> {
+    if let Ok(bytes) = source.cast::<PyBytes>() {
+        let model = Model::from_bytes(bytes.as_bytes().to_vec()).or_raise()?;
+        return Ok((model.with_tokenizer(tokenizer), None));
+    }
+    if let Ok(array) = source.cast() {
+        let model = Model::from_shared(SharedBytes::of(array)?).or_raise()?;
+        return Ok((model.with_tokenizer(tokenizer), None));
+    }
+    let expected: MappedFile = source.extract()?;
+    let (model, file) =
+        Job::of(source.py(), None)?.run(|runtime| load(&expected.0, |_| tokenizer, runtime))?;
+    if file.as_ref() != Some(&expected) {
+        let path = expected.0.display();
+        return Err(PyValueError::new_err(format!("{path} has changed since it was loaded")));
+    }
     Ok((model, file))
 }
 

@@ -2,7 +2,7 @@
 
 use super::joint::{Joint, shared_out};
 use super::score::Scorer;
-use super::{Model, Score, log10_add};
+use super::{Model, Score};
 use crate::records::{Destination, Field, Kind, Rows, Value, Written};
 use crate::{Error, Result, Runtime};
 
@@ -76,6 +76,7 @@ impl Classifier {
     }
 
     /// The most probable model, the first among equals, and its probability.
+    #[doc(hidden)]
     pub fn best(probabilities: &[f64]) -> Option<(usize, f64)> {
         let each = probabilities.iter().copied().enumerate();
         each.reduce(|best, other| if other.1 > best.1 { other } else { best })
@@ -128,8 +129,10 @@ impl Classifier {
     /// Turns log10 likelihoods into probabilities.
     fn posterior<'a>(&self, scores: &'a mut [f64]) -> Option<&'a [f64]> {
         scores.iter_mut().zip(&self.log10_priors).for_each(|(score, prior)| *score += prior);
-        let evidence = scores.iter().copied().fold(f64::NEG_INFINITY, log10_add);
-        scores.iter_mut().for_each(|score| *score = libm::exp10(*score - evidence));
+        let highest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        scores.iter_mut().for_each(|score| *score = libm::exp10(*score - highest));
+        let evidence: f64 = scores.iter().sum();
+        scores.iter_mut().for_each(|score| *score /= evidence);
         evidence.is_finite().then_some(scores)
     }
 }

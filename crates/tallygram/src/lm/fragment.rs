@@ -95,6 +95,9 @@ impl Model {
     /// The log10 probability of a text as by [`score`](Self::score), except that it may begin
     /// after its first sentence does, and stop before its last does.
     pub fn score_fragment(&self, text: &str, ends: Ends) -> f64 {
+        if let Some(log10_prob) = self.score_plain_line(text.as_bytes(), ends) {
+            return log10_prob;
+        }
         if ends == Ends::BOTH {
             return self.score(text).log10_prob;
         }
@@ -112,9 +115,28 @@ impl Model {
         })
     }
 
+    /// The short way, for one line that needs no tokeniser and has no markers to drop.
+    #[inline]
+    fn score_plain_line(&self, text: &[u8], ends: Ends) -> Option<f64> {
+        if text.len() > BLOCK_BYTES || self.description().tokenizer != Default::default() {
+            return None;
+        }
+        Buffers::lend(text.len(), |buffers| {
+            buffers.split.run(text, Separators::Text);
+            if !buffers.split.line_ends().is_empty() {
+                return None;
+            }
+            self.find_all(text, buffers.split.spans(), &mut buffers.words);
+            let is_marker = |&id: &u32| (id == START_ID) | (id == END_ID);
+            let has_markers = buffers.words.iter().fold(false, |any, id| any | is_marker(id));
+            (!has_markers).then(|| buffers.score(self, ends).log10_prob())
+        })
+    }
+
     /// Scores one sentence as KenLM does, and lends the scores to `read`. The words are whatever
     /// bytes lie between ASCII white space, newlines included. The model's tokeniser is not
     /// applied, and `<s>` and `</s>` are words like any other.
+    #[doc(hidden)]
     #[inline]
     pub fn score_verbatim<T>(
         &self,

@@ -1,9 +1,9 @@
 //! What it takes to set models with different vocabularies side by side.
 
 use super::sentences::marker_vocabulary;
-use super::{Model, Score};
+use super::{Model, Ngrams, Score};
 use crate::text::VocabularyBuilder;
-use crate::{Error, Problem, Result};
+use crate::{Error, Problem, Result, Runtime};
 
 /// The words of several models together.
 ///
@@ -37,6 +37,14 @@ impl Joint {
         let share =
             |own: &Vec<u32>| -libm::log10((words.len().saturating_sub(own.len()) + 1) as f64);
         Ok(Self { unknown_shares: ids.iter().map(share).collect(), words, ids })
+    }
+}
+
+impl Model {
+    /// The model with tables whose n-grams may be copied into another: a `.tgm` file is verified,
+    /// and a trie is unpacked.
+    pub(super) fn with_sound_tables(&self, runtime: &Runtime) -> Result<Self> {
+        Ngrams::from(self.clone()).listed(runtime)?.to_model(runtime)
     }
 }
 

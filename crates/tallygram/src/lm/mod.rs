@@ -3,6 +3,19 @@
 //! [`Ngrams`] is a model on its way somewhere: just trained, or read from a file. It can be larger
 //! than memory, and can be saved in any format. [`Model`] is one that answers queries.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Train to a file of any size | [`Ngrams::train`], then [`Ngrams::save`] |
+//! | Train in memory; open a `.tgm`, ARPA or KenLM file | [`Model::train`]; [`Model::open`] |
+//! | Score a text; many; whole files | [`Model::score`]; [`Model::score_batch`]; [`Model::evaluate`], [`Model::score_records`] |
+//! | Score word by word, in a decoder | [`Model::start`], [`Model::step`], [`Model::prefetch`] |
+//! | List or draw the next words | [`Predictor`] |
+//! | Choose records; label them | [`Filter`]; [`Classifier`] |
+//! | Make one model of several; a smaller one | [`Mixture`]; [`Model::prune`] |
+//! | Choose an estimator | [`Comparison`] |
+//! | Write a KenLM binary | [`kenlm`] |
+//! | Train on a cluster | [`SpreadTraining`] |
+//!
 //! ```
 //! use tallygram::Runtime;
 //! use tallygram::input::Input;
@@ -41,6 +54,7 @@ mod length;
 mod mix;
 mod model;
 mod ngrams;
+mod pickle;
 mod plan;
 mod predict;
 mod prune;
@@ -54,8 +68,12 @@ mod train;
 pub use classify::Classifier;
 pub use description::Description;
 pub use estimator::{Estimator, Smoothing};
-pub use filter::{BUCKETS, Cut, Filter, FilterSummary, Measure, Rule, Share};
-pub use fragment::{Ends, WordScores};
+#[doc(hidden)]
+pub use filter::Cut;
+pub use filter::{BUCKETS, Filter, FilterSummary, Measure, Rule, Share};
+pub use fragment::Ends;
+#[doc(hidden)]
+pub use fragment::WordScores;
 pub use length::Length;
 pub use mix::{MixWeights, Mixture};
 pub use model::Model;
@@ -63,9 +81,11 @@ pub use ngrams::{ModelFormat, Ngrams};
 pub use predict::{Predictor, SampleOptions};
 pub use prune::PruneTo;
 pub use score::{Evaluation, Score, State, WordScore};
+#[doc(hidden)]
+pub use train::Lmplz;
 pub use train::{
-    Candidate, Comparison, Discounts, Division, Lmplz, SpreadTraining, Stage, TrainOptions,
-    TrainSummary, write_counts,
+    Candidate, Comparison, Discounts, Division, SpreadTraining, Stage, TrainOptions, TrainSummary,
+    write_counts,
 };
 
 /// The highest order of a model.

@@ -111,6 +111,7 @@ impl Filter {
     ///
     /// `scan` is called several times. It shows its visitor every text in order: the `perplexity`
     /// and `difference` of its measure, and its place, which is any rising pair of numbers.
+    #[doc(hidden)]
     pub fn cuts<E>(
         &self,
         mut scan: impl FnMut(&mut dyn FnMut([f64; 2], (usize, u64))) -> Result<(), E>,
@@ -165,6 +166,7 @@ impl Filter {
     }
 
     /// As in [`classes`](Self::classes), for a text that [`cuts`](Self::cuts) was shown.
+    #[doc(hidden)]
     pub fn class(&self, figures: [f64; 2], place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
         let ([perplexity, difference], ranked) = (figures, self.ranked(figures));
         match self.rule {

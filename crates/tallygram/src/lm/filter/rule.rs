@@ -52,6 +52,7 @@ impl Rule {
     }
 
     /// Refuses a rule that makes no sense, whatever the models.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         match *self {
             Self::Range { min_perplexity: least, max_perplexity: most, max_difference } => {
@@ -81,7 +82,7 @@ impl Share {
     }
 
     /// That share of a count, to the nearest whole number. A half rounds up.
-    pub fn of(self, count: u64) -> u64 {
+    pub(super) fn of(self, count: u64) -> u64 {
         let (exact, whole) =
             (u128::from(count) * u128::from(self.trillionths), u128::from(TRILLION));
         ((exact + whole / 2) / whole) as u64

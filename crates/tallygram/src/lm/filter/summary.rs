@@ -97,6 +97,11 @@ impl FilterSummary {
         }
     }
 
+    /// Whether any record has a finite score, without which there is no [`plot`](Self::plot).
+    pub fn can_plot(&self) -> bool {
+        !self.histogram.outline().is_empty()
+    }
+
     /// The distribution of the figure that records were ranked by, with a line at each cut.
     pub fn plot(&self) -> Result<Figure> {
         let place = |bits| if self.is_difference { bits } else { libm::exp2(bits) };

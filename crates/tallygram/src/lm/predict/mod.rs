@@ -3,6 +3,7 @@
 mod sample;
 mod successors;
 
+use std::borrow::Cow;
 use std::sync::{Mutex, OnceLock};
 
 pub use sample::SampleOptions;
@@ -94,11 +95,13 @@ impl Predictor {
         let mut best: Vec<_> = self.best_first(&state, &sources).take(top).collect();
         // The lists were merged by sums that may differ from the scorer's in the last digit.
         best.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let spelled = |word| {
-            String::from_utf8_lossy(self.model.vocabulary().word(word).unwrap_or_default())
-                .into_owned()
-        };
-        Ok(best.into_iter().map(|(word, prob)| (spelled(word), libm::exp10(prob.into()))).collect())
+        let spelled =
+            |(word, prob): (u32, f32)| (self.spelling(word).into(), libm::exp10(prob.into()));
+        Ok(best.into_iter().map(spelled).collect())
+    }
+
+    fn spelling(&self, word: u32) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.model.vocabulary().word(word).unwrap_or_default())
     }
 
     fn has_symbols(&self) -> bool {

@@ -11,7 +11,9 @@ use crate::stats::{Generator, Seed};
 use crate::text::{SPACE, Tokens};
 use crate::{Result, Runtime, Unit};
 
-const SENTENCES_PER_TASK: u64 = 256;
+const MOST_SENTENCES_PER_TASK: u64 = 256;
+/// A short run is mostly the building of the index, so even a few sentences are shared out.
+const FEWEST_TASKS: u64 = 64;
 const TOGETHER: usize = 8;
 /// After so many rejected draws, the words are listed instead.
 const MOST_TRIES: usize = 64;
@@ -61,6 +63,7 @@ impl Predictor {
         let start = self.after(&prompt)?;
         let mut opening = String::new();
         prompt.iter().for_each(|token| self.append(token, &mut opening));
+        let per_task = (options.count / FEWEST_TASKS).clamp(1, MOST_SENTENCES_PER_TASK);
         let work = |(): &mut (), first: u64, lines: &mut String| {
             let draft = |number| {
                 let mut generator = Seed::from(options.seed).skip(number).generator();
@@ -69,7 +72,7 @@ impl Predictor {
                 Draft { text: opening.clone(), state: start, generator, left }
             };
             let mut drafts =
-                Vec::from_iter((first..options.count).take(SENTENCES_PER_TASK as usize).map(draft));
+                Vec::from_iter((first..options.count).take(per_task as usize).map(draft));
             self.complete(&mut drafts, options.top_k, runtime)?;
             lines.clear();
             lines.extend(drafts.iter().flat_map(|draft| [&*draft.text, "\n"]));
@@ -77,11 +80,9 @@ impl Predictor {
             Ok(())
         };
         runtime.start("Sampling", Some(options.count), Unit::Items("sentences"));
-        let limited = runtime.fitting(options.count.div_ceil(SENTENCES_PER_TASK), 1);
+        let limited = runtime.fitting(options.count.div_ceil(per_task), 1);
         limited
-            .for_each((0..options.count).step_by(SENTENCES_PER_TASK as usize), work, |lines| {
-                write(lines)
-            })
+            .for_each((0..options.count).step_by(per_task as usize), work, |lines| write(lines))
             .map(drop)
     }
 
@@ -113,12 +114,7 @@ impl Predictor {
                 match self.draw(state, &sources, top_k, generator) {
                     None | Some(END_ID) => *left = 0,
                     Some(word) => {
-                        self.append(
-                            &String::from_utf8_lossy(
-                                self.model.vocabulary().word(word).unwrap_or_default(),
-                            ),
-                            text,
-                        );
+                        self.append(&self.spelling(word), text);
                         *left -= 1;
                     }
                 }

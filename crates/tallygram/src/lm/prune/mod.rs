@@ -52,8 +52,7 @@ impl Model {
         if self.description().rule == Rule::Flat {
             return Err(self.error(Problem::NotPrunable));
         }
-        let model = self.indexed(runtime)?;
-        model.verify(runtime)?;
+        let model = self.with_sound_tables(runtime)?;
         // The costs and the pruned model are held at once, so each gets half the memory.
         let runtime = &Runtime { memory: Some(runtime.memory_limit() / 2), ..runtime.clone() };
         match target {

@@ -40,6 +40,21 @@ impl<const WORDS: usize> State<WORDS> {
         &self.words[..self.length as usize]
     }
 
+    /// All that it holds, for [`from_numbers`](Self::from_numbers) in another process.
+    #[doc(hidden)]
+    pub fn to_numbers(&self) -> Vec<u32> {
+        [&[self.length, self.position][..], &self.words, &self.backoffs.map(f32::to_bits)].concat()
+    }
+
+    /// Unless they are not those of a state of this size.
+    #[doc(hidden)]
+    pub fn from_numbers(numbers: &[u32]) -> Option<Self> {
+        let (&[length, position], rest) = numbers.split_first_chunk()?;
+        let (&words, backoffs) = rest.split_first_chunk()?;
+        let backoffs = <[u32; WORDS]>::try_from(backoffs).ok()?.map(f32::from_bits);
+        (length as usize <= WORDS).then_some(Self { words, backoffs, length, position })
+    }
+
     /// The same with only its newest `length` words.
     pub(in crate::lm) fn truncated(mut self, length: usize) -> Self {
         self.backoffs[length..].fill(NO_CONTEXT);
@@ -260,6 +275,7 @@ fn advance<S: Simd, const WORDS: usize>(
     }
     WordScore { log10_prob, ngram_length, is_oov }
 }
+
 /// Kept out of line, so that the processor can see past a step that waits for memory to the next.
 #[cold]
 #[inline(never)]
