@@ -40,6 +40,27 @@ def base_score(model: Any, new_state: Callable[[], Any], sentences: list[list[st
     return total
 
 
+def new_states(model: Any, sentences: list[list[str]]) -> float:
+    """What a decoder does with `kenlm`, since each hypothesis keeps its state."""
+    total, new_state = 0.0, kenlm.State
+    for words in sentences:
+        model.BeginSentenceWrite(before := new_state())
+        for word in words:
+            total += model.BaseScore(before, word, after := new_state())
+            before = after
+    return total
+
+
+def step(model: tg.LanguageModel, sentences: list[list[str]]) -> float:
+    total = 0.0
+    for words in sentences:
+        state = model.start()
+        for word in words:
+            log_prob, state = model.step(state, word)
+            total += log_prob
+    return total
+
+
 def timed(job: Callable[[], float]) -> tuple[float, float]:
     start = time.perf_counter()
     total = job()
@@ -61,6 +82,7 @@ def main(their_file: Path, our_file: Path, text: Path, repeats: int) -> None:
             partial(base_score, theirs, kenlm.State, sentences),
             partial(base_score, ours, tallygram.kenlm.State, sentences),
         ],
+        "step": [partial(new_states, theirs, sentences), partial(step, native, sentences)],
     }
     for name, sides in jobs.items():
         runs = [[timed(side) for side in sides] for _ in range(repeats)]

@@ -7,7 +7,7 @@ from suites.stats import against_scipy
 
 # A name, the corpus, the order, the target for `score_batch`, and how often each job is timed.
 MODELS = [("Mixed 5-gram", "mixed", 5, 6, 3), ("Brown trigram", "brown", 3, 3, 30)]
-TARGETS = {"score": 2, "LanguageModel.score": 2, "full_scores": 1.5, "BaseScore": 1.5}
+TARGETS = {"score": 2, "LanguageModel.score": 2, "full_scores": 2, "BaseScore": 2, "step": 2}
 
 
 def script(name: str) -> str:
