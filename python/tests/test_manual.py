@@ -53,8 +53,9 @@ def users_files(tmp_path_factory):
     train, test = ((REPO / f"examples/harbour.{part}").read_text() for part in ("train", "test"))
     records = "".join(json.dumps({"text": line}) + "\n" for line in train.splitlines())
     contents = {
-        "corpus.txt english.txt good/a.txt notes/wings.txt": train,
+        "corpus.txt domain.txt english.txt good/a.txt notes/wings.txt": train,
         "held-out.txt lines.txt notes.txt notes/heat.txt new-notes/more.txt": test,
+        "cmudict.dict": "ferry F EH R IY\nthe DH AH\nthe(2) DH IY\n",
         "german.txt": "das boot liegt im hafen\n",
         "posts.jsonl topics.jsonl crawl.jsonl.gz crawl/part-0.jsonl.gz": records,
         "ours.csv theirs.csv firms.csv": "name\n" + train,
