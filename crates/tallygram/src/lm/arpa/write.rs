@@ -4,8 +4,6 @@
 use std::io::Write;
 use std::ops::Range;
 
-use prefetch_index::prefetch_index;
-
 use super::tokenizer_comment;
 use crate::input::Compression;
 use crate::lm::Description;
@@ -14,8 +12,8 @@ use crate::text::{Vocabulary, push_start};
 use crate::{Error, Result, Runtime, Unit};
 
 const UNIGRAMS_PER_TASK: usize = 1 << 16;
-/// How many n-grams ahead a word's spelling is fetched.
-const AHEAD: usize = 8;
+/// N-grams whose words are fetched together.
+const BATCH: usize = 64;
 
 /// A stretch of the file that can be written, and compressed, on its own.
 pub(in crate::lm) enum Passage {
@@ -137,16 +135,16 @@ struct Lines<'a> {
 
 impl Lines<'_> {
     fn ngrams(&mut self, shard: &Shard, order: usize, has_backoffs: bool) {
-        let level = &shard.levels[order - 2];
-        for (index, (&prob, &backoff)) in level.probs.iter().zip(&level.backoffs).enumerate() {
-            if let Some(&word) = level.words.get(index + AHEAD) {
-                prefetch_index(self.vocabulary.spellings, word as usize);
+        let (level, mut ids) = (&shard.levels[order - 2], Vec::new());
+        for start in (0..level.len()).step_by(BATCH) {
+            let batch = start..level.len().min(start + BATCH);
+            shard.list_words(order, batch.clone(), &mut ids);
+            self.vocabulary.fetch(&ids);
+            for (index, words) in batch.zip(ids.chunks_exact(order)) {
+                self.number(level.probs[index], b'\t');
+                words.iter().for_each(|&word| self.vocabulary.append_with_space(word, self.text));
+                self.end(has_backoffs.then_some(level.backoffs[index]));
             }
-            self.number(prob, b'\t');
-            shard.for_each_word(order, index, |word| {
-                self.vocabulary.append_with_space(word, self.text)
-            });
-            self.end(has_backoffs.then_some(backoff));
         }
     }
 

@@ -10,11 +10,11 @@ use std::sync::{Arc, Mutex};
 
 use super::count_file::CountLines;
 use super::ids::{COLUMN_IDS, CorpusIds, Segment};
-use super::ranking::{WordCounts, rank_words};
+use super::ranking::{self, WordCounts};
 use super::{TrainOptions, TrainSummary};
 use crate::input::{Block, Input, Reader, Request, Skipped};
 use crate::lm::budget::Budget;
-use crate::lm::sentences::{Dialect, Sentences};
+use crate::lm::sentences::{Dialect, MARKERS, Sentences};
 use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
@@ -68,7 +68,7 @@ pub(super) fn read(
     runtime: &Runtime,
 ) -> Result<Corpus> {
     let lists = WordLists::read(options, budget, runtime)?;
-    settle(read_words(text, "Reading", options, budget, runtime)?, lists, text, options)
+    settle(read_words(text, "Reading", options, budget, runtime)?, lists, text, options, runtime)
 }
 
 impl WordLists {
@@ -92,11 +92,16 @@ pub(super) fn settle(
     WordLists { listed, allowed }: WordLists,
     text: &Input,
     options: &TrainOptions,
+    runtime: &Runtime,
 ) -> Result<Corpus> {
     seen.check_has_sentences(text, options)?;
     let Seen { words: mut seen, segments, ids, stray_markers, skipped, .. } = seen;
     let in_text = |problem| text.error(problem);
-    let mut chosen = rank_words(&mut seen, listed, options.vocabulary_size).map_err(in_text)?;
+    let mut chosen = ranking::candidates(&mut seen, listed).map_err(in_text)?;
+    ranking::rank(&mut chosen[MARKERS.len()..], &seen, runtime)?;
+    chosen.truncate(
+        options.vocabulary_size.map_or(usize::MAX, |size| size.saturating_add(MARKERS.len())),
+    );
     let words = seen.words.view();
     if options.from_counts && options.tokenizer != Tokenizer::default() {
         let is_foreign = |word: &Cow<str>| !options.tokenizer.can_give(word);

@@ -64,7 +64,8 @@ pub(super) fn settle(folder: &Folder, out: &mut BundleWriter, runtime: &Runtime)
         0 => sum(folder, Stage::Read, 0..folder.settings.parts, runtime)?,
         groups => sum(folder, Stage::Merge, 0..groups, runtime)?,
     };
-    let corpus = corpus::settle(seen, folder.word_lists()?, &folder.text, &folder.options)?;
+    let corpus =
+        corpus::settle(seen, folder.word_lists()?, &folder.text, &folder.options, runtime)?;
     let (lexicon, ids, summary) = Lexicon::of(corpus, &folder.options, |_| Ok(lengths))?;
     Settled::put(folder, lexicon, &ids.word_counts, &summary, out)
 }
