@@ -4,6 +4,8 @@
 //! are not marginals, so that badly underrates its frequent phrases (Chelba et al. 2010). Here the
 //! true ones are found: each round takes those of the contexts and moves them on by one token.
 
+use std::sync::Mutex;
+
 use prefetch_index::prefetch_index;
 
 use super::weigh::Flows;
@@ -84,6 +86,8 @@ pub(super) fn marginals(
     let extra = affordable.clamp(EXTRA_ROUNDS.0, EXTRA_ROUNDS.1) as usize;
     let rounds = if model.order() == 1 { 0 } else { model.order() - 2 + extra };
     runtime.start("Finding marginals", Some((rounds * shards.len()) as u64), Unit::Items("shards"));
+    // Buffers outlive a round: new ones would cost more to touch than the round's work.
+    let (workers, lists) = (Mutex::new(Vec::<Worker>::new()), Mutex::new(Vec::new()));
     let mut backed_off = 1.0;
     for round in 0..=rounds {
         next[..words]
@@ -98,16 +102,20 @@ pub(super) fn marginals(
         next.fill(0.0);
         // A word that is no context backs off whole. Shards correct this for the others.
         backed_off = 1.0;
-        let work = |worker: &mut Worker, (index, tape): (usize, &Tape), share: &mut Share| {
+        let work = |(): &mut (), (index, tape): (usize, &Tape), share: &mut Share| {
+            let mut worker = workers.lock().unwrap().pop().unwrap_or_default();
+            share.marginals = lists.lock().unwrap().pop().unwrap_or_default();
             worker.shard.load(tape, model.order().min(round + 2))?;
             let is_first = model.plan().holds_bigrams(index);
             worker.follow_flows(&now, is_first, share);
             worker.list_marginals(&unigrams, |order| places.first(index, order), share);
+            workers.lock().unwrap().push(worker);
             runtime.advance(1);
             Ok(())
         };
         runtime.for_each(shards.iter().enumerate(), work, |share| {
             share.marginals.iter().for_each(|&(place, marginal)| next[place as usize] += marginal);
+            lists.lock().unwrap().push(std::mem::take(&mut share.marginals));
             backed_off += share.backed_off;
             Ok(())
         })?;
