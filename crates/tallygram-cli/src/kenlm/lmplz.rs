@@ -65,6 +65,7 @@ pub struct Lmplz {
 
 impl Lmplz {
     pub fn run(self, session: &Session) -> Result<()> {
+        super::refuse_json(session)?;
         if let Some(stray) = self.empty.iter().find(|argument| !argument.is_empty()) {
             return Err(Error::option(
                 "argument",
