@@ -245,7 +245,7 @@ def compare(bench: Bench) -> None:
 def calls(folder: Path) -> None:
     """Python's loops over lines and words, against those over `kenlm`."""
     columns = []
-    for corpus, repeats in [("russian", 10), ("forms", 1)]:
+    for corpus, repeats in [("russian", 10), ("forms", 2)]:
         for kind in ("tgm", "bin"):
             files = f"{corpus}.bin {corpus}.{kind} {corpus}.test"
             printed = run(f"{script('python_scoring.py')} {files} {repeats}", folder).stdout

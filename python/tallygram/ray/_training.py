@@ -142,7 +142,7 @@ def _read_blocks(folder: Path, part: int, reading: Any, resources: Any, *blocks:
 
 
 def _joined(columns: list[pa.ChunkedArray]) -> Any:
-    # A stream's first text loses its byte order mark, so with a real one the parts would matter.
+    # With the null, a part without any rows still has a chunk.
     chunks = [pa.nulls(1), *(chunk for column in columns for chunk in column.chunks)]
     if all(chunk.type in (pa.null(), pa.string(), pa.large_string()) for chunk in chunks):
         return pa.chunked_array([chunk.cast(pa.large_string()) for chunk in chunks])
