@@ -202,7 +202,14 @@ fn many_small_files_are_read_in_order() {
     let folder = Folder::with_model();
     // A few are too long to be fetched ahead.
     let text = |n: usize| "the cat ".repeat(if n % 100 == 7 { 5000 } else { n % 50 }) + "\n";
-    (0..600).for_each(|n| folder.write(&format!("in/{n:03}"), text(n)));
+    let saved = |n: usize| match n % 90 {
+        1 => text(n).trim_end().to_owned(),
+        2 => format!("\u{feff}{}", text(n)),
+        3 => text(n).replace('\n', "\r"),
+        _ => text(n),
+    };
+    (0..600).for_each(|n| folder.write(&format!("in/{n:03}"), saved(n)));
+    folder.write("in/300-empty", "");
     folder.write("all.txt", String::from_iter((0..600).map(text)));
     assert!(folder.ok("lm score m.tgm in") == folder.ok("lm score m.tgm all.txt"));
     folder.write("in/555", b"a\n\xff");

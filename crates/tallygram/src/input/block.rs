@@ -13,7 +13,7 @@ use super::{Cells, Compression, Encoding, Format, TableHead, json};
 use crate::{Problem, Result};
 
 /// A block of this size holds a huge line, which should not be in memory twice.
-const HUGE_BYTES: usize = 16 * super::BLOCK_BYTES;
+pub(super) const HUGE_BYTES: usize = 16 * super::BLOCK_BYTES;
 
 /// What was left out of the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

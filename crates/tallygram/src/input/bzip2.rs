@@ -24,6 +24,7 @@ const BLOCKS_PER_THREAD: usize = 4;
 pub(super) struct Bzip2Reader<R> {
     stored: R,
     has_ended: bool,
+    has_member: bool,
     /// The stored bytes that are not done with, and the bits in them at which marks were found.
     bytes: Vec<u8>,
     marks: Vec<usize>,
@@ -38,6 +39,7 @@ impl<R: Read> Bzip2Reader<R> {
         Self {
             stored,
             has_ended: false,
+            has_member: false,
             bytes: Vec::new(),
             marks: Vec::new(),
             checksum: None,
@@ -65,7 +67,11 @@ impl<R: Read> Bzip2Reader<R> {
         let wanted = BLOCKS_PER_THREAD * self.runtime.thread_count().min(16);
         self.fetch(wanted)?;
         if self.marks.is_empty() {
-            return if self.bytes.is_empty() { Ok(false) } else { Err(damaged()) };
+            return if self.has_member && self.bytes.is_empty() {
+                Ok(false)
+            } else {
+                Err(damaged())
+            };
         }
         let mut blocks = Vec::new();
         let decode = |(): &mut (), ends: &[usize], block: &mut Option<Vec<u8>>| {
@@ -99,7 +105,7 @@ impl<R: Read> Bzip2Reader<R> {
         let so_far = self.checksum.or(is_first.then_some(0)).ok_or_else(damaged)?;
         let own = bits(&self.bytes, start + MARK_BITS, CHECKSUM_BITS).ok_or_else(damaged)? as u32;
         if bits(&self.bytes, start, MARK_BITS) == Some(END_MARK) {
-            self.checksum = None;
+            (self.checksum, self.has_member) = (None, true);
             let is_sound = self.forget_before((start + MARK_BITS + CHECKSUM_BITS).div_ceil(8) * 8);
             return if own == so_far { Ok(is_sound) } else { Err(damaged()) };
         }
@@ -226,7 +232,7 @@ mod tests {
             changed[bit / 8] ^= 0x80 >> (bit % 8);
             assert!(open(&changed).is_none(), "{bit}");
         }
-        for length in [2, marks[2] / 8, stored.len() - 1] {
+        for length in [0, 2, marks[2] / 8, stored.len() - 1] {
             assert!(open(&stored[..length]).is_none(), "{length}");
         }
         assert!(open(&[&stored[..], b"more"].concat()).is_none());

@@ -24,6 +24,8 @@ pub(crate) struct Reader<'a> {
     runtime: &'a Runtime,
     sniffs_compression: bool,
     takes_whole_files: bool,
+    /// Whether small text files may share a block, which then has the path of the first.
+    joins_files: bool,
     /// Whether the current source is taken for text only because nothing says what it is.
     assumes_text: bool,
     records_read: u64,
@@ -55,6 +57,7 @@ impl<'a> Reader<'a> {
             runtime,
             sniffs_compression: input.sniffs_compression,
             takes_whole_files: false,
+            joins_files: false,
             assumes_text: false,
             takes_lines: false,
         }
@@ -91,12 +94,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Runs `work` on each decoded block, on all threads, and then `finish` in the blocks' order.
-    /// States and results are reused, as in [`Runtime::pipeline`].
+    /// States and results are reused, as in [`Runtime::pipeline`]. Small text files may share a block.
     pub(crate) fn for_each_block<S: Default + Send, R: Default + Send>(
         mut self,
         work: impl Fn(&mut S, &Block, &mut R) -> Result<()> + Sync,
         mut finish: impl FnMut(&mut R) -> Result<()> + Send,
     ) -> Result<Skipped> {
+        self.joins_files = !self.takes_whole_files && !self.sniffs_compression;
         let (request, mut total) = (self.request, Skipped::default());
         self.runtime.pipeline(
             |(block, _): &mut (Block, S)| self.read(block),
@@ -183,13 +187,29 @@ impl<'a> Reader<'a> {
                     return Ok(Some(()));
                 }
             }
-            let fetched = self.small_files.next(self.sources.as_slice(), self.runtime)?;
+            self.small_files.fetch(self.sources.as_slice(), self.request.options, self.runtime)?;
+            if self.joins_files && self.join_small_files(block) {
+                return Ok(Some(()));
+            }
+            let fetched = self.small_files.take();
             let Some(source) = self.sources.next() else { return Ok(None) };
             (self.current, is_first) = (Some(self.open(source, fetched)?), true);
             self.assumes_text = !self.takes_lines
                 && self.request.options.format.is_none()
                 && source.path().is_some_and(|path| Format::named_by(path).is_none());
         }
+    }
+
+    /// Fills the block with the next few files, if they are small and plain and have any lines.
+    fn join_small_files(&mut self, block: &mut Block) -> bool {
+        let count = self.small_files.take_plain(&mut block.raw, self.runtime);
+        let (joined, rest) = self.sources.as_slice().split_at(count);
+        (self.sources, self.current) = (rest.iter(), None);
+        if let Some(first) = joined.first() {
+            first.name().clone_into(&mut block.path);
+        }
+        (block.format, block.first_line, block.decoded.shape) = (Format::Text, 1, Shape::Text);
+        !block.raw.is_empty()
     }
 
     fn open(

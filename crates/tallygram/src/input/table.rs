@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use csv::ByteRecord;
 
-use super::block::check_is_text;
+use super::block::{HUGE_BYTES, check_is_text};
 use super::header::{FENCE, HEADER_BYTES};
 use super::{Block, Encoding, Format, MAX_LINE_BYTES, Request, Shape, Stream, TableHead};
 use crate::{Error, Problem, Result};
@@ -81,6 +81,12 @@ impl TableRows {
                 }
                 Err(problem) => block.decoded.reject(problem.at(&block.path, line()), request)?,
             }
+        }
+        if self.row.as_slice().len() > HUGE_BYTES {
+            let end = self.reader.position().byte();
+            self.row = ByteRecord::new();
+            self.reader.get_mut().forget_before(end);
+            self.reader.get_mut().seen.shrink_to_fit();
         }
         Ok(())
     }
@@ -205,9 +211,13 @@ impl Remembering {
 
 impl Read for Remembering {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.seen.len() - (self.row_start - self.forgotten) as usize > MAX_LINE_BYTES {
+        let room = MAX_LINE_BYTES - (self.seen.len() - (self.row_start - self.forgotten) as usize);
+        if room == 0 {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        self.inner.read(buffer).inspect(|&count| self.seen.extend_from_slice(&buffer[..count]))
+        let length = buffer.len().min(room);
+        self.inner
+            .read(&mut buffer[..length])
+            .inspect(|&count| self.seen.extend_from_slice(&buffer[..count]))
     }
 }
