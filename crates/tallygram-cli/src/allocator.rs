@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[global_allocator]
 static ALLOCATOR: Reporting = Reporting;
 
+pub const REMEDY: &str =
+    "Allow the process more, lower --memory or --threads, or cut very long lines";
+
 static IS_COMMAND: AtomicBool = AtomicBool::new(false);
 
 /// Until this is called nothing is changed, since the Python package holds this crate too.
@@ -60,8 +63,7 @@ fn exit(bytes: usize) {
         let over_the_bar = if stderr.is_terminal() { "\r\x1b[K" } else { "" };
         let _ = writeln!(
             stderr,
-            "{over_the_bar}error: out of memory, asking for {} MB more. Allow the process more, \
-             lower --memory or --threads, or cut very long lines",
+            "{over_the_bar}error: out of memory, asking for {} MB more. {REMEDY}",
             bytes.div_ceil(1_000_000)
         );
         std::process::exit(crate::BAD_INPUT.into());

@@ -70,7 +70,9 @@ pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result
 /// Refuses two outputs of one name, of which one would be lost.
 pub fn check_outputs_differ(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
     let mut seen = Vec::new();
-    for path in paths.into_iter().filter(|path| path.as_ref() != "/dev/null") {
+    let is_device =
+        |path: &Path| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+    for path in paths.into_iter().filter(|path| !is_device(path.as_ref())) {
         let (path, resolved) = (path.as_ref(), resolved(path.as_ref()));
         if resolved.is_some() && seen.contains(&resolved) {
             return Err(Error::option("output", format!("{} is named twice", path.display())));

@@ -119,7 +119,12 @@ fn number_wanted(cause: &(dyn std::error::Error + 'static)) -> Option<&'static s
 
 /// Prints an error, and returns its exit status.
 fn reported(error: &Error) -> u8 {
-    let _ = writeln!(std::io::stderr(), "error: {error}");
+    let _ = match error {
+        Error::Io { source, .. } if source.kind() == ErrorKind::OutOfMemory => {
+            writeln!(std::io::stderr(), "error: out of memory. {}", allocator::REMEDY)
+        }
+        _ => writeln!(std::io::stderr(), "error: {error}"),
+    };
     if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
 }
 

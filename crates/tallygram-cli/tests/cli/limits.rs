@@ -21,6 +21,11 @@ fn running_out_of_memory_is_one_message_and_leaves_nothing() {
 }
 
 #[test]
+fn threads_leave_room_for_the_work() {
+    capped(&Folder::with_model(), 300, "seq 200000 | $T lm eval m.tgm - --threads 1000", 0);
+}
+
+#[test]
 fn the_highest_order_works_and_the_next_is_refused() {
     let folder = Folder::new();
     let script = "seq -s ' ' 40 | $T lm train - -o m.tgm --order 32 --threads 2 --json";

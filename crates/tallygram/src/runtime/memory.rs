@@ -19,6 +19,20 @@ pub(super) fn allowed() -> u64 {
     limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(ASSUMED)
 }
 
+/// The most threads that `ulimit -v` leaves room for. Each takes address space for a stack and for
+/// a heap of its own, and together they get a quarter.
+#[cfg(target_os = "linux")]
+pub(super) fn most_threads() -> Option<usize> {
+    const THREAD_BYTES: u64 = 66 << 20;
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current?;
+    (1 + limit / 4 / THREAD_BYTES).try_into().ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn most_threads() -> Option<usize> {
+    None
+}
+
 #[cfg(target_os = "linux")]
 fn ulimit() -> Option<u64> {
     use rustix::process::{Resource, getrlimit};

@@ -17,7 +17,7 @@ const MOST_THREADS: usize = 1024;
 /// Threads live only as long as a call, so a runtime is safe to keep across `fork`.
 #[derive(Clone, Default)]
 pub struct Runtime {
-    /// How many threads work at once. By default, one for each core.
+    /// How many threads work at once. By default, one for each core. A low `ulimit -v` allows fewer.
     pub threads: Option<NonZero<usize>>,
     /// The bytes of memory past which a job spills to disk. By default, half of what the
     /// machine, the cgroup and `ulimit` allow.
@@ -66,7 +66,10 @@ impl Runtime {
 
     pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().ok();
-        self.threads.or_else(cores).map_or(1, NonZero::get).min(MOST_THREADS)
+        match self.threads.or_else(cores).map_or(1, NonZero::get).min(MOST_THREADS) {
+            1 => 1,
+            wanted => memory::most_threads().map_or(wanted, |most| wanted.min(most)),
+        }
     }
 
     pub(crate) fn memory_limit(&self) -> u64 {
