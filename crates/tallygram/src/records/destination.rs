@@ -146,8 +146,8 @@ impl Destination {
         &self.input
     }
 
-    /// Makes its input [replayable](Input::replayable), for a job that reads it first.
-    pub fn make_replayable(&mut self, runtime: &Runtime) -> Result<()> {
+    /// Lets its input be read any number of times, for a job that reads it first.
+    pub(crate) fn make_replayable(&mut self, runtime: &Runtime) -> Result<()> {
         self.input = self.input.replayable(runtime)?;
         Ok(())
     }

@@ -2,15 +2,19 @@
 //!
 //! A [`Destination`] is one or more files, or folders with a shard for each file of the input.
 //!
-//! ```no_run
+//! ```
 //! use tallygram::Runtime;
 //! use tallygram::input::{Input, InputOptions};
 //! use tallygram::records::{Destination, OutputOptions};
 //!
-//! let input = Input::files(["crawl.parquet"], InputOptions::default())?;
-//! let outputs = ["even.parquet", "odd.parquet"];
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = |name| folder.path().join(name);
+//! # std::fs::write(path("crawl.csv"), "id,text\n0,a\n1,b\n2,c\n").unwrap();
+//! let input = Input::files([path("crawl.csv")], InputOptions::default())?;
+//! let outputs = [path("even.csv"), path("odd.csv")];
 //! let destination = Destination::create(&input, &outputs, &[], OutputOptions::default())?;
 //! destination.copy(|record| Some(record as usize % 2), &Runtime::default())?;
+//! assert_eq!(std::fs::read(path("odd.csv")).unwrap(), b"id,text\n1,b\n");
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 

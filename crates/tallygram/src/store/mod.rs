@@ -1,4 +1,21 @@
-//! Everything that is written to disk: users' outputs, our file container, and scratch space.
+//! Files that appear whole or not at all.
+//!
+//! Whatever saves a result takes an [`Output`]. Open it before the work, to find a bad path at once.
+//!
+//! ```
+//! use tallygram::store::Output;
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("words.txt");
+//! let mut output = Output::create(&path, [])?;
+//! output.write(b"cat\n")?;
+//! assert!(!path.exists());
+//! output.finish()?;
+//! assert!(path.exists());
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+
+// The rest is private: the container of our own formats, and scratch space.
 
 mod array;
 mod bundle;

@@ -100,11 +100,13 @@ impl Output {
     }
 
     /// Whether this is standard output, by any name.
+    #[doc(hidden)]
     pub fn is_stdout(&self) -> bool {
         matches!(self.target, Target::Stdout)
     }
 
     /// Where the file will be, unless this is a pipe or a device.
+    #[doc(hidden)]
     pub fn file_path(&self) -> Option<&Path> {
         match &self.target {
             Target::File { path, .. } => Some(path),

@@ -1,7 +1,16 @@
-//! Records to tokens to ids.
+//! Cuts text into tokens.
 //!
-//! Every [`Tokenizer`] rewrites text so that white space separates its tokens. One vectorised
-//! splitter and one vocabulary then serve them all.
+//! A [`Tokenizer`] says what a token is. A model keeps the one that it was trained with.
+//!
+//! ```
+//! use tallygram::text::{Tokenizer, Tokens};
+//!
+//! let letters = Tokenizer { tokens: Tokens::Letters, ..Tokenizer::default() };
+//! assert_eq!(letters.tokenize("Ça, va"), ["c", "a", "▁", "v", "a"]);
+//! ```
+
+// Every tokeniser rewrites text so that white space separates its tokens. One vectorised splitter
+// and one vocabulary then serve them all.
 
 pub(crate) mod char_cache;
 pub(crate) mod lowercase;

@@ -16,6 +16,7 @@ const EMBEDDED: &str = "sentencepiece=";
 
 impl Tokenizer {
     /// One line that holds all of it, a SentencePiece model included.
+    #[doc(hidden)]
     pub fn to_record(&self) -> String {
         match &self.tokens {
             Tokens::SentencePiece(pieces) => {
@@ -26,6 +27,7 @@ impl Tokenizer {
     }
 
     /// The tokeniser that [`to_record`](Self::to_record) wrote. No file is opened.
+    #[doc(hidden)]
     pub fn from_record(record: &str) -> Result<Self> {
         let (mut tokenizer, mut words) = (Self::default(), record.split(' '));
         let unknown = || Error::option("tokens", "not the record of a tokeniser");
