@@ -6,19 +6,7 @@ import re
 from pathlib import Path
 
 from harness import CORPORA, Run, Table, duration, megabytes, require, run
-
-COPIES = 10
-
-
-def write_corpus(path: Path) -> None:
-    """Each copy rotates the vocabulary a step further, so that its n-grams are new."""
-    lines = [line.split() for line in (CORPORA / "mixed.train").read_bytes().splitlines()]
-    words = sorted({word for line in lines for word in line})
-    with open(path, "wb") as out:
-        for copy in range(COPIES):
-            shift = copy * 7919
-            rotated = dict(zip(words, words[shift:] + words[:shift], strict=True)).__getitem__
-            out.writelines(b" ".join(map(rotated, line)) + b"\n" for line in lines)
+from tenfold import write_tenfold
 
 
 def with_scratch(command: str, folder: Path) -> tuple[Run, int]:
@@ -40,7 +28,7 @@ def with_scratch(command: str, folder: Path) -> tuple[Run, int]:
 def main(folder: Path) -> None:
     # A child builds the corpus, or the programs would inherit its peak of memory.
     if not (child := os.fork()):
-        write_corpus(folder / "large")
+        write_tenfold(CORPORA / "mixed.train", folder / "large")
         os._exit(0)
     os.waitpid(child, 0)
     options = "--memory 1G --temp-dir . -o /dev/null --to arpa --json"

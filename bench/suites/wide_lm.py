@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import WIDE, Table, duration, median_run, quote, require, require_close, run
+from harness import WIDE, Table, duration, median_run, megabytes, quote, require, require_close, run
 from kenlm_tools import arpa_counts, query_perplexity
+from tenfold import write_tenfold
 
 # KenLM sums a sentence in single precision, which shows in a long one.
 SAME = 1e-3
@@ -49,6 +50,24 @@ def main(folder: Path) -> None:
     table = Table("Text", *jobs)
     for case in CASES:
         table.row(f"{case.name}, order {case.order}", *measure(case, folder))
+    scale(folder)
+
+
+def scale(folder: Path) -> None:
+    write_tenfold(WIDE / "scripts.train", folder / "10")
+    (folder / "1").symlink_to(WIDE / "scripts.train")
+    table = Table("13 languages, order 5", "Time", "Memory", "Tenfold: time", "Memory")
+    for job, command in [
+        ("Text to a ready model", "train {0} -o {0}.tgm"),
+        ("Text to ARPA", "train {0} -o {0}.arpa"),
+        ("ARPA to binary", "convert {0}.arpa -o {0}.tgm"),
+        ("Scoring", "eval {0}.tgm {0}"),
+    ]:
+        cells = []
+        for size, times in [("1", 3), ("10", 1)]:
+            result = median_run(f"tallygram lm {command.format(size)}", folder, times)
+            cells += [duration(result.seconds), megabytes(result.peak_bytes)]
+        table.row(job, *cells)
 
 
 def prepare(case: Case, folder: Path) -> tuple[str, str]:
