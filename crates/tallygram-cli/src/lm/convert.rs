@@ -26,7 +26,7 @@ impl Convert {
         let runtime = self.open.runtime(session, Some(&destination.output))?;
         let (ngrams, mut report) = (self.open.read(&self.model, &runtime)?, Report::default());
         report_ngrams(&mut report, &ngrams.description().ngrams, &[]);
-        destination.save(&ngrams, &runtime, &mut report)?;
+        destination.save(ngrams, &runtime, &mut report)?;
         session.print(&report)
     }
 }

@@ -64,11 +64,11 @@ impl Mix {
         drop(mixture);
         report.add("weights", weights.clone(), rounded(&weights));
         report_ngrams(&mut report, &mixed.description().ngrams, &[]);
-        let saved = destination.save(&mixed, &runtime, &mut report)?;
+        let saved = destination.save(mixed, &runtime, &mut report)?;
         if let Some(dev) = dev.filter(|dev| dev.paths().all(|path| path.is_file())) {
             report.number(
                 "dev_perplexity",
-                saved.open(mixed, &runtime)?.evaluate(&dev, &runtime)?.score.perplexity(),
+                saved.open(&runtime)?.evaluate(&dev, &runtime)?.score.perplexity(),
             );
         }
         session.print(&report)

@@ -45,7 +45,7 @@ impl OpenArgs {
     }
 
     pub fn open(&self, path: &Path, runtime: &Runtime) -> Result<Model> {
-        self.read(path, runtime)?.to_model(runtime)
+        self.read(path, runtime)?.into_model(runtime)
     }
 }
 
@@ -99,25 +99,36 @@ impl SaveArgs {
 
 impl Destination {
     /// Saves the model, and adds its size to the report.
-    pub fn save(self, ngrams: &Ngrams, runtime: &Runtime, report: &mut Report) -> Result<Saved> {
+    pub fn save(self, ngrams: Ngrams, runtime: &Runtime, report: &mut Report) -> Result<Saved> {
         let (name, path) =
             (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
+        let saved = match &path {
+            Some(path) if !matches!(self.format, ModelFormat::Arpa(_)) => Saved::File(path.clone()),
+            _ => Saved::Kept(ngrams.clone().into()),
+        };
         ngrams.save(self.output, self.format, runtime)?;
         if let Some(size) = path.as_ref().and_then(|path| Some(path.metadata().ok()?.len())) {
             report
                 .json("bytes", size)
                 .line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
         }
-        Ok(Saved(path.filter(|_| !matches!(self.format, ModelFormat::Arpa(_)))))
+        Ok(saved)
     }
 }
 
-/// Where a model was written, if that is a file that can be mapped.
-pub struct Saved(Option<PathBuf>);
+/// A model that has been written.
+pub enum Saved {
+    /// To a file that can be mapped.
+    File(PathBuf),
+    Kept(Box<Ngrams>),
+}
 
 impl Saved {
     /// The model as it was written, ready for queries.
-    pub fn open(self, ngrams: Ngrams, runtime: &Runtime) -> Result<Model> {
-        self.0.map_or_else(|| ngrams.to_model(runtime), Model::open)
+    pub fn open(self, runtime: &Runtime) -> Result<Model> {
+        match self {
+            Self::File(path) => Model::open(path),
+            Self::Kept(ngrams) => ngrams.into_model(runtime),
+        }
     }
 }

@@ -47,7 +47,7 @@ impl Prune {
         );
         report.add("threshold", threshold, format!("{threshold:.3e}"));
         report_ngrams(&mut report, after, &removed);
-        destination.save(&pruned, &runtime, &mut report)?;
+        destination.save(pruned, &runtime, &mut report)?;
         session.print(&report)
     }
 }

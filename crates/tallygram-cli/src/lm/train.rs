@@ -69,10 +69,10 @@ impl Train {
 
         let (ngrams, summary) = Ngrams::train(&text, &options, &runtime)?;
         let mut report = report(&summary, ngrams.description());
-        let saved = destination.save(&ngrams, &runtime, &mut report)?;
+        let saved = destination.save(ngrams, &runtime, &mut report)?;
         note_surprises(session, &summary);
         let tested = test.map_or(Ok(()), |test| {
-            let model = saved.open(ngrams, &runtime)?;
+            let model = saved.open(&runtime)?;
             report.section("test", super::eval::evaluate(&model, &test, &runtime, session)?);
             Ok(())
         });

@@ -81,7 +81,7 @@ impl KenlmModel {
             config.is_none_or(|config| config.show_progress) && std::io::stderr().is_terminal();
         let display = Display::of(&PyBool::new(py, shows_progress))?;
         let model = Job::new(py, None, display)
-            .run(|runtime| Ngrams::read(&file, runtime)?.without_gaps(runtime)?.to_model(runtime))
+            .run(|runtime| Ngrams::read(&file, runtime)?.without_gaps(runtime)?.into_model(runtime))
             .map_err(|error| match error.value(py) {
                 cause if cause.is_instance_of::<PyValueError>() => {
                     PyOSError::new_err(format!("Cannot read model '{}' ({cause})", file.display()))

@@ -30,7 +30,7 @@ pub fn mix<'py>(
         let mixture = Mixture::new(&models, runtime)?;
         let tuned = dev.map(|dev| mixture.tune(&dev, runtime)).transpose()?;
         let weights = weights.or(tuned.as_ref().map(|t| t.weights.clone())).unwrap_or_default();
-        Ok((mixture.mix(&weights, runtime)?.to_model(runtime)?, weights, tuned, mixture.notes()))
+        Ok((mixture.mix(&weights, runtime)?.into_model(runtime)?, weights, tuned, mixture.notes()))
     })?;
     notes.iter().try_for_each(|note| report::warn(py, note))?;
     let summary = dict!(py, { "weights": weights });
@@ -61,7 +61,7 @@ pub fn prune<'py>(
 ) -> PyResult<LanguageModel> {
     let (pruned, threshold) = Job::of(py, options)?.run(|runtime| {
         let (ngrams, threshold) = model.prune(target, runtime)?;
-        Ok((ngrams.to_model(runtime)?, threshold))
+        Ok((ngrams.into_model(runtime)?, threshold))
     })?;
     Ok(LanguageModel::made(pruned, dict!(py, { "threshold": threshold })))
 }

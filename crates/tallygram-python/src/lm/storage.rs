@@ -63,9 +63,8 @@ pub fn load(
 ) -> tallygram::Result<(Model, Option<MappedFile>)> {
     let mut ngrams = Ngrams::read(path, runtime)?;
     ngrams.set_tokenizer(tokenizer(&ngrams.description().tokenizer));
-    let model = ngrams.to_model(runtime)?;
     let file = ngrams.as_model().and_then(|_| MappedFile::at(path));
-    Ok((model, file))
+    Ok((ngrams.into_model(runtime)?, file))
 }
 
 /// What stands for a model in a pickle: its file if it is mapped, and otherwise its bytes.

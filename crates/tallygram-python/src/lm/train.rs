@@ -78,7 +78,7 @@ pub fn train<'py>(
     options.finish()?;
     let (model, summary) = job.run(|runtime| {
         let (ngrams, summary) = Ngrams::train(&text, &settings, runtime)?;
-        Ok((ngrams.to_model(runtime)?, summary))
+        Ok((ngrams.into_model(runtime)?, summary))
     })?;
     Ok(LanguageModel::made(model, report::training(py, &summary)?))
 }

@@ -40,11 +40,13 @@ pub enum Smoothing {
 
 impl Smoothing {
     /// Whether it applies a formula to the counts of a single context.
+    #[doc(hidden)]
     pub fn uses_one_context(self) -> bool {
         matches!(self, Self::Mle | Self::AddOne | Self::PosteriorMean | Self::Map | Self::HeldOut)
     }
 
     /// Whether it has an α.
+    #[doc(hidden)]
     pub fn uses_alpha(self) -> bool {
         matches!(self, Self::PosteriorMean | Self::Map)
     }
@@ -115,6 +117,7 @@ impl Estimator {
     /// Estimators to [compare](super::Comparison): each smoothing, or else all that give
     /// probabilities, with each α that suits it, and with those of these settings that it has.
     /// A setting that none of them has is an error.
+    #[doc(hidden)]
     pub fn variants(&self, smoothings: &[Smoothing], alphas: &[Option<f64>]) -> Result<Vec<Self>> {
         let mut all = Smoothing::ALL.to_vec();
         all.retain(|&smoothing| smoothing != Smoothing::StupidBackoff);

@@ -44,7 +44,7 @@ impl Model {
     /// The model with tables whose n-grams may be copied into another: a `.tgm` file is verified,
     /// and a trie is unpacked.
     pub(super) fn with_sound_tables(&self, runtime: &Runtime) -> Result<Self> {
-        Ngrams::from(self.clone()).listed(runtime)?.to_model(runtime)
+        Ngrams::from(self.clone()).listed(runtime)?.into_model(runtime)
     }
 }
 

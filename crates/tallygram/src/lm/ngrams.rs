@@ -38,6 +38,8 @@ impl ModelFormat {
 }
 
 /// A back-off model that can be saved in any format, and need not fit in memory.
+///
+/// Saving it uses it up, so that its memory is freed as the result grows. Clones are cheap.
 #[derive(Clone)]
 pub struct Ngrams {
     shards: Arc<dyn Shards>,
@@ -93,6 +95,7 @@ impl Ngrams {
     }
 
     /// The model, if it came from a `.tgm` file or a KenLM binary, and so is ready as it is.
+    #[doc(hidden)]
     pub fn as_model(&self) -> Option<&Model> {
         self.shards.as_model()
     }
@@ -104,19 +107,20 @@ impl Ngrams {
 
     /// The same model, listing the prefixes and suffixes that its file left out. Scores stay the
     /// same, but these n-grams now count in an `ngram_length`, as they do in KenLM.
-    pub fn without_gaps(&self, runtime: &Runtime) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn without_gaps(self, runtime: &Runtime) -> Result<Self> {
         if self.description.gaps.iter().all(|&gaps| gaps == 0) {
-            return Ok(self.clone());
+            return Ok(self);
         }
-        Ok(Self::of(Filled::new(self.shards.clone(), self.to_model(runtime)?)))
+        Ok(Self::of(Filled::new(self.shards.clone(), self.into_model(runtime)?)))
     }
 
     /// The same model with shards that can be trusted: a trie is unpacked, and a `.tgm` file is
     /// verified, or else its damage would be copied and would get a fresh checksum.
-    pub(super) fn listed(&self, runtime: &Runtime) -> Result<Self> {
-        let Some(model) = self.as_model() else { return Ok(self.clone()) };
+    pub(super) fn listed(self, runtime: &Runtime) -> Result<Self> {
+        let Some(model) = self.as_model() else { return Ok(self) };
         let Some(binary) = model.binary() else {
-            return model.verify(runtime).map(|()| self.clone());
+            return model.verify(runtime).map(|()| self);
         };
         let mut unpacked = Self::of(binary.unpack(runtime)?);
         unpacked.set_tokenizer(self.description.tokenizer.clone());
@@ -130,7 +134,7 @@ impl Ngrams {
     /// The size of its file in a format.
     pub fn size_in_bytes(&self, format: ModelFormat, runtime: &Runtime) -> Result<u64> {
         let mut size = 0;
-        self.write(format, Path::new("the model"), runtime, |bytes| {
+        self.clone().write(format, Path::new("the model"), runtime, |bytes| {
             size += bytes.len() as u64;
             Ok(())
         })?;
@@ -138,7 +142,7 @@ impl Ngrams {
     }
 
     /// Writes the model and finishes the output.
-    pub fn save(&self, mut output: Output, format: ModelFormat, runtime: &Runtime) -> Result<()> {
+    pub fn save(self, mut output: Output, format: ModelFormat, runtime: &Runtime) -> Result<()> {
         if !matches!(format, ModelFormat::Arpa(_)) {
             output.keep_cached();
         }
@@ -148,7 +152,7 @@ impl Ngrams {
     }
 
     fn write(
-        &self,
+        self,
         format: ModelFormat,
         name: &Path,
         runtime: &Runtime,
@@ -158,14 +162,14 @@ impl Ngrams {
         let ModelFormat::Arpa(compression) = format else {
             return listed.write_tgm(format == ModelFormat::CompactTgm, runtime, write);
         };
-        self.description.check_back_off_form().map_err(|problem| problem.in_file(name))?;
+        listed.description.check_back_off_form().map_err(|problem| problem.in_file(name))?;
         let whole = listed.without_gaps(runtime)?;
         arpa::write(whole.shards(), &whole.description, compression, write, &whole.limit(runtime))
     }
 
     /// Makes the model ready for queries: in memory if it fits in the runtime's share, and
     /// otherwise in a scratch file.
-    pub fn to_model(&self, runtime: &Runtime) -> Result<Model> {
+    pub fn into_model(self, runtime: &Runtime) -> Result<Model> {
         const BYTES_PER_NGRAM: u64 = 16;
         let name = Path::new("the model");
         let size = BYTES_PER_NGRAM * self.description.ngrams.iter().sum::<u64>();
@@ -188,7 +192,7 @@ impl Ngrams {
     }
 
     fn write_tgm(
-        &self,
+        self,
         compact: bool,
         runtime: &Runtime,
         mut write: impl FnMut(&[u8]) -> Result<()> + Send,
@@ -197,7 +201,8 @@ impl Ngrams {
         if let Some(file) = ready.filter(|_| !compact && !self.description.quantized) {
             return write(file);
         }
-        model::write(&*self.shards, &self.description, compact, write, &self.limit(runtime))
+        let runtime = self.limit(runtime);
+        model::write(self.shards, &self.description, compact, write, &runtime)
     }
 
     pub(super) fn limit(&self, runtime: &Runtime) -> Runtime {

@@ -1,6 +1,6 @@
 //! The form in which n-grams pass from whatever makes them to whatever writes them.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::plan::Plan;
 use super::sentences::MARKERS;
@@ -169,6 +169,9 @@ pub(super) trait Shards: Send + Sync {
     /// Replaces `shard` by one of the model's, with weights for `orders` and with words up to the
     /// last of them.
     fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()>;
+
+    /// Says that the shards of a block will never be loaded again.
+    fn discard(&self, _shards: Range<usize>) {}
 
     /// How its file had its words, if that is not the order of their ids.
     fn listing(&self) -> Option<&Listing> {

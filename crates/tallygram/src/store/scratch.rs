@@ -6,12 +6,12 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use bytes::Bytes;
 use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
 
-use super::frames::{Frame, Frames};
+use super::frames::{Frame, Frames, ZONES};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -58,11 +58,22 @@ impl Scratch {
     }
 
     pub(crate) fn tape(&self) -> Tape {
-        Tape { scratch: self.clone(), pages: Vec::new(), stored: Vec::new(), length: 0 }
+        self.tape_in(0)
     }
 
+    fn tape_in(&self, zone: usize) -> Tape {
+        Tape {
+            scratch: self.clone(),
+            zone,
+            pages: RwLock::default(),
+            stored: Vec::new(),
+            length: 0,
+        }
+    }
+
+    /// Tapes whose pages lie near those of their neighbours, for [`Tape::discard`].
     pub(crate) fn tapes(&self, count: usize) -> Vec<Tape> {
-        (0..count).map(|_| self.tape()).collect()
+        (0..count).map(|index| self.tape_in(index * ZONES / count)).collect()
     }
 
     /// Tapes that several threads write to.
@@ -71,7 +82,7 @@ impl Scratch {
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {
-        self.0.pages.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.0.pages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn failed(&self) -> impl Fn(io::Error) -> Error + '_ {
@@ -103,6 +114,11 @@ impl Scratch {
 }
 
 impl Pages {
+    fn take(&mut self, zone: usize) -> Result<Page> {
+        let frame = self.frames.take(zone, self.budget);
+        frame.map(Page::Memory).map_err(Error::io("allocate", "memory".as_ref()))
+    }
+
     fn release(&mut self, page: Page) {
         match page {
             Page::Memory(frame) => self.frames.give_back(frame),
@@ -114,7 +130,8 @@ impl Pages {
 /// Bytes that are appended, then read from the front any number of times.
 pub(crate) struct Tape {
     scratch: Scratch,
-    pages: Vec<Page>,
+    zone: usize,
+    pages: RwLock<Vec<Page>>,
     /// In place of pages: pieces of named files, each with its place on the tape.
     stored: Vec<(u64, Bytes)>,
     length: u64,
@@ -126,15 +143,13 @@ impl Tape {
     }
 
     pub(crate) fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
-        let scratch = &self.scratch;
+        let (scratch, pages) = (&self.scratch, self.pages.get_mut().unwrap());
         while !bytes.is_empty() {
             let used = (self.length % scratch.0.page_bytes as u64) as usize;
             if used == 0 {
-                let frame = scratch.pages().frames.take();
-                self.pages
-                    .push(Page::Memory(frame.map_err(Error::io("allocate", "memory".as_ref()))?));
+                pages.push(scratch.pages().take(self.zone)?);
             }
-            let page = self.pages.last_mut().expect("a page was just added");
+            let page = pages.last_mut().expect("a page was just added");
             let (part, rest) = bytes.split_at(bytes.len().min(scratch.0.page_bytes - used));
             match page {
                 Page::Memory(frame) => frame[used..used + part.len()].copy_from_slice(part),
@@ -156,7 +171,8 @@ impl Tape {
 
     /// Appends bytes where they lie. A tape is either made of such pieces or written to.
     pub(super) fn append_stored(&mut self, piece: Bytes) {
-        assert!(self.pages.is_empty(), "a tape that was written to takes no stored piece");
+        let is_unwritten = self.pages.get_mut().unwrap().is_empty();
+        assert!(is_unwritten, "a tape that was written to takes no stored piece");
         let start = self.length;
         self.length += piece.len() as u64;
         self.stored.push((start, piece));
@@ -164,7 +180,7 @@ impl Tape {
 
     /// Says that writing is over, so that the last page need not stay in memory.
     pub(crate) fn close(&mut self) -> Result<()> {
-        let Some(last) = self.pages.last_mut() else { return Ok(()) };
+        let Some(last) = self.pages.get_mut().unwrap().last_mut() else { return Ok(()) };
         self.scratch.settle(last).map_err(self.scratch.failed())
     }
 
@@ -174,6 +190,24 @@ impl Tape {
         tapes.map(|mut tape| tape.close().map(|()| tape)).collect()
     }
 
+    /// Makes it empty.
+    pub(crate) fn clear(&mut self) {
+        *self = self.scratch.tape_in(self.zone);
+    }
+
+    /// Says that it will not be read again, and that no more tapes will be written, so its memory
+    /// can go back to the system.
+    pub(crate) fn discard(&self) {
+        self.release_pages().frames.drop_unused();
+    }
+
+    fn release_pages(&self) -> MutexGuard<'_, Pages> {
+        let mut own = self.pages.write().unwrap_or_else(PoisonError::into_inner);
+        let mut pages = self.scratch.pages();
+        own.drain(..).for_each(|page| pages.release(page));
+        pages
+    }
+
     pub(crate) fn reader(&self) -> TapeReader<'_> {
         TapeReader { tape: self, position: 0, fetched: Vec::new(), fetched_page: usize::MAX }
     }
@@ -181,8 +215,7 @@ impl Tape {
 
 impl Drop for Tape {
     fn drop(&mut self) {
-        let mut pages = self.scratch.pages();
-        self.pages.drain(..).for_each(|page| pages.release(page));
+        drop(self.release_pages());
     }
 }
 
@@ -218,13 +251,13 @@ impl TapeReader<'_> {
             self.read_stored(bytes);
             return Ok(());
         }
-        let scratch = &self.tape.scratch;
+        let (scratch, pages) = (&self.tape.scratch, self.tape.pages.read().unwrap());
         let page_bytes = scratch.0.page_bytes as u64;
         while !bytes.is_empty() {
             let start = (self.position % page_bytes) as usize;
             let (part, rest) = bytes.split_at_mut(bytes.len().min(page_bytes as usize - start));
             let page = (self.position / page_bytes) as usize;
-            let contents = match &self.tape.pages[page] {
+            let contents = match &pages[page] {
                 Page::Memory(frame) => &**frame,
                 Page::Disk { offset } => {
                     if self.fetched_page != page {

@@ -38,13 +38,14 @@ fn missing_prefixes_and_suffixes_follow_the_back_off_rule() {
         let text = corpus(rng, tokens, tokens / 50, 12);
         let (arpa, sample) = (with_gaps(rng, &text, order), &text[..text.len().min(100_000)]);
         let (ngrams, what) = (read(&arpa).unwrap(), format!("seed {seed}"));
-        let (table, model) = (Table::parse(&arpa), ngrams.to_model(&Runtime::default()).unwrap());
+        let (table, model) =
+            (Table::parse(&arpa), ngrams.clone().into_model(&Runtime::default()).unwrap());
         table.assert_scores(&model, sample, &what);
 
         // What we write has no gaps, and scores the same.
         let rewritten = read(arpa_of(&ngrams)).unwrap();
         assert!(rewritten.description().gaps.iter().all(|&gaps| gaps == 0), "{what}");
-        let again = rewritten.to_model(&Runtime::default()).unwrap().score(sample);
+        let again = rewritten.into_model(&Runtime::default()).unwrap().score(sample);
         assert!((again.log10_prob / model.score(sample).log10_prob - 1.0).abs() < 1e-6, "{what}");
         if seed == 0 {
             let little = limited(3, 1 << 20);
@@ -76,7 +77,7 @@ fn compressed_files_are_known_by_their_content() {
     let tokenizer = Tokenizer { tokens: Tokens::Chars, lowercase: true, normalize: None };
     let trained =
         train("The cat\nthe hat", &TrainOptions { tokenizer: tokenizer.clone(), ..of_order(3) });
-    let expected = trained.to_model(&Runtime::default()).unwrap().score("THE rat");
+    let expected = trained.clone().into_model(&Runtime::default()).unwrap().score("THE rat");
     assert!(arpa_of(&trained).starts_with("# tallygram --tokens chars --lowercase\n\\data\\\n"));
     for compression in [
         Compression::None,

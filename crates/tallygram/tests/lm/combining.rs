@@ -74,7 +74,7 @@ fn tuned_weights_beat_each_model_and_any_other_weights() {
         mixture
             .mix(&[first, 1.0 - first], runtime)
             .unwrap()
-            .to_model(runtime)
+            .into_model(runtime)
             .unwrap()
             .score(&dev)
             .perplexity()
@@ -96,7 +96,7 @@ fn models_that_cannot_be_compared_are_refused() {
     let (plain, runtime) = (model("a b", 2), &Runtime::default());
     let lower = plain.clone().with_tokenizer(Tokenizer { lowercase: true, ..Tokenizer::default() });
     let direct = train("a b", &TrainOptions { length: Length::Direct, ..of_order(2) })
-        .to_model(runtime)
+        .into_model(runtime)
         .unwrap();
     let stupid = estimated("a b", 2, Smoothing::StupidBackoff);
     for (other, expected) in
@@ -118,7 +118,7 @@ fn models_that_cannot_be_compared_are_refused() {
 fn classifying_is_bayes_rule_and_a_small_vocabulary_gains_nothing() {
     let text = corpus(&mut StdRng::seed_from_u64(3), 20_000, 500, 10);
     let ignorant = train(&text, &TrainOptions { vocabulary_size: Some(1), ..of_order(2) })
-        .to_model(&Runtime::default())
+        .into_model(&Runtime::default())
         .unwrap();
     let (knowing, line) = (model(&text, 2), "w3 w4 w2 w11");
     assert!(ignorant.score(line).log10_prob > knowing.score(line).log10_prob);
@@ -225,7 +225,7 @@ fn pruning_nothing_keeps_even_a_tiny_back_off_weight() {
     let estimator = Estimator { alpha: Some(1e-9), ..Smoothing::PosteriorMean.into() };
     let (whole, runtime) = (estimated("a b\na c\nb c", 2, estimator), &Runtime::default());
     let pruned =
-        whole.prune(PruneTo::Threshold(0.0), runtime).unwrap().0.to_model(runtime).unwrap();
+        whole.prune(PruneTo::Threshold(0.0), runtime).unwrap().0.into_model(runtime).unwrap();
     assert_eq!(pruned.score("c a a"), whole.score("c a a"));
 }
 
@@ -235,7 +235,7 @@ fn a_probability_for_the_start_marker_takes_no_mass_from_a_mixture() {
     let runtime = &Runtime::default();
     let mixture = Mixture::new(&[open(arpa).unwrap(), model("a b", 2)], runtime).unwrap();
     assert_sums_to_one(
-        &mixture.mix(&[0.5, 0.5], runtime).unwrap().to_model(runtime).unwrap(),
+        &mixture.mix(&[0.5, 0.5], runtime).unwrap().into_model(runtime).unwrap(),
         "a b",
     );
 }

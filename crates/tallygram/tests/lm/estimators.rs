@@ -70,7 +70,7 @@ fn every_estimator_is_its_definition_and_sums_to_one() {
             ..of_order(order)
         };
         let ngrams = train(&text, &options);
-        let model = ngrams.to_model(runtime).unwrap();
+        let model = ngrams.clone().into_model(runtime).unwrap();
 
         let naive = Naive::new(&text, &dev, order, estimator, length);
         let mut scores = model.score_tokens(&test).into_iter();
@@ -111,16 +111,17 @@ fn every_estimator_is_its_definition_and_sums_to_one() {
         }
         assert_sums_to_one(&model, &test);
         let counted = TrainOptions { prune: [1, 1, 2, 2][..order].to_vec(), ..options };
-        assert_sums_to_one(&train(&text, &counted).to_model(runtime).unwrap(), &test);
-        let other = train(&dev, &TrainOptions { length, ..of_order(3) }).to_model(runtime).unwrap();
+        assert_sums_to_one(&train(&text, &counted).into_model(runtime).unwrap(), &test);
+        let other =
+            train(&dev, &TrainOptions { length, ..of_order(3) }).into_model(runtime).unwrap();
         let mixed = Mixture::new(&[model.clone(), other], runtime)
             .unwrap()
             .mix(&[0.6, 0.4], runtime)
             .unwrap();
-        for whole in [mixed.to_model(runtime).unwrap(), model] {
+        for whole in [mixed.into_model(runtime).unwrap(), model] {
             assert_sums_to_one(&whole, &test);
             match whole.prune(PruneTo::Threshold(2e-3), runtime) {
-                Ok((pruned, _)) => assert_sums_to_one(&pruned.to_model(runtime).unwrap(), &test),
+                Ok((pruned, _)) => assert_sums_to_one(&pruned.into_model(runtime).unwrap(), &test),
                 Err(error) => assert!(
                     matches!(error, Error::Data { problem: Problem::NotPrunable, .. })
                         && smoothing.uses_one_context()
@@ -139,7 +140,7 @@ fn shards_change_no_estimator() {
     ] {
         let naive = Naive::new(&text, "", 3, estimator.clone(), length);
         let model = train(&text, &TrainOptions { estimator, length, ..of_order(3) })
-            .to_model(&Runtime::default())
+            .into_model(&Runtime::default())
             .unwrap();
         let expected: f64 = sentences(&test)
             .map(|words| {
@@ -158,7 +159,7 @@ fn a_tuned_setting_beats_its_neighbours_and_gives_the_same_model_again() {
         let untuned = Estimator { min_context_count: least, ..smoothing.into() };
         let options =
             TrainOptions { estimator: untuned, dev: Some(Input::text(&*dev)), ..of_order(3) };
-        let model = train(&text, &options).to_model(&Runtime::default()).unwrap();
+        let model = train(&text, &options).into_model(&Runtime::default()).unwrap();
         let (tuned, best) = (model.description().estimator.clone().unwrap(), model.score(&dev));
         assert_eq!(estimated(&text, 3, tuned.clone()).score(&dev), best);
         for (factor, order) in [(0.8, 1), (1.25, 1), (0.8, 2), (1.25, 2)] {
@@ -223,7 +224,7 @@ fn comparing_gives_what_training_each_would() {
             estimator: candidate.estimator.smoothing.into(),
             ..options.clone()
         };
-        let model = train(&text, &alone).to_model(&Runtime::default()).unwrap();
+        let model = train(&text, &alone).into_model(&Runtime::default()).unwrap();
         assert_eq!(
             (candidate.score, candidate.ngrams),
             (model.score(&test), model.description().ngrams.iter().sum())

@@ -122,7 +122,7 @@ fn whole_sentences_fit_the_scorer() {
             ..of_order(3)
         };
         let model =
-            train("a b\nb a a\na\nb b a b", &options).to_model(&Runtime::default()).unwrap();
+            train("a b\nb a a\na\nb b a b", &options).into_model(&Runtime::default()).unwrap();
         let lines =
             sampled(&model, 1.0, &SampleOptions { count: 30_000, ..SampleOptions::default() }, 2);
         let draws =
@@ -161,7 +161,7 @@ fn sampling_always_ends_and_prints_text() {
         train("to be or not", &TrainOptions { tokenizer, estimator: Mle.into(), ..of_order(4) });
     let options = SampleOptions { prompt: "TO ".into(), ..SampleOptions::default() };
     assert_eq!(
-        sampled(&letters.to_model(&Runtime::default()).unwrap(), 1.0, &options, 1),
+        sampled(&letters.into_model(&Runtime::default()).unwrap(), 1.0, &options, 1),
         "to be or not\n"
     );
     assert!(Predictor::new(&estimated("a", 2, StupidBackoff), 1.0, &Runtime::default()).is_err());

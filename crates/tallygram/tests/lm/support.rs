@@ -45,13 +45,13 @@ pub fn train(text: &str, options: &TrainOptions) -> Ngrams {
 }
 
 pub fn model(text: &str, order: usize) -> Model {
-    train(text, &of_order(order)).to_model(&Runtime::default()).unwrap()
+    train(text, &of_order(order)).into_model(&Runtime::default()).unwrap()
 }
 
 pub fn saved(ngrams: &Ngrams, format: ModelFormat, runtime: &Runtime) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model");
-    ngrams.save(Output::create(&path, [])?, format, runtime)?;
+    ngrams.clone().save(Output::create(&path, [])?, format, runtime)?;
     Ok(std::fs::read(path).unwrap())
 }
 
@@ -70,7 +70,7 @@ pub fn read(bytes: impl AsRef<[u8]>) -> Result<Ngrams> {
 }
 
 pub fn open(bytes: impl AsRef<[u8]>) -> Result<Model> {
-    read(bytes)?.to_model(&Runtime::default())
+    read(bytes)?.into_model(&Runtime::default())
 }
 
 pub fn limited(threads: usize, memory: u64) -> Runtime {

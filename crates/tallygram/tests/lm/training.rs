@@ -17,7 +17,7 @@ fn check(text: &str, held_out: &str, order: usize, prune: &[u64]) -> Model {
         expected.entries.len() as u64,
         "{what}"
     );
-    let model = ngrams.to_model(&Runtime::default()).unwrap();
+    let model = ngrams.into_model(&Runtime::default()).unwrap();
     expected.assert_scores(&model, held_out, &what);
     model
 }
@@ -116,7 +116,7 @@ fn words_outside_a_vocabulary_are_counted_as_unknown() {
         text,
         &TrainOptions { vocabulary: Some(Input::text("c\nunseen\na\n<s>")), ..of_order(3) },
     );
-    let model = fixed.to_model(&Runtime::default()).unwrap();
+    let model = fixed.into_model(&Runtime::default()).unwrap();
     let words: Vec<_> = model.vocabulary().words().map(String::from_utf8_lossy).collect();
     assert_eq!(words, ["<unk>", "<s>", "</s>", "a", "c", "unseen"]);
     assert_sums_to_one(&model, "a unseen c b\nunseen");

@@ -1,6 +1,6 @@
 //! A model once it has been assembled.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::Result;
 use crate::lm::Description;
@@ -48,6 +48,10 @@ impl Shards for Assembled {
 
     fn scratch(&self) -> Option<&Scratch> {
         Some(&self.scratch)
+    }
+
+    fn discard(&self, shards: Range<usize>) {
+        self.levels.iter().flat_map(|tapes| &tapes[shards.clone()]).for_each(Tape::discard);
     }
 
     fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {

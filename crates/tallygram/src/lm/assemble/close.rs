@@ -215,7 +215,7 @@ impl<R: Row> Worker<R> {
             mark_context(&mut weights[parent], is_context(backoff));
             parent as u32
         }));
-        *tape = step.assembly.budget.scratch.tape();
+        tape.clear();
         put_level(words, parents, weights_above, tape)?;
         tape.close()
     }

@@ -97,7 +97,7 @@ impl<'a> Assembly<'a> {
 
     /// Empty tapes, and the runtime to fill them with.
     pub(super) fn start(&self, runtime: &Runtime) -> (Collected, Runtime) {
-        let level = |_| (0..self.plan.shard_count()).map(|_| self.budget.scratch.tape()).collect();
+        let level = |_| self.budget.scratch.tapes(self.plan.shard_count());
         (Collected((1..self.order).map(level).collect()), self.budget.divide(runtime, self.needs))
     }
 

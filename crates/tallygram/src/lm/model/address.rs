@@ -6,6 +6,8 @@
 //! lines, and a line into cells no wider than that spacing. So parent, line and cell name the word
 //! exactly, and only the parent's slot and the cell need be stored.
 
+use strength_reduce::StrengthReducedU64;
+
 use crate::lm::row::mix;
 
 /// The hash of a bigram's parent, which is a word.
@@ -52,11 +54,32 @@ impl Circle {
         (u64::MAX / spacing + 1).div_ceil(lines.into()) as u32
     }
 
-    /// The word whose point lies in `cell` of `cells` in all.
-    pub(super) fn word_in(&self, parent_hash: u64, cell: u64, cells: u64) -> u32 {
-        let start = (u128::from(cell) << 64).div_ceil(cells.into()) as u64;
+    /// Cuts it into cells, of which a table has fewer than 2^32.
+    pub(super) fn cut(self, cells: u64) -> Cells {
+        let (count, words) = (StrengthReducedU64::new(cells), StrengthReducedU64::new(self.words));
+        let (width, left_over) = (u64::MAX / cells, u64::MAX % cells + 1);
+        Cells { count, words, width, left_over, inverse_stride: self.inverse_stride }
+    }
+}
+
+/// Finds words from their cells without dividing.
+pub(super) struct Cells {
+    count: StrengthReducedU64,
+    words: StrengthReducedU64,
+    /// A whole turn is `count * width + left_over`.
+    width: u64,
+    left_over: u64,
+    inverse_stride: u64,
+}
+
+impl Cells {
+    /// The word whose point lies in a cell.
+    #[inline(always)]
+    pub(super) fn word_in(&self, parent_hash: u64, cell: u64) -> u32 {
+        let share = cell.wrapping_mul(self.left_over).wrapping_add(self.count.get() - 1);
+        let start = cell.wrapping_mul(self.width).wrapping_add(share / self.count);
         let turn = u128::from(start.wrapping_sub(parent_hash));
-        let rank = (turn * u128::from(self.words)).div_ceil(1 << 64) as u64;
+        let rank = (turn * u128::from(self.words.get())).div_ceil(1 << 64) as u64;
         (rank * self.inverse_stride % self.words) as u32
     }
 }
@@ -89,7 +112,7 @@ mod tests {
                 let (hash, word) = (rng.random(), rng.random_range(0..words as u32));
                 let cell =
                     ((u128::from(circle.point(hash, word)) * u128::from(cells)) >> 64) as u64;
-                assert_eq!(circle.word_in(hash, cell, cells), word);
+                assert_eq!(circle.cut(cells).word_in(hash, cell), word);
             }
         }
     }

@@ -153,10 +153,7 @@ fn add_table<S: Simd>(
         table.homes += table.homes / 64 + 1;
     }
 
-    // The line and the slot in it, for a slot counted from the start of its home.
-    let slots = table.slots_per_line;
-    let places: [(u8, u8); 256] =
-        std::array::from_fn(|slot| ((slot as u16 / slots) as u8, (slot as u16 % slots) as u8));
+    let places = table.places();
     built.lines.push([0; 64]);
     let bytes = built.lines.as_flattened_mut();
     builder.slots.resize(level.len(), 0);

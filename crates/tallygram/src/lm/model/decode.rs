@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use strength_reduce::StrengthReducedU64;
+
 use super::address::{hash_of_point, hash_of_word};
 use super::table::{owned_slots, window};
 use super::{Model, View};
@@ -65,24 +67,26 @@ fn decode_level(
     hashes.clear();
     level.clear();
 
-    let (slots, cells) = (u32::from(table.slots_per_line), u64::from(table.cells_per_line));
+    let cells = u64::from(table.cells_per_line);
+    let by_cells = StrengthReducedU64::new(cells);
+    let (circle, places) = (view.circle.cut(u64::from(table.homes) * cells), table.places());
     for home in 0..table.homes {
         for slot in owned_slots(window(view.file, table.offset(home))) {
-            let (number, index) =
-                (home.checked_add(slot / slots).filter(|&n| n < table.lines)?, slot % slots);
+            let (lines_on, index) = places[usize::from(slot as u8)];
+            let number = home.checked_add(lines_on.into()).filter(|&line| line < table.lines)?;
+            let index = u32::from(index);
             let line = window(view.file, table.offset(number));
-            let key = table.stored_key(line, index);
+            let (above, cell) =
+                StrengthReducedU64::div_rem(table.stored_key(line, index), by_cells);
             let (parent, hash) = if order == 2 {
-                let offset =
-                    u32::try_from(key / cells).ok().filter(|&offset| offset < block_words)?;
+                let offset = u32::try_from(above).ok().filter(|&offset| offset < block_words)?;
                 let word = table.first_parent.checked_add(offset)?;
                 (word, hash_of_word(word))
             } else {
-                let parent = *by_slot_below.get((key / cells) as usize)?;
+                let parent = *by_slot_below.get(above as usize)?;
                 (parent, *hashes_below.get(parent as usize)?)
             };
-            let cell = u64::from(home) * cells + key % cells;
-            let word = view.circle.word_in(hash, cell, u64::from(table.homes) * cells);
+            let word = circle.word_in(hash, u64::from(home) * cells + cell);
             let taken = std::mem::replace(
                 &mut by_slot[table.slot(number, index) as usize],
                 level.len() as u32,

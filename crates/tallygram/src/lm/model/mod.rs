@@ -1,4 +1,4 @@
-//! Our model file, which is queried in place.
+//! A model that is queried in place: our own file, or a KenLM binary.
 
 pub(super) mod address;
 mod build;
@@ -7,50 +7,24 @@ mod decode;
 pub(super) mod locate;
 mod quantize;
 pub(super) mod table;
+mod view;
 mod write;
 
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use address::Circle;
-use bytemuck::{Pod, Zeroable};
-use table::Table;
+use view::{KIND, MISMATCH, tags};
+pub(super) use view::{Unigram, View};
 pub(super) use write::{ModelWriter, build_shards, write};
 
-use super::description::Rule;
 use super::kenlm::{Binary, Structure};
-use super::plan::{Plan, Route};
-use super::sentences::MARKERS;
-use super::shard::is_context;
-use super::{Description, MAX_ORDER, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
+use super::plan::Plan;
+use super::{Description, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
 use crate::input::Input;
-use crate::store::{Container, Kind, Output};
-use crate::text::{MAX_WORDS, Span, Tokenizer, Tokens, Vocabulary};
+use crate::store::{Container, Output};
+use crate::text::{Span, Tokenizer, Tokens, Vocabulary};
 use crate::{Error, Problem, Result, Runtime};
-
-const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
-
-mod tags {
-    use crate::store::Tag;
-
-    pub(super) const SHARD: Tag = *b"shard\0\0\0";
-    pub(super) const UNIGRAMS: Tag = *b"unigrams";
-    pub(super) const SPELLINGS: Tag = *b"spelling";
-    pub(super) const WORD_INDEX: Tag = *b"wordindx";
-    pub(super) const LONG_WORDS: Tag = *b"longword";
-    pub(super) const BLOCKS: Tag = *b"blocks\0\0";
-    pub(super) const TABLES: Tag = *b"tables\0\0";
-    pub(super) const DESCRIPTION: Tag = *b"describe";
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Unigram {
-    pub(super) prob: f32,
-    pub(super) backoff: f32,
-    pub(super) route: Route,
-}
 
 /// A language model that is ready for queries.
 ///
@@ -76,78 +50,17 @@ self_cell::self_cell!(
     }
 );
 
-/// The parts of a model that look-ups use.
-#[derive(Clone, Copy)]
-pub(super) struct View<'a> {
-    pub(super) order: usize,
-    /// Whether its rule is [`Rule::Flat`].
-    pub(super) is_flat: bool,
-    pub(super) circle: Circle,
-    pub(super) unigrams: &'a [Unigram],
-    /// For each shard, from order 2 up.
-    pub(super) tables: &'a [Table],
-    pub(super) vocabulary: Vocabulary<'a>,
-    pub(super) file: &'a [u8],
-    /// The file again, for its dictionaries.
-    pub(super) floats: &'a [f32],
-}
-
-const MISMATCH: &str = "its parts do not fit together";
-
-impl<'a> View<'a> {
-    fn of(container: &'a Container, description: &Description) -> Result<Self> {
-        let (order, is_flat) = (description.order(), description.rule == Rule::Flat);
-        let (file, tables) = (container.bytes(), container.read::<Table>(tags::TABLES)?);
-        let unigrams = container.locate(tags::UNIGRAMS)?;
-        let vocabulary = Vocabulary {
-            spellings: container.locate(tags::SPELLINGS)?,
-            index: container.locate(tags::WORD_INDEX)?,
-            long_words: container.locate(tags::LONG_WORDS)?,
-        };
-        let is_sound = (1..=MAX_ORDER).contains(&order)
-            && (MARKERS.len()..=MAX_WORDS).contains(&unigrams.len())
-            && vocabulary.len() == unigrams.len()
-            && !vocabulary.index.is_empty()
-            && tables.iter().all(|table| table.is_sound(file.len()));
-        if !is_sound {
-            return Err(container.damaged(MISMATCH));
-        }
-        let (circle, floats) =
-            (Circle::new(unigrams.len()), bytemuck::cast_slice(file.as_chunks::<4>().0));
-        Ok(Self { order, is_flat, circle, unigrams, tables, vocabulary, file, floats })
-    }
-
-    /// The score of a word that is not listed after a context, from its score after the shorter
-    /// one and the context's weight.
-    #[inline(always)]
-    pub(super) fn back_off(&self, shorter: f32, weight: f32) -> f32 {
-        if self.is_flat && is_context(weight) { weight } else { shorter + weight }
-    }
-
-    /// Routes are not checked on opening, so a damaged one must still lead to some table.
-    #[inline(always)]
-    pub(super) fn table_index(&self, shard: usize, order: usize) -> usize {
-        let levels = self.order - 1;
-        (shard * levels).min(self.tables.len() - levels) + order - 2
-    }
-
-    #[inline(always)]
-    pub(super) fn table(&self, shard: usize, order: usize) -> &'a Table {
-        &self.tables[self.table_index(shard, order)]
-    }
-}
-
 impl Model {
     /// Opens a model. A `.tgm` file or a KenLM binary is mapped, and queried in place; ARPA,
     /// plain or compressed, is read and indexed. The content tells which it is.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let runtime = Runtime::default();
-        Ngrams::read(path, &runtime)?.to_model(&runtime)
+        Ngrams::read(path, &runtime)?.into_model(&runtime)
     }
 
     /// Estimates a model from text. To write it straight to a file, use [`Ngrams::train`].
     pub fn train(text: &Input, options: &TrainOptions, runtime: &Runtime) -> Result<Self> {
-        Ngrams::train(text, options, runtime)?.0.to_model(runtime)
+        Ngrams::train(text, options, runtime)?.0.into_model(runtime)
     }
 
     /// Saves the model in the format that the name says; see [`ModelFormat::of_path`].
@@ -303,7 +216,7 @@ impl Model {
     pub(super) fn indexed(&self, runtime: &Runtime) -> Result<Self> {
         match self.file {
             Stored::Tgm(_) => Ok(self.clone()),
-            Stored::Kenlm(_) => Ngrams::from(self.clone()).listed(runtime)?.to_model(runtime),
+            Stored::Kenlm(_) => Ngrams::from(self.clone()).listed(runtime)?.into_model(runtime),
         }
     }
 

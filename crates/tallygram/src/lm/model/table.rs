@@ -91,6 +91,12 @@ impl Table {
             && self.probs.origin.max(self.backoffs.origin) < 1 << 60
     }
 
+    /// For each slot, counted from the start of its home: how many lines on it is, and its index.
+    pub(super) fn places(&self) -> [(u8, u8); 256] {
+        let slots = usize::from(self.slots_per_line);
+        std::array::from_fn(|slot| ((slot / slots) as u8, (slot % slots) as u8))
+    }
+
     pub(super) fn slot_count(&self) -> u32 {
         self.lines * u32::from(self.slots_per_line)
     }

@@ -1,6 +1,7 @@
 //! Writes a model file from shards.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::address::Circle;
 use super::build::{Builder, Built, Style};
@@ -19,15 +20,23 @@ struct Finished {
     checksum: u64,
 }
 
+/// If no one else holds the source, its memory is given up as the file takes it over.
 pub(in crate::lm) fn write(
-    source: &dyn Shards,
+    source: Arc<dyn Shards>,
     description: &Description,
     compact: bool,
     write: impl FnMut(&[u8]) -> Result<()> + Send,
     runtime: &Runtime,
 ) -> Result<()> {
+    let (is_last_use, source) = (Arc::strong_count(&source) == 1, &*source);
     let mut file = ModelWriter::new(source, write)?;
-    let add = |index, lines: Section, tables: &[Table]| file.add_shard(index, lines, tables);
+    let add = |index, lines: Section, tables: &[Table]| {
+        let block = source.plan().block_of(index).shards();
+        if is_last_use && index + 1 == block.end {
+            source.discard(block);
+        }
+        file.add_shard(index, lines, tables)
+    };
     build_shards(source, description, compact, 0..source.plan().shard_count(), add, runtime)?;
     file.finish(description, compact)
 }

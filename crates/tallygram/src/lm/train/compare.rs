@@ -62,7 +62,7 @@ impl Comparison {
             for estimator in estimators {
                 let tuned = tune::tune(estimator, order, evidence.as_ref());
                 let model = Ngrams::of(trainer.estimate(counted.clone(), &tuned, &mut summary)?)
-                    .to_model(runtime)?;
+                    .into_model(runtime)?;
                 candidates.push(Candidate {
                     estimator: tuned.estimator,
                     is_tuned: estimator.needs_tuning(),

@@ -73,6 +73,7 @@ pub struct TrainSummary {
 
 impl TrainSummary {
     /// What to tell the user, if some order had to do with default discounts.
+    #[doc(hidden)]
     pub fn fallback_note(&self) -> Option<String> {
         let fallbacks = || (1u32..).zip(&self.discounts).filter(|(_, each)| each.is_fallback);
         let [one, two, more] = fallbacks().next()?.1.amounts;

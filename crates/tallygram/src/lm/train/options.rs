@@ -119,6 +119,7 @@ impl TrainOptions {
     }
 
     /// Refuses, before any work is done, options whose model will have no exact ARPA form.
+    #[doc(hidden)]
     pub fn check_arpa_form(&self) -> Result<(), Problem> {
         self.estimator.rule(self.order).check_back_off_form(self.length)
     }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::counts::{CountLevel, Totals};
 use crate::lm::plan::{Block, Plan};
-use crate::store::{Scratch, Tape};
+use crate::store::Tape;
 use crate::{Result, Runtime};
 
 /// Replaces the shares on the tape of each split block among `blocks` by one level, and adds that
@@ -15,7 +15,6 @@ pub(super) fn merge_shares(
     blocks: Range<usize>,
     plan: &Plan,
     totals: &mut Totals,
-    scratch: &Scratch,
     runtime: &Runtime,
 ) -> Result<()> {
     let (words, totals) = (totals.left_neighbours.len(), Mutex::new(totals));
@@ -30,7 +29,7 @@ pub(super) fn merge_shares(
             level.adjusted.push(adjusted);
         }
         totals.lock().unwrap().add_bigrams(&level);
-        *tape = scratch.tape();
+        tape.clear();
         level.put(tape, &mut Vec::new())?;
         tape.close()
     };

@@ -1,6 +1,6 @@
 //! The last stage: puts a shard together from its probabilities and the weights sent to it.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::backoffs;
@@ -10,6 +10,7 @@ use crate::Result;
 use crate::lm::Description;
 use crate::lm::plan::Plan;
 use crate::lm::shard::{Level, NO_CONTEXT, Shard, Shards};
+use crate::store::Tape;
 use crate::text::Vocabulary;
 
 pub(in crate::lm) struct Trained {
@@ -42,6 +43,11 @@ impl Shards for Trained {
 
     fn most_threads(&self) -> usize {
         self.most_threads
+    }
+
+    fn discard(&self, shards: Range<usize>) {
+        let inboxes = &self.estimated.backoffs[backoffs::inboxes_of(shards.clone())];
+        self.estimated.shards[shards].iter().chain(inboxes).for_each(Tape::discard);
     }
 
     fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {

@@ -113,7 +113,7 @@ impl<'a> Trainer<'a> {
             self.check_balance(imbalance)?;
             count::count::<R>(windows, 0..shards, &layout, length, scratch, &runtime)
         })?;
-        pairs::merge_shares(&mut bigrams, 0..blocks, &layout.plan, &mut totals, scratch, &runtime)?;
+        pairs::merge_shares(&mut bigrams, 0..blocks, &layout.plan, &mut totals, &runtime)?;
         Ok(Counted {
             plan: layout.plan,
             unigrams: Arc::new(count::unigrams(&word_counts, &mut totals, length)),
@@ -160,7 +160,7 @@ impl<'a> Trainer<'a> {
         let counts = self.apply(counted, &recipe)?;
         let mut evidence = Evidence::new(&counts, self.outcomes())?;
         evidence.observe(
-            &Ngrams::of(counts).to_model(self.runtime)?,
+            &Ngrams::of(counts).into_model(self.runtime)?,
             held_out,
             self.options.length,
         )?;

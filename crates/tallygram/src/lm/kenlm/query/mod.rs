@@ -50,7 +50,7 @@ pub fn query(
     mut output: Output,
     runtime: &Runtime,
 ) -> Result<()> {
-    let model = ngrams.without_gaps(runtime)?.to_model(runtime)?;
+    let model = ngrams.clone().without_gaps(runtime)?.into_model(runtime)?;
     if options.summary {
         model.description().check_probabilities().map_err(|problem| model.error(problem))?;
     }

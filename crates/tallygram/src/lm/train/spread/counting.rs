@@ -76,7 +76,7 @@ pub(super) fn merge_pairs(
     })?;
     let mut totals = Totals::new(folder.options.order, plan.word_count());
     let runtime = settled.trainer.limit(plan.word_count() as u64, 0);
-    pairs::merge_shares(&mut bigrams, blocks, plan, &mut totals, scratch, &runtime)?;
+    pairs::merge_shares(&mut bigrams, blocks, plan, &mut totals, &runtime)?;
     out.put_tapes(BIGRAMS, bigrams)?;
     put_totals(&totals, &settled, out)
 }
