@@ -49,6 +49,11 @@ pub use space::Hit;
 pub use terms::{Analyzer, MAX_NGRAM, Ngrams, Terms, is_word_character};
 pub use vectors::{Vectors, cosine};
 
+/// Consecutive pieces of the given sizes.
+fn cut<T>(mut all: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
+    sizes.map(|size| all.split_off_mut(..size).expect("the sizes add up")).collect()
+}
+
 /// The places of the bits that are set.
 #[inline(always)]
 fn ones(mut bits: u64) -> impl Iterator<Item = usize> {

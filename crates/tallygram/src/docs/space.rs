@@ -64,8 +64,11 @@ impl PartialOrd for Hit {
 }
 
 /// To 12 decimals.
+#[inline]
 pub(super) fn rounded(score: f64) -> f64 {
-    (score * 1e12).round() / 1e12
+    // A sum with this has no room for a fraction. `round` would be a call on older processors.
+    const WHOLE: f64 = (3u64 << 51) as f64;
+    (score * 1e12 + WHOLE - WHOLE) / 1e12
 }
 
 impl Space {
@@ -109,7 +112,7 @@ impl Space {
             let length = if is_bm25 { kept_counts(row).sum::<u64>() as f64 } else { 0.0 };
             let damping = K1 * (1.0 - B + B * length * documents as f64 / tokens.max(1) as f64);
             let divisor = if has_unit_length {
-                let weights = space.weights_under(row, Factors { damping, scale: 1.0 });
+                let weights = space.weights_under(space.row(row), Factors { damping, scale: 1.0 });
                 weights.map(|(_, weight)| weight * weight).sum::<f64>().sqrt()
             } else if settings.weighting == Weighting::Tfidf {
                 kept_counts(row).max().unwrap_or(0) as f64
@@ -147,13 +150,27 @@ impl Space {
     /// A row's terms and their weights, some of which may be 0.
     #[inline]
     pub(super) fn weights(&self, row: usize) -> impl DoubleEndedIterator<Item = (u32, f64)> {
-        self.weights_under(row, self.factors_of(row))
+        self.weights_from(row, 0)
+    }
+
+    /// The same without the first so many.
+    #[inline]
+    pub(super) fn weights_from(
+        &self,
+        row: usize,
+        first: usize,
+    ) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+        self.weights_under(&self.row(row)[first..], self.factors_of(row))
     }
 
     #[inline]
-    fn weights_under(&self, row: usize, f: Factors) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+    fn weights_under(
+        &self,
+        entries: &[Entry],
+        f: Factors,
+    ) -> impl DoubleEndedIterator<Item = (u32, f64)> {
         let (idf, weighting) = (&*self.idf, self.weighting);
-        self.row(row).iter().map(move |&Entry { term, count }| {
+        entries.iter().map(move |&Entry { term, count }| {
             let idf = idf.get(term as usize).unwrap_or(&0.0);
             (term, idf * of_count(weighting, count, f.damping) * f.scale)
         })

@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use rand::prelude::*;
 use tallygram::docs::{Documents, Join, Pair, Settings};
 
@@ -20,7 +22,7 @@ fn cosines(texts: &[&str], settings: &Settings) -> Vec<Vec<f64>> {
     all.iter().map(row).collect()
 }
 
-/// Mostly short, and in some rounds too long for sketches.
+/// Mostly short, and in some rounds so long that they are set aside.
 fn texts_of(round: usize, rng: &mut StdRng) -> Vec<String> {
     if round >= 15 {
         return from_a_template(rng, [12, 60][round % 2]);
@@ -120,6 +122,42 @@ fn a_crowd_is_one_group() {
         let matches = join.matches(2, threshold, &runtime).unwrap();
         assert!(matches.iter().map(|pair| pair.right).eq([0, 1].repeat(60_000)));
     }
+}
+
+/// Twelve fields of three values each make groups so large that they are split. Under `count`,
+/// the cosine of two records is the share of the fields in which they agree.
+#[test]
+fn records_of_few_values_pair_with_their_variants() {
+    let mut rng = StdRng::seed_from_u64(5);
+    let codes = Vec::from_iter(rand::seq::index::sample(&mut rng, 3usize.pow(12), 20_000));
+    let places = || (0..12).map(|field| 3usize.pow(field));
+    let text =
+        |code: &usize| String::from_iter(places().map(|p| format!("f{p}v{} ", code / p % 3)));
+    let texts = Vec::from_iter(codes.iter().map(text));
+    let rows = HashMap::<usize, usize>::from_iter(codes.iter().copied().zip(0..));
+    let mut expected = Found::new();
+    for (right, &code) in codes.iter().enumerate() {
+        let variants = places().flat_map(|p| (0..3).map(move |v| code - code / p % 3 * p + v * p));
+        let mut lefts = Vec::from_iter(variants.filter_map(|code| rows.get(&code).copied()));
+        lefts.sort_unstable();
+        expected.extend(lefts.iter().filter(|&&l| l < right).map(|&l| ((l, right), 11.0 / 12.0)));
+    }
+    let (texts, runtime, mut found) = (borrowed(&texts), threads(2), Found::new());
+    let settings = Settings { weighting: "count".parse().unwrap(), ..Settings::default() };
+    let join = Join::within(Documents::texts(&texts), &settings, &runtime).unwrap();
+    let take = |pairs: &[Pair]| {
+        found.extend(plain(pairs));
+        Ok(())
+    };
+    join.pairs(11.0 / 12.0, &runtime, take).unwrap();
+    assert!(expected.len() > 5000);
+    assert_same(&found, &expected);
+
+    let [early, late] = [&texts[..10_000], &texts[10_000..]].map(Documents::texts);
+    let join = Join::between(late, early, &settings, &runtime).unwrap();
+    expected.retain(|&((left, right), _)| left < 10_000 && right >= 10_000);
+    expected.iter_mut().for_each(|(pair, _)| *pair = (pair.1 - 10_000, pair.0));
+    assert_same(&plain(&join.matches(usize::MAX, 11.0 / 12.0, &runtime).unwrap()), &expected);
 }
 
 /// Every pair has a cosine of 0.74. Comparing them all would take minutes.

@@ -33,7 +33,7 @@ impl Merged {
         };
         let sizes = Vec::from_iter(counters.iter().map(|counter| counter.vocabulary.len()));
         let mut terms = vec![Term::default(); sizes.iter().sum()];
-        let runs = super::selection::cut(&mut terms, sizes.iter().copied());
+        let runs = crate::docs::cut(&mut terms, sizes.iter().copied());
         runtime.unordered(runs.into_iter().zip(0..), |(): &mut (), (run, counter)| {
             let words = counters[counter as usize].vocabulary.view().words();
             for ((term, word), id) in run.iter_mut().zip(words).zip(0..) {

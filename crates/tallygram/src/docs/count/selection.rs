@@ -3,6 +3,7 @@
 use super::Tally;
 use super::counter::Part;
 use super::sort::Sorter;
+use crate::docs::cut;
 use crate::{Result, Runtime, Unit};
 
 /// Rows whose columns have been chosen. They are written out once, and free their memory as they go.
@@ -96,9 +97,4 @@ fn close_gaps(columns: &mut [u32], counts: &mut [u32]) -> usize {
         kept += usize::from(columns[kept] != Tally::DROPPED);
     }
     kept
-}
-
-/// Consecutive pieces of the given sizes.
-pub(super) fn cut<T>(mut all: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
-    sizes.map(|size| all.split_off_mut(..size).expect("the sizes add up")).collect()
 }

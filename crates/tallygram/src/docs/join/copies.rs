@@ -31,8 +31,12 @@ impl Copies {
         Self { firsts, nexts }
     }
 
+    pub(super) fn first(&self, row: usize) -> usize {
+        self.firsts[row] as usize
+    }
+
     pub(super) fn is_first(&self, row: usize) -> bool {
-        self.firsts[row] as usize == row
+        self.first(row) == row
     }
 
     /// The rows of this one's group that come before `limit`, in order.

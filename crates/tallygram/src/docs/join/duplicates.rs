@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::prefixes::{Prefixes, Probe};
+use super::finder::{Finder, Probe};
+use super::groups::Goal;
 use super::{Join, Pair};
 use crate::docs::Hit;
 use crate::{Result, Runtime, Unit};
@@ -21,7 +22,7 @@ impl Join {
     pub fn duplicates(&self, threshold: f64, runtime: &Runtime) -> Result<Vec<Pair>> {
         Self::check_threshold(threshold, false)?;
         let rows = self.right().len();
-        let mut index = Prefixes::new(&self.space, threshold, rows, runtime)?;
+        let mut index = self.finder(threshold, runtime)?;
         runtime.start("Comparing", Some(rows as u64), Unit::Items("documents"));
         let (mut duplicates, mut is_kept) = (Vec::new(), vec![true; rows]);
         let (probes, mut pairs) = (Mutex::default(), Vec::new());
@@ -67,16 +68,21 @@ impl Join {
     ) -> Result<()> {
         Self::check_threshold(threshold, false)?;
         let rows = self.right().len();
-        let mut index = Prefixes::new(&self.space, threshold, rows, runtime)?;
+        let mut index = self.finder(threshold, runtime)?;
         (0..rows).filter(|&row| self.copies.is_first(row)).for_each(|row| index.push(row));
         runtime.start("Comparing", Some(rows as u64), Unit::Items("documents"));
         self.compare(&index, 0..rows, usize::MAX, &Mutex::default(), runtime, take)
     }
 
+    fn finder(&self, threshold: f64, runtime: &Runtime) -> Result<Finder<'_>> {
+        let rows = (0..self.right().len()).filter(|&row| self.copies.is_first(row));
+        Finder::new(Goal { space: &self.space, threshold, first_left: None }, rows, runtime)
+    }
+
     /// Pairs each row with the earlier ones in the index, and with up to so many of each group.
     fn compare(
         &self,
-        index: &Prefixes,
+        index: &Finder,
         rows: Range<usize>,
         copies: usize,
         probes: &Mutex<Vec<Probe>>,
@@ -89,7 +95,7 @@ impl Join {
             runtime.advance(task.len() as u64);
             pairs.clear();
             for right in task {
-                index.find(right, right, &mut probe, hits);
+                index.find(self.copies.first(right), right, &mut probe, hits);
                 hits.extend(self.same_text(right, right));
                 let start = pairs.len();
                 for Hit { document, score: similarity } in hits.drain(..) {

@@ -1,18 +1,19 @@
 //! The best matches of one collection in another.
 
-use super::prefixes::{Prefixes, Probe};
+use super::finder::{Finder, Probe};
+use super::groups::Goal;
 use super::{Join, Pair};
 use crate::docs::Hit;
 use crate::docs::search::{Postings, Ranker};
 use crate::{Result, Runtime, Unit};
 
-/// Below this threshold a prefix is most of its vector, and a search for the best is faster.
-const PREFIXES_PAY_FROM: f64 = 0.65;
+/// Below this, a threshold rules little out, and a search for the best is faster.
+const THRESHOLD_PAYS_FROM: f64 = 0.65;
 const TASK: usize = 64;
 
-enum Finder<'a> {
-    Prefixes(Prefixes<'a>),
-    Postings(Postings),
+enum Method<'a> {
+    Threshold(Box<Finder<'a>>),
+    Best(Postings),
 }
 
 #[derive(Default)]
@@ -31,12 +32,15 @@ impl Join {
         Self::check_threshold(threshold, true)?;
         let (space, lefts, rights) = (&self.space, self.left().len(), self.right().len());
         let is_first = |row| self.copies.is_first(row);
-        let finder = if threshold >= PREFIXES_PAY_FROM {
-            let mut index = Prefixes::new(space, threshold, rights, runtime)?;
+        let method = if threshold >= THRESHOLD_PAYS_FROM {
+            // One collection that is matched with itself has no other side.
+            let first_left = Some(rights).filter(|&rights| rights < space.len());
+            let rows = (0..space.len()).filter(|&row| row >= rights || is_first(row));
+            let mut index = Finder::new(Goal { space, threshold, first_left }, rows, runtime)?;
             (0..rights).filter(|&row| is_first(row)).for_each(|row| index.push(row));
-            Finder::Prefixes(index)
+            Method::Threshold(Box::new(index))
         } else {
-            Finder::Postings(Postings::of(space, rights, is_first, runtime)?)
+            Method::Best(Postings::of(space, rights, is_first, runtime)?)
         };
         runtime.start("Matching", Some(lefts as u64), Unit::Items("documents"));
         let work = |buffers: &mut Buffers, first: usize, pairs: &mut Vec<Pair>| {
@@ -45,9 +49,12 @@ impl Join {
             runtime.advance(task.len() as u64);
             for left in task {
                 let row = space.len() - lefts + left;
-                match &finder {
-                    Finder::Prefixes(index) => index.find(row, rights, probe, groups),
-                    Finder::Postings(postings) => {
+                match &method {
+                    Method::Threshold(index) => {
+                        let row = if row < rights { self.copies.first(row) } else { row };
+                        index.find(row, rights, probe, groups);
+                    }
+                    Method::Best(postings) => {
                         weights.clear();
                         weights.extend(space.weights(row));
                         *groups = ranker.best(space, postings, weights, top, threshold);

@@ -1,10 +1,17 @@
 //! Pairs of similar documents, within one collection or between two.
+//!
+//! [`neighbours`] finds the candidates among most rows, and [`prefixes`] among long rows and
+//! crowds. [`finder`] scores both kinds exactly.
 
 mod copies;
 mod duplicates;
+mod finder;
+mod groups;
 mod matches;
+mod neighbours;
 mod prefixes;
-mod sketch;
+mod sweep;
+mod tile;
 
 use copies::Copies;
 
@@ -79,6 +86,7 @@ impl Join {
     }
 
     /// Refuses a least similarity that is not from 0 to 1, or that is 0 where all would then match.
+    #[doc(hidden)]
     pub fn check_threshold(threshold: f64, allows_zero: bool) -> Result<()> {
         if threshold <= 1.0 && (threshold > 0.0 || (allows_zero && threshold == 0.0)) {
             return Ok(());
