@@ -9,7 +9,8 @@
 `tallygram.sklearn` has stand-ins for scikit-learn's vectorisers.
 """
 
-from ._documents import Index, cosine, dedup, drop_duplicates, match
+from ._documents import cosine, dedup, drop_duplicates, keywords, match
+from ._index import Index
 from ._native import (
     Aligner,
     Beta,
@@ -61,6 +62,7 @@ __all__ = [
     "dedup",
     "drop_duplicates",
     "estimate",
+    "keywords",
     "match",
     "symmetrize",
 ]

@@ -76,6 +76,7 @@ class Table:
         self, source: Any, field: str | None, id_field: str | None, per: str | None = None
     ) -> None:
         self.library = library_of(source)
+        self.field = field if isinstance(field, str) else None
         self.id_field = id_field
         self.per = per
         self.ids: Any = None
@@ -120,14 +121,14 @@ class Table:
 
     def given(self, with_ids: bool = False) -> _Given:
         """As the native module takes it."""
-        ids = []
+        ids = None
         if with_ids and self.ids is not None:
             try:
                 ids = list(map(_encoder(), as_list(self.ids)))
             except ValueError as error:
                 remedy = "Fill it in, or number the documents with id_field=''"
                 raise ValueError(f"an id is missing or infinite. {remedy}") from error
-        return self.texts, ids, self.id_field, self.per
+        return self.texts, ids, self.field, self.id_field, self.per
 
     def learn(self, read: tuple[list[Any], dict[str, list[Any]]] | None) -> None:
         """Takes the ids and columns that were read from its files."""
@@ -135,18 +136,32 @@ class Table:
             self.ids, self.columns = read
 
     def take(self, column: Any, rows: Any, library: str | None) -> Any:
-        """Some rows of one of its columns, fit for a frame of that library."""
-        if column is None:
+        """Some rows of one of its columns, fit for a frame of that library. Row -1 is a gap."""
+        has_gaps = len(rows) > 0 and rows.min() < 0
+        if column is None and not has_gaps:
             return rows
-        if isinstance(column, list) or library != self.library:
+        if column is None or isinstance(column, list) or library != self.library:
+            if column is None:
+                column = range(rows.max() + 1)
             values = _values(column) if library else as_list(column)
-            taken = [values[row] for row in rows.tolist()]
+            taken = [values[row] if row >= 0 else None for row in rows.tolist()]
             if library == "pandas" and set(map(type, taken)) == {int, type(None)}:
                 # A gap would make floats of them, and round the large ones.
                 return sys.modules["pandas"].Series(taken, dtype=object)
             return taken
         if library == "pandas":
+            if has_gaps and column.dtype.kind in "iub":
+                column = column.convert_dtypes()
+            if has_gaps:
+                return column.reset_index(drop=True).reindex(rows).reset_index(drop=True)
             return column.iloc[rows].reset_index(drop=True)
+        if has_gaps:
+            module, places = (
+                sys.modules[str(library)],
+                [r if r >= 0 else None for r in rows.tolist()],
+            )
+            is_polars = library == "polars"
+            rows = module.Series(places, dtype=int) if is_polars else module.array(places, "int64")
         return column.gather(rows) if library == "polars" else column.take(rows)
 
 

@@ -1,6 +1,8 @@
 import json
 import pickle
+import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -47,6 +49,48 @@ def test_frames_come_back_as_frames(frame):
     assert rows_of(hits) == [{"query": 1, "id": 7, "rank": 1, "score": 1.0}]
 
 
+@pytest.mark.parametrize("frame", FRAMES)
+def test_unmatched_records_have_gaps(frame):
+    others = frame(OTHERS | {"code": [1, 2**60 + 1]})
+    joined = rows_of(tg.match(frame(FIRMS), others, "name", unmatched=True))
+    shown = ("left", "right", "similarity", "left_staff", "right_city", "right_code")
+    assert [[row[name] for name in shown] for row in joined] == [
+        [7, 1, 1.0, 1.5, "Leeds", 2**60 + 1],
+        [8, None, None, 2.0, None, None],
+        [9, 1, 1.0, 3.0, "Leeds", 2**60 + 1],
+    ]
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_keywords_of_a_frame(frame):
+    rows = rows_of(tg.keywords(frame(FIRMS), "name", top=1, weighting="count"))
+    assert rows == [{"id": id, "rank": 1, "term": "acme", "weight": 1.0} for id in (7, 9)]
+
+
+def test_an_index_remembers_its_fields():
+    frame = pd.DataFrame({"sku": ["a", "b"], "name": ["red fox", "hen"], "text": ["x", "y"]})
+    index = tg.Index.build(frame[:1], field="name", id_field="sku")
+    index.add(frame[1:])
+    with pytest.raises(ValueError, match="already has"):
+        index.add(frame[1:])
+    assert index.search("hen") == [("b", 1.0)]
+
+
+def test_a_workbook_keeps_text_as_text(command):
+    record = {"id": "007", "text": "=A1 <é> &\r\n", "n": 1.5, "long": 10**17, "odd": "\1_x0041_"}
+    Path("one.jsonl").write_text(json.dumps(record))
+    Path("other.txt").write_text("zzz")
+    command("docs match one.jsonl other.txt --unmatched -o out.xlsx")
+    with zipfile.ZipFile("out.xlsx") as book:
+        parts = {name: ElementTree.fromstring(book.read(name)) for name in book.namelist()}
+    header, row = parts["xl/worksheets/sheet1.xml"][0]
+    assert [(cell.get("t") == "inlineStr", "".join(cell.itertext())) for cell in row] == [
+        *[(True, "007"), (False, ""), (False, ""), (True, record["text"]), (False, "1.5")],
+        *[(True, str(10**17)), (True, "_x0001__x005F_x0041_"), (False, "")],
+    ]
+    assert len(header) == len(row)
+
+
 def test_pandas_labels_are_ids_and_sides_may_differ():
     names = pd.Series(FIRMS["name"], index=["x", "y", "z"])
     assert tg.dedup(names)["duplicate"].tolist() == ["z"]
@@ -89,6 +133,9 @@ def test_python_and_the_command_agree(command, train):
     )
     left, right = Path("test.txt"), tg.Files("train.txt")
     assert tg.match(left, right, top=2) == command("docs match test.txt train.txt --top 2")
+    expected = command("docs match test.txt train.txt --min-similarity 0.9 --unmatched")
+    assert tg.match(left, right, min_similarity=0.9, unmatched=True) == expected
+    assert tg.keywords(left, top=2) == command("docs keywords test.txt --top 2")
     index = tg.Index.build(train, ids=range(1, len(train) + 1), weighting="bm25", min_df=2)
     index.save("ours.tgi")
     command("docs index train.txt -o theirs.tgi --weighting bm25 --min-df 2")
@@ -141,6 +188,7 @@ def test_parquet_keeps_its_ids_and_columns(command):
         (lambda: tg.Index.build(["a"], ids=[np.nan]), ValueError, "id is missing"),
         (lambda: tg.match(["a"], ["a"], top=0), ValueError, "from 1 up"),
         (lambda: tg.Index.build(["a"], ids=[1, 2]), ValueError, "2 for 1"),
+        (lambda: tg.Index.build(["a"], ids=[]), ValueError, "0 for 1"),
         (lambda: tg.Index.build(["a"], ids=["x"]).add(["b"]), ValueError, "have no"),
         (lambda: tg.Index.build(["a"]).like(1), ValueError, "0 documents"),
         (lambda: tg.Index.load("train.txt"), ValueError, "not a tallygram index"),

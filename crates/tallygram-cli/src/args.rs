@@ -110,7 +110,7 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 #[command(next_help_heading = "Tokens")]
 pub struct TokenArgs {
     /// whitespace, words, chars, letters or sentencepiece:FILE [default: the model's or the command's own]
-    #[arg(long, value_name = "KIND", value_parser = parse_tokens)]
+    #[arg(long, value_name = "KIND", value_parser = parse_tokens::<Tokens>)]
     tokens: Option<Tokens>,
     /// Put the text in lower case first
     #[arg(long)]
@@ -170,7 +170,9 @@ pub fn parse<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, String>
 }
 
 /// A SentencePiece file that cannot be used is bad input and not bad usage, so its error is kept.
-fn parse_tokens(text: &str) -> Result<Tokens, Box<dyn std::error::Error + Send + Sync>> {
+pub fn parse_tokens<T: std::str::FromStr<Err = Error>>(
+    text: &str,
+) -> Result<T, Box<dyn std::error::Error + Send + Sync>> {
     text.parse().map_err(|error| match error {
         Error::InvalidOption { reason, .. } => reason.into(),
         other => other.into(),

@@ -26,8 +26,8 @@ mod _native {
         align::{Aligner, alignment_error, symmetrize},
         command::run_command,
         docs::{
-            DocumentIndex, TermCounts, character_rules, document_cosines, join_documents,
-            vector_cosine,
+            DocumentIndex, TermCounts, character_rules, document_cosines, document_keywords,
+            join_documents, vector_cosine,
         },
         input::Files,
         kenlm::classes,

@@ -174,6 +174,12 @@ pub enum Problem {
     MissingIds { field: String, missing: u64, all: u64 },
     #[error("{found} documents have the id {id:?}, and there must be one")]
     UnclearId { id: String, found: usize },
+    #[error(
+        "the index already has a document with the id {0:?}. Leave it out, or build the index afresh"
+    )]
+    RepeatedId(String),
+    #[error("a workbook holds at most {0}. Write .csv instead")]
+    TooMuchForWorkbook(&'static str),
     #[error("{0:?} cannot be a name in a TREC run, whose fields lie between spaces")]
     NotATrecName(String),
     #[error("no term is within the limits. Lower --min-df, or raise --max-df")]

@@ -9,7 +9,7 @@ use tallygram::docs::{
 };
 use tallygram::input::{Encoding, Format, Input, InputOptions};
 
-use crate::args::{InputArgs, check_stdin_once, parse};
+use crate::args::{InputArgs, check_stdin_once, parse, parse_tokens};
 use crate::report::{Report, counted};
 use crate::session::Session;
 
@@ -27,7 +27,11 @@ pub struct CollectionArgs {
 
 impl CollectionArgs {
     pub fn open(&self) -> Result<Input> {
-        let input = self.reading.input.open(&self.docs)?;
+        self.open_with(self.reading.input.options())
+    }
+
+    pub fn open_with(&self, options: InputOptions) -> Result<Input> {
+        let input = Input::files(&self.docs, options)?;
         check_stdin_once(self.paths(&input)).map(|()| input)
     }
 
@@ -68,7 +72,7 @@ pub struct VectorArgs {
     weighting: Option<Weighting>,
     /// words, sklearn, char-wb, chars, letters, whitespace or sentencepiece:FILE
     /// [default: words; for match, char-wb]
-    #[arg(long, value_name = "KIND", value_parser = parse::<Terms>)]
+    #[arg(long, value_name = "KIND", value_parser = parse_tokens::<Terms>)]
     tokens: Option<Terms>,
     /// Tokens in a term, such as 2 or 1-2 [default: 1 for words, 3 for characters]
     #[arg(long, value_name = "N|MIN-MAX", value_parser = parse::<Ngrams>)]

@@ -26,7 +26,7 @@ pub struct Dedup {
     /// Write the input less its duplicates here, unchanged: to a file, or for files to a folder
     #[arg(short, long, value_name = "KEPT")]
     output: Option<PathBuf>,
-    /// Write the list to this file instead of standard output: .csv, .tsv, .jsonl or text
+    /// Write the list to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
@@ -40,7 +40,8 @@ impl Dedup {
         let input = self.collection.open()?;
         check_outputs_differ(self.output.iter().chain(&self.report))?;
         let report = self.report.as_deref().unwrap_or("-".as_ref());
-        let rows = Rows::create(report, self.collection.paths(&input), session)?;
+        let rows =
+            Rows::create(report, self.collection.paths(&input), session)?.marked_like([&input]);
         let (settings, runtime) =
             (self.collection.settings(session)?, session.runtime_for(&rows.output));
         let protected = Vec::from_iter(vectors.stop_words.as_deref());

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::docs::Index;
+use tallygram::input::InputOptions;
 use tallygram::store::Output;
 use tallygram::{Error, Result};
 
@@ -15,11 +16,15 @@ use crate::session::Session;
     after_help = "Examples:\n  tallygram docs index notes/ -o notes.tgi --weighting bm25\n  \
     tallygram docs index new-notes/ -o notes.tgi --add"
 )]
+// Without a default, a field that was not given can be told from `--field text`.
+#[command(mut_arg("field", |field| field.default_value("").hide_default_value(true).help(
+    "The field or column of a record that holds its text [default: text; with --add, the index's]"
+)))]
 pub struct Build {
     /// The index
     #[arg(short, long, value_name = "INDEX")]
     output: PathBuf,
-    /// Add to the index that is there, under its settings
+    /// Add to the index that is there, under its settings and with its names of fields
     #[arg(long)]
     add: bool,
     #[command(flatten)]
@@ -29,14 +34,19 @@ pub struct Build {
 impl Build {
     pub fn run(self, session: &Session) -> Result<()> {
         let CollectionArgs { vectors, reading, .. } = &self.collection;
-        let input = self.collection.open()?;
+        if self.add && (self.output == *"-" || self.output.metadata().is_ok_and(|m| !m.is_file())) {
+            return Err(Error::option("output", "only an index in a file can be added to"));
+        }
+        let old = self.add.then(|| Index::open(&self.output)).transpose()?;
+        let mut options = reading.input.options();
+        if options.field.is_empty() {
+            let remembered = old.as_ref().and_then(|old| old.records().field());
+            options.field = remembered.map_or(InputOptions::default().field, str::to_owned);
+        }
+        let input = self.collection.open_with(options)?;
         let output = Output::create(&self.output, self.collection.paths(&input))?;
         let (documents, runtime) = (reading.documents(&input), session.runtime_for(&output));
-        let index = if self.add {
-            if output.file_path().is_none() {
-                return Err(Error::option("output", "only an index in a file can be added to"));
-            }
-            let old = Index::open(&self.output)?;
+        let index = if let Some(old) = old {
             if vectors.over(old.settings().clone(), reading, session)? != *old.settings() {
                 let reason = "the index has other settings. Leave them out, or build it afresh";
                 return Err(Error::option("add", reason));

@@ -16,7 +16,7 @@ pub struct Keywords {
     /// How many terms for each document
     #[arg(long, default_value = "10", value_name = "K")]
     top: NonZero<usize>,
-    /// Write to this file instead of standard output: .csv, .tsv, .jsonl or text
+    /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     #[command(flatten)]
@@ -26,7 +26,8 @@ pub struct Keywords {
 impl Keywords {
     pub fn run(self, session: &Session) -> Result<()> {
         let input = self.collection.open()?;
-        let mut rows = Rows::create(&self.output, self.collection.paths(&input), session)?;
+        let mut rows = Rows::create(&self.output, self.collection.paths(&input), session)?
+            .marked_like([&input]);
         let (settings, runtime) =
             (self.collection.settings(session)?, session.runtime_for(&rows.output));
         let vectors = Vectors::of(self.collection.reading.documents(&input), &settings, &runtime)?;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::docs::{Id, Join, Records, Settings};
+use tallygram::docs::{Columns, Id, Join, Settings};
 use tallygram::input::{Input, InputOptions};
 
 use super::args::{ReadingArgs, VectorArgs, described};
@@ -15,7 +15,7 @@ use crate::session::Session;
 /// Join two tables on similar text, such as names
 #[derive(Args)]
 #[command(after_help = "Example:\n  \
-    tallygram docs match ours.csv theirs.csv --field name --min-similarity 0.6 -o joined.csv")]
+    tallygram docs match ours.csv theirs.csv --field name --min-similarity 0.6 -o joined.xlsx")]
 pub struct Match {
     /// The records to find matches for
     left: PathBuf,
@@ -30,7 +30,7 @@ pub struct Match {
     /// List the left records that have no match too
     #[arg(long)]
     unmatched: bool,
-    /// Write to this file instead of standard output: .csv, .tsv, .jsonl or text
+    /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     #[command(flatten)]
@@ -54,7 +54,7 @@ impl Match {
         let right = Input::files([&self.right], InputOptions { field, ..options })?;
         let inputs = || left.paths().chain(right.paths()).chain(self.vectors.stop_words.as_deref());
         check_stdin_once(inputs())?;
-        let mut rows = Rows::create(&self.output, inputs(), session)?;
+        let mut rows = Rows::create(&self.output, inputs(), session)?.marked_like([&left, &right]);
         let settings = self.vectors.over(Settings::for_names(), &self.reading, session)?;
         let runtime = session.runtime_for(&rows.output);
         let right_id = self.right_id_field.as_deref().or(self.reading.id_field.as_deref());
@@ -67,58 +67,36 @@ impl Match {
         [join.left(), join.right()].iter().for_each(|side| session.note_skipped(side.skipped()));
         let pairs = join.matches(self.top.get(), self.min_similarity, &runtime)?;
 
-        let [left, right] = [join.left(), join.right()]
-            .map(|records| Side { records, names: records.field_names() });
-        let others = Vec::from_iter(left.headings("left").chain(right.headings("right")));
+        let (left, right) = (join.left(), join.right());
+        let (mut lefts, mut rights) = (Columns::of(left), Columns::of(right));
+        let mut others = Vec::from_iter(lefts.names().map(|name| format!("left_{name}")));
+        others.extend(rights.names().map(|name| format!("right_{name}")));
         let headings = ["left", "right", "similarity"].into_iter();
         rows.start(&Vec::from_iter(headings.chain(others.iter().map(String::as_str))))?;
         let mut matches = pairs.chunk_by(|a, b| a.left == b.left).peekable();
-        let (mut matched, mut values) = (0, Vec::new());
-        for row in 0..left.records.len() {
-            let id = Value::Id(left.records.id(row));
+        let (mut matched, width) = (0, rights.names().count());
+        let cell = |json: Option<_>| json.map_or(Value::Missing, |json| Value::Id(Id::Json(json)));
+        for row in 0..left.len() {
+            let id = Value::Id(left.id(row));
             if let Some(pairs) = matches.next_if(|pairs| pairs[0].left == row) {
                 matched += 1;
                 for pair in pairs {
-                    let other = Value::Id(right.records.id(pair.right));
-                    values.extend([id, other, Value::Number(pair.similarity)]);
-                    left.push_cells(Some(row), &mut values);
-                    right.push_cells(Some(pair.right), &mut values);
-                    rows.push(values.drain(..))?;
+                    let ids = [id, Value::Id(right.id(pair.right)), Value::Number(pair.similarity)];
+                    let cells = lefts.cells(row).chain(rights.cells(pair.right));
+                    rows.push(ids.into_iter().chain(cells.map(cell)))?;
                 }
-            } else if self.unmatched && left.records.is_document(row) {
-                values.extend([id, Value::Missing, Value::Missing]);
-                left.push_cells(Some(row), &mut values);
-                right.push_cells(None, &mut values);
-                rows.push(values.drain(..))?;
+            } else if self.unmatched && left.is_document(row) {
+                let cells = lefts.cells(row).chain(std::iter::repeat_n(None, width));
+                rows.push([id, Value::Missing, Value::Missing].into_iter().chain(cells.map(cell)))?;
             }
         }
         rows.finish(session)?;
         session.note(format!(
             "left: {}; right: {}; matched: {}",
-            described(left.records, "record"),
-            described(right.records, "record"),
+            described(left, "record"),
+            described(right, "record"),
             counted(matched, "left record"),
         ));
         Ok(())
-    }
-}
-
-/// A table, and its columns other than the id.
-struct Side<'a> {
-    records: &'a Records,
-    names: Vec<String>,
-}
-
-impl<'a> Side<'a> {
-    fn headings(&self, side: &str) -> impl Iterator<Item = String> {
-        self.names.iter().map(move |name| format!("{side}_{name}"))
-    }
-
-    fn push_cells(&self, row: Option<usize>, values: &mut Vec<Value<'a>>) {
-        let cells = row.map(|row| self.records.cells(row)).unwrap_or_default();
-        values.extend(self.names.iter().map(|name| {
-            let cell = cells.iter().find(|(known, _)| known == name);
-            cell.map_or(Value::Missing, |(_, json)| Value::Id(Id::Json(json)))
-        }));
     }
 }

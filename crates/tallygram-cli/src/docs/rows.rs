@@ -1,11 +1,11 @@
-//! Rows that are written as they come: between tabs, as a CSV or TSV file, or as JSON Lines.
+//! Rows that are written as they come: between tabs, as a CSV or TSV file, as a workbook, or as JSON Lines.
 
 use std::path::Path;
 
-use tallygram::docs::Id;
-use tallygram::input::Format;
+use tallygram::docs::{Id, Workbook};
+use tallygram::input::{Format, Input};
 use tallygram::store::Output;
-use tallygram::{Error, Result};
+use tallygram::{Error, Problem, Result};
 
 use crate::listing::{Cell, printable};
 use crate::row::{push_count, push_json, push_number};
@@ -13,7 +13,7 @@ use crate::session::Session;
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// A spreadsheet refuses text under these names, or runs its formulas.
-const WORKBOOKS: [&str; 4] = ["xlsx", "xlsm", "xls", "ods"];
+const OTHER_WORKBOOKS: [&str; 3] = ["xlsm", "xls", "ods"];
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
@@ -33,6 +33,7 @@ enum Style {
     Plain,
     /// For spreadsheets, with this separator.
     Table(u8),
+    Workbook,
     Json,
 }
 
@@ -42,6 +43,8 @@ pub struct Rows {
     /// For JSON, each with its quotes and colon.
     keys: Vec<String>,
     buffer: Vec<u8>,
+    workbook: Workbook,
+    needs_mark: bool,
 }
 
 impl Rows {
@@ -51,10 +54,12 @@ impl Rows {
         inputs: impl IntoIterator<Item = &'a Path>,
         session: &Session,
     ) -> Result<Self> {
-        let refused = || Err(Error::option("output", "rows are written as .csv, .tsv or .jsonl"));
+        let refused =
+            || Err(Error::option("output", "rows are written as .csv, .tsv, .xlsx or .jsonl"));
         let is_named = |kind: &str| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(kind));
         let style = match Format::of_path(path) {
-            _ if WORKBOOKS.into_iter().any(is_named) => return refused(),
+            _ if OTHER_WORKBOOKS.into_iter().any(is_named) => return refused(),
+            _ if is_named("xlsx") => Style::Workbook,
             Format::JsonLines => Style::Json,
             Format::Text if session.wants_json() => Style::Json,
             Format::Text => Style::Plain,
@@ -63,10 +68,28 @@ impl Rows {
             _ => return refused(),
         };
         let output = Output::create_compressed(path, inputs)?;
-        Ok(Self { output, style, keys: Vec::new(), buffer: Vec::new() })
+        let (keys, buffer, workbook) = Default::default();
+        Ok(Self { output, style, keys, buffer, workbook, needs_mark: false })
+    }
+
+    /// A spreadsheet that saved a table with a byte-order mark, or in another encoding, takes a
+    /// table for UTF-8 only if it has the mark.
+    pub fn marked_like<'a>(self, inputs: impl IntoIterator<Item = &'a Input>) -> Self {
+        let is_table = matches!(self.style, Style::Table(_));
+        Self { needs_mark: is_table && inputs.into_iter().any(Input::has_marked_table), ..self }
+    }
+
+    /// Whether the rows are for people, and not for programs or spreadsheets.
+    pub fn is_plain(&self) -> bool {
+        self.style == Style::Plain
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.style == Style::Json
     }
 
     pub fn start(&mut self, headings: &[&str]) -> Result<()> {
+        self.buffer.extend(if self.needs_mark { "\u{feff}" } else { "" }.as_bytes());
         if self.style != Style::Json {
             return self.push(headings.iter().map(|heading| Value::Text(heading)));
         }
@@ -75,6 +98,12 @@ impl Rows {
     }
 
     pub fn push<'a>(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Result<()> {
+        if self.style == Style::Workbook {
+            let pushed =
+                values.into_iter().try_for_each(|value| push_cell(&mut self.workbook, value));
+            self.workbook.end_row();
+            return pushed.map_err(|problem| problem.in_file(self.output.name()));
+        }
         for (at, value) in values.into_iter().enumerate() {
             match self.style {
                 Style::Json => {
@@ -94,6 +123,9 @@ impl Rows {
 
     /// Appends text as it is, and ends the line.
     pub fn push_line(&mut self, text: &str) -> Result<()> {
+        if self.style == Style::Workbook {
+            return Err(Error::option("output", "these lines are text, which a workbook is not"));
+        }
         self.buffer.extend_from_slice(text.as_bytes());
         self.buffer.push(b'\n');
         if self.buffer.len() >= BUFFER_BYTES {
@@ -106,6 +138,9 @@ impl Rows {
     pub fn finish(mut self, session: &Session) -> Result<()> {
         session.clear_progress();
         self.output.write(&self.buffer)?;
+        if self.style == Style::Workbook {
+            self.workbook.write(&mut self.output)?;
+        }
         self.output.finish()
     }
 
@@ -134,10 +169,7 @@ impl Rows {
                 self.buffer.extend_from_slice(Cell::Number(number).shown().as_bytes());
             }
             Value::Number(number) => push_number(&mut self.buffer, number),
-            Value::Parts(parts) => {
-                let shown = parts.iter().map(|(term, part)| format!("{term} {part:.3}"));
-                self.push_text(&Vec::from_iter(shown).join(", "));
-            }
+            Value::Parts(parts) => self.push_text(&listed(parts)),
         }
     }
 
@@ -146,11 +178,36 @@ impl Rows {
             return self.buffer.extend_from_slice(printable(text).as_bytes());
         }
         let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_amount(text);
-        let quote = if text.contains([',', ';', '\t', '"', '\n', '\r']) { "\"" } else { "" };
-        for part in [quote, if is_formula { "'" } else { "" }, &text.replace('"', "\"\""), quote] {
-            self.buffer.extend_from_slice(part.as_bytes());
+        let is_quoted =
+            text.bytes().any(|b| matches!(b, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r'));
+        let (quote, guard) = (is_quoted.then_some(b'"'), is_formula.then_some(b'\''));
+        self.buffer.extend(quote.into_iter().chain(guard));
+        for (at, piece) in text.split('"').enumerate() {
+            self.buffer.extend_from_slice(if at > 0 { b"\"\"" } else { b"" });
+            self.buffer.extend_from_slice(piece.as_bytes());
         }
+        self.buffer.extend(quote);
     }
+}
+
+fn push_cell(workbook: &mut Workbook, value: Value) -> Result<(), Problem> {
+    match value {
+        Value::Missing | Value::Id(Id::Json("null")) => workbook.push_text(""),
+        Value::Id(Id::Row(row)) => workbook.push_number(row as f64),
+        Value::Id(id @ Id::Json(json)) => match json.parse::<f64>() {
+            // A spreadsheet keeps 15 digits, and would round a longer id.
+            Ok(number) if number.abs() < 1e15 => workbook.push_number(number),
+            _ => workbook.push_text(&id.text()),
+        },
+        Value::Text(text) => workbook.push_text(text),
+        Value::Count(count) => workbook.push_number(count as f64),
+        Value::Number(number) => workbook.push_number(number),
+        Value::Parts(parts) => workbook.push_text(&listed(parts)),
+    }
+}
+
+fn listed(parts: &[(&str, f64)]) -> String {
+    Vec::from_iter(parts.iter().map(|(term, part)| format!("{term} {part:.3}"))).join(", ")
 }
 
 /// Whether it is a number, however a spreadsheet writes one: `-1,50`, `-1,234.5` or `+5%`.

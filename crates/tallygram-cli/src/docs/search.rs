@@ -37,7 +37,7 @@ pub struct Search {
     #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "tallygram", conflicts_with = "explain")]
     trec: Option<String>,
-    /// Write to this file instead of standard output: .csv, .tsv, .jsonl or text
+    /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     #[command(flatten)]
@@ -53,7 +53,7 @@ impl Search {
             self.queries.as_ref().map(|path| self.reading.input.open([path])).transpose()?;
         let inputs = || input.iter().flat_map(|input| input.paths()).chain([&*self.index]);
         check_stdin_once(inputs())?;
-        let mut rows = Rows::create(&self.output, inputs(), session)?;
+        let mut rows = Rows::create(&self.output, inputs(), session)?.marked_like(&input);
         let (index, top) = (Index::open(&self.index)?, self.top.get());
         if self.trec.is_none() {
             rows.start(

@@ -74,7 +74,13 @@ impl Vectorize {
         }
         [Some(matrix), vocabulary, ids].into_iter().flatten().try_for_each(Output::finish)?;
         let mut report = report_on(records);
-        report.count("rows", records.len() as u64).count("terms", vectors.terms().len() as u64);
+        let rows = records.len() as u64;
+        if rows == records.documents() {
+            report.json("rows", rows)
+        } else {
+            report.count("rows", rows)
+        };
+        report.count("terms", vectors.terms().len() as u64);
         session.print(report.count("entries", entries))
     }
 }

@@ -99,6 +99,53 @@ fn adding_gives_the_index_that_building_does() {
 }
 
 #[test]
+fn an_index_remembers_its_fields_and_refuses_a_known_id() {
+    let folder = folder();
+    folder.write("a.csv", "sku,name,text\nA1,Acme,x\n");
+    folder.write("b.csv", "sku,name,text\nB2,Globex,y\n");
+    folder.write("c.csv", "sku,name,text\nC3,Initech,z\n");
+    folder.ok("docs index a.csv b.csv -o whole.tgi --field name --id-field sku");
+    folder.ok("docs index a.csv -o grown.tgi --field name --id-field sku");
+    folder.ok("docs index b.csv -o grown.tgi --add");
+    folder.fails("docs index b.csv -o grown.tgi --add", 1, &["b.csv", "already", "\"B2\""]);
+    assert!(folder.read("whole.tgi") == folder.read("grown.tgi"));
+    folder.ok("docs index c.csv -o grown.tgi --add --field text");
+    assert_eq!(column(&folder.json("docs search grown.tgi z"), "id"), json!(["C3"]));
+}
+
+#[test]
+fn bad_files_are_bad_input() {
+    let folder = folder();
+    folder.write("empty.txt", "");
+    folder.fails("docs match empty.txt three.txt", 1, &["empty.txt", "holds no documents"]);
+    folder.fails("docs match three.txt empty.txt", 1, &["empty.txt", "holds no documents"]);
+    folder.fails("docs dedup three.txt --tokens sentencepiece:missing", 1, &["missing"]);
+}
+
+#[test]
+fn a_report_has_a_byte_order_mark_if_its_table_needed_one() {
+    let folder = folder();
+    folder.write("marked.csv", format!("\u{feff}{FIRMS}"));
+    for (name, start) in [("firms", "left,"), ("marked", "\u{feff}left,")] {
+        folder.ok(&format!("docs match firms.csv {name}.csv --field name -o out.csv"));
+        assert!(text(&folder, "out.csv").starts_with(start));
+    }
+    folder.ok("docs similarity marked.csv --field name -o out.csv");
+    assert!(text(&folder, "out.csv").starts_with("\u{feff}id,7,8,9\n7,1.0,0.0,1.0\n"));
+}
+
+/// Anything quadratic would take minutes.
+#[test]
+fn a_match_keeps_very_many_columns_of_one_name() {
+    let folder = folder();
+    folder.write("wide.jsonl", format!("{{\"text\":\"cat\"{}}}", ",\"x\":1".repeat(200_000)));
+    let joined = folder.ok("docs match wide.jsonl three.txt");
+    assert!(
+        joined.contains("\tleft_x\tleft_x_2\t") && joined.contains("left_x_200000\tright_text")
+    );
+}
+
+#[test]
 fn a_match_keeps_the_other_columns() {
     let folder = folder();
     folder.write(
@@ -126,7 +173,7 @@ fn a_report_guards_formulas_and_leaves_amounts() {
     folder.ok(&format!("{line} out.csv"));
     let joined = text(&folder, "out.csv");
     assert!(joined.ends_with(",\"-1,50\",\"-1,234.5\",+5%,'-1+2,'-A1,\"'=1,5\"\n"), "{joined}");
-    for name in ["out.xlsx", "out.XLS"] {
+    for name in ["out.ods", "out.XLS"] {
         folder.fails(&format!("{line} {name}"), 2, &[".csv"]);
     }
 }

@@ -2,11 +2,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 use tallygram::docs::{Hit, Id, Index, Query, Settings};
 use tallygram::store::Output;
 
-use super::source::{Given, Source, job, settings, value_of};
+use super::source::{Given, Source, ids_of, job, settings, value_of};
 use crate::arguments::{Keywords, Object, positive};
 use crate::error::OrRaise;
 use crate::job::Job;
@@ -80,6 +80,11 @@ impl DocumentIndex {
         if let Id::Row(number) = records.id(records.len()) { Some(number) } else { None }
     }
 
+    /// The fields that held the texts and the ids, where they were named.
+    fn fields(&self) -> (Option<&str>, Option<&str>) {
+        (self.0.records().field(), self.0.records().id_field())
+    }
+
     fn weighting(&self) -> String {
         self.0.settings().weighting.to_string()
     }
@@ -98,7 +103,7 @@ impl DocumentIndex {
         self.listed(py, &hits)
     }
 
-    /// The queries' ids, and their results.
+    /// The queries' ids if they were read from files, and their results.
     #[pyo3(signature = (queries, top, **options))]
     fn search_batch<'py>(
         &self,
@@ -106,18 +111,21 @@ impl DocumentIndex {
         queries: Given,
         #[pyo3(from_py_with = positive)] top: NonZero<usize>,
         options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<(Vec<Object<'py>>, Vec<Hits<'py>>)> {
+    ) -> PyResult<(Option<Vec<Object<'py>>>, Bound<'py, PyList>)> {
         let (job, source) = self.reading(py, queries, options)?;
         let source = source.borrow(py)?;
         // A query takes about as long as counting a kilobyte does.
         let size = source.size() + (source.texts.len() << 10);
         let (results, records) = job.run_sized(size, |runtime| {
+            if !source.is_files() {
+                return Ok((self.0.search_batch(&source.texts, top.get(), runtime)?, None));
+            }
             let (texts, records) = source.documents().load(runtime)?;
-            Ok((self.0.search_batch(&texts, top.get(), runtime)?, records))
+            Ok((self.0.search_batch(&texts, top.get(), runtime)?, Some(records)))
         })?;
-        let ids = (0..records.len()).map(|row| value_of(py, records.id(row)));
-        let results = results.iter().map(|hits| self.listed(py, hits));
-        Ok((ids.collect::<PyResult<_>>()?, results.collect::<PyResult<_>>()?))
+        let lists = PyList::empty(py);
+        results.iter().try_for_each(|hits| lists.append(self.listed(py, hits)?))?;
+        Ok((records.map(|records| ids_of(py, &records)).transpose()?, lists))
     }
 
     fn explain(&self, query: &str, id: &str) -> PyResult<Vec<(&str, f64)>> {

@@ -1,4 +1,4 @@
-//! Matches, duplicates and cosines.
+//! Matches and duplicates.
 
 use std::num::NonZero;
 
@@ -6,17 +6,18 @@ use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use tallygram::Runtime;
-use tallygram::docs::{Documents, Id, Join, Pair, Records, Settings, Vectors, cosine};
+use tallygram::docs::{Columns, Id, Join, Pair, Records, Settings};
 
-use super::source::{Borrowed, Given, Source, job, settings, size_of_texts, texts_of, value_of};
-use crate::arguments::{Keywords, Object, natural, optional_positive};
-use crate::arrays::{Array, filled, vector};
+use super::source::{Borrowed, Given, Source, ids_of, job, settings, value_of};
+use crate::arguments::{Keywords, Object, optional_positive};
+use crate::arrays::{Array, array_of, filled};
 use crate::error::OrRaise;
 
 /// Of documents that were read from files: their ids, and their fields by column.
-type Table<'py> = Option<(Bound<'py, PyList>, Bound<'py, PyDict>)>;
-/// The left and the right rows, their cosines, and the left and the right table.
-type Joined<'py> = (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>, Table<'py>, Table<'py>);
+type Table<'py> = Option<(Vec<Object<'py>>, Bound<'py, PyDict>)>;
+/// The left and the right rows, their cosines, the left rows that are documents, and both tables.
+type Joined<'py> =
+    (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>, Array<'py, i64>, Table<'py>, Table<'py>);
 
 /// With `right`, the `top` matches. Without, the duplicates, or all pairs.
 #[pyfunction]
@@ -59,10 +60,12 @@ pub fn join_documents<'py>(
     let table = |side: Option<&Borrowed>, records| {
         side.filter(|side| side.is_files()).map(|_| table_of(py, records)).transpose()
     };
+    let lefts = (0..join.left().len()).filter(|&row| join.left().is_document(row));
     Ok((
         column(py, &found, |pair| pair.left as i64)?,
         column(py, &found, |pair| pair.right as i64)?,
         column(py, &found, |pair| pair.similarity)?,
+        array_of(py, &Vec::from_iter(lefts.map(|row| row as i64)))?,
         table(Some(&left), join.left())?,
         table(right.as_ref(), join.right())?,
     ))
@@ -93,45 +96,14 @@ fn column<'py, T: numpy::Element>(
 fn table_of<'py>(
     py: Python<'py>,
     records: &Records,
-) -> PyResult<(Bound<'py, PyList>, Bound<'py, PyDict>)> {
-    let (ids, columns) = (PyList::empty(py), PyDict::new(py));
-    for name in records.field_names() {
-        columns.set_item(name, PyList::new(py, (0..records.len()).map(|_| py.None()))?)?;
-    }
+) -> PyResult<(Vec<Object<'py>>, Bound<'py, PyDict>)> {
+    let (mut columns, table) = (Columns::of(records), PyDict::new(py));
+    let lists = Vec::from_iter(columns.names().map(|_| PyList::empty(py)));
+    columns.names().zip(&lists).try_for_each(|(name, list)| table.set_item(name, list))?;
     for row in 0..records.len() {
-        ids.append(value_of(py, records.id(row))?)?;
-        for (name, json) in records.cells(row) {
-            columns.as_any().get_item(name)?.set_item(row, value_of(py, Id::Json(json))?)?;
+        for (list, json) in lists.iter().zip(columns.cells(row)) {
+            list.append(json.map(|json| value_of(py, Id::Json(json))).transpose()?)?;
         }
     }
-    Ok((ids, columns))
-}
-
-/// The cosines of the first `rows` texts with those from `first_column` on.
-#[pyfunction]
-#[pyo3(signature = (texts, rows, first_column, **options))]
-pub fn document_cosines<'py>(
-    texts: &Object<'py>,
-    #[pyo3(from_py_with = natural)] rows: usize,
-    #[pyo3(from_py_with = natural)] first_column: usize,
-    options: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Array<'py, f64>> {
-    let (py, options) = (texts.py(), Keywords::new(options)?);
-    let (job, settings) = (job(py, &options)?, settings(Settings::default(), &options)?);
-    options.finish()?;
-    let texts = texts_of(texts, &settings.analyzer)?;
-    let (texts, _) = texts.with_gaps(py)?;
-    let columns = first_column..texts.len();
-    filled(py, &[rows, columns.len()], |cosines| {
-        job.run_sized(size_of_texts(&texts).saturating_mul(rows), |runtime| {
-            let vectors = Vectors::of(Documents::texts(&texts), &settings, runtime)?;
-            vectors.cosines(0..rows, columns, cosines, runtime)
-        })
-    })
-}
-
-/// The cosine of two vectors of numbers.
-#[pyfunction]
-pub fn vector_cosine(a: &Object, b: &Object) -> PyResult<f64> {
-    cosine(&vector(a)?, &vector(b)?).or_raise()
+    Ok((ids_of(py, records)?, table))
 }

@@ -4,7 +4,9 @@ mod index;
 mod join;
 mod source;
 mod tally;
+mod vectors;
 
 pub use index::DocumentIndex;
-pub use join::{document_cosines, join_documents, vector_cosine};
+pub use join::join_documents;
 pub use tally::{TermCounts, character_rules};
+pub use vectors::{document_cosines, document_keywords, vector_cosine};

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyFloat;
-use tallygram::docs::{Analyzer, Documents, Id, Limit, Ngrams, Per, Settings, Terms};
+use tallygram::docs::{Analyzer, Documents, Id, Limit, Ngrams, Per, Records, Settings, Terms};
 use tallygram::input::{Format, Input, InputOptions};
 use tallygram::text::Tokens;
 
@@ -65,13 +65,20 @@ pub fn texts_of(texts: &Object, analyzer: &Analyzer) -> PyResult<Texts> {
     Texts::of(texts, cut)
 }
 
-/// Texts or files, with their ids as JSON, the files' id field, and what a document is in them.
+/// Texts or files, with their ids as JSON, the names of their fields, and what a document is.
 #[derive(FromPyObject)]
-pub struct Given<'py>(Object<'py>, Vec<PyBackedStr>, Option<String>, Option<String>);
+pub struct Given<'py>(
+    Object<'py>,
+    Option<Vec<PyBackedStr>>,
+    Option<String>,
+    Option<String>,
+    Option<String>,
+);
 
 pub struct Source {
     origin: Origin,
-    ids: Vec<PyBackedStr>,
+    ids: Option<Vec<PyBackedStr>>,
+    field: Option<String>,
     id_field: Option<String>,
     per: Option<Per>,
 }
@@ -85,16 +92,25 @@ enum Origin {
 pub struct Borrowed<'a> {
     source: &'a Source,
     pub texts: Vec<&'a str>,
-    ids: Vec<&'a str>,
+    ids: Option<Vec<&'a str>>,
 }
 
 impl Source {
-    pub fn of(Given(texts, ids, id_field, per): Given, analyzer: &Analyzer) -> PyResult<Self> {
+    pub fn of(
+        Given(texts, ids, field, id_field, per): Given,
+        analyzer: &Analyzer,
+    ) -> PyResult<Self> {
         let origin = match Files::input_of(&texts)? {
             Some(input) => Origin::Files(input),
             None => Origin::Texts(texts_of(&texts, analyzer)?),
         };
-        Ok(Self { origin, ids, id_field, per: per.map(|per| per.parse()).transpose().or_raise()? })
+        Ok(Self {
+            origin,
+            ids,
+            field,
+            id_field,
+            per: per.map(|per| per.parse()).transpose().or_raise()?,
+        })
     }
 
     pub fn borrow(&self, py: Python) -> PyResult<Borrowed<'_>> {
@@ -102,17 +118,20 @@ impl Source {
             Origin::Texts(texts) => texts.with_gaps(py)?.0,
             Origin::Files(_) => Vec::new(),
         };
-        Ok(Borrowed { source: self, texts, ids: self.ids.iter().map(|id| &**id).collect() })
+        let ids = self.ids.as_ref().map(|ids| ids.iter().map(|id| &**id).collect());
+        Ok(Borrowed { source: self, texts, ids })
     }
 }
 
 impl Borrowed<'_> {
     pub fn documents(&self) -> Documents<'_> {
-        let Source { origin, id_field, per, .. } = self.source;
-        match origin {
-            Origin::Files(input) => Documents::files(input).id_field(id_field.as_deref()).per(*per),
-            Origin::Texts(_) => Documents::named(&self.texts, &self.ids),
-        }
+        let Source { origin, field, id_field, per, .. } = self.source;
+        let documents = match (origin, &self.ids) {
+            (Origin::Files(input), _) => Documents::files(input).per(*per),
+            (_, Some(ids)) => Documents::named(&self.texts, ids).field(field.as_deref()),
+            (_, None) => Documents::texts(&self.texts).field(field.as_deref()),
+        };
+        documents.id_field(id_field.as_deref())
     }
 
     pub fn is_files(&self) -> bool {
@@ -139,4 +158,9 @@ pub fn value_of<'py>(py: Python<'py>, id: Id) -> PyResult<Object<'py>> {
             Err(_) => py.import("json")?.call_method1("loads", (json,)),
         },
     }
+}
+
+/// Every row's id.
+pub fn ids_of<'py>(py: Python<'py>, records: &Records) -> PyResult<Vec<Object<'py>>> {
+    (0..records.len()).map(|row| value_of(py, records.id(row))).collect()
 }

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::str::FromStr;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{Tally, Vectors};
 use crate::input::Compression;
+use crate::names::named;
 use crate::store::Output;
 use crate::{Error, Result, Runtime, Unit};
 
@@ -31,17 +31,7 @@ impl MatrixFormat {
     }
 }
 
-impl FromStr for MatrixFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "mtx" | "mm" => Ok(Self::MatrixMarket),
-            "npz" => Ok(Self::Npz),
-            _ => Err(Error::option("format", "choose npz or mtx")),
-        }
-    }
-}
+named!(MatrixFormat, "format", [Npz: "npz", MatrixMarket: "mtx" | "mm"]);
 
 impl Vectors {
     /// Writes the matrix, and returns how many of its entries are not 0.

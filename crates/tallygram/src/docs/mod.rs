@@ -1,11 +1,13 @@
 //! Documents as vectors of their terms: weighting, search, fuzzy matching and deduplication.
 //!
+//! Each of three types takes [`Documents`], which are texts or files, and [`Settings`], which say
+//! how those become vectors. Results name documents by their rows, and [`Records`] has their ids.
+//!
 //! | Type | For |
 //! |---|---|
 //! | [`Vectors`] | The matrix, each document's keywords, and the cosines among a few |
 //! | [`Index`] | The best documents for a query, by cosine or BM25 |
 //! | [`Join`] | Duplicates in one collection, or matches between two |
-//! | [`Tally`] | Bare counts, for callers who choose and weigh the columns themselves |
 //!
 //! Every result is exact. Scores are rounded to 12 decimals, so that the order of a sum decides no
 //! tie and no threshold; ties go to the earlier document.
@@ -25,6 +27,7 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
+mod columns;
 mod count;
 mod export;
 mod join;
@@ -36,7 +39,10 @@ mod source;
 mod space;
 mod terms;
 mod vectors;
+mod workbook;
 
+pub use columns::Columns;
+#[doc(hidden)]
 pub use count::{Norm, Scaling, Selection, Tally};
 pub use export::MatrixFormat;
 pub use join::{Join, Pair};
@@ -44,10 +50,14 @@ pub use records::{Id, Records};
 pub use remainder::Remainder;
 pub use search::{Index, Query};
 pub use settings::{Limit, Settings, Weighting};
-pub use source::{Documents, MAX_DOCUMENTS, Per};
+pub use source::{Documents, Per};
 pub use space::Hit;
-pub use terms::{Analyzer, MAX_NGRAM, Ngrams, Terms, is_word_character};
+#[doc(hidden)]
+pub use terms::is_word_character;
+pub use terms::{Analyzer, Ngrams, Terms};
 pub use vectors::{Vectors, cosine};
+#[doc(hidden)]
+pub use workbook::Workbook;
 
 /// Consecutive pieces of the given sizes.
 fn cut<T>(mut all: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut [T]> {

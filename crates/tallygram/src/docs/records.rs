@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use indexmap::IndexSet;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::Per;
 use crate::input::Skipped;
@@ -37,6 +35,7 @@ impl<'a> Id<'a> {
     }
 
     /// Appends it as JSON.
+    #[doc(hidden)]
     pub fn push_json(self, out: &mut Vec<u8>) {
         match self {
             Self::Row(row) => out.extend_from_slice(itoa::Buffer::new().format(row).as_bytes()),
@@ -56,18 +55,20 @@ impl fmt::Display for Id<'_> {
 pub struct Records {
     pub(super) ids: Strings,
     pub(super) fields: Strings,
-    /// The field that the ids came from.
-    pub(super) id_field: Option<String>,
     pub(super) counts: RecordCounts,
     pub(super) skipped: Skipped,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct RecordCounts {
     pub(super) documents: u64,
     pub(super) with_ids: u64,
     pub(super) first_row: u64,
     pub(super) per: Option<Per>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) field: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) id_field: Option<String>,
 }
 
 impl Records {
@@ -91,6 +92,16 @@ impl Records {
         self.counts.per
     }
 
+    /// The field that held the texts, unless that was `text`.
+    pub fn field(&self) -> Option<&str> {
+        self.counts.field.as_deref()
+    }
+
+    /// The [field of the ids](super::Documents::id_field), if one was named.
+    pub fn id_field(&self) -> Option<&str> {
+        self.counts.id_field.as_deref()
+    }
+
     /// What could not be read, or had no text.
     pub fn skipped(&self) -> Skipped {
         self.skipped
@@ -106,7 +117,7 @@ impl Records {
         match self.ids.get(row).filter(|&id| id != VOID) {
             Some(json) => Id::Json(json),
             None if self.counts.with_ids > 0 => Id::Json("null"),
-            None => Id::Row(self.counts.first_row + row as u64),
+            None => Id::Row(self.counts.first_row.saturating_add(row as u64)),
         }
     }
 
@@ -118,54 +129,11 @@ impl Records {
         }
     }
 
-    /// A row's own fields as a JSON object, if they were [asked for](super::Documents::with_fields).
-    /// A line of text has one, `text`.
-    pub fn fields(&self, row: usize) -> Option<&str> {
-        self.fields.get(row)
-    }
-
-    /// The same one by one, but for the id, each value as JSON. A repeated name gains a number.
-    pub fn cells(&self, row: usize) -> Vec<(Cow<'_, str>, &str)> {
-        let mut parser = serde_json::Deserializer::from_str(self.fields(row).unwrap_or("{}"));
-        let mut cells = parser.deserialize_map(Cells).unwrap_or_default();
-        if let Some(id) = &self.id_field {
-            let named = cells.iter().position(|(name, _)| name == id);
-            let alike = || cells.iter().position(|(name, _)| name.eq_ignore_ascii_case(id));
-            named.or_else(alike).map(|at| cells.remove(at));
-        }
-        cells
-    }
-
-    /// The names of all rows' [cells](Self::cells), in the order in which they come.
-    pub fn field_names(&self) -> Vec<String> {
-        let cells = (0..self.len()).flat_map(|row| self.cells(row));
-        let names: IndexSet<_, foldhash::fast::RandomState> = cells.map(|(name, _)| name).collect();
-        names.into_iter().map(Cow::into_owned).collect()
-    }
-}
-
-struct Cells;
-
-impl<'a> Visitor<'a> for Cells {
-    type Value = Vec<(Cow<'a, str>, &'a str)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut cells = Self::Value::new();
-        while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let first = match Id::Json(name.get()).text() {
-                Cow::Borrowed(name) => Cow::Borrowed(name.trim()),
-                Cow::Owned(name) => name.trim().to_owned().into(),
-            };
-            let numbered = (2..).map(|number| format!("{first}_{number}").into());
-            let is_new = |name: &Cow<str>| cells.iter().all(|(known, _)| known != name);
-            let name = [first.clone()].into_iter().chain(numbered).find(is_new);
-            cells.extend(name.map(|name| (name, value.get())));
-        }
-        Ok(cells)
+    /// An id that one of the first so many rows shares with a later one.
+    pub(super) fn repeated_after(&self, rows: usize) -> Option<String> {
+        let given = |row| self.ids.get(row).filter(|&id| id != VOID).map(|id| Id::Json(id).text());
+        let later = HashSet::from_iter((rows..self.len()).filter_map(given));
+        (0..rows).filter_map(given).find(|id| later.contains(id)).map(Cow::into_owned)
     }
 }
 
@@ -180,7 +148,7 @@ pub(super) type StringsBuilder = Strings<Vec<u8>, Vec<u64>>;
 
 impl Strings {
     /// An empty string is a missing one.
-    fn get(&self, at: usize) -> Option<&str> {
+    pub(super) fn get(&self, at: usize) -> Option<&str> {
         let start = at.checked_sub(1).map_or(Some(&0), |before| self.ends.get(before))?;
         let bytes = self.bytes.get(*start as usize..*self.ends.get(at)? as usize)?;
         str::from_utf8(bytes).ok().filter(|text| !text.is_empty())

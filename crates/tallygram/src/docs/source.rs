@@ -1,16 +1,16 @@
 //! Where documents come from, and how they reach the threads.
 
 use std::path::Path;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::records::{RecordCounts, Records, StringsBuilder, VOID};
 use crate::input::{BLOCK_BYTES, Block, Format, Input, Keeps, MAX_LINE_BYTES, Reader, Skipped};
+use crate::names::named;
 use crate::{Error, Problem, Result, Runtime, Unit};
 
 /// The most rows in a collection.
-pub const MAX_DOCUMENTS: usize = 1 << 31;
+const MAX_DOCUMENTS: usize = 1 << 31;
 
 const STAGE: &str = "Reading";
 
@@ -24,22 +24,13 @@ pub enum Per {
     File,
 }
 
-impl FromStr for Per {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "line" => Ok(Self::Line),
-            "file" => Ok(Self::File),
-            _ => Err(Error::option("per", "choose line or file")),
-        }
-    }
-}
+named!(Per, "per", [Line: "line", File: "file"]);
 
 /// Documents to be read: files, or texts in memory.
 #[derive(Clone, Copy)]
 pub struct Documents<'a> {
     origin: Origin<'a>,
+    field: Option<&'a str>,
     id_field: Option<&'a str>,
     per: Option<Per>,
     keeps_fields: bool,
@@ -48,7 +39,7 @@ pub struct Documents<'a> {
 
 #[derive(Clone, Copy)]
 enum Origin<'a> {
-    Texts(&'a [&'a str], &'a [&'a str]),
+    Texts(&'a [&'a str], Option<&'a [&'a str]>),
     Files(&'a Input),
 }
 
@@ -58,22 +49,28 @@ pub(super) type Batch<'a, 'b> = &'a mut dyn Iterator<Item = Option<&'b str>>;
 impl<'a> Documents<'a> {
     /// Texts in memory, numbered from 0.
     pub fn texts(texts: &'a [&'a str]) -> Self {
-        Self::of(Origin::Texts(texts, &[]))
+        Self::of(Origin::Texts(texts, None))
     }
 
     /// Texts in memory, each with its id as JSON.
     pub fn named(texts: &'a [&'a str], ids: &'a [&'a str]) -> Self {
-        Self::of(Origin::Texts(texts, ids))
+        Self::of(Origin::Texts(texts, Some(ids)))
     }
 
     /// Each record, named by its field `id` or else numbered from 1. A lone text file holds one
     /// document a line, and several, or a folder, hold one each.
     pub fn files(input: &'a Input) -> Self {
-        Self::of(Origin::Files(input))
+        Self::of(Origin::Files(input)).field(Some(&input.options().field))
     }
 
     fn of(origin: Origin<'a>) -> Self {
-        Self { origin, id_field: None, per: None, keeps_fields: false, after: None }
+        Self { origin, field: None, id_field: None, per: None, keeps_fields: false, after: None }
+    }
+
+    /// Notes the column that texts in memory were taken from.
+    #[doc(hidden)]
+    pub fn field(self, name: Option<&'a str>) -> Self {
+        Self { field: name.filter(|&name| name != "text"), ..self }
     }
 
     /// Names records by another field, which they must have. An empty name numbers them.
@@ -86,14 +83,15 @@ impl<'a> Documents<'a> {
         Self { per: per.into(), ..self }
     }
 
-    /// Keeps each record's [own fields](Records::fields).
+    /// Keeps each record's [own fields](super::Columns).
     pub fn with_fields(self) -> Self {
         Self { keeps_fields: true, ..self }
     }
 
     /// As the rows that follow others.
     pub(super) fn after(self, earlier: &'a Records) -> Self {
-        Self { after: Some(earlier), per: self.per.or(earlier.per()), ..self }
+        let (per, id_field) = (self.per.or(earlier.per()), self.id_field.or(earlier.id_field()));
+        Self { after: Some(earlier), per, id_field, ..self }
     }
 
     /// Each row's text, which is empty for one that is no document.
@@ -107,7 +105,13 @@ impl<'a> Documents<'a> {
         Ok((all, records))
     }
 
-    pub(super) fn are_files(self) -> bool {
+    /// Refuses files without documents, such as a failed export leaves.
+    pub(super) fn require_some(self, records: &Records) -> Result<()> {
+        let is_empty = records.documents() == 0 && self.are_files();
+        if is_empty { Err(self.error(Problem::NoDocuments)) } else { Ok(()) }
+    }
+
+    fn are_files(self) -> bool {
         matches!(self.origin, Origin::Files(_))
     }
 
@@ -127,8 +131,10 @@ impl<'a> Documents<'a> {
     ) -> Result<(Vec<S>, Records)> {
         let mut all = Rows::default();
         all.counts.first_row = self.are_files().into();
+        [all.counts.field, all.counts.id_field] =
+            [self.field, self.id_field].map(|f| f.map(Into::into));
         if let Some(earlier) = self.after {
-            (all.ids, all.counts) = (earlier.ids.to_builder(), earlier.counts);
+            (all.ids, all.counts) = (earlier.ids.to_builder(), earlier.counts.clone());
         }
         let finish = |(result, rows): &mut (R, Rows)| {
             all.append(rows);
@@ -141,28 +147,25 @@ impl<'a> Documents<'a> {
             Origin::Files(input) => self.read_files(input, runtime, work, finish)?,
         };
         let Rows { ids, fields, counts, skipped } = all;
-        let must_have_ids = counts.with_ids > 0 || self.id_field.is_some_and(|f| !f.is_empty());
+        let names_ids = self.are_files() && self.id_field.is_some_and(|name| !name.is_empty());
+        let must_have_ids = counts.with_ids > 0 || names_ids;
         if must_have_ids && counts.with_ids < counts.documents {
             let field = self.id_field.unwrap_or("id").to_owned();
             let (missing, all) = (counts.documents - counts.with_ids, counts.documents);
             return Err(self.error(Problem::MissingIds { field, missing, all }));
         }
-        let id_field = (counts.with_ids > 0).then(|| self.id_field.unwrap_or("id").to_owned());
-        Ok((
-            states,
-            Records { ids: ids.finish(), fields: fields.finish(), id_field, counts, skipped },
-        ))
+        Ok((states, Records { ids: ids.finish(), fields: fields.finish(), counts, skipped }))
     }
 
     fn read_texts<S: Default + Send, R: Default + Send>(
         self,
         texts: &[&str],
-        ids: &[&str],
+        ids: Option<&[&str]>,
         runtime: &Runtime,
         work: impl Fn(&mut S, Batch, &mut R) -> Result<()> + Sync,
         finish: impl FnMut(&mut (R, Rows)) -> Result<()> + Send,
     ) -> Result<Vec<S>> {
-        if !ids.is_empty() && ids.len() != texts.len() {
+        if let Some(ids) = ids.filter(|ids| ids.len() != texts.len()) {
             let reason = format!("there are {} for {} documents", ids.len(), texts.len());
             return Err(Error::option("ids", reason));
         }
@@ -182,7 +185,7 @@ impl<'a> Documents<'a> {
         });
         let work =
             |state: &mut S, batch: std::ops::Range<usize>, (result, rows): &mut (R, Rows)| {
-                batch.clone().for_each(|row| rows.push(true, ids.get(row).copied()));
+                batch.clone().for_each(|row| rows.push(true, ids.map(|ids| ids[row])));
                 runtime.advance(batch.len() as u64);
                 work(state, &mut texts[batch].iter().map(|text| Some(*text)), result)
             };

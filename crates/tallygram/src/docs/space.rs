@@ -237,7 +237,7 @@ impl Scorer {
 
     /// Either way the same numbers are added in the same order, and some zeros.
     #[inline]
-    pub(super) fn product(&self, space: &Space, document: usize) -> f64 {
+    fn product(&self, space: &Space, document: usize) -> f64 {
         let (row, Factors { damping, scale }) = (space.row(document), space.factors_of(document));
         let of_entry = |entry: &Entry| of_count(space.weighting, entry.count, damping);
         let sum = if self.terms.len() > Self::FEW {

@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
-use super::count::TallyBuilder;
-use super::space::{Scorer, Space, rounded};
+use super::count::{Merged, TallyBuilder};
+use super::space::{Space, rounded};
 use super::{Documents, Records, Settings, Tally};
-use crate::text::VocabularyBuilder;
 use crate::{Error, Problem, Result, Runtime};
 
 /// The vectors of some documents: one row for each, and one column for each term.
 pub struct Vectors {
     pub(super) space: Space,
     /// Every term that was met, even if it is beyond the limits.
-    pub(super) vocabulary: VocabularyBuilder,
+    pub(super) vocabulary: Merged,
     /// The terms within the limits.
     pub(super) columns: Vec<u32>,
     pub(super) records: Records,
@@ -43,19 +42,13 @@ impl Vectors {
         runtime: &Runtime,
     ) -> Result<Self> {
         let records = tally.records.remove(0);
-        if records.documents() == 0 && source.are_files() {
-            return Err(source.error(Problem::NoDocuments));
-        }
+        source.require_some(&records)?;
         let (documents, terms) = (records.documents(), 0..tally.frequencies().len() as u32);
         let columns = kept_terms(&tally, documents, settings).map_err(|p| source.error(p))?;
         let rows = tally.select(&Vec::from_iter(terms), runtime)?;
         let frequencies = (tally.frequencies(), documents);
         let space = Space::of(rows, frequencies, settings, has_unit_length, runtime)?;
-        let mut vocabulary = VocabularyBuilder::with_capacity(tally.frequencies().len());
-        for term in tally.terms() {
-            vocabulary.intern(term.as_bytes()).map_err(|problem| source.error(problem))?;
-        }
-        Ok(Self { space, vocabulary, columns, records })
+        Ok(Self { space, vocabulary: tally.terms, columns, records })
     }
 
     /// The rows.
@@ -69,7 +62,7 @@ impl Vectors {
     }
 
     fn spelling(&self, term: u32) -> &str {
-        str::from_utf8(self.vocabulary.view().word(term).unwrap_or_default()).unwrap_or_default()
+        self.vocabulary.spelling(term as usize)
     }
 
     /// A row's terms and their weights, but for those that weigh nothing.
@@ -81,8 +74,13 @@ impl Vectors {
     /// A row's `top` heaviest terms. Ties go by spelling.
     pub fn keywords(&self, row: usize, top: usize) -> Vec<(&str, f64)> {
         let mut weights = Vec::from_iter(self.space.weights(row).filter(|&(_, w)| w != 0.0));
-        weights.sort_by(|a, b| b.1.total_cmp(&a.1));
-        weights.iter().take(top).map(|&(term, weight)| (self.spelling(term), weight)).collect()
+        let order = |a: &(u32, f64), b: &(u32, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if top < weights.len() {
+            weights.select_nth_unstable_by(top, order);
+            weights.truncate(top);
+        }
+        weights.sort_unstable_by(order);
+        weights.iter().map(|&(term, weight)| (self.spelling(term), weight)).collect()
     }
 
     /// Fills `cosines`, row after row, with the cosine of each of `rows` and each of `others`.
@@ -97,18 +95,37 @@ impl Vectors {
             return Err(Error::option("cosines", "the array must have an item for each pair"));
         }
         let space = &self.space;
-        let length = |row| space.weights(row).map(|(_, w)| w * w).sum::<f64>().sqrt();
-        let inverses = Vec::from_iter(others.clone().map(|row| inverse(length(row))));
-        let work = |scorer: &mut Scorer, (row, cosines): (usize, &mut [f64])| {
-            let scale = inverse(length(row));
-            scorer.load(space, space.weights(row).map(|(term, weight)| (term, weight * scale)));
-            for ((cosine, other), inverse) in cosines.iter_mut().zip(others.clone()).zip(&inverses)
-            {
-                *cosine = rounded(scorer.product(space, other) * inverse);
+        let unit = |row| {
+            let scale = inverse(space.weights(row).map(|(_, w)| w * w).sum::<f64>().sqrt());
+            space.weights(row).map(move |(term, weight)| (term as usize, weight * scale))
+        };
+        // By term, the others that hold it, so that only shared terms cost anything.
+        let mut starts = vec![0; space.idf.len() + 1];
+        others.clone().flat_map(|row| space.row(row)).for_each(|e| starts[e.term as usize] += 1);
+        (1..starts.len()).for_each(|term| starts[term] += starts[term - 1]);
+        let mut holders = vec![(0, 0.0); starts[space.idf.len()]];
+        for (column, row) in others.clone().enumerate().rev() {
+            for (term, weight) in unit(row) {
+                starts[term] -= 1;
+                holders[starts[term]] = (column, weight);
+            }
+        }
+        let work = |(): &mut (), (first, block): (usize, &mut [f64])| {
+            for (row, cosines) in (first..).zip(block.chunks_mut(others.len())) {
+                cosines.fill(0.0);
+                for (term, weight) in unit(row) {
+                    for &(column, theirs) in &holders[starts[term]..starts[term + 1]] {
+                        cosines[column] += weight * theirs;
+                    }
+                }
+                cosines.iter_mut().for_each(|cosine| *cosine = rounded(*cosine));
             }
             Ok(())
         };
-        runtime.unordered(rows.zip(cosines.chunks_mut(others.len().max(1))), work).map(drop)
+        // Threads that write near each other wait for the same fresh pages.
+        let step = rows.len().div_ceil(16).clamp(1, 256);
+        let blocks = cosines.chunks_mut(step * others.len().max(1));
+        runtime.unordered(rows.step_by(step).zip(blocks), work).map(drop)
     }
 }
 

@@ -7,6 +7,22 @@ use super::{Compression, Format, Input, InputOptions, Source};
 use crate::{Error, Result, Runtime, Unit};
 
 impl Input {
+    /// Whether a table among its files has a byte-order mark or is not UTF-8. Pipes are not looked at.
+    #[doc(hidden)]
+    pub fn has_marked_table(&self) -> bool {
+        let is_marked = |source: &Source| -> Result<bool> {
+            let stream = source
+                .open(&Runtime::default())?
+                .decompressed(self.options.compression_of(source))?;
+            Ok(!stream.decoded(self.options.encoding)?.is_plain_utf8)
+        };
+        let is_table = |source: &&Source| {
+            matches!(self.options.format_of(source), Format::Csv | Format::Tsv)
+                && source.size().is_some()
+        };
+        self.sources.iter().filter(is_table).any(|source| is_marked(source).unwrap_or(false))
+    }
+
     /// The same input, to be read any number of times. Pipes are copied to nameless files in the
     /// runtime's scratch folder.
     pub fn replayable(&self, runtime: &Runtime) -> Result<Self> {

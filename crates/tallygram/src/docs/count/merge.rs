@@ -15,7 +15,8 @@ struct Term {
     id: u32,
 }
 
-pub(super) struct Merged {
+/// Every term, in the order of their code points.
+pub(in crate::docs) struct Merged {
     vocabularies: Vec<VocabularyBuilder>,
     /// For each term, a counter that met it and its id there.
     sources: Vec<(u32, u32)>,
@@ -61,10 +62,17 @@ impl Merged {
         Ok(Self { vocabularies, sources, numbers, frequencies })
     }
 
-    pub(super) fn words(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.sources.iter().map(|&(counter, id)| {
-            self.vocabularies[counter as usize].view().word(id).unwrap_or_default()
-        })
+    pub(in crate::docs) fn len(&self) -> usize {
+        self.sources.len()
+    }
+
+    pub(in crate::docs) fn bytes_of(&self, term: usize) -> &[u8] {
+        let (counter, id) = self.sources[term];
+        self.vocabularies[counter as usize].view().word(id).unwrap_or_default()
+    }
+
+    pub(in crate::docs) fn spelling(&self, term: usize) -> &str {
+        str::from_utf8(self.bytes_of(term)).unwrap_or_default()
     }
 }
 

@@ -10,7 +10,7 @@ mod selection;
 mod sort;
 
 use counter::{Counter, Part};
-use merge::Merged;
+pub(super) use merge::Merged;
 pub use scaling::{Norm, Scaling};
 pub use selection::Selection;
 
@@ -23,7 +23,7 @@ use crate::{Problem, Result, Runtime};
 
 /// The counts of each document's terms. Terms are numbered in the order of their code points.
 pub struct Tally {
-    terms: Merged,
+    pub(super) terms: Merged,
     parts: Vec<Part>,
     /// For each collection that was counted.
     pub(super) records: Vec<Records>,
@@ -115,7 +115,7 @@ impl Tally {
 
     /// Every term.
     pub fn terms(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.terms.words().map(|word| str::from_utf8(word).unwrap_or_default())
+        (0..self.terms.len()).map(|term| self.terms.spelling(term))
     }
 
     /// For each term, how many documents hold it.

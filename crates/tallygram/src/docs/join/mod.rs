@@ -53,7 +53,9 @@ impl Join {
         settings: &Settings,
         runtime: &Runtime,
     ) -> Result<Self> {
-        Self::of(&[right, left], settings, runtime)
+        let join = Self::of(&[right, left], settings, runtime)?;
+        left.require_some(join.left())?;
+        right.require_some(join.right()).map(|()| join)
     }
 
     fn of(sides: &[Documents], settings: &Settings, runtime: &Runtime) -> Result<Self> {

@@ -72,7 +72,8 @@ impl Index {
             return write(file.bytes());
         }
         let Self { settings, records, space, postings, .. } = self;
-        let description = Description { settings: settings.clone(), records: records.counts };
+        let description =
+            Description { settings: settings.clone(), records: records.counts.clone() };
         let description = serde_json::to_vec(&description).expect("it is plain data");
         let mut file = ContainerWriter::new(&KIND, write)?;
         for (tag, section) in [
@@ -119,7 +120,6 @@ impl Index {
                     ends: file.array(*b"idends\0\0")?,
                 },
                 fields: StringsBuilder::default().finish(),
-                id_field: None,
                 counts: records,
                 skipped: Default::default(),
             },

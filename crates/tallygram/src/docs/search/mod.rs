@@ -18,7 +18,7 @@ use super::space::{Space, rounded};
 use super::terms::Rules;
 use super::{Documents, Hit, Records, Settings, Vectors, Weighting};
 use crate::store::{Array, Container};
-use crate::text::{Spelling, Vocabulary};
+use crate::text::{Spelling, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime, Unit};
 
 /// Documents that can be searched: by BM25 under that weighting, and else by cosine.
@@ -52,12 +52,17 @@ impl Index {
     }
 
     /// The index of these documents and then some more: the same as one built from them all.
+    /// Their ids must be new to it.
     pub fn extended(&self, documents: Documents, runtime: &Runtime) -> Result<Self> {
         self.verify(runtime)?;
         let tally = TallyBuilder::new(&self.settings.analyzer, false)?;
         let tally = tally.add_counted(self.vocabulary(), &self.space);
         let tally = tally.map_err(|problem| problem.in_file(self.name()))?;
-        Self::of(tally, documents.after(&self.records), &self.settings, runtime)
+        let index = Self::of(tally, documents.after(&self.records), &self.settings, runtime)?;
+        match index.records.repeated_after(self.records.len()) {
+            Some(id) => Err(documents.error(Problem::RepeatedId(id))),
+            None => Ok(index),
+        }
     }
 
     fn of(
@@ -68,8 +73,13 @@ impl Index {
     ) -> Result<Self> {
         let tally = tally.add(documents, runtime)?.finish(runtime)?;
         let is_cosine = settings.weighting != Weighting::Bm25;
-        let Vectors { space, vocabulary, records, .. } =
+        let Vectors { space, vocabulary: terms, records, .. } =
             Vectors::of_tally(tally, documents, settings, is_cosine, runtime)?;
+        let mut vocabulary = VocabularyBuilder::with_capacity(terms.len());
+        for term in 0..terms.len() {
+            vocabulary.intern(terms.bytes_of(term)).map_err(|problem| documents.error(problem))?;
+        }
+        drop(terms);
         let Vocabulary { spellings, index, long_words } = vocabulary.view();
         Ok(Self {
             settings: settings.clone(),

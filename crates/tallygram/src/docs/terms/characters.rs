@@ -1,66 +1,42 @@
-//! What is known of each character, in a table that is filled as scripts are met.
-
-use std::sync::OnceLock;
+//! What is known of each character.
 
 use unicode_normalization::char::{canonical_combining_class, is_combining_mark};
 use unicode_normalization::{IsNormalized, is_nfc_quick};
 
-const PAGE: usize = 256;
+use crate::text::char_cache::CharCache;
 
-#[derive(Clone, Copy)]
-pub(super) struct Class {
-    /// Its lower case, unless that is several characters or depends on those around it.
-    lower: Option<char>,
-    pub(super) is_word: bool,
-    /// Whether it is a letter with a case. No word ends between two such.
-    pub(super) is_cased: bool,
-    /// Whether a text of only such characters is in NFC.
-    pub(super) is_composed: bool,
-}
+const KNOWN: u8 = 1;
+const WORD: u8 = 2;
+const COMPOSED: u8 = 4;
 
-#[inline]
-pub(super) fn class_of(c: char) -> Class {
-    const PAGES: usize = char::MAX as usize / PAGE + 1;
-    static TABLE: [OnceLock<Box<[Class; PAGE]>>; PAGES] = [const { OnceLock::new() }; PAGES];
-    let page = c as usize / PAGE;
-    let describe = |at| describe(char::from_u32((page * PAGE + at) as u32).unwrap_or_default());
-    TABLE[page].get_or_init(|| Box::new(std::array::from_fn(describe)))[c as usize % PAGE]
-}
-
-fn describe(c: char) -> Class {
-    let mut lower = c.to_lowercase();
-    let is_word = is_word_character(c);
-    Class {
-        lower: if lower.len() == 1 && c != 'Σ' { lower.next() } else { None },
-        is_word,
-        is_cased: is_word && (c.is_lowercase() || c.is_uppercase()),
-        is_composed: canonical_combining_class(c) == 0
-            && is_nfc_quick([c].into_iter()) == IsNormalized::Yes,
-    }
+#[inline(always)]
+fn class_of(c: char) -> u8 {
+    static CLASSES: CharCache = CharCache::new();
+    CLASSES.get(c, |c| {
+        // Besides letters, Unicode calls some marks alphabetic, and these symbols.
+        let is_enclosed = matches!(c, 'Ⓐ'..='ⓩ' | '\u{1f130}'..='\u{1f189}');
+        let is_letter = c.is_alphabetic() && !is_combining_mark(c) && !is_enclosed;
+        let is_word = c == '_' || c.is_numeric() || is_letter;
+        let is_composed =
+            canonical_combining_class(c) == 0 && is_nfc_quick([c].into_iter()) == IsNormalized::Yes;
+        KNOWN | (WORD * u8::from(is_word)) | (COMPOSED * u8::from(is_composed))
+    })
 }
 
 /// Whether it is a letter, a number or `_`: what `\w` matches in Python.
+#[inline]
 pub fn is_word_character(c: char) -> bool {
-    // Besides letters, Unicode calls some marks alphabetic, and these symbols.
-    let is_enclosed = matches!(c, 'Ⓐ'..='ⓩ' | '\u{1f130}'..='\u{1f189}');
-    c == '_' || c.is_numeric() || (c.is_alphabetic() && !is_combining_mark(c) && !is_enclosed)
+    class_of(c) & WORD != 0
+}
+
+/// Whether a text of only such characters is in NFC.
+#[inline]
+pub(super) fn is_composed(c: char) -> bool {
+    class_of(c) & COMPOSED != 0
 }
 
 /// Whether it is white space, as Python sees it.
 #[inline]
 pub(super) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\x1c'..='\x1f')
-}
-
-/// [`str::to_lowercase`], into a buffer and faster.
-pub(super) fn lowercase<'a>(text: &str, buffer: &'a mut String) -> &'a str {
-    buffer.clear();
-    for c in text.chars() {
-        let Some(lower) = class_of(c).lower else {
-            *buffer = text.to_lowercase();
-            break;
-        };
-        buffer.push(lower);
-    }
-    buffer
 }

@@ -17,7 +17,7 @@ use crate::text::Tokens;
 use crate::{Error, Result, Runtime};
 
 /// The longest n-gram.
-pub const MAX_NGRAM: usize = 32;
+const MAX_NGRAM: usize = 32;
 
 /// What n-grams are made of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub const MAX_NGRAM: usize = 32;
 pub enum Terms {
     /// Words by Unicode's rules (UAX 29).
     Words,
-    /// Runs of at least so many [word characters](is_word_character). scikit-learn's default is 2.
+    /// Runs of at least so many letters, numbers or `_`. scikit-learn's default is 2.
     Runs(usize),
     /// Characters, with one space between words.
     Chars,
@@ -70,7 +70,7 @@ impl fmt::Display for Terms {
     }
 }
 
-/// The shortest and the longest n-grams. It is parsed from `3` or `1-2`.
+/// The shortest and the longest n-grams, up to 32. It is parsed from `3` or `1-2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ngrams(pub usize, pub usize);
 

@@ -4,17 +4,19 @@
 //! other characters takes the slow way.
 
 use unicode_normalization::UnicodeNormalization;
-use unicode_segmentation::UnicodeSegmentation;
 
-use super::characters::{class_of, is_blank, lowercase};
+use super::characters::{is_blank, is_composed, is_word_character};
 use super::{Analyzer, Terms};
 use crate::text::Tokenizer;
+use crate::text::lowercase::push_lowercase;
+use crate::text::words::push_words;
 
 #[derive(Default)]
 pub(super) struct Spacer {
     padded: Vec<u8>,
     composed: String,
     lowered: String,
+    words: String,
 }
 
 impl Spacer {
@@ -92,7 +94,7 @@ impl Spacer {
 
     /// For text without ASCII white space.
     fn push_other(&mut self, analyzer: &Analyzer, text: &str, out: &mut Vec<u8>) {
-        let text = if analyzer.composes && !text.chars().all(|c| class_of(c).is_composed) {
+        let text = if analyzer.composes && !text.chars().all(is_composed) {
             self.composed.clear();
             self.composed.extend(text.nfc());
             &self.composed
@@ -106,20 +108,23 @@ impl Spacer {
         };
         match analyzer.terms {
             Terms::Runs(shortest) => text
-                .split(|c| !class_of(c).is_word)
+                .split(|c| !is_word_character(c))
                 .filter(|run| run.chars().take(shortest).count() == shortest)
                 .for_each(push),
             Terms::Words => {
-                let core = text.trim_matches(|c: char| c.is_ascii_punctuation() && c != '_');
-                if core.chars().all(|c| class_of(c).is_cased) {
-                    [core].into_iter().for_each(push);
-                } else {
-                    text.unicode_words().for_each(push);
-                }
+                self.words.clear();
+                push_words(text, &mut self.words);
+                out.extend_from_slice(self.words.as_bytes());
             }
             _ => text.split(is_blank).for_each(push),
         }
     }
+}
+
+fn lowercase<'a>(text: &str, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
+    push_lowercase(text, buffer);
+    buffer
 }
 
 #[inline(always)]
