@@ -63,6 +63,16 @@ def _encoder() -> Callable[[Any], str]:
     return json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_json).encode
 
 
+def _encoded(ids: list[Any]) -> list[str]:
+    """Each as JSON. The general way would take longer than indexing a short text does."""
+    from json.encoder import encode_basestring
+
+    kinds = set(map(type, ids))
+    if kinds == {int}:
+        return list(map(str, ids))
+    return list(map(encode_basestring if kinds == {str} else _encoder(), ids))
+
+
 def _named(wanted: str, names: list[Any]) -> Any:
     """The name itself, else one in another case, as in files."""
     alike = (name for name in names if str(name).strip().lower() == str(wanted).lower())
@@ -124,7 +134,7 @@ class Table:
         ids = None
         if with_ids and self.ids is not None:
             try:
-                ids = list(map(_encoder(), as_list(self.ids)))
+                ids = _encoded(as_list(self.ids))
             except ValueError as error:
                 remedy = "Fill it in, or number the documents with id_field=''"
                 raise ValueError(f"an id is missing or infinite. {remedy}") from error
