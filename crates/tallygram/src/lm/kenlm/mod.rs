@@ -25,6 +25,7 @@ mod header;
 mod ids;
 mod probing;
 mod query;
+mod records;
 pub(super) mod search;
 mod sorted;
 mod trie;
