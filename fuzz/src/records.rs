@@ -1,0 +1,49 @@
+//! CSV, TSV and JSON Lines as records and as tables of counts, and fast_align's table.
+
+use tallygram::Result;
+use tallygram::docs::Documents;
+use tallygram::input::{Input, InputOptions};
+use tallygram::records::{Destination, Field, Kind, OutputOptions, Value};
+use tallygram::stats::{CountTable, Counts};
+
+use crate::{align, input, options_and_file, path, runtime};
+
+pub fn tables(bytes: &[u8]) -> Result<()> {
+    let ((choices, bytes), runtime) = (options_and_file(bytes), runtime());
+    let name = ["in.csv", "in.tsv", "in.jsonl", "in.txt"][usize::from(choices & 3)];
+    let (skip_invalid, quoting) = (choices & 4 != 0, choices & 8 == 0);
+    let table = input(name, bytes, InputOptions { skip_invalid, quoting, ..Default::default() })?;
+    match choices >> 4 & 7 {
+        0 => {
+            let (_, records) = Documents::files(&table).with_fields().load(&runtime)?;
+            records.field_names();
+            for row in 0..records.len() {
+                records.id(row).text();
+                records.cells(row);
+            }
+            Ok(())
+        }
+        1 => copy(&table, "out.csv"),
+        2 => copy(&table, "out.jsonl"),
+        3 => copy(&table, "out.txt"),
+        4 => {
+            let (counts, _) = Counts::read(&table, &[], &runtime)?;
+            counts.ranking();
+            counts.distribution().map(drop)
+        }
+        5 | 6 => {
+            let named = ["text", "id", "count"].map(String::from);
+            let columns = if choices & 16 == 0 { &named[..] } else { &[] };
+            let (counts, _) = CountTable::read(&table, columns, &runtime)?;
+            counts.to_dense();
+            counts.row_marginal().and(counts.as_rows()).map(drop)
+        }
+        _ => align::table(&table, quoting),
+    }
+}
+
+fn copy(table: &Input, name: &str) -> Result<()> {
+    let destination = Destination::create(table, &[path(name)], &[], OutputOptions::default())?;
+    let fields = [Field::new("count", Kind::Count)];
+    destination.copy_with(&fields, |row, put| put(0, &[Value::Count(row)]), &runtime()).map(drop)
+}
