@@ -90,15 +90,12 @@ impl Aligner {
         }
         let description =
             Description { options: self.options, tokenizer: self.tokenizer.clone(), directions };
-        let json = serde_json::to_vec(&description).expect("a description is plain data");
-        file.add(DESCRIPTION, Section::of(&json))?;
+        file.add_json(DESCRIPTION, &description)?;
         file.finish()
     }
 
     fn read(file: &Container, runtime: &Runtime) -> Result<Self> {
-        let Description { options, tokenizer, directions } =
-            serde_json::from_slice(file.read(DESCRIPTION)?)
-                .map_err(|_| file.damaged("its description is unreadable"))?;
+        let Description { options, tokenizer, directions } = file.read_json(DESCRIPTION)?;
         let vocabularies = [
             read_words(file, tag(b"words__", SOURCE))?,
             read_words(file, tag(b"words__", TARGET))?,

@@ -46,7 +46,7 @@ impl BundleWriter<'_> {
     }
 
     pub(crate) fn put_json(&mut self, name: Name, value: &impl Serialize) -> Result<()> {
-        self.put(name, &serde_json::to_vec(value).expect("only plain data is stored"))
+        self.file.add_json(tag(name, 0), value)
     }
 
     pub(crate) fn put_tape(&mut self, name: Name, number: usize, tape: &Tape) -> Result<()> {
@@ -114,7 +114,7 @@ impl Bundle {
     }
 
     pub(crate) fn get_json<T: DeserializeOwned>(&self, name: Name) -> Result<T> {
-        serde_json::from_slice(self.get(name)?).map_err(|_| self.0.damaged("it is unreadable"))
+        self.0.read_json(tag(name, 0))
     }
 
     /// Those with one of the numbers, in the order in which they were written.

@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Error, Problem, Result, Runtime, Unit};
@@ -93,6 +95,11 @@ impl<W: FnMut(&[u8]) -> Result<()>> ContainerWriter<W> {
         Ok(offset)
     }
 
+    pub(crate) fn add_json(&mut self, tag: Tag, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_vec(value).expect("only plain data is stored");
+        self.add(tag, Section::of(&json)).map(drop)
+    }
+
     pub(crate) fn finish(mut self) -> Result<()> {
         let directory = Section::of(&self.directory);
         let trailer = Trailer {
@@ -173,6 +180,11 @@ impl Container {
     pub(crate) fn read<T: Pod>(&self, tag: Tag) -> Result<&[T]> {
         self.check(self.entry(tag)?)?;
         self.locate(tag)
+    }
+
+    pub(crate) fn read_json<T: DeserializeOwned>(&self, tag: Tag) -> Result<T> {
+        let unreadable = |_| self.damaged("its description is unreadable");
+        serde_json::from_slice(self.read(tag)?).map_err(unreadable)
     }
 
     /// Each section that `wanted` gives something for, checked against its checksum.

@@ -12,10 +12,11 @@ use crate::docs::records::{RecordCounts, Records, Strings, StringsBuilder};
 use crate::docs::space::Space;
 use crate::docs::terms::Rules;
 use crate::input::Source;
-use crate::store::{Container, ContainerWriter, Kind, Output, Section};
+use crate::store::{Container, ContainerWriter, Kind, Output, Section, Tag};
 use crate::{Error, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"docindex", name: "index", version: 1 };
+const DESCRIPTION: Tag = *b"describe";
 
 #[derive(Serialize, Deserialize)]
 struct Description {
@@ -77,7 +78,7 @@ impl Index {
         let description = serde_json::to_vec(&description).expect("it is plain data");
         let mut file = ContainerWriter::new(&KIND, write)?;
         for (tag, section) in [
-            (b"describe", Section::of(&description)),
+            (&DESCRIPTION, Section::of(&description)),
             (b"spelling", Section::of(&self.spellings)),
             (b"wordindx", Section::of(&self.word_index)),
             (b"longword", Section::of(&self.long_words)),
@@ -98,8 +99,7 @@ impl Index {
     }
 
     fn of_file(file: Container) -> Result<Self> {
-        let Description { settings, records } = serde_json::from_slice(file.read(*b"describe")?)
-            .map_err(|_| file.damaged("its description is unreadable"))?;
+        let Description { settings, records } = file.read_json(DESCRIPTION)?;
         let space = Space {
             weighting: settings.weighting,
             starts: file.array(*b"starts\0\0")?,
@@ -108,8 +108,9 @@ impl Index {
             factors: file.array(*b"factors\0")?,
         };
         let word_index = file.array(*b"wordindx")?;
-        if word_index.is_empty() {
-            return Err(file.damaged("a section has the wrong length"));
+        let counts = [records.with_ids, records.documents, space.len() as u64];
+        if word_index.is_empty() || !counts.is_sorted() || records.first_row > 1 {
+            return Err(file.damaged("its parts do not fit together"));
         }
         Ok(Self {
             rules: Rules::of(&settings.analyzer)?,

@@ -127,10 +127,19 @@ impl<'a> Sections<'a> {
 
 /// The start of the first line that opens a section or ends the file.
 fn find_heading(block: &[u8]) -> Option<usize> {
-    let line_start = |at| memchr::memrchr(b'\n', &block[..at]).map_or(0, |newline| newline + 1);
-    let is_heading = |&start: &usize| block[start..].trim_ascii_start().starts_with(b"\\");
-    let first = |needle| memmem::find_iter(block, needle).map(line_start).find(is_heading);
-    ["-grams:", "\\end\\"].into_iter().filter_map(first).min()
+    let first = |needle| {
+        let mut from = 0;
+        // Each line is looked at once, however many times it has the needle.
+        loop {
+            let at = from + memmem::find(&block[from..], needle)?;
+            let start = memchr::memrchr(b'\n', &block[..at]).map_or(0, |newline| newline + 1);
+            if block[start..].trim_ascii_start().starts_with(b"\\") {
+                return Some(start);
+            }
+            from = at + memchr::memchr(b'\n', &block[at..])?;
+        }
+    };
+    ["-grams:", "\\end\\"].map(str::as_bytes).into_iter().filter_map(first).min()
 }
 
 pub(super) fn syntax(expected: impl Into<String>, found: &str) -> Problem {

@@ -190,7 +190,8 @@ impl<'a> Assembly<'a> {
 
 /// Guesses, from the words' probabilities, how the n-grams will divide among them.
 fn expected_work(unigrams: &[Weights], ngrams: u64) -> Vec<u64> {
-    let mut shares: Vec<_> = unigrams.iter().map(|&[prob, _]| linear(prob)).collect();
+    // A damaged weight may be NaN.
+    let mut shares: Vec<_> = unigrams.iter().map(|&[prob, _]| linear(prob).max(0.0)).collect();
     shares[START_ID as usize] = 0.0;
     shares[END_ID as usize] = 0.0;
     let scale =

@@ -4,6 +4,10 @@ use super::file::{Contents, Role};
 use super::trie::Trie;
 use super::{SPACE, char_length};
 
+/// The most bytes on either side of a rule; Unicode's need 33. Without a limit, a damaged map could
+/// read or write without end for each character.
+const LONGEST_RULE: usize = 1024;
+
 pub(super) struct Normalizer {
     map: CharacterMap,
     /// User-defined pieces, which the map leaves alone.
@@ -119,9 +123,13 @@ impl CharacterMap {
         }
         let (length, rest) = stored.split_first_chunk()?;
         let (trie, replacements) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        if replacements.split(|&byte| byte == 0).any(|text| text.len() > LONGEST_RULE) {
+            return None;
+        }
         Some(Self {
             units: trie.as_chunks().0.iter().map(|&unit| u32::from_le_bytes(unit)).collect(),
-            replacements: String::from_utf8(replacements.to_vec()).ok()?,
+            // A line must stay one line, or the texts after it would get each other's scores.
+            replacements: str::from_utf8(replacements).ok()?.replace('\n', " "),
         })
     }
 
@@ -140,7 +148,7 @@ impl CharacterMap {
     #[inline]
     fn longest_rule<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a str)> {
         let (mut node, mut longest) = (self.root(), None);
-        for (length, byte) in (1..).zip(text.bytes()) {
+        for (length, byte) in (1..=LONGEST_RULE).zip(text.bytes()) {
             let Some((child, ends_rule)) = self.child(node, byte) else { break };
             node = child;
             longest = if ends_rule { Some((node, length)) } else { longest };
