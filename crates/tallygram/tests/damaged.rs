@@ -2,7 +2,7 @@
 
 use tallygram::docs::{Documents, Index, Settings};
 use tallygram::input::Input;
-use tallygram::lm::{Mixture, Model, TrainOptions};
+use tallygram::lm::{Mixture, Model, PruneTo, TrainOptions};
 use tallygram::text::{SentencePiece, Tokenizer, Tokens};
 use tallygram::{Result, Runtime};
 use xxhash_rust::xxh3::xxh3_64;
@@ -48,6 +48,13 @@ fn a_model_with_a_probability_that_is_no_number_is_mixed_in_little_room() -> Res
     let (model, runtime) = (changed_model(b"unigrams", nan)?, Runtime::default());
     let mixed = Mixture::new(&[model.clone(), model], &runtime)?.mix(&[0.5, 0.5], &runtime)?;
     assert!(mixed.to_model(&runtime)?.size_in_bytes() < 4000);
+    Ok(())
+}
+
+#[test]
+fn a_model_with_a_word_twice_is_not_pruned() -> Result<()> {
+    let model = changed_model(b"spelling", |words| words.copy_within(48..64, 64))?;
+    assert_refused(model.prune(PruneTo::Threshold(1e-9), &Runtime::default()), "a word twice");
     Ok(())
 }
 

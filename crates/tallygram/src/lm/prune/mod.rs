@@ -136,6 +136,9 @@ impl<'a> Costs<'a> {
         let unigrams = ids.iter().map(|&word| [model.unigram(word).0, NO_CONTEXT]).collect();
         let vocabulary = VocabularyBuilder::of_chosen(model.vocabulary(), ids)
             .map_err(|problem| model.error(problem))?;
+        if vocabulary.len() != model.vocabulary().len() {
+            return Err(model.error(crate::Problem::Damaged("it has a word twice")));
+        }
         let assembly = Assembly::new(
             model.name(),
             (vocabulary, unigrams),
