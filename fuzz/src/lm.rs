@@ -19,7 +19,7 @@ const ARPA: ModelFormat = ModelFormat::Arpa(Compression::None);
 pub fn model(bytes: &[u8]) -> Result<()> {
     let (path, runtime) = (file("model", bytes), runtime());
     let ngrams = Ngrams::read(&path, &runtime)?;
-    let model = ngrams.to_model(&runtime)?;
+    let model = ngrams.clone().into_model(&runtime)?;
     score(&model)?;
     _ = model.verify(&runtime);
     let convert = |ngrams: &Ngrams, format| ngrams.size_in_bytes(format, &runtime).map(drop);

@@ -1,7 +1,7 @@
 //! CSV, TSV and JSON Lines as records and as tables of counts, and fast_align's table.
 
 use tallygram::Result;
-use tallygram::docs::Documents;
+use tallygram::docs::{Columns, Documents};
 use tallygram::input::{Input, InputOptions};
 use tallygram::records::{Destination, Field, Kind, OutputOptions, Value};
 use tallygram::stats::{CountTable, Counts};
@@ -16,10 +16,10 @@ pub fn tables(bytes: &[u8]) -> Result<()> {
     match choices >> 4 & 7 {
         0 => {
             let (_, records) = Documents::files(&table).with_fields().load(&runtime)?;
-            records.field_names();
+            let mut columns = Columns::of(&records);
             for row in 0..records.len() {
                 records.id(row).text();
-                records.cells(row);
+                columns.cells(row).for_each(drop);
             }
             Ok(())
         }

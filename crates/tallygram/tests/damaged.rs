@@ -47,7 +47,7 @@ fn a_model_with_a_probability_that_is_no_number_is_mixed_in_little_room() -> Res
     let nan = |unigrams: &mut Vec<u8>| unigrams[36..40].copy_from_slice(&f32::NAN.to_le_bytes());
     let (model, runtime) = (changed_model(b"unigrams", nan)?, Runtime::default());
     let mixed = Mixture::new(&[model.clone(), model], &runtime)?.mix(&[0.5, 0.5], &runtime)?;
-    assert!(mixed.to_model(&runtime)?.size_in_bytes() < 4000);
+    assert!(mixed.into_model(&runtime)?.size_in_bytes() < 4000);
     Ok(())
 }
 
