@@ -75,10 +75,9 @@ impl Index {
         let Self { settings, records, space, postings, .. } = self;
         let description =
             Description { settings: settings.clone(), records: records.counts.clone() };
-        let description = serde_json::to_vec(&description).expect("it is plain data");
         let mut file = ContainerWriter::new(&KIND, write)?;
+        file.add_json(DESCRIPTION, &description)?;
         for (tag, section) in [
-            (&DESCRIPTION, Section::of(&description)),
             (b"spelling", Section::of(&self.spellings)),
             (b"wordindx", Section::of(&self.word_index)),
             (b"longword", Section::of(&self.long_words)),

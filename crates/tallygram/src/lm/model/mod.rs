@@ -95,8 +95,7 @@ impl Model {
     pub(super) fn file_for(&self, description: &Description) -> Option<&[u8]> {
         let Stored::Tgm(file) = &self.file else { return None };
         let container = file.borrow_owner();
-        let stored: Description =
-            serde_json::from_slice(container.read(tags::DESCRIPTION).ok()?).ok()?;
+        let stored: Description = container.read_json(tags::DESCRIPTION).ok()?;
         (stored == *description).then(|| container.bytes())
     }
 
@@ -115,8 +114,7 @@ impl Model {
     }
 
     fn of(file: Container) -> Result<Self> {
-        let description: Description = serde_json::from_slice(file.read(tags::DESCRIPTION)?)
-            .map_err(|_| file.damaged("its description is unreadable"))?;
+        let description: Description = file.read_json(tags::DESCRIPTION)?;
         let file = OpenFile::try_new(file, |file| View::of(file, &description))?;
         let (container, view) = (file.borrow_owner(), file.borrow_dependent());
         let is_plausible = |&count: &u64| count <= view.file.len() as u64;

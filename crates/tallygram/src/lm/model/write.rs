@@ -116,8 +116,7 @@ impl<'a, W: FnMut(&[u8]) -> Result<()>> ModelWriter<'a, W> {
         file.add(tags::LONG_WORDS, Section::of(vocabulary.long_words))?;
         file.add(tags::BLOCKS, Section::of(&plan.blocks))?;
         file.add(tags::TABLES, Section::of(&tables))?;
-        let json = serde_json::to_vec(&description).expect("a description is plain data");
-        file.add(tags::DESCRIPTION, Section::of(&json))?;
+        file.add_json(tags::DESCRIPTION, &description)?;
         file.finish()
     }
 }
