@@ -196,3 +196,35 @@ def test_pickling(value):
 def test_refusals(error, call):
     with pytest.raises(error):
         call()
+
+
+@pytest.mark.parametrize("missing", [None, float("nan")])
+def test_a_missing_value_is_no_label(missing):
+    with pytest.raises(ValueError, match="missing value"):
+        tg.Counts(["a", missing])
+    with pytest.raises(ValueError, match="missing value"):
+        tg.CountTable([("a", missing)])
+    assert missing not in tg.Counts(["None", "nan"])
+
+
+def test_the_pairs_that_were_seen_are_those_of_the_whole_table():
+    given = tg.CountTable.of_text(["a quick quiz"]).given_row()
+    rows, columns, values = given.seen()
+    assert len(values) == 9
+    assert (given.to_numpy()[rows, columns] == values).all()
+
+
+def test_letters_are_not_counted_where_they_are_a_small_part():
+    with pytest.raises(ValueError, match="a to z"):
+        tg.CountTable.of_text(["Откройте Writer"])
+    assert tg.CountTable.of_text(["Où est le café?"])["f", "e"] == 1
+
+
+def test_a_long_line_is_one_sentence():
+    table = tg.CountTable.of_text(["ab cd " * 20_000, "cd"], tokens="whitespace")
+    assert set(table.cells()) == {
+        ("<s>", "ab", 1),
+        ("<s>", "cd", 1),
+        ("ab", "cd", 20_000),
+        ("cd", "ab", 19_999),
+    }

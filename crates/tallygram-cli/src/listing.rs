@@ -1,22 +1,25 @@
 //! Rows that are written once and shown either as aligned columns or as JSON Lines.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use indicatif::HumanCount;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tallygram::Result;
 use tallygram::store::Output;
 use unicode_width::UnicodeWidthStr;
 
 use crate::report::Report;
+use crate::row::push_json;
 use crate::session::Session;
 
 /// A label longer than this pushes its own row out of line, rather than widening every row.
 const MAX_WIDTH: usize = 60;
 /// Whole numbers up to here are exact.
 const MAX_WHOLE: f64 = (1u64 << 53) as f64;
+const WRITE_BYTES: usize = 256 << 10;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cell<'a> {
     Text(&'a str),
     /// Shown without a fraction if it has none.
@@ -38,19 +41,26 @@ impl Cell<'_> {
     }
 
     pub fn shown(self) -> String {
-        match (self, self.whole()) {
-            (_, Some(whole)) => HumanCount(whole).to_string(),
-            (Self::Text(text), _) => printable(text).into_owned(),
-            (Self::Number(0.0) | Self::Brief(0.0), _) => "0".to_owned(),
-            (Self::Brief(x), _) => format!("{x:.3}"),
+        let mut text = String::new();
+        self.push_shown(&mut text);
+        text
+    }
+
+    pub fn push_shown(self, text: &mut String) {
+        let _ = match (self, self.whole()) {
+            (_, Some(whole @ ..1000)) => text.write_str(itoa::Buffer::new().format(whole)),
+            (_, Some(whole)) => write!(text, "{}", HumanCount(whole)),
+            (Self::Text(label), _) => text.write_str(&printable(label)),
+            (Self::Number(0.0) | Self::Brief(0.0), _) => text.write_str("0"),
+            (Self::Brief(x), _) => write!(text, "{x:.3}"),
             (Self::Count(x), _) if (1e-3..1e9).contains(&x) => {
-                format!("{x:.6}").trim_end_matches('0').trim_end_matches('.').to_owned()
+                text.write_str(format!("{x:.6}").trim_end_matches('0').trim_end_matches('.'))
             }
-            (Self::Number(x), _) if (1e-3..1e9).contains(&x.abs()) => format!("{x:.6}"),
-            (Self::Count(x) | Self::Number(x), _) => format!("{x:.3e}"),
-            (Self::Percent(x), _) => format!("{:.2}%", 100.0 * x),
-            (Self::Missing, _) => "-".to_owned(),
-        }
+            (Self::Number(x), _) if (1e-3..1e9).contains(&x.abs()) => push_six_places(x, text),
+            (Self::Count(x) | Self::Number(x), _) => write!(text, "{x:.3e}"),
+            (Self::Percent(x), _) => write!(text, "{:.2}%", 100.0 * x),
+            (Self::Missing, _) => text.write_str("-"),
+        };
     }
 
     pub fn json(self) -> Value {
@@ -61,6 +71,17 @@ impl Cell<'_> {
             (Self::Missing, _) => Value::Null,
         }
     }
+}
+
+/// As `{x:.6}` does, which is several times slower, and is needed only near a tie.
+fn push_six_places(x: f64, text: &mut String) -> std::fmt::Result {
+    let millionths = (x * 1e6 + 0.5) as u32;
+    if !(0.0..1000.0).contains(&x) || (x * 1e6 - f64::from(millionths)).abs() > 0.499 {
+        return write!(text, "{x:.6}");
+    }
+    text.push_str(itoa::Buffer::new().format(millionths / 1_000_000));
+    text.push('.');
+    text.write_str(&itoa::Buffer::new().format(1_000_000 + millionths % 1_000_000)[1..])
 }
 
 impl Report {
@@ -81,67 +102,153 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escaped).collect()
 }
 
-pub struct Listing<'a> {
+pub struct Listing<'a, R> {
     headings: Vec<&'a str>,
-    rows: Vec<Vec<Cell<'a>>>,
+    rows: R,
 }
 
-impl<'a> Listing<'a> {
+impl<'a, 'c, R: IntoIterator<Item: IntoIterator<Item = Cell<'c>>>> Listing<'a, R> {
     /// In JSON, a heading is a key, with `_` for each space and hyphen.
-    pub fn new(
-        headings: impl IntoIterator<Item = &'a str>,
-        rows: impl IntoIterator<Item: Into<Vec<Cell<'a>>>>,
-    ) -> Self {
-        Self {
-            headings: Vec::from_iter(headings),
-            rows: rows.into_iter().map(Into::into).collect(),
-        }
+    pub fn new(headings: impl IntoIterator<Item = &'a str>, rows: R) -> Self {
+        Self { headings: Vec::from_iter(headings), rows }
     }
 
-    pub fn print(&self, session: &Session) -> Result<()> {
-        let lines = || self.objects().map(|object| format!("{object}\n")).collect();
-        let shown: String = if session.wants_json() { lines() } else { self.columns() };
+    pub fn print(self, session: &Session) -> Result<()> {
         session.clear_progress();
-        Output::stdout().write(shown.as_bytes())
+        if session.wants_json() { self.print_objects("", "\n") } else { self.print_columns() }
     }
 
     /// Prints the rows under a summary. In JSON they are its array `key`.
-    pub fn print_under(&self, summary: &mut Report, key: &str, session: &Session) -> Result<()> {
-        if session.wants_json() {
-            return session.print(summary.json(key, Value::from_iter(self.objects())));
+    pub fn print_under(self, summary: &mut Report, key: &str, session: &Session) -> Result<()> {
+        if !session.wants_json() {
+            session.print(summary.line("", ""))?;
+            return self.print(session);
         }
-        session.print(summary.line("", ""))?;
-        self.print(session)
+        session.clear_progress();
+        let whole = summary.json(key, Value::Array(Vec::new())).render(true);
+        let (before, after) = whole.split_at(whole.rfind(']').unwrap_or(0));
+        Output::stdout().write(before.as_bytes())?;
+        self.print_objects(",", "")?;
+        Output::stdout().write(after.as_bytes())
     }
 
-    fn objects(&self) -> impl Iterator<Item = Value> {
-        let keys =
-            Vec::from_iter(self.headings.iter().map(|heading| heading.replace([' ', '-'], "_")));
-        self.rows.iter().map(move |row| {
-            Map::from_iter(keys.iter().cloned().zip(row.iter().map(|cell| cell.json()))).into()
-        })
+    fn print_objects(self, between: &str, after_each: &str) -> Result<()> {
+        let key = |heading: &&str| format!("{}:", Value::from(heading.replace([' ', '-'], "_")));
+        let (keys, mut text) = (Vec::from_iter(self.headings.iter().map(key)), Vec::new());
+        for (index, row) in self.rows.into_iter().enumerate() {
+            text.extend_from_slice(if index > 0 { between } else { "" }.as_bytes());
+            for (column, (key, cell)) in keys.iter().zip(row).enumerate() {
+                text.push(if column == 0 { b'{' } else { b',' });
+                text.extend_from_slice(key.as_bytes());
+                match cell {
+                    Cell::Text(label) => push_json(&mut text, label),
+                    number => push_json(&mut text, number.json()),
+                }
+            }
+            text.push(b'}');
+            text.extend_from_slice(after_each.as_bytes());
+            write_if_full(&mut text)?;
+        }
+        Output::stdout().write(&text)
     }
 
     /// Text lines up on the left, and numbers on the right.
-    fn columns(&self) -> String {
-        let headings = Vec::from_iter(self.headings.iter().map(|&heading| Cell::Text(heading)));
-        let shown = |row: &Vec<Cell>| Vec::from_iter(row.iter().map(|cell| cell.shown()));
-        let lines = Vec::from_iter([&headings].into_iter().chain(&self.rows).map(shown));
-        let width = |column: usize| {
-            lines.iter().map(|line| line[column].width()).max().unwrap_or(0).min(MAX_WIDTH)
-        };
-        let widths = Vec::from_iter((0..headings.len()).map(width));
-        let kinds = self.rows.first().unwrap_or(&headings);
-        let mut text = String::new();
-        for line in &lines {
-            for ((cell, width), kind) in line.iter().zip(&widths).zip(kinds) {
-                let padding = " ".repeat(width.saturating_sub(cell.width()));
-                let is_text = matches!(kind, Cell::Text(_));
-                text.extend(if is_text { [cell, &padding, "  "] } else { [&padding, cell, "  "] });
-            }
-            text.truncate(text.trim_end_matches(' ').len());
-            text.push('\n');
+    fn print_columns(self) -> Result<()> {
+        let mut columns = Vec::from_iter(self.headings.iter().map(|heading| Column::new(heading)));
+        let mut lines = 1;
+        for row in self.rows {
+            columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
+            lines += 1;
         }
-        text
+        let (mut cells, mut text) = (Vec::from_iter(columns.iter().map(Column::cells)), Vec::new());
+        for _ in 0..lines {
+            for (column, cells) in columns.iter().zip(&mut cells) {
+                let (cell, width) = cells.next().unwrap_or_default();
+                let padding = column.width - width;
+                let (before, after) = if column.is_text { (0, padding) } else { (padding, 0) };
+                text.resize(text.len() + before, b' ');
+                text.extend_from_slice(cell.as_bytes());
+                text.resize(text.len() + after + 2, b' ');
+            }
+            while text.pop_if(|byte| *byte == b' ').is_some() {}
+            text.push(b'\n');
+            write_if_full(&mut text)?;
+        }
+        Output::stdout().write(&text)
+    }
+}
+
+fn write_if_full(text: &mut Vec<u8>) -> Result<()> {
+    if text.len() >= WRITE_BYTES {
+        Output::stdout().write(text)?;
+        text.clear();
+    }
+    Ok(())
+}
+
+/// A column's cells as they are shown. A run of equal ones, as ranked counts have, is kept once.
+struct Column<'a> {
+    text: String,
+    runs: Vec<Run>,
+    latest: Option<Cell<'a>>,
+    width: usize,
+    is_text: bool,
+}
+
+struct Run {
+    bytes: usize,
+    cells: u16,
+    width: u8,
+}
+
+impl<'a> Column<'a> {
+    fn new(heading: &str) -> Self {
+        let mut column =
+            Self { text: String::new(), runs: Vec::new(), latest: None, width: 0, is_text: true };
+        column.start_run(Cell::Text(heading));
+        column
+    }
+
+    fn push(&mut self, cell: Cell<'a>) {
+        match (self.latest.replace(cell), self.runs.last_mut()) {
+            (Some(latest), Some(run)) if latest == cell && run.cells < u16::MAX => run.cells += 1,
+            (Some(_), _) => self.start_run(cell),
+            (None, _) => {
+                self.is_text = matches!(cell, Cell::Text(_));
+                self.start_run(cell);
+            }
+        }
+    }
+
+    fn start_run(&mut self, cell: Cell) {
+        let start = self.text.len();
+        cell.push_shown(&mut self.text);
+        let shown = &self.text[start..];
+        let width = if shown.is_ascii() { shown.len() } else { shown.width() }.min(MAX_WIDTH);
+        self.width = self.width.max(width);
+        self.runs.push(Run { bytes: shown.len(), cells: 1, width: width as u8 });
+    }
+
+    /// Each with its width, from the heading down.
+    fn cells(&self) -> impl Iterator<Item = (&str, usize)> {
+        let mut rest = self.text.as_str();
+        self.runs.iter().flat_map(move |run| {
+            let (cell, later) = rest.split_at(run.bytes);
+            rest = later;
+            std::iter::repeat_n((cell, run.width.into()), run.cells.into())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn six_places_are_those_of_the_standard_library() {
+        let ties = (0..20_000).map(|n| (f64::from(n) * 49_999.0 + 1000.5) / 1e6);
+        for x in ties.flat_map(|x| [x, x.next_up(), x.sqrt(), -x]).chain([0.9999996, 999.9999996]) {
+            assert_eq!(Cell::Number(x).shown(), format!("{x:.6}"));
+        }
     }
 }

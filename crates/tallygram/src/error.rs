@@ -187,6 +187,11 @@ pub enum Problem {
 
     #[error("holds no counts")]
     NoCounts,
+    #[error(
+        "much of it is not in the letters a to z, and `letters` would drop that. \
+         Count with --tokens chars --lowercase"
+    )]
+    NotLatin,
     #[error("{0:?} is not a count. Write a number from 0 to 1e100, such as 1250 or 0.5")]
     NotACount(String),
     #[error("{0:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340")]
@@ -210,7 +215,10 @@ pub enum Problem {
          If the translations are in another file, name it with --target"
     )]
     NotAPair,
-    #[error("expected {0} between two sides. Correct the line, or remove it")]
+    #[error(
+        "expected {0} between two sides. Correct the line; or, for a table whose cells hold line \
+         breaks, give its header's names to --columns"
+    )]
     NoSeparator(&'static str),
     #[error("the line has {0} fields. Choose the two sides with --columns, or use --skip-invalid")]
     UnclearSides(usize),
@@ -218,6 +226,13 @@ pub enum Problem {
     TooFewColumns(usize),
     #[error("both files hold whole pairs, where each should hold one side. Join them into one")]
     PairsInBothFiles,
+    #[error("name the source's and the target's field with --columns, as two of {0:?}")]
+    UnnamedSides(Vec<String>),
+    #[error(
+        "most pairs look like no translations, so they are too few to learn from, or out of step. \
+         Give a --model that was trained on others, or a --min-score to go on"
+    )]
+    TooFewToJudge,
     #[error(
         "this is read line by line, so save it as plain text or TSV. If it is that, pass --format text"
     )]
@@ -234,12 +249,14 @@ pub enum Problem {
         "{0:?} is not a link. Write i-j or i?j from 0 up, or `sentence i j S|P` from 1 up on every line"
     )]
     NotALink(String),
+    #[error("sentence {sentence} is too high a number for a file of {links} links")]
+    SentenceNumber { sentence: usize, links: usize },
     #[error("holds no links")]
     NoLinks,
     #[error(
         "the link {}-{} of its pair {own}, counted from 0, lies outside line {line} of the text, \
-         which has {} and {} tokens. Links for only some pairs describe the last ones, \
-         unless --gold-first is given",
+         which has {} and {} tokens. Give the --tokens that the links were made with. \
+         Links for only some pairs describe the last ones, unless --gold-first is given",
         link.0, link.1, lengths[0], lengths[1]
     )]
     LinkOutside { link: (u16, u16), own: usize, line: usize, lengths: [usize; 2] },

@@ -1,6 +1,7 @@
 //! Where counts come from: the command line itself, tables of counts, or text.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::path::Path;
 
 use clap::Args;
@@ -283,14 +284,14 @@ fn or_number(label: Option<&str>, place: usize) -> String {
 pub struct TopArgs {
     /// List only the N most frequent outcomes
     #[arg(long, value_name = "N")]
-    top: Option<usize>,
+    top: Option<NonZero<usize>>,
 }
 
 impl TopArgs {
     /// The outcomes to list.
     pub fn of(&self, counts: &Counts) -> Vec<usize> {
         match self.top {
-            Some(top) => counts.ranking().into_iter().take(top).collect(),
+            Some(top) => counts.ranking().into_iter().take(top.get()).collect(),
             None => (0..counts.labels().len()).collect(),
         }
     }

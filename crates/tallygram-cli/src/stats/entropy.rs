@@ -37,8 +37,7 @@ impl Entropy {
             check_used(&[estimator], self.prior.is_given(), false)?;
         }
         let (counts, model) = self.counts.read_with(&self.against, session)?;
-        let model =
-            model.map(|model| Counts::new(counts.labels().iter().zip(model))).transpose()?;
+        let model = model.map(|model| counts.with_values(model)).transpose()?;
         let data = if model.is_some() { counts.distribution()? } else { self.smoothed(&counts)? };
         let entropy = data.entropy_bits();
         let mut report = Report::default();

@@ -22,7 +22,7 @@ pub struct Estimate {
     #[command(flatten)]
     prior: PriorArgs,
     /// More counts or text from the same source, for the held-out estimate
-    #[arg(long, num_args = 1.., value_name = "COUNTS")]
+    #[arg(long, visible_alias = "dev", num_args = 1.., value_name = "COUNTS")]
     held_out: Vec<OsString>,
     #[command(flatten)]
     top: TopArgs,

@@ -1,3 +1,5 @@
+use std::collections::btree_map::{BTreeMap, Entry};
+
 use clap::Args;
 use tallygram::stats::{Categorical, Multinomial, Polya, figures, name_outcomes};
 use tallygram::{Error, Result};
@@ -60,30 +62,31 @@ impl Posterior {
         summary.cell("level", Cell::Count(self.level));
 
         let outcomes = self.top.of(&counts);
-        let marginals =
-            outcomes.iter().map(|&k| posterior.marginal(k)).collect::<Result<Vec<_>>>()?;
+        // Text has thousands of outcomes of each low count, which share an interval.
+        let (alpha, mut intervals) = (posterior.alpha(), BTreeMap::new());
+        for &outcome in &outcomes {
+            if let Entry::Vacant(entry) = intervals.entry(alpha[outcome].to_bits()) {
+                entry.insert(
+                    posterior.marginal(outcome)?.interval(self.level).map_err(blame("level"))?,
+                );
+            }
+        }
         let mode = or_note(posterior.mode().map_err(name_outcomes(labels)), session);
         let (mean, variance) = (posterior.mean(), posterior.variance());
-        // Text has thousands of outcomes of each low count, one after another.
-        let (mut rows, mut latest) = (Vec::new(), None);
-        for (&outcome, marginal) in outcomes.iter().zip(marginals) {
-            let (low, high) = match latest {
-                Some((shape, interval)) if shape == marginal.shape() => interval,
-                _ => marginal.interval(self.level).map_err(blame("level"))?,
-            };
-            latest = Some((marginal.shape(), (low, high)));
-            rows.push([
+        let rows = outcomes.iter().map(|&outcome| {
+            let (low, high) = intervals[&alpha[outcome].to_bits()];
+            [
                 Cell::Text(&labels[outcome]),
                 Cell::Count(values[outcome]),
                 Cell::Count(prior.alpha()[outcome]),
-                Cell::Count(posterior.alpha()[outcome]),
+                Cell::Count(alpha[outcome]),
                 Cell::Number(mean[outcome]),
                 cell_of(&mode, outcome),
                 Cell::Number(variance[outcome].sqrt()),
                 Cell::Number(low),
                 Cell::Number(high),
-            ]);
-        }
+            ]
+        });
         plot.draw(|| match (&self.plot_outcome, labels.len()) {
             (Some(label), _) => {
                 figures::beta(&prior, &counts, labels.position(label).map_err(blame("plot"))?)

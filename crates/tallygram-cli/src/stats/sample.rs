@@ -1,4 +1,5 @@
 use clap::{Args, ValueEnum};
+use serde_json::Value;
 use tallygram::stats::{Labels, Multinomial, Polya, Seed};
 use tallygram::store::Output;
 use tallygram::{Error, Result};
@@ -83,17 +84,17 @@ impl Sample {
                     true => dirichlet.sample_logs(seed, out, &runtime),
                     false => dirichlet.sample(seed, out, &runtime),
                 };
-                self.stream_rows(labels, json, 13, draw, |x| Cell::Number(x).shown())
+                self.stream_rows(labels, json, 13, draw, |x, text| Cell::Number(x).push_shown(text))
             }
             (D::Multinomial, Some(trials)) => {
                 let multinomial = Multinomial::from(counts.distribution()?);
                 let draw = |seed, out: &mut _| multinomial.sample(trials, seed, out, &runtime);
-                self.stream_rows(labels, json, trials.to_string().len(), draw, |n| n.to_string())
+                self.stream_rows(labels, json, trials.to_string().len(), draw, push_whole)
             }
             (D::Polya, Some(trials)) => {
                 let polya = Polya::from(posterior()?);
                 let draw = |seed, out: &mut _| polya.sample(trials, seed, out, &runtime);
-                self.stream_rows(labels, json, trials.to_string().len(), draw, |n| n.to_string())
+                self.stream_rows(labels, json, trials.to_string().len(), draw, push_whole)
             }
             _ => Err(Error::option(
                 "trials",
@@ -109,33 +110,34 @@ impl Sample {
         json: bool,
         width: usize,
         draw: impl Fn(Seed, &mut [T]) -> Result<()>,
-        show: impl Fn(T) -> String,
+        show: impl Fn(T, &mut String),
     ) -> Result<()> {
         if json {
+            let keys =
+                Vec::from_iter(labels.iter().map(|label| format!("{}:", Value::from(label))));
             return self.stream(labels.len(), Vec::new(), draw, |line, row| {
-                for (index, (label, value)) in labels.iter().zip(row).enumerate() {
+                for (index, (key, value)) in keys.iter().zip(row).enumerate() {
                     line.push(if index == 0 { b'{' } else { b',' });
-                    push_json(line, label);
-                    line.push(b':');
+                    line.extend_from_slice(key.as_bytes());
                     push_json(line, value);
                 }
                 line.push(b'}');
             });
         }
-        let headings = Vec::from_iter(labels.iter().map(|label| printable(label).into_owned()));
-        let widths = Vec::from_iter(headings.iter().map(|heading| heading.width().max(width)));
-        let push_cells = |line: &mut Vec<u8>, cells: &mut dyn Iterator<Item = String>| {
-            for (index, (cell, width)) in cells.zip(&widths).enumerate() {
-                let gap = if index == 0 { 0 } else { 2 };
-                line.resize(line.len() + gap + width.saturating_sub(cell.width()), b' ');
-                line.extend(cell.bytes());
-            }
-        };
-        let mut heading = Vec::new();
-        push_cells(&mut heading, &mut headings.iter().cloned());
+        let (mut heading, mut widths) = (Vec::new(), Vec::new());
+        for label in labels.iter().map(printable) {
+            let width = label.width().max(width) + if widths.is_empty() { 0 } else { 2 };
+            push_right(&mut heading, &label, width - label.width());
+            widths.push(width);
+        }
         heading.push(b'\n');
+        let mut cell = String::new();
         self.stream(labels.len(), heading, draw, |line, row| {
-            push_cells(line, &mut row.iter().map(|&x| show(x)))
+            for (&value, width) in row.iter().zip(&widths) {
+                cell.clear();
+                show(value, &mut cell);
+                push_right(line, &cell, width.saturating_sub(cell.len()));
+            }
         })
     }
 
@@ -145,7 +147,7 @@ impl Sample {
         values: usize,
         mut lines: Vec<u8>,
         draw: impl Fn(Seed, &mut [T]) -> Result<()>,
-        push: impl Fn(&mut Vec<u8>, &[T]),
+        mut push: impl FnMut(&mut Vec<u8>, &[T]),
     ) -> Result<()> {
         let (batch_draws, mut batch) = (BATCH_VALUES.div_ceil(values), Vec::new());
         for first in (0..self.count).step_by(batch_draws) {
@@ -163,6 +165,15 @@ impl Sample {
         }
         Ok(())
     }
+}
+
+fn push_whole(count: u64, text: &mut String) {
+    text.push_str(itoa::Buffer::new().format(count));
+}
+
+fn push_right(line: &mut Vec<u8>, cell: &str, padding: usize) {
+    line.resize(line.len() + padding, b' ');
+    line.extend_from_slice(cell.as_bytes());
 }
 
 fn push_outcome(line: &mut Vec<u8>, label: &str, json: bool) {

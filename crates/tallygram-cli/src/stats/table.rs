@@ -1,4 +1,5 @@
 use std::ffi::OsString;
+use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
 use tallygram::stats::{Categorical, Conditional, Counts, Estimator, TextTable};
@@ -38,7 +39,7 @@ pub struct Table {
     column: Option<String>,
     /// Show only the N most frequent rows and columns, or the N likeliest of one row or column
     #[arg(long, value_name = "N")]
-    top: Option<usize>,
+    top: Option<NonZero<usize>>,
     /// The rows' probabilities or counts for Bayes' rule [default: the table's own]
     #[arg(long, num_args = 1.., value_name = "COUNTS")]
     prior: Vec<OsString>,
@@ -50,7 +51,7 @@ pub struct Table {
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     alpha: Option<f64>,
     /// More counts or text from the same source, for the held-out estimate
-    #[arg(long, num_args = 1.., value_name = "COUNTS")]
+    #[arg(long, visible_alias = "dev", num_args = 1.., value_name = "COUNTS")]
     held_out: Vec<OsString>,
     #[command(flatten)]
     plot: PlotArgs,
@@ -117,8 +118,9 @@ impl Table {
             row: find(&self.row, table.rows(), "row")?,
             column: find(&self.column, table.columns(), "column")?,
         };
-        plot.draw(|| shown.heat_map(self.top.unwrap_or(PLOTTED)).draw())?;
-        shown.listing(self.top, session)?.print(session)
+        let top = self.top.map(NonZero::get);
+        plot.draw(|| shown.heat_map(top.unwrap_or(PLOTTED)).draw())?;
+        shown.print(top, session)
     }
 
     fn view(&self) -> Result<View> {

@@ -38,12 +38,16 @@ pub struct Shown<'a> {
     pub column: Option<usize>,
 }
 
-impl<'a> Shown<'a> {
+impl Shown<'_> {
     /// The rows and the columns, in the table's order.
     fn sides(&self, top: Option<usize>) -> [Vec<usize>; 2] {
         [(self.row, self.table.rows()), (self.column, self.table.columns())].map(
             |(only, totals)| {
-                let mut chosen = only.map_or_else(|| totals.ranking(), |only| vec![only]);
+                let mut chosen = match (only, top) {
+                    (Some(only), _) => vec![only],
+                    (None, Some(_)) => totals.ranking(),
+                    (None, None) => Vec::from_iter(0..totals.values().len()),
+                };
                 chosen.truncate(top.unwrap_or(usize::MAX));
                 chosen.sort_unstable();
                 chosen
@@ -51,14 +55,14 @@ impl<'a> Shown<'a> {
         )
     }
 
-    pub fn listing(&self, top: Option<usize>, session: &Session) -> Result<Listing<'a>> {
+    pub fn print(&self, top: Option<usize>, session: &Session) -> Result<()> {
         if self.view == View::Marginals {
-            return self.marginals(top);
+            return self.print_marginals(top, session);
         }
         let is_slice = self.row.is_some() || self.column.is_some();
         let [rows, columns] = self.sides(top.filter(|_| !is_slice));
         if !is_slice && !session.wants_json() && columns.len() <= MAX_GRID_COLUMNS {
-            return Ok(self.grid(&rows, &columns));
+            return self.print_grid(&rows, &columns, session);
         }
         let mut pairs = Vec::new();
         if is_slice || rows.len() * columns.len() <= MAX_LISTED_PAIRS {
@@ -72,7 +76,8 @@ impl<'a> Shown<'a> {
             let seen = rows
                 .iter()
                 .flat_map(|&row| self.table.seen(row).map(move |(column, _)| (row, column)));
-            pairs.extend(seen.filter(|(_, column)| columns.binary_search(column).is_ok()));
+            let is_shown = |column: &usize| top.is_none() || columns.binary_search(column).is_ok();
+            pairs.extend(seen.filter(|(_, column)| is_shown(column)));
         }
         if is_slice {
             let value = |&(row, column): &_| (self.value)(row, column).unwrap_or(0.0);
@@ -91,12 +96,12 @@ impl<'a> Shown<'a> {
                 Cell::Count(self.table.count(row, column)),
                 (self.value)(row, column).map_or(Cell::Missing, Cell::Number),
             ];
-            cells[..headings.len()].to_vec()
+            cells.into_iter().take(headings.len())
         };
-        Ok(Listing::new(headings.clone(), pairs.into_iter().map(line)))
+        Listing::new(headings.clone(), pairs.into_iter().map(line)).print(session)
     }
 
-    fn grid(&self, rows: &[usize], columns: &[usize]) -> Listing<'a> {
+    fn print_grid(&self, rows: &[usize], columns: &[usize], session: &Session) -> Result<()> {
         let cell = match self.view {
             View::Counts => Cell::Count,
             _ if columns.len() > 8 => Cell::Brief,
@@ -108,10 +113,10 @@ impl<'a> Shown<'a> {
             Vec::from_iter([Cell::Text(&self.table.rows().labels()[row])].into_iter().chain(values))
         };
         let headings = columns.iter().map(|&column| &self.table.columns().labels()[column]);
-        Listing::new([""].into_iter().chain(headings), rows.iter().map(line))
+        Listing::new([""].into_iter().chain(headings), rows.iter().map(line)).print(session)
     }
 
-    fn marginals(&self, top: Option<usize>) -> Result<Listing<'a>> {
+    fn print_marginals(&self, top: Option<usize>, session: &Session) -> Result<()> {
         let table = self.table;
         let sides = [
             ("row", table.rows(), table.row_marginal()?),
@@ -129,7 +134,7 @@ impl<'a> Shown<'a> {
                     ]
                 })
             });
-        Ok(Listing::new(["side", "outcome", "count", "probability"], lines))
+        Listing::new(["side", "outcome", "count", "probability"], lines).print(session)
     }
 
     pub fn heat_map(&self, top: usize) -> HeatMap {

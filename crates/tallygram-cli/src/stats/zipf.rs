@@ -1,3 +1,5 @@
+use std::num::NonZero;
+
 use clap::Args;
 use tallygram::Result;
 use tallygram::stats::{self, figures};
@@ -15,8 +17,8 @@ use crate::session::Session;
 )]
 pub struct Zipf {
     /// How many ranks to list
-    #[arg(long, default_value_t = 20, value_name = "N")]
-    top: usize,
+    #[arg(long, default_value = "20", value_name = "N")]
+    top: NonZero<usize>,
     #[command(flatten)]
     plot: PlotArgs,
     #[command(flatten)]
@@ -39,14 +41,15 @@ impl Zipf {
                 "exponent",
                 stats::Zipf::fit(&counts).map_or(Cell::Missing, |line| Cell::Number(line.exponent)),
             );
-        let rows = (1..).zip(counts.ranking()).take(self.top).map(|(rank, outcome): (u32, _)| {
-            [
-                Cell::Count(rank.into()),
-                Cell::Text(&counts.labels()[outcome]),
-                Cell::Count(values[outcome]),
-                Cell::Number(shares.probabilities()[outcome]),
-            ]
-        });
+        let rows =
+            (1..).zip(counts.ranking()).take(self.top.get()).map(|(rank, outcome): (u32, _)| {
+                [
+                    Cell::Count(rank.into()),
+                    Cell::Text(&counts.labels()[outcome]),
+                    Cell::Count(values[outcome]),
+                    Cell::Number(shares.probabilities()[outcome]),
+                ]
+            });
         Listing::new(["rank", "outcome", "count", "probability"], rows).print_under(
             &mut summary,
             "ranks",

@@ -159,6 +159,17 @@ impl Counts {
         ranking.map(|outcome| (&self.0.labels()[outcome], self.0.values()[outcome])).collect()
     }
 
+    /// These counts and the others, each over the outcomes of both, in one order.
+    ///
+    /// >>> data, model = tg.Counts({"a": 1}).align(tg.Counts({"b": 3, "a": 1}))
+    /// >>> data.distribution().cross_entropy_bits(model.distribution())
+    /// 2.0
+    fn align(&self, other: &Self) -> PyResult<(Self, Self)> {
+        let (counts, others) = self.aligned(other);
+        let others = counts.with_values(others).or_raise()?;
+        Ok((Self(counts), Self(others)))
+    }
+
     /// The distribution that they stand for, which has the entropy.
     fn distribution(&self) -> PyResult<Categorical> {
         self.0.distribution().or_raise().map(Categorical)
@@ -208,8 +219,8 @@ impl Counts {
         Ok(self.0.values()[position(self.0.labels(), outcome)?])
     }
 
-    fn __contains__(&self, outcome: &Object) -> PyResult<bool> {
-        Ok(self.0.labels().position(&label(outcome)?).is_ok())
+    fn __contains__(&self, outcome: &Object) -> bool {
+        position(self.0.labels(), outcome).is_ok()
     }
 
     fn __len__(&self) -> usize {

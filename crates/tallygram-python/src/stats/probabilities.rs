@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use tallygram::plot::HeatMap;
 use tallygram::stats::{Bayes, Conditional, CountTable, Counts};
@@ -27,6 +28,9 @@ self_cell::self_cell!(
         dependent: Bayes,
     }
 );
+
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Seen<'py> = (Vector<'py, isize>, Vector<'py, isize>, Vector<'py, f64>);
 
 pub enum View {
     Counts,
@@ -71,6 +75,18 @@ impl Grid {
             py.detach(|| out.iter_mut().enumerate().for_each(|(at, out)| *out = value(at)));
             Ok(())
         })
+    }
+
+    pub fn seen<'py>(&self, py: Python<'py>) -> Seen<'py> {
+        let cell = |(row, column, _)| {
+            (row as isize, column as isize, self.value(row, column).unwrap_or(f64::NAN))
+        };
+        let (rows, columns, values) = py.detach(|| self.table.cells().map(cell).collect());
+        (
+            PyArray1::from_vec(py, rows),
+            PyArray1::from_vec(py, columns),
+            PyArray1::from_vec(py, values),
+        )
     }
 
     /// The most frequent rows and columns, in the table's order.
@@ -143,6 +159,11 @@ impl Probabilities {
     /// All of them, in the order of the labels.
     fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
         self.0.to_numpy(py)
+    }
+
+    /// The pairs that were seen, as three arrays: their rows' and columns' places, and their values.
+    fn seen<'py>(&self, py: Python<'py>) -> Seen<'py> {
+        self.0.seen(py)
     }
 
     /// A heat map of the most frequent rows and columns.

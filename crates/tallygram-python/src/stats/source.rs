@@ -1,24 +1,32 @@
 //! Where labels and their counts come from.
 
-use pyo3::exceptions::PyKeyError;
+use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyDict, PyInt, PyString};
 use tallygram::Runtime;
 use tallygram::input::Input;
 use tallygram::stats::Labels;
-use tallygram::text::Tokenizer;
+use tallygram::text::{Tokenizer, Tokens};
 
 use crate::arguments::{Keywords, Object};
-use crate::input::Files;
+use crate::input::{Files, Text};
 use crate::job::Job;
 
 /// Labels are text, so a number stands for its spelling.
-pub fn label(object: &Object) -> PyResult<String> {
-    Ok(object.str()?.to_str()?.to_owned())
+pub fn label(object: &Object) -> PyResult<PyBackedStr> {
+    let is_plain = object.is_instance_of::<PyString>() || object.is_instance_of::<PyInt>();
+    if !is_plain && matches!(Text::of(object, &Tokens::Chars), Ok(Text::Missing)) {
+        let reason =
+            format!("{object} is a missing value, not a label. Drop it, or give it a name");
+        return Err(PyValueError::new_err(reason));
+    }
+    object.str()?.try_into()
 }
 
 pub fn position(labels: &Labels, object: &Object) -> PyResult<usize> {
-    labels.position(&label(object)?).map_err(|_| PyKeyError::new_err((object.clone().unbind(),)))
+    let found = label(object).ok().and_then(|label| labels.position(&label).ok());
+    found.ok_or_else(|| PyKeyError::new_err((object.clone().unbind(),)))
 }
 
 /// Counts from the tokens of texts, with the options `tokens` and `lowercase`.

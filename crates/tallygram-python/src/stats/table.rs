@@ -2,12 +2,13 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use tallygram::stats::{self, Conditional, TextTable};
 use tallygram::text::{Tokenizer, Tokens};
 
 use super::counts::estimator;
-use super::probabilities::{Grid, Likelihood, Posterior, Probabilities, View};
+use super::probabilities::{Grid, Likelihood, Posterior, Probabilities, Seen, View};
 use super::source::{count_text, label, read_sheet};
 use super::{Counts, Dirichlet, symmetry};
 use crate::arguments::{Object, natural, wrong_type};
@@ -34,7 +35,7 @@ use crate::plot::Figure;
 #[pyclass(frozen, mapping, module = "tallygram")]
 pub struct CountTable(Arc<stats::CountTable>);
 
-type Cell = (String, String, f64);
+type Cell = (PyBackedStr, PyBackedStr, f64);
 
 impl CountTable {
     fn grid(&self) -> Grid {
@@ -209,6 +210,11 @@ impl CountTable {
     /// Every count, in the order of the labels.
     fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
         self.grid().to_numpy(py)
+    }
+
+    /// The pairs that were seen, as three arrays: their rows' and columns' places, and their values.
+    fn seen<'py>(&self, py: Python<'py>) -> Seen<'py> {
+        self.grid().seen(py)
     }
 
     /// A heat map of the most frequent rows and columns.

@@ -1,5 +1,6 @@
 //! Reads a CSV or TSV file whole, with all its columns, where nothing is known of their names.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use csv::{ByteRecord, StringRecord};
@@ -21,24 +22,15 @@ pub(crate) struct Sheet {
     /// Whether a row that cannot be used is left out, rather than an error.
     pub(crate) skips_invalid: bool,
     separator: u8,
+    /// Those of all the rows, one row after another.
+    cells: StringRecord,
 }
 
 pub(crate) struct SheetRow {
     pub(crate) line: u64,
-    cells: StringRecord,
-}
-
-impl SheetRow {
-    /// Without the spaces around it, unless it is nothing else. A missing cell is empty.
-    pub(crate) fn cell(&self, column: usize) -> &str {
-        let cell = self.cells.get(column).unwrap_or_default();
-        Some(cell.trim()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(cell)
-    }
-
     /// How many cells there are, up to the last that is filled.
-    pub(crate) fn width(&self) -> usize {
-        (0..self.cells.len()).rfind(|&at| !self.cells[at].trim().is_empty()).map_or(0, |at| at + 1)
-    }
+    pub(crate) width: usize,
+    cells: Range<usize>,
 }
 
 impl Input {
@@ -68,7 +60,7 @@ impl Input {
             sheet
                 .rows
                 .first()
-                .map(|row| (0..row.width()).map(|at| row.cell(at).to_owned()).collect())
+                .map(|row| (0..row.width).map(|at| sheet.cell(row, at).to_owned()).collect())
         };
         Some(names().unwrap_or_default())
     }
@@ -95,13 +87,21 @@ impl Sheet {
         let request = Request::new(options);
         let (separator, skipped) = (find_separator(bytes, &request), Skipped::default());
         let (path, skips_invalid) = (path.to_owned(), options.skip_invalid);
-        let mut sheet = Self { path, rows: Vec::new(), skipped, skips_invalid, separator };
+        let mut sheet = Self {
+            path,
+            rows: Vec::new(),
+            skipped,
+            skips_invalid,
+            separator,
+            cells: StringRecord::new(),
+        };
         let outcome = sheet.read_rows(bytes, &request);
         if bytes.starts_with(FENCE.as_bytes()) {
-            sheet.rows.retain(|row| row.width() > 1 || !row.cell(0).starts_with(FENCE));
+            let cells = &sheet.cells;
+            sheet.rows.retain(|row| row.width > 1 || !cells[row.cells.start].starts_with(FENCE));
         }
         // A title fills one cell.
-        let titles = sheet.rows.iter().position(|row| row.width() > 1).unwrap_or(0);
+        let titles = sheet.rows.iter().position(|row| row.width > 1).unwrap_or(0);
         sheet.rows.drain(..titles);
         (sheet, outcome)
     }
@@ -121,15 +121,27 @@ impl Sheet {
             if quoting && !quotes_are_closed(&raw[gap..], &record) {
                 return Err(Problem::UnclosedQuote.at(&self.path, line));
             }
-            match record.iter().map(|cell| encoding.validate(cell)).collect() {
-                Ok(cells) => {
-                    self.rows.extend(Some(SheetRow { line, cells }).filter(|row| row.width() > 0))
-                }
+            let (first, mut width) = (self.cells.len(), 0);
+            let pushed = record.iter().try_for_each(|cell| {
+                let cell = encoding.validate(cell)?;
+                let trimmed = cell.trim();
+                self.cells.push_field(if trimmed.is_empty() { cell } else { trimmed });
+                width = if trimmed.is_empty() { width } else { self.cells.len() - first };
+                Ok::<_, Problem>(())
+            });
+            match pushed {
+                Ok(()) if width == 0 => {}
+                Ok(()) => self.rows.push(SheetRow { line, width, cells: first..self.cells.len() }),
                 Err(_) if skip_invalid => self.skipped.invalid += 1,
                 Err(problem) => return Err(problem.at(&self.path, line)),
             }
         }
         Ok(())
+    }
+
+    /// Without the spaces around it, unless it is nothing else. A missing cell is empty.
+    pub(crate) fn cell(&self, row: &SheetRow, column: usize) -> &str {
+        if column < row.cells.len() { &self.cells[row.cells.start + column] } else { "" }
     }
 
     /// The number in a cell, with a point or a comma before its fraction. Where either could

@@ -1,83 +1,9 @@
 //! Counts of outcomes that have names.
 
-use std::collections::HashMap;
-use std::ops::Index;
-
-use indexmap::IndexSet;
-use unicode_normalization::UnicodeNormalization;
-
-use super::invalid::check_count;
+use super::invalid::{check_count, check_counts, check_length};
 use super::math::Sum;
-use super::{Categorical, Invalid, Outcome, name_outcomes};
+use super::{Categorical, Labels, name_outcomes};
 use crate::Result;
-
-/// The names of outcomes, numbered from 0 in the order of their arrival.
-#[derive(Clone, Debug, Default)]
-pub struct Labels(IndexSet<String, foldhash::fast::RandomState>);
-
-impl Labels {
-    /// How many there are.
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The label at a position.
-    pub fn get(&self, index: usize) -> Option<&str> {
-        self.0.get_index(index).map(String::as_str)
-    }
-
-    /// The position of a label.
-    pub fn position(&self, label: &str) -> Result<usize> {
-        self.0.get_index_of(label).ok_or_else(|| {
-            let outcome = Outcome::Label(label.to_owned());
-            Invalid::NoSuchOutcome { outcome, outcomes: self.len() }.into()
-        })
-    }
-
-    /// Every label, in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.0.iter().map(String::as_str)
-    }
-
-    /// Two labels that differ only in case, in Unicode form or in a final full stop, as slips do.
-    pub fn look_alikes(&self) -> Option<[&str; 2]> {
-        let mut seen = HashMap::new();
-        self.iter().find_map(|label| {
-            let plain = String::from_iter(label.trim_end_matches('.').nfkc()).to_lowercase();
-            Some([seen.insert(plain, label)?, label])
-        })
-    }
-
-    /// The label's position, which is a new one if the label is.
-    pub(super) fn intern(&mut self, label: &str) -> usize {
-        self.0.get_index_of(label).unwrap_or_else(|| self.0.insert_full(label.to_owned()).0)
-    }
-}
-
-impl Index<usize> for Labels {
-    type Output = str;
-
-    fn index(&self, index: usize) -> &str {
-        &self.0[index]
-    }
-}
-
-impl PartialEq for Labels {
-    fn eq(&self, other: &Self) -> bool {
-        self.iter().eq(other.iter())
-    }
-}
-
-impl<S: Into<String>> FromIterator<S> for Labels {
-    fn from_iter<I: IntoIterator<Item = S>>(labels: I) -> Self {
-        Self(labels.into_iter().map(Into::into).collect())
-    }
-}
 
 /// A count, or a weight, for each label.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,6 +18,13 @@ impl Counts {
         let mut counts = Self::default();
         pairs.into_iter().try_for_each(|(label, count)| counts.add(label.as_ref(), count))?;
         Ok(counts)
+    }
+
+    /// Other counts of the same outcomes, such as those that [`align`](Self::align) returns.
+    pub fn with_values(&self, values: Vec<f64>) -> Result<Self> {
+        check_length("counts", self.values.len(), values.len())?;
+        check_counts(&values)?;
+        Ok(Self { labels: self.labels.clone(), values })
     }
 
     /// Adds to a label's count. Adding 0 makes it an outcome that was not seen.

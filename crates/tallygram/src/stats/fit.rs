@@ -56,7 +56,7 @@ impl Polya {
                 rows.row(row).apply(&Seen(outcomes)).map_err(|problem| problem.in_row(row))?;
             has_mixed_row |= seen.len() > 1;
             for &(outcome, count) in &seen {
-                *counts.entry((outcome % groups, count.to_bits())).or_insert(0.0) += 1.0;
+                *counts.entry((outcome % groups, count.to_bits())).or_insert(0u64) += 1;
             }
             let total: f64 = seen.iter().map(|(_, count)| count).sum();
             *totals.entry(total.abs().to_bits()).or_insert(0.0) += 1.0;
@@ -66,19 +66,30 @@ impl Polya {
         }
         let mut counts = Vec::from_iter(counts);
         counts.sort_unstable_by_key(|&(key, _)| key);
-        let mut histograms = vec![Histogram::default(); groups];
-        for ((group, count), times) in counts {
-            histograms[group].0.push((f64::from_bits(count), times / (outcomes / groups) as f64));
+        // Outcomes with the same counts, as most rare words have, have the same α.
+        let (mut histograms, mut known, mut group_of) =
+            (Vec::new(), HashMap::default(), Vec::new());
+        for own in counts.chunk_by(|a, b| a.0.0 == b.0.0) {
+            if own[0].0.0 != group_of.len() {
+                break;
+            }
+            let key = Vec::from_iter(own.iter().map(|&((_, count), times)| (count, times)));
+            group_of.push(*known.entry(key).or_insert_with_key(|key| {
+                let share = |&(count, times): &(u64, u64)| {
+                    (f64::from_bits(count), times as f64 / (outcomes / groups) as f64)
+                };
+                histograms.push(Histogram(key.iter().map(share).collect()));
+                histograms.len() - 1
+            }));
         }
-        if let Some(unseen) = histograms.iter().position(|histogram| histogram.0.is_empty()) {
-            return Err(Invalid::NeverSeen(unseen.into()).into());
+        if group_of.len() < groups {
+            return Err(Invalid::NeverSeen(group_of.len().into()).into());
         }
         let totals =
             Histogram(totals.into_iter().map(|(n, times)| (f64::from_bits(n), times)).collect());
         let longest = totals.0.last().map_or(1.0, |&(total, _)| total.max(1.0));
         let equations = Equations {
-            outcomes,
-            groups,
+            groups: Groups::new(group_of.into_iter().cycle().take(outcomes).collect()),
             of_alpha: |group: usize, alpha| -histograms[group].slope(alpha).ln(),
             of_total: |total| -totals.slope(total).ln(),
         };
@@ -121,7 +132,8 @@ impl Dirichlet {
         }
         let terms = (thetas.len() / groups) as f64;
         let of_alpha = |group: usize, alpha| digamma(alpha) - log_sums[group].value() / terms;
-        let equations = Equations { outcomes, groups, of_alpha, of_total: digamma };
+        let groups = Groups::new((0..groups).cycle().take(outcomes).collect());
+        let equations = Equations { groups, of_alpha, of_total: digamma };
         // This likelihood is concave, and so has one peak.
         highest(equations.peaks([0.5], MAX_CONCENTRATION, runtime)?, |_| Ok(0.0))
     }
@@ -165,7 +177,6 @@ impl OfRow for Seen {
 }
 
 /// Counts, each with how often it occurs, which is all that the likelihood depends on.
-#[derive(Clone, Default)]
 struct Histogram(Vec<(f64, f64)>);
 
 impl Histogram {
@@ -175,10 +186,23 @@ impl Histogram {
     }
 }
 
+/// The outcomes that share an α.
+struct Groups {
+    of_outcome: Vec<usize>,
+    sizes: Vec<f64>,
+}
+
+impl Groups {
+    fn new(of_outcome: Vec<usize>) -> Self {
+        let mut sizes = vec![0.0; of_outcome.iter().max().map_or(0, |last| last + 1)];
+        of_outcome.iter().for_each(|&group| sizes[group] += 1.0);
+        Self { of_outcome, sizes }
+    }
+}
+
 /// `of_alpha(group, α) = of_total(A)` for every group of outcomes. Both sides rise.
 struct Equations<F, G> {
-    outcomes: usize,
-    groups: usize,
+    groups: Groups,
     of_alpha: F,
     of_total: G,
 }
@@ -193,10 +217,10 @@ impl<F: Fn(usize, f64) -> f64 + Sync, G: Fn(f64) -> f64 + Sync> Equations<F, G> 
     ) -> Result<Vec<Peak>> {
         let (least, most) = (*limits().start(), max_total.ln());
         // Each group's ln(α / A), which changes little from one trial to the next.
-        let mut shares = vec![-(self.outcomes as f64).ln(); self.groups];
+        let mut shares = vec![-(self.groups.of_outcome.len() as f64).ln(); self.groups.sizes.len()];
         let at = |ln_total: f64, shares: &[f64]| {
-            let alpha = shares.iter().map(|share| (share + ln_total).exp());
-            Dirichlet::new(Vec::from_iter(alpha.cycle().take(self.outcomes)))
+            let alpha = |&group: &usize| (shares[group] + ln_total).exp();
+            Dirichlet::new(Vec::from_iter(self.groups.of_outcome.iter().map(alpha)))
         };
         let (mut peaks, mut low, mut was_rising) = (Vec::new(), least, true);
         for high in stops.into_iter().take_while(|&stop| stop < most).chain([most]) {
@@ -234,8 +258,8 @@ impl<F: Fn(usize, f64) -> f64 + Sync, G: Fn(f64) -> f64 + Sync> Equations<F, G> 
             share[0] = ln_alpha.unwrap_or_else(|limit| limit) - ln_total;
             Ok(())
         })?;
-        let sum = shares.iter().map(|share| share.exp()).sum::<Sum>().value();
-        Ok(-(sum * (self.outcomes / self.groups) as f64).ln())
+        let parts = shares.iter().zip(&self.groups.sizes).map(|(share, size)| share.exp() * size);
+        Ok(-parts.sum::<Sum>().value().ln())
     }
 }
 

@@ -15,6 +15,26 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | Count tokens, or read counts from CSV | [`Counts`], and [`CountTable`] for pairs |
+//! | Turn counts into probabilities | [`Estimator`], and [`Conditional`] for a table |
+//! | Score or draw outcomes and counts | [`Categorical`], [`Multinomial`], [`Polya`] |
+//! | State a prior, update it or fit it | [`Dirichlet`], [`Beta`], [`Polya::fit`] |
+//! | Draw the result | [`figures`] |
+//!
+//! Many rows are scored at once, on all cores:
+//!
+//! ```
+//! use tallygram::Runtime;
+//! use tallygram::stats::{Multinomial, Rows};
+//!
+//! let (rows, mut logs) = (Rows::dense(&[2, 1, 0, 3], 2)?, [0.0; 2]);
+//! Multinomial::new([0.5, 0.5])?.log_prob_batch(rows, &mut logs, &Runtime::default())?;
+//! assert!((logs[0].exp() - 0.375).abs() < 1e-12 && (logs[1].exp() - 0.125).abs() < 1e-12);
+//! # Ok::<(), tallygram::Error>(())
+//! ```
+//!
 //! Log-probabilities are natural logarithms, within 1e-9 × max(1, |value|) of the exact value for
 //! counts up to 1e15 and α from 1e-9 to 1e15. Entropies are in bits. A batch is a plain slice, row
 //! after row, and its results are written to another. No result depends on the number of threads.
@@ -29,6 +49,7 @@ mod estimator;
 pub mod figures;
 mod fit;
 mod invalid;
+mod labels;
 mod math;
 mod multinomial;
 mod polya;
@@ -41,14 +62,19 @@ mod zipf;
 pub use beta::Beta;
 pub use categorical::Categorical;
 pub use conditional::{Bayes, Conditional};
-pub use counts::{Counts, Labels};
+pub use counts::Counts;
 pub use dirichlet::Dirichlet;
 pub use estimator::{CountClass, Estimator};
 pub use fit::Symmetry;
-pub use invalid::{Invalid, MAX_VALUE, MIN_ALPHA, Outcome, SUM_TOLERANCE, name_outcomes};
+#[doc(hidden)]
+pub use invalid::name_outcomes;
+pub use invalid::{Invalid, MAX_VALUE, MIN_ALPHA, Outcome, SUM_TOLERANCE};
+pub use labels::Labels;
 pub use multinomial::Multinomial;
 pub use polya::Polya;
-pub use read::{TextTable, holds_counts};
+pub use read::TextTable;
+#[doc(hidden)]
+pub use read::holds_counts;
 pub use rows::{Count, Rows};
 pub(crate) use sampling::Generator;
 pub use sampling::Seed;

@@ -14,6 +14,9 @@ use crate::{Result, Runtime};
 /// Up to this many trials for each outcome, drawing them one by one is the faster way.
 const FEW_TRIALS: u64 = 20;
 
+/// With such a count the textbook formula is likely to lose its digits, and is not tried.
+const LARGE_COUNT: f64 = 1e6;
+
 /// P(n) = N! / Π n! × Π θⁿ. As a function of θ, this is the likelihood.
 ///
 /// The number of trials N is not part of it: a count vector has its own.
@@ -101,17 +104,19 @@ impl Multinomial {
         )
     }
 
-    fn log_prob_of_large(&self, entries: impl Entries, trials: f64) -> f64 {
+    fn log_prob_of_large(&self, entries: impl Entries) -> Result<f64, Invalid> {
+        let checked = entries.clone().map(|(outcome, count)| check_count(outcome, count));
+        let trials = checked.sum::<Result<Sum, _>>()?.value();
         let Categorical { weights, total_weight, .. } = &self.0;
         let (mut saddle, mut seen) = (Saddle::new(trials, total_weight.value()), Sum::default());
         for (outcome, count) in entries.filter(|&(_, count)| count > 0.0) {
             if weights[outcome] == 0.0 {
-                return f64::NEG_INFINITY;
+                return Ok(f64::NEG_INFINITY);
             }
             saddle.add(count, weights[outcome]);
             seen += weights[outcome];
         }
-        saddle.finish(total_weight.without(seen))
+        Ok(saddle.finish(total_weight.without(seen)))
     }
 }
 
@@ -125,6 +130,9 @@ impl OfRow for Multinomial {
     fn of(&self, entries: impl Entries) -> Result<f64, Invalid> {
         let (logs, mut trials, mut terms) = (self.0.logs(), Sum::default(), Sum::default());
         for (outcome, count) in entries.clone() {
+            if count > LARGE_COUNT {
+                return self.log_prob_of_large(entries);
+            }
             trials += check_count(outcome, count)?;
             // An impossible outcome may have a count of 0.
             let log = std::hint::select_unpredictable(count > 0.0, logs[outcome], 0.0);
@@ -135,7 +143,7 @@ impl OfRow for Multinomial {
         if is_precise(orderings + terms, orderings + terms.abs() + trials) {
             return Ok(orderings + terms);
         }
-        Ok(self.log_prob_of_large(entries, trials))
+        self.log_prob_of_large(entries)
     }
 }
 

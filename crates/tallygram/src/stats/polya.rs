@@ -2,7 +2,9 @@
 
 use super::categorical::{first_largest, variances};
 use super::invalid::check_count;
-use super::math::{Saddle, Sum, is_precise, ln_factorial, ln_gamma, small_whole};
+use super::math::{
+    Saddle, Sum, TABULATED, is_precise, ln_gamma, ln_gamma_over_factorial, small_whole,
+};
 use super::multinomial::apportion;
 use super::rows::{Entries, OfRow, Row};
 use super::sampling::{share_out, tail_sums};
@@ -132,9 +134,7 @@ impl<'a> Terms<'a> {
         if count == 0.0 {
             return 0.0;
         }
-        ln_gamma(self.prior.alpha()[outcome] + count)
-            - self.ln_gammas[outcome]
-            - ln_factorial(count)
+        ln_gamma_over_factorial(count, self.prior.alpha()[outcome]) - self.ln_gammas[outcome]
     }
 
     /// By Bayes' rule, P(m) = P(m | θ) p(θ) / p(θ | m) at any θ, and each of the three is a
@@ -181,9 +181,12 @@ impl OfRow for Terms<'_> {
             trials += count;
         }
         let (trials, concentration) = (trials.value(), self.prior.concentration());
-        let (orderings, ln_both) = (ln_factorial(trials), ln_gamma(concentration + trials));
-        let value = orderings + (ln_gamma(concentration) - ln_both) + terms.value();
-        if is_precise(value, 2.0 * (orderings + ln_both.abs()) + self.prior.density().magnitude) {
+        let whole = ln_gamma(concentration) - ln_gamma_over_factorial(trials, concentration);
+        let (value, outcomes) = (whole + terms.value(), self.outcomes() as f64);
+        // Only the counts whose factorials are looked up bring terms of their own size.
+        let sizes = concentration + outcomes + trials.min(outcomes * TABULATED as f64);
+        let magnitude = 2.0 * sizes * (1.0 + concentration + trials).ln();
+        if is_precise(value, magnitude + self.prior.density().magnitude) {
             return Ok(value);
         }
         Ok(self.log_prob_of_large(entries, trials))

@@ -16,14 +16,22 @@ impl Zipf {
     /// 1 / rank, so that every decade counts alike and the long tail does not decide alone.
     pub fn fit(counts: &Counts) -> Option<Self> {
         let seen = ranked(counts);
-        let points = || (1..).zip(&seen).map(|(rank, count)| (f64::from(rank), count.ln()));
-        let total: f64 = points().map(|(rank, _)| rank.recip()).sum();
-        let mean = |f: &dyn Fn(f64, f64) -> f64| {
-            points().map(|(rank, y)| f(rank.ln(), y) / rank).sum::<f64>() / total
-        };
-        let (mean_x, mean_y) = (mean(&|x, _| x), mean(&|_, y| y));
-        let exponent =
-            mean(&|x, y| (x - mean_x) * (mean_y - y)) / mean(&|x, _| (x - mean_x).powi(2));
+        // Welford's running means and sums of products, with weights.
+        let [mut total, mut mean_x, mut mean_y, mut spread, mut fall] = [0.0; 5];
+        let mut rank = 0.0f64;
+        for same in seen.chunk_by(|a, b| a == b) {
+            let y = same[0].ln();
+            for _ in same {
+                rank += 1.0;
+                let (x, weight) = (rank.ln(), rank.recip());
+                total += weight;
+                let (step, share) = (x - mean_x, weight / total);
+                (mean_x, mean_y) = (mean_x + share * step, mean_y + share * (y - mean_y));
+                spread += weight * step * (x - mean_x);
+                fall += weight * step * (mean_y - y);
+            }
+        }
+        let exponent = fall / spread;
         (seen.len() > 1).then(|| Self { exponent, scale: (mean_y + exponent * mean_x).exp() })
     }
 

@@ -3,10 +3,13 @@
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
-/// From here on, five terms of an asymptotic series give full precision.
-const ASYMPTOTIC: f64 = 20.0;
+use super::saddle::ATANH_SERIES;
 
-const TABULATED: usize = 2048;
+/// From here on, five terms of an asymptotic series give full precision.
+pub(super) const ASYMPTOTIC: f64 = 20.0;
+
+/// The factorials below this are looked up.
+pub(crate) const TABULATED: usize = 2048;
 static LN_FACTORIALS: LazyLock<[f64; TABULATED]> =
     LazyLock::new(|| std::array::from_fn(|n| ln_gamma(n as f64 + 1.0)));
 
@@ -20,7 +23,10 @@ pub(crate) fn ln_gamma(x: f64) -> f64 {
 
 /// ln x! − ln(√(2πx) (x / e)ˣ), for a large x.
 #[inline]
-fn stirling_series(x: f64) -> f64 {
+pub(super) fn stirling_series(x: f64) -> f64 {
+    if x > 1e4 {
+        return (12.0 * x).recip();
+    }
     let inverse = x.recip();
     let terms = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0];
     inverse * polynomial(inverse * inverse, terms)
@@ -44,6 +50,23 @@ pub(crate) fn small_whole(x: f64, limit: usize) -> Option<usize> {
 #[inline]
 pub(crate) fn ln_factorial(x: f64) -> f64 {
     small_whole(x, TABULATED).map_or_else(|| ln_gamma(x + 1.0), |n| LN_FACTORIALS[n])
+}
+
+/// ln Γ(n + α) − ln n!, in which nothing cancels however large n is.
+#[inline]
+pub(crate) fn ln_gamma_over_factorial(n: f64, alpha: f64) -> f64 {
+    if n < TABULATED as f64 {
+        return ln_gamma(n + alpha) - ln_factorial(n);
+    }
+    let (from, to, step) = (n + 1.0, n + alpha, alpha - 1.0);
+    let half = step / (from + to);
+    let ln_ratio = if half.abs() < 0.1 {
+        2.0 * half * (1.0 + half * half * polynomial(half * half, ATANH_SERIES))
+    } else {
+        (to / from).ln()
+    };
+    // Of Stirling's series, only the first term differs by as much as 1e-12.
+    (from - 0.5) * ln_ratio + step * (to.ln() - 1.0 - (12.0 * from * to).recip())
 }
 
 /// ln x! − (x ln x − x), which grows only as ln x.

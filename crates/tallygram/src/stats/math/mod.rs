@@ -7,7 +7,8 @@ mod saddle;
 mod sum;
 
 pub(super) use gamma::{
-    digamma, digamma_gap, digamma_rise, ln_factorial, ln_gamma, small_whole, stirling_rest,
+    TABULATED, digamma, digamma_gap, digamma_rise, ln_factorial, ln_gamma, ln_gamma_over_factorial,
+    small_whole, stirling_rest,
 };
 pub(super) use log_sum::weighted_log_sum;
 pub(super) use root::find_root;

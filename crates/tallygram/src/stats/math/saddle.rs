@@ -4,7 +4,9 @@
 //! x ln x − x out of every factorial by hand leaves only how far each count is from its mean. The
 //! Dirichlet and the Pólya are products of such multinomials, so they use this too.
 
-use super::gamma::polynomial;
+use std::f64::consts::TAU;
+
+use super::gamma::{ASYMPTOTIC, polynomial, stirling_series};
 use super::{Sum, stirling_rest};
 
 /// Whether a textbook formula, whose terms add up to `magnitude` without their signs, has kept
@@ -21,13 +23,15 @@ pub(crate) struct Saddle {
     total_count: f64,
     total_weight: f64,
     sum: Sum,
+    /// Of 2πn for large counts n, so that one logarithm serves many.
+    product: f64,
 }
 
 impl Saddle {
     pub(crate) fn new(total_count: f64, total_weight: f64) -> Self {
         let mut sum = Sum::default();
         sum += stirling_rest(total_count);
-        Self { scale: total_count / total_weight, total_count, total_weight, sum }
+        Self { scale: total_count / total_weight, total_count, total_weight, sum, product: 1.0 }
     }
 
     /// An outcome with a count and a weight above 0.
@@ -45,20 +49,33 @@ impl Saddle {
         let closeness = excess / (count + mean);
         // count × ln(count / mean) − excess
         let deviance = if closeness.abs() < 0.1 {
-            let square = closeness * closeness;
-            closeness * (excess + 2.0 * count * square * polynomial(square, ATANH_SERIES))
+            let (square, [first, second, third, ..]) = (closeness * closeness, ATANH_SERIES);
+            // Large counts lie close to their means, where three terms are as good as all.
+            let series = match square < 1e-4 {
+                true => polynomial(square, [first, second, third]),
+                false => polynomial(square, ATANH_SERIES),
+            };
+            closeness * (excess + 2.0 * count * square * series)
         } else if weight.is_normal() && (count / mean).is_normal() {
             count * (count / mean).ln() - excess
         } else {
             let ln_scale = self.total_count.ln() - self.total_weight.ln();
             count * (count.ln() - ln_scale - ln_weight()) - excess
         };
-        self.sum += -(deviance + stirling_rest(count));
+        if count < ASYMPTOTIC {
+            self.sum += -(deviance + stirling_rest(count));
+            return;
+        }
+        self.sum += -(deviance + stirling_series(count));
+        self.product *= TAU * count;
+        if self.product > 1e150 {
+            self.sum += -0.5 * std::mem::replace(&mut self.product, 1.0).ln();
+        }
     }
 
     /// The result, given the weight of all the outcomes that were not added and have no count.
     pub(crate) fn finish(self, unseen_weight: f64) -> f64 {
-        self.sum.value() - self.scale * unseen_weight
+        self.sum.value() - 0.5 * self.product.ln() - self.scale * unseen_weight
     }
 }
 

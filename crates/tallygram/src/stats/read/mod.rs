@@ -1,7 +1,8 @@
 //! Counts from files: counted from text, or read from tables that hold them.
 
-mod sheet;
+mod columns;
+mod scan;
 mod text;
 
-pub use sheet::holds_counts;
+pub use columns::holds_counts;
 pub use text::TextTable;

@@ -1,21 +1,14 @@
 //! Counts tokens, and pairs of things, in text.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use crate::input::{Block, Input, Reader, Skipped};
+use super::scan::{SPACE_ID, START_ID, scan};
+use crate::input::{Input, Skipped};
 use crate::stats::{CountTable, Counts, Labels};
-use crate::text::{
-    SENTENCE_END, SENTENCE_START, SPACE, Separators, Split, Tokenizer, Tokens, VocabularyBuilder,
-};
-use crate::{Problem, Result, Runtime};
-
-/// Every thread numbers these first. The first two are dropped wherever the text has them.
-const RESERVED: [&str; 3] = [SENTENCE_START, SENTENCE_END, SPACE];
-const START_ID: u32 = 0;
-const END_ID: u32 = 1;
-const SPACE_ID: u32 = 2;
+use crate::text::{SENTENCE_START, Tokenizer, Tokens};
+use crate::{Result, Runtime};
 
 /// A table that can be counted from text. Its columns are tokens, in the order of their spelling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,17 +38,20 @@ impl Counts {
             }
         })?;
         let mut totals = vec![0; text.tokens.len()];
-        for (counts, places) in &text.parts {
+        for (counts, places) in text.parts {
             places.iter().zip(counts).for_each(|(&place, count)| totals[place] += count);
         }
-        let mut seen: Vec<_> =
-            text.tokens.into_iter().zip(totals).filter(|&(_, n)| n > 0).collect();
-        seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let values = seen.iter().map(|&(_, count)| count as f64).collect();
-        Ok((
-            Self { labels: seen.into_iter().map(|(token, _)| token).collect(), values },
-            text.skipped,
-        ))
+        // Most tokens have one of a few counts, and are in order among their equals already.
+        let mut by_count = BTreeMap::<u64, Vec<usize>>::new();
+        for (place, count) in totals.into_iter().enumerate().filter(|&(_, count)| count > 0) {
+            by_count.entry(count).or_default().push(place);
+        }
+        let mut counts = Self::default();
+        for (count, places) in by_count.into_iter().rev() {
+            places.iter().for_each(|&place| counts.labels.push_distinct(&text.tokens[place]));
+            counts.values.resize(counts.labels.len(), count as f64);
+        }
+        Ok((counts, text.skipped))
     }
 }
 
@@ -103,25 +99,37 @@ impl CountTable {
 }
 
 /// Numbers the rows and the columns that occur. A cell may come once from each thread.
-fn assemble(kind: TextTable, tokens: &[String], mut cells: Vec<(u64, usize, u64)>) -> CountTable {
+fn assemble(kind: TextTable, tokens: &Labels, mut cells: Vec<(u64, usize, u64)>) -> CountTable {
     cells.sort_unstable();
     let mut occurs = vec![false; tokens.len()];
     cells.iter().for_each(|&(_, token, _)| occurs[token] = true);
     let mut columns = Labels::default();
-    let column_of =
-        |(token, occurs): (&String, bool)| if occurs { columns.intern(token) } else { 0 };
-    let column_of: Vec<_> = tokens.iter().zip(occurs).map(column_of).collect();
+    let number = |(token, occurs)| {
+        if occurs {
+            columns.push_distinct(token);
+        }
+        columns.len().saturating_sub(1)
+    };
+    let column_of = Vec::from_iter(tokens.iter().zip(occurs).map(number));
     let mut rows = match kind {
-        TextTable::Transitions => [SENTENCE_START].into_iter().chain(columns.iter()).collect(),
+        TextTable::Transitions => {
+            Labels::distinct([SENTENCE_START].into_iter().chain(columns.iter()))
+        }
         _ => Labels::default(),
     };
     let mut numbered = Vec::with_capacity(cells.len());
     for in_row in cells.chunk_by(|a, b| a.0 == b.0) {
         let key = in_row[0].0;
+        let mut new_row = |label: Option<u64>| {
+            let row = rows.len();
+            rows.push_distinct(itoa::Buffer::new().format(label.unwrap_or(row as u64 + 1)));
+            row
+        };
         let (row, letters) = match kind {
-            TextTable::Transitions => (rows.intern(&tokens[key as usize]), 1),
-            TextTable::WordLengths => (rows.intern(&key.to_string()), key),
-            TextTable::Sentences => (rows.intern(&(rows.len() + 1).to_string()), 1),
+            TextTable::Transitions if tokens[key as usize] == *SENTENCE_START => (0, 1),
+            TextTable::Transitions => (1 + column_of[key as usize], 1),
+            TextTable::WordLengths => (new_row(Some(key)), key),
+            TextTable::Sentences => (new_row(None), 1),
         };
         // Whole counts are added before they are divided, so that threads change no digit.
         numbered.extend(in_row.chunk_by(|a, b| a.1 == b.1).map(|same| {
@@ -133,93 +141,15 @@ fn assemble(kind: TextTable, tokens: &[String], mut cells: Vec<(u64, usize, u64)
 }
 
 fn letters_by_length(words: &Counts) -> CountTable {
-    let letters: BTreeSet<_> = words.labels().iter().flat_map(str::chars).collect();
-    let letters = Vec::from_iter(letters);
-    let mut cells = Vec::new();
+    let mut counts = HashMap::<_, u64>::default();
     for (word, &count) in words.labels().iter().zip(words.values()) {
         let length = word.chars().count() as u64;
-        let place = |letter| letters.partition_point(|&other| other < letter);
-        cells.extend(word.chars().map(|letter| (length, place(letter), count as u64)));
+        word.chars()
+            .for_each(|letter| *counts.entry((length, letter)).or_default() += count as u64);
     }
-    let letters = Vec::from_iter(letters.iter().map(char::to_string));
-    assemble(TextTable::WordLengths, &letters, cells)
-}
-
-struct Scanned<T> {
-    /// In the order of their spelling.
-    tokens: Vec<String>,
-    /// What each thread gathered, and the place among `tokens` of each of its ids.
-    parts: Vec<(T, Vec<usize>)>,
-    skipped: Skipped,
-}
-
-#[derive(Default)]
-struct Worker<T> {
-    block: Block,
-    spaced: String,
-    split: Split,
-    ids: Vec<u32>,
-    sentence: Vec<u32>,
-    vocabulary: VocabularyBuilder,
-    gathered: T,
-    sentences: u64,
-    skipped: Skipped,
-}
-
-/// Shows `visit` every sentence as ids, with a number that sorts sentences as the text does.
-fn scan<T: Default + Send>(
-    input: &Input,
-    tokenizer: &Tokenizer,
-    runtime: &Runtime,
-    visit: impl Fn(&mut T, u64, &[u32]) + Sync,
-) -> Result<Scanned<T>> {
-    let mut reader = Reader::new(input, runtime, "counting");
-    let (request, mut blocks) = (reader.request(), 0u64..);
-    let next = |worker: &mut Worker<T>| Ok(reader.read(&mut worker.block)?.and(blocks.next()));
-    let work = |worker: &mut Worker<T>, block: u64, (): &mut ()| {
-        let Worker { split, ids, sentence, vocabulary, .. } = worker;
-        let decoded = worker.block.decode(&request)?;
-        worker.skipped += decoded.skipped;
-        let text = tokenizer.spaced_records(decoded, &mut worker.spaced).as_bytes();
-        split.run(text, Separators::Text);
-        RESERVED
-            .iter()
-            .try_for_each(|token| vocabulary.intern(token.as_bytes()).map(drop))
-            .and_then(|()| vocabulary.intern_all(text, split.spans(), ids))
-            .map_err(|problem| input.error(problem))?;
-        let mut start = 0;
-        for (place, &end) in (block << 32..).zip(split.line_ends()) {
-            let line = &ids[std::mem::replace(&mut start, end as usize)..end as usize];
-            sentence.clear();
-            sentence.extend(line.iter().filter(|&&id| id > END_ID));
-            worker.sentences += u64::from(!sentence.is_empty());
-            visit(&mut worker.gathered, place, sentence);
-        }
-        Ok(())
-    };
-    let workers = runtime.pipeline(next, work, |()| Ok(()))?;
-    if workers.iter().all(|worker| worker.sentences == 0) {
-        return Err(input.error(Problem::NoSentences));
-    }
-    Ok(merge(workers))
-}
-
-fn merge<T>(workers: Vec<Worker<T>>) -> Scanned<T> {
-    let (mut words, mut places) = (Vec::new(), Vec::new());
-    for (index, worker) in workers.iter().enumerate() {
-        let vocabulary = worker.vocabulary.view();
-        let keyed = |(word, id)| (vocabulary.sort_key(id), word, index, id as usize);
-        words.extend(vocabulary.words().zip(0..).map(keyed));
-        places.push(vec![0; vocabulary.len()]);
-    }
-    words.sort_unstable();
-    let mut tokens = Vec::new();
-    for same in words.chunk_by(|a, b| a.1 == b.1) {
-        same.iter().for_each(|&(_, _, worker, id)| places[worker][id] = tokens.len());
-        tokens.push(String::from_utf8_lossy(same[0].1).into_owned());
-    }
-    let mut skipped = Skipped::default();
-    workers.iter().for_each(|worker| skipped += worker.skipped);
-    let parts = workers.into_iter().map(|worker| worker.gathered).zip(places).collect();
-    Scanned { tokens, parts, skipped }
+    let letters = Vec::from_iter(BTreeSet::from_iter(counts.keys().map(|&(_, letter)| letter)));
+    let place = |letter| letters.partition_point(|&other| other < letter);
+    let cells = counts.into_iter().map(|((length, letter), count)| (length, place(letter), count));
+    let labels = Labels::distinct(letters.iter().map(char::to_string));
+    assemble(TextTable::WordLengths, &labels, cells.collect())
 }

@@ -96,15 +96,16 @@ struct Table<'a> {
 impl<'a> Table<'a> {
     fn new<const N: usize>(sheet: &'a Sheet, has_header: bool) -> Result<Self, Problem> {
         let (first, rest) = sheet.rows.split_first().ok_or(Problem::NoCounts)?;
-        let width = first.width();
-        let is_number = |column| is_number(sheet, first.cell(column));
+        let width = first.width;
+        let is_number = |column| is_number(sheet, sheet.cell(first, column));
         // A grid's labels may be numbers, so a label before several numbers opens a header too.
         let is_grid_header = width > 2 && !is_number(0) && (1..width).all(is_number);
         // So may those in a row of labels over a row of counts, such as the faces of a die.
         let is_across = N == 1 && width > 2 && rest.len() == 1 && (0..width).all(is_number);
         let has_header = has_header || !is_number(width - 1) || is_grid_header || is_across;
-        let name =
-            |at| if has_header { first.cell(at).trim().to_owned() } else { (at + 1).to_string() };
+        let name = |at| {
+            if has_header { sheet.cell(first, at).trim().to_owned() } else { (at + 1).to_string() }
+        };
         let rows = if has_header { rest } else { &sheet.rows };
         if rows.is_empty() {
             return Err(Problem::NoCounts);
@@ -137,12 +138,16 @@ impl<'a> Table<'a> {
     fn infer_layout<const N: usize>(&self) -> Result<Layout<N>, Problem> {
         // By most of its cells, so that a slip in one is reported as such.
         let is_numeric = |&column: &usize| {
-            let cells =
-                self.rows.iter().map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
+            let cells = self
+                .rows
+                .iter()
+                .map(|row| self.sheet.cell(row, column))
+                .filter(|cell| !cell.is_empty());
             cells.map(|cell| if is_number(self.sheet, cell) { 1 } else { -1 }).sum::<i64>() >= 0
         };
-        let is_used =
-            |&column: &usize| self.rows.iter().any(|row| !row.cell(column).trim().is_empty());
+        let is_used = |&column: &usize| {
+            self.rows.iter().any(|row| !self.sheet.cell(row, column).trim().is_empty())
+        };
         let used = Vec::from_iter((0..self.names.len()).filter(is_used));
         let (numeric, textual): (Vec<_>, Vec<_>) = used.iter().copied().partition(is_numeric);
         let list =
@@ -162,7 +167,8 @@ impl<'a> Table<'a> {
             let counts = Vec::from_iter((0..self.names.len()).filter(is_count));
             // Labels that repeat belong to a list, whose other labels are numbers.
             let mut seen = HashSet::new();
-            let repeats = |column| !self.rows.iter().all(|row| seen.insert(row.cell(column)));
+            let repeats =
+                |column| !self.rows.iter().all(|row| seen.insert(self.sheet.cell(row, column)));
             (!counts.is_empty() && !label.is_some_and(repeats))
                 .then_some(Layout::Grid { label, counts })
         };
@@ -208,8 +214,8 @@ impl<'a> Table<'a> {
             let value = count.map_or(Ok(1.0), |column| self.count(row, column));
             let checked = value.and_then(|value| self.check_row(row, &labels).map(|()| value));
             let Some(value) = self.unless_skipped(checked)? else { continue };
-            add(labels.map(|column| row.cell(column)), value)?;
-            entries.push((row, row.cell(labels[0]), value));
+            add(labels.map(|column| self.sheet.cell(row, column)), value)?;
+            entries.push((row, self.sheet.cell(row, labels[0]), value));
         }
         self.check_no_total(&entries)?;
         Ok((self.rows.len() - entries.len()) as u64)
@@ -227,7 +233,7 @@ impl<'a> Table<'a> {
         for row in self.rows {
             *rows_read += 1;
             // Pivot tables leave a cell empty for 0, but never a whole row.
-            let is_empty = |&column: &usize| row.cell(column).trim().is_empty();
+            let is_empty = |&column: &usize| self.sheet.cell(row, column).trim().is_empty();
             let has_counts = !counts.iter().all(is_empty);
             let entry = |column: &usize| {
                 let value =
@@ -240,7 +246,7 @@ impl<'a> Table<'a> {
             let Some(entries) = self.unless_skipped(entries)? else { continue };
             self.check_no_total(&entries)?;
             let number = rows_read.to_string();
-            let label = label.map(|at| row.cell(at));
+            let label = label.map(|at| self.sheet.cell(row, at));
             for &(_, name, value) in &entries {
                 let label_at = |at| if at + 1 == N { name } else { label.unwrap_or(&number) };
                 add(std::array::from_fn(label_at), value)?;
@@ -256,7 +262,7 @@ impl<'a> Table<'a> {
     }
 
     fn count(&self, row: &SheetRow, column: usize) -> Result<f64> {
-        let cell = row.cell(column);
+        let cell = self.sheet.cell(row, column);
         let count = self.sheet.number(cell).and_then(|number| {
             let count = number.filter(|count| (0.0..=MAX_VALUE).contains(count));
             count.ok_or_else(|| Problem::NotACount(cell.chars().take(60).collect()))
@@ -265,8 +271,8 @@ impl<'a> Table<'a> {
     }
 
     fn check_row(&self, row: &SheetRow, labels: &[usize]) -> Result<()> {
-        let (expected, found) = (self.names.len(), row.width());
-        let problem = match labels.iter().find(|&&column| row.cell(column).is_empty()) {
+        let (expected, found) = (self.names.len(), row.width);
+        let problem = match labels.iter().find(|&&column| self.sheet.cell(row, column).is_empty()) {
             _ if found > expected => Problem::TooManyFields { expected, found },
             Some(&column) => Problem::MissingLabel(self.names[column].clone()),
             None => return Ok(()),
