@@ -1,7 +1,7 @@
 //! Alignment models, links, parallel text, and fast_align's table.
 
 use tallygram::Result;
-use tallygram::align::fast_align::{Flags, write_table};
+use tallygram::align::fast_align::{self, Flags};
 use tallygram::align::{
     AlignOptions, Aligner, Columns, Decoding, Direction, Gold, Lexicon, LexiconOptions, LinkGrid,
     LinkedPairs, Links, PairFiles, Pairs, Placement, Symmetrization,
@@ -10,7 +10,7 @@ use tallygram::input::{Input, InputOptions};
 use tallygram::stats::Estimator;
 use tallygram::text::Tokenizer;
 
-use crate::{TEXTS, choice, input, options_and_file, output, runtime};
+use crate::{TEXTS, choice, input, options_and_file, runtime};
 
 fn known_pairs(tokenizer: &Tokenizer) -> Result<Pairs> {
     let translations = ["le chat dort sur le tapis", "Le chien court", "un", TEXTS[3], "un chat"];
@@ -40,7 +40,8 @@ pub fn table(table: &Input, reverse: bool) -> Result<()> {
         Flags { reverse, iterations: 1, tension, optimize_tension: false, null, alpha: None };
     let aligner = flags.read_table(table, &runtime())?;
     apply(&aligner)?;
-    write_table(&aligner, -4.0, output("table")?)
+    fast_align::table(&Lexicon::of_model(&aligner, Default::default())?, -4.0).for_each(drop);
+    Ok(())
 }
 
 pub fn links(bytes: &[u8]) -> Result<()> {
@@ -53,8 +54,9 @@ pub fn links(bytes: &[u8]) -> Result<()> {
     _ = Symmetrization::ALL[choice(bytes, 5) as usize].apply(&links, &other);
     let gold = Gold::read(&gold, &runtime)?;
     for placement in [Placement::First, Placement::Last] {
-        _ = gold.accuracy(&links, None, placement);
-        _ = gold.by_frequency(&links, &pairs, placement);
+        _ = gold
+            .compare(&links, placement)
+            .map(|both| (both.accuracy(), both.by_frequency(&pairs)));
         _ = LinkGrid::of(&pairs, None, &links, Some(&gold), placement)
             .map(|grid| grid.verdict(0, 0));
     }

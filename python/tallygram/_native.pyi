@@ -451,6 +451,7 @@ class Counts:
     def to_numpy(self) -> _Floats: ...
     def items(self) -> list[tuple[str, float]]: ...
     def most_common(self, top: int = 10) -> list[tuple[str, float]]: ...
+    def align(self, other: Counts) -> tuple[Counts, Counts]: ...
     def distribution(self) -> Categorical: ...
     def estimate(
         self,
@@ -470,6 +471,7 @@ class Counts:
 
 class _Grid:
     def to_numpy(self) -> _Floats: ...
+    def seen(self) -> tuple[NDArray[np.intp], NDArray[np.intp], _Floats]: ...
     def plot(self, top: int = 40) -> Figure: ...
     def __getitem__(self, pair: tuple[object, object], /) -> float: ...
 
@@ -609,7 +611,8 @@ class TermCounts:
 
 # Word alignment
 
-_Pairs: TypeAlias = Iterable[Sequence[_Text | None]] | _Input
+_Pairs: TypeAlias = Iterable[Sequence[_Text | None] | Mapping[str, object]] | _Input
+_Flaw: TypeAlias = Literal["empty", "copied", "unrelated", "partial", "shuffled", "repeated"]
 _Links: TypeAlias = Iterable[Iterable[Sequence[int]]] | _Path
 _Direction: TypeAlias = Literal["both", "forward", "reverse"]
 _Symmetrization: TypeAlias = Literal[
@@ -621,7 +624,13 @@ class _Directing(_Resources, total=False):
 
 class _Pairing(_Directing, total=False):
     target: _Input | None
-    columns: Sequence[int] | None
+    columns: Sequence[int] | Sequence[str] | None
+
+class _Judging(_Resources, total=False):
+    target: _Input | None
+    columns: Sequence[int] | Sequence[str] | None
+    min_score: float | None
+    allow: _Flaw | Iterable[_Flaw] | None
 
 class _Drawing(_Directing, total=False):
     method: _Symmetrization | None
@@ -647,6 +656,7 @@ class Aligner:
         self, pairs: _Pairs, **options: Unpack[_Linking]
     ) -> list[dict[tuple[int, int], float]]: ...
     def score(self, pairs: _Pairs, **options: Unpack[_Pairing]) -> _Floats: ...
+    def flaws(self, pairs: _Pairs, **options: Unpack[_Judging]) -> list[_Flaw | None]: ...
     def lexicon(
         self,
         *,

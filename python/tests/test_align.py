@@ -43,6 +43,8 @@ def test_every_form_of_pairs_gives_the_same_links():
     Path("source").write_text("\n".join(SOURCES))
     Path("target").write_text("\n".join(TARGETS))
     frame = pd.DataFrame({"en": [source or None for source in SOURCES], "fr": TARGETS})
+    records = [{"translation": {"en": source or None, "fr": target}} for source, target in PAIRS]
+    pl.DataFrame(records).write_parquet("set.parquet")
     aligner = tg.Aligner.train(iter(PAIRS))
     for pairs, options in [
         (LINES, {}),
@@ -50,6 +52,10 @@ def test_every_form_of_pairs_gives_the_same_links():
         ([f"id\t{target}\t{source}" for source, target in PAIRS], {"columns": (2, 1)}),
         (frame.itertuples(index=False), {}),
         (frame["en"], {"target": frame["fr"]}),
+        (frame, {"columns": ("en", "fr")}),
+        (pl.DataFrame({"fr": TARGETS, "en": SOURCES}), {"columns": ["en", "fr"]}),
+        (records, {"columns": ("translation.en", "translation.fr")}),
+        (Path("set.parquet"), {"columns": ("translation.en", "translation.fr")}),
         (pl.Series(SOURCES), {"target": TARGETS}),
         (Path("source"), {"target": tg.Files("target")}),
     ]:
@@ -59,13 +65,24 @@ def test_every_form_of_pairs_gives_the_same_links():
 
 def test_scores_and_the_lexicon():
     aligner = tg.Aligner.train(PAIRS * 20)
-    good, bad = aligner.score(
-        [("the red house", "la maison rouge"), ("the red house", "une fleur")]
-    )
+    good, bad = aligner.score([("a flower", "une fleur"), ("the house", "une fleur")])
     assert good > max(bad, 0)
     assert next(iter(aligner.lexicon()["house"])) == "maison"
     assert sum(aligner.lexicon(direction="reverse")["fleur"].values()) == pytest.approx(1)
     assert "&lt;b&gt;" in aligner.plot("<b> house", "maison").to_svg()
+
+
+def test_flaws_are_those_by_which_the_command_filters_parquet():
+    lines = (Path(__file__).parents[2] / "examples/harbour.pairs").read_text("utf-8").splitlines()
+    pairs = [line.split(" ||| ") for line in [*lines, lines[0]]] + [["the quay", None]]
+    frame = pl.DataFrame([{"id": 7, "pair": {"en": en, "fr": fr}} for en, fr in pairs])
+    frame.write_parquet("all.parquet")
+    command("filter", "all.parquet", "--columns", "pair.en,pair.fr", "-o", "kept.parquet")
+    aligner = tg.Aligner.train(pairs, tokens="words")
+    flaws = aligner.flaws(pairs)
+    assert flaws == [None] * 24 + ["unrelated", "repeated", "empty"]
+    assert pl.read_parquet("kept.parquet").equals(frame.head(24))
+    assert aligner.flaws(pairs, allow="repeated", min_score=-99)[-2:] == [None, "empty"]
 
 
 def test_the_directions_combine_as_symmetrize_does():

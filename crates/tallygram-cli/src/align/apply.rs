@@ -19,7 +19,7 @@ use crate::session::Session;
 pub struct Apply {
     /// A model that `align train -o` saved
     model: PathBuf,
-    /// Lines of `source ||| target`, or with a tab between the two, or - for standard input
+    /// Lines of `source ||| target` or of TSV; records, with --columns; or - for standard input
     pairs: PathBuf,
     #[command(flatten)]
     decoding: DecodingArgs,
@@ -38,7 +38,7 @@ impl Apply {
         let (unseen, mut skipped) =
             (Runtime { progress: None, ..runtime.clone() }, Skipped::default());
         files.for_each_batch(aligner.tokenizer(), &runtime, |pairs| {
-            skipped += pairs.skipped;
+            skipped += pairs.skipped();
             rows::write_alignments(
                 &aligner.align(pairs, &decoding, &unseen)?,
                 session.wants_json(),

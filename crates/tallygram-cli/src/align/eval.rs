@@ -40,9 +40,9 @@ impl Eval {
         let files =
             self.by_frequency.as_ref().map(|path| self.input.open(path, others)).transpose()?;
         let (gold, links) = (read_gold(&self.gold, &runtime)?, read_links(&self.links, &runtime)?);
-        let accuracy = gold.accuracy(&links, None, self.placement.get())?;
-        let (lines, mut report) =
-            (gold.locate(&links, None, self.placement.get())?, Report::default());
+        let comparison = gold.compare(&links, self.placement.get())?;
+        let (lines, accuracy) = (comparison.pairs(), comparison.accuracy());
+        let mut report = Report::default();
         report
             .add(
                 "pairs",
@@ -64,11 +64,7 @@ impl Eval {
             );
         }
         let Some(files) = files else { return session.print(&report) };
-        let classes = gold.by_frequency(
-            &links,
-            &read_pairs(&files, &self.tokens, session)?,
-            self.placement.get(),
-        )?;
+        let classes = comparison.by_frequency(&read_pairs(&files, &self.tokens, session)?)?;
         let names = Vec::from_iter(classes.iter().map(name));
         let rows = classes.iter().zip(&names).map(
             |(FrequencyClass { occurrences, accuracy, .. }, name)| {

@@ -2,8 +2,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::align::fast_align::{Flags, write_table};
-use tallygram::align::{Aligner, Columns, Decoding, Link, PairFiles, Pairs};
+use tallygram::align::fast_align::{self, Flags};
+use tallygram::align::{Aligner, Columns, Decoding, Lexicon, Link, PairFiles, Pairs};
 use tallygram::input::{Format, Input, InputOptions};
 use tallygram::store::Output;
 use tallygram::text::Tokenizer;
@@ -144,6 +144,18 @@ impl FastAlign {
         session.say(format_args!("        perplexity: {}", bits.exp2() as f32));
         Ok(())
     }
+}
+
+fn write_table(aligner: &Aligner, beam: f64, mut output: Output) -> Result<()> {
+    let lexicon = Lexicon::of_model(aligner, Default::default())?;
+    rows::write(
+        fast_align::table(&lexicon, beam),
+        &mut output,
+        |(word, translation, log), row| {
+            let _ = write!(row, "{word}\t{translation}\t{log}");
+        },
+    )?;
+    output.finish()
 }
 
 struct Printer<'a> {

@@ -2,27 +2,27 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
-use serde::Serialize;
 use tallygram::align::{self, Aligner, Direction, LexiconOptions, LinkedPairs, Translation};
 use tallygram::stats::Estimator;
-use tallygram::store::Output;
 use tallygram::{Error, Result};
 
 use super::pair_args::{PairArgs, PlacementArgs, read_links, read_pairs, text_options};
-use super::rows;
 use crate::args::{TokenArgs, parse};
-use crate::row::{push_json, push_number};
+use crate::docs::rows::{Rows, Value};
 use crate::session::Session;
 
-/// Print a dictionary as TSV: that of a model, or one counted from given links (Model 0)
+/// Print a dictionary: that of a model, or one counted from given links (Model 0)
 #[derive(Args)]
 #[command(group = text_options().requires("links"))]
 #[command(after_help = "Examples:\n  tallygram align lexicon model.tga --top 3\n  \
-    tallygram align lexicon pairs.txt --links links.txt --alpha 0.01")]
+    tallygram align lexicon pairs.txt --links links.txt --alpha 0.01 -o words.csv")]
 pub struct Lexicon {
     /// A model, or with --links parallel text
     #[arg(value_name = "MODEL|PAIRS")]
     source: PathBuf,
+    /// Write here instead of to standard output: .csv, .tsv or .jsonl
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
     /// The most translations of one word [default: all that were linked]
     #[arg(long, value_name = "K")]
     top: Option<NonZero<usize>>,
@@ -66,7 +66,7 @@ impl Lexicon {
         };
         let (runtime, placement) = (session.runtime(), self.placement.get());
         let Some(links) = &self.links else {
-            let output = Output::create("-".as_ref(), [&*self.source])?;
+            let output = Rows::create(&self.output, [&*self.source], session)?;
             return print(
                 &align::Lexicon::of_model(&Aligner::open(&self.source, &runtime)?, options)?,
                 output,
@@ -76,7 +76,7 @@ impl Lexicon {
         let estimator = self.estimator()?;
         let others = [links].into_iter().chain(&self.dev).map(PathBuf::as_path);
         let files = self.input.open(&self.source, others.clone())?;
-        let output = Output::create("-".as_ref(), files.paths().chain(others))?;
+        let output = Rows::create(&self.output, files.paths().chain(others), session)?;
         let read = |files, links| {
             Ok::<_, Error>((
                 read_pairs(&files, &self.tokens, session)?,
@@ -115,38 +115,16 @@ impl Lexicon {
     }
 }
 
-#[derive(Serialize)]
-struct Row<'a> {
-    word: Option<&'a str>,
-    translation: &'a str,
-    probability: f32,
-    count: f32,
-}
-
-fn print(lexicon: &align::Lexicon, mut output: Output, session: &Session) -> Result<()> {
+fn print(lexicon: &align::Lexicon, mut rows: Rows, session: &Session) -> Result<()> {
     session.clear_progress();
-    if !session.wants_json() {
-        output.write(b"word\ttranslation\tprobability\tcount\n")?;
+    rows.start(&["word", "translation", "probability", "count"])?;
+    for Translation { word, translation, probability, count } in lexicon.entries() {
+        rows.push([
+            word.map_or(Value::Missing, Value::Text),
+            Value::Text(translation),
+            Value::Number(probability),
+            if count.fract() == 0.0 { Value::Count(count as usize) } else { Value::Number(count) },
+        ])?;
     }
-    rows::write(
-        lexicon.entries(),
-        &mut output,
-        |Translation { word, translation, probability, count }, row| {
-            let (probability, count) = (probability as f32, count as f32);
-            if session.wants_json() {
-                return push_json(row, Row { word, translation, probability, count });
-            }
-            for word in [word.unwrap_or_default(), translation] {
-                match word.contains('"') {
-                    true => row
-                        .extend_from_slice(format!("\"{}\"", word.replace('"', "\"\"")).as_bytes()),
-                    false => row.extend_from_slice(word.as_bytes()),
-                }
-                row.push(b'\t');
-            }
-            push_number(row, probability);
-            row.push(b'\t');
-            push_number(row, count);
-        },
-    )
+    rows.finish(session)
 }

@@ -4,6 +4,7 @@ mod apply;
 mod decoding_args;
 mod eval;
 mod fast_align;
+mod filter;
 mod lexicon;
 mod pair_args;
 mod rows;
@@ -22,6 +23,7 @@ use crate::session::Session;
 pub enum Command {
     Train(train::Train),
     Apply(apply::Apply),
+    Filter(filter::Filter),
     Eval(eval::Eval),
     Sweep(sweep::Sweep),
     Lexicon(lexicon::Lexicon),
@@ -34,6 +36,7 @@ impl Command {
         match self {
             Self::Train(command) => command.run(session),
             Self::Apply(command) => command.run(session),
+            Self::Filter(command) => command.run(session),
             Self::Eval(command) => command.run(session),
             Self::Sweep(command) => command.run(session),
             Self::Lexicon(command) => command.run(session),

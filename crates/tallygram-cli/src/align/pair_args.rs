@@ -4,31 +4,28 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use tallygram::align::{Columns, Gold, Links, PairFiles, Pairs, Placement};
-use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
+use tallygram::input::{Input, InputOptions};
 use tallygram::text::Tokenizer;
 use tallygram::{Result, Runtime};
 
-use crate::args::{TokenArgs, check_stdin_once, parse, parse_format};
+use crate::args::{InputArgs, TokenArgs, check_stdin_once, parse};
 use crate::session::Session;
 
 #[derive(Args)]
-#[command(next_help_heading = "Input")]
+#[command(
+    next_help_heading = "Input",
+    mut_arg("skip_invalid", |arg| arg.help("Take a line that cannot be read for an empty pair, and count it, instead of stopping")),
+    mut_arg("field", |arg| arg.help("With --target, the field of each file's records that holds its side"))
+)]
 pub struct PairArgs {
     /// The target sentences, where the first file has only the source sentences
     #[arg(long, value_name = "FILE")]
     target: Option<PathBuf>,
-    /// The source's and the target's field, from 1 up, where a line has more than two
+    /// The source's and the target's field: by name in records or under a header, or from 1 up in lines
     #[arg(long, value_name = "S,T", value_parser = parse::<Columns>, conflicts_with = "target")]
     columns: Option<Columns>,
-    /// text or tsv, perhaps with .gz, .zst, .xz or .bz2 [default: by extension]
-    #[arg(long, value_parser = parse_format)]
-    format: Option<(Format, Option<Compression>)>,
-    /// The encoding of files without a byte-order mark, such as windows-1252
-    #[arg(long, default_value = "utf-8", value_name = "NAME", value_parser = parse::<Encoding>)]
-    encoding: Encoding,
-    /// Give a line that cannot be read no links, and count it, instead of stopping
-    #[arg(long)]
-    skip_invalid: bool,
+    #[command(flatten)]
+    reading: InputArgs,
 }
 
 impl PairArgs {
@@ -46,31 +43,33 @@ impl PairArgs {
     }
 
     pub fn open_joined(&self, path: &Path) -> Result<PairFiles> {
-        Ok(PairFiles::Joined(self.input(path)?, self.columns.unwrap_or_default()))
+        Ok(PairFiles::Joined(self.input(path)?, self.columns.clone().unwrap_or_default()))
     }
 
     fn input(&self, path: &Path) -> Result<Input> {
-        let options = InputOptions {
-            format: self.format.map(|(format, _)| format),
-            compression: self.format.and_then(|(_, compression)| compression),
-            encoding: self.encoding,
-            skip_invalid: self.skip_invalid,
-            ..InputOptions::default()
-        };
-        Input::files([path], options)
+        self.reading.open([path])
     }
 }
 
 /// The options that mean nothing to a command that is given no text.
 pub fn text_options() -> ArgGroup {
-    let options =
-        ["target", "columns", "format", "skip_invalid", "tokens", "lowercase", "normalize"];
+    let options = [
+        "target",
+        "columns",
+        "format",
+        "field",
+        "no_quoting",
+        "skip_invalid",
+        "tokens",
+        "lowercase",
+        "normalize",
+    ];
     ArgGroup::new("text").args(options).multiple(true)
 }
 
 pub fn read_pairs(files: &PairFiles, tokens: &TokenArgs, session: &Session) -> Result<Pairs> {
     let pairs = files.read(&tokens.over(&Tokenizer::default()), &session.runtime())?;
-    session.note_skipped(pairs.skipped);
+    session.note_skipped(pairs.skipped());
     Ok(pairs)
 }
 

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use tallygram::Result;
-use tallygram::align::{Link, LinkGrid, Verdict};
+use tallygram::align::{Link, LinkGrid, Links, Verdict};
 use tallygram::store::Output;
 use unicode_width::UnicodeWidthStr;
 
-use super::pair_args::{PairArgs, PlacementArgs, read_gold, read_links, read_pairs};
+use super::pair_args::{PairArgs, PlacementArgs, lines, read_gold, read_pairs};
 use crate::args::TokenArgs;
 use crate::listing::printable;
 use crate::plot_args::PlotArgs;
@@ -49,11 +49,19 @@ impl Show {
             ([&*self.links].into_iter().chain(self.gold.as_deref()), session.runtime());
         let files = self.input.open(&self.pairs, others.clone())?;
         let plot = self.plot.create(files.paths().chain(others))?;
-        let (pairs, links) =
-            (read_pairs(&files, &self.tokens, session)?, read_links(&self.links, &runtime)?);
-        let gold = self.gold.as_ref().map(|path| read_gold(path, &runtime)).transpose()?;
         let pair = self.line.map(|line| line.get() - 1);
-        let grid = LinkGrid::of(&pairs, pair, &links, gold.as_ref(), self.placement.get())?;
+        let (tokenizer, links) = (self.tokens.over(&Default::default()), lines(&self.links)?);
+        let alone = pair.filter(|_| self.gold.is_none());
+        let alone = alone.and_then(|pair| files.read_one(pair, &links, &tokenizer, &runtime));
+        let among_all = pair.filter(|_| alone.is_none());
+        let (pairs, links) = match alone {
+            Some(alone) => alone,
+            None => (read_pairs(&files, &self.tokens, session)?, Links::read(&links, &runtime)?),
+        };
+        let gold = self.gold.as_ref().map(|path| read_gold(path, &runtime)).transpose()?;
+        let mut grid =
+            LinkGrid::of(&pairs, among_all, &links, gold.as_ref(), self.placement.get())?;
+        grid.pair = pair.unwrap_or(grid.pair);
         session.clear_progress();
         Output::stdout()
             .write(if session.wants_json() { as_json(&grid) } else { as_text(&grid) }.as_bytes())?;

@@ -18,9 +18,10 @@ use crate::session::Session;
 /// probability, and each pair a score that is near 0 or below where it is no translation.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tallygram align train pairs.txt -o model.tga >links.txt\n  \
-    tallygram align train english.txt --target french.txt --json")]
+    tallygram align train english.txt --target french.txt --json\n  \
+    tallygram align train data.parquet --columns translation.en,translation.ja --tokens words")]
 pub struct Train {
-    /// Lines of `source ||| target`, or with a tab between the two, or - for standard input
+    /// Lines of `source ||| target` or of TSV; records, with --columns; or - for standard input
     pairs: PathBuf,
     /// Save the model too
     #[arg(long, short, value_name = "MODEL")]
@@ -64,6 +65,12 @@ impl Train {
             ));
         }
         let (pairs, runtime) = (read_pairs(&files, &self.tokens, session)?, session.runtime());
+        if let Some(side) = pairs.unsegmented_side() {
+            session.note(format!(
+                "the {} side seems to have no spaces between words. Segment it, or pass --tokens words",
+                ["source", "target"][side]
+            ));
+        }
         let aligner = Aligner::train(&pairs, &options, &runtime)?;
         model.map_or(Ok(()), |output| aligner.save(output))?;
         let aligned = aligner.align(&pairs, &decoding, &runtime)?;

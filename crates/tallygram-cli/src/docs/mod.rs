@@ -6,7 +6,7 @@ mod index;
 mod info;
 mod keywords;
 mod matching;
-mod rows;
+pub mod rows;
 mod search;
 mod similarity;
 mod vectorize;

@@ -44,9 +44,22 @@ fn every_form_of_input_gives_the_same_lines() {
         lines(&|source, target| format!("{}\t{}\r\n", quoted(source), quoted(target)))
     );
     folder.write("excel.txt", Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)));
-    for input in
-        ["pairs.txt", "source --target target", "plain.tsv", "wide.tsv --columns 3,2", "excel.txt"]
-    {
+    let rows = lines(&|source, target| format!("1;{};{}\r\n", quoted(target), quoted(source)));
+    folder.write("sheet.csv", format!("Our corpus\r\nid;FR;EN\r\n{rows}"));
+    let record = |source: &str, target: &str| {
+        let source = Some(source).filter(|source| !source.is_empty());
+        format!("{}\n", serde_json::json!({"translation": {"en": source, "fr": target}}))
+    };
+    folder.write("set.jsonl", lines(&record));
+    for input in [
+        "pairs.txt",
+        "source --target target",
+        "plain.tsv",
+        "wide.tsv --columns 3,2",
+        "excel.txt",
+        "sheet.csv --columns en,fr",
+        "set.jsonl --columns translation.en,translation.fr",
+    ] {
         assert_eq!(folder.ok(&format!("align train {input} -o again.tga")), expected, "{input}");
         assert!(folder.read("again.tga") == folder.read("m.tga"), "{input}");
         assert_eq!(folder.ok(&format!("align apply m.tga {input}")), expected, "{input}");
@@ -79,7 +92,9 @@ fn bad_input_is_named_and_leaves_no_model() {
         ("clean.txt --target two.txt", 1, &["has 3 lines", "two.txt has 2"]),
         ("two.txt --target clean.txt", 1, &["has 2 lines", "clean.txt has 3"]),
         ("pairs.txt --target pairs.txt", 1, &["whole pairs"]),
-        ("pairs.csv", 1, &["plain text or TSV"]),
+        ("pairs.csv", 1, &["--columns", r#"["a", "b"]"#]),
+        ("pairs.csv --columns a,c", 1, &["no column \"c\"", "--columns"]),
+        ("pairs.txt --columns a,b", 2, &["--format"]),
         ("empty.txt", 1, &["no pair"]),
         ("pairs.txt --alpha 0.1", 2, &["model1 and diagonal"]),
         ("pairs.txt --algorithm model1 --alpha 0", 2, &["alpha"]),
@@ -192,14 +207,16 @@ fn links_are_measured_drawn_and_counted() {
     assert!(String::from_utf8(folder.read("grid.svg")).unwrap().contains(">rouge<"));
     let lexicon = folder.ok("align lexicon pairs.txt --links links --top 1");
     assert!(
-        lexicon
-            .starts_with("word\ttranslation\tprobability\tcount\n\"\"\"\"\t\"\"\"\"\t1.0\t1.0\n"),
+        lexicon.contains("red\trouge\t0.666667\t2\n") && !lexicon.contains("fleur"),
         "{lexicon}"
     );
+    folder.ok("align lexicon pairs.txt --links links -o words.csv");
     assert!(
-        lexicon.contains("red\trouge\t0.6666667\t2.0\n") && !lexicon.contains("fleur"),
-        "{lexicon}"
+        String::from_utf8(folder.read("words.csv")).unwrap().contains("\n\"\"\"\",\"\"\"\",1.0,1")
     );
+    let alone = &folder.json("align show pairs.txt links --line 4")[0];
+    assert_eq!((&alone["line"], &alone["source"][2]), (&4.into(), &"house".into()));
+    assert_eq!(alone["links"], serde_json::json!([[1, 1]]));
     let rows = folder.json("align sweep pairs.txt --gold gold --alpha 0.1,1 --plot sweep.svg");
     assert!(rows.iter().map(|row| row["alpha"].as_f64()).eq([None, Some(0.1), Some(1.0)]));
 
@@ -209,6 +226,7 @@ fn links_are_measured_drawn_and_counted() {
         &["gold: the link 1-2 of its pair 1", "outside line 1 of"],
     );
     folder.fails("align eval links gold --lowercase", 2, &["--by-frequency"]);
+    folder.fails("align eval /dev/null gold", 1, &["/dev/null: holds no links"]);
     folder.fails("align eval gold links", 1, &["7 pairs, but only 2"]);
     folder.fails("align eval links pairs.txt", 1, &["line 1", "\"the\" is not a link"]);
     folder.fails("align show pairs.txt links --line 8", 2, &["lines 1 to 7"]);

@@ -1,6 +1,7 @@
 //! The command as a user runs it.
 
 mod align;
+mod align_filter;
 mod docs;
 mod filter;
 mod input;

@@ -10,7 +10,7 @@ use crate::support::{Folder, ended};
 const OLD: &[u8] = b"what was there before";
 
 /// Each command's arguments, which the name of its output follows.
-const WRITERS: [(&str, &str); 21] = [
+const WRITERS: [(&str, &str); 22] = [
     ("lm train text.txt --order 3 -o", "out.tgm"),
     ("lm train text.txt --order 3 -o", "out.arpa.gz"),
     ("lm count text.txt --order 3 -o", "out.counts"),
@@ -25,6 +25,7 @@ const WRITERS: [(&str, &str); 21] = [
     ("build_binary m.arpa", "out.bin"),
     ("build_binary trie m.arpa", "out.bin"),
     ("align train pairs.txt -o", "out.tga"),
+    ("align filter pairs.txt --min-score -9 -o", "out.txt"),
     ("fast_align -i pairs.txt -p", "out.table"),
     ("docs vectorize text.txt --vocabulary /dev/null -o", "out.npz"),
     ("docs index text.txt -o", "out.tgi"),

@@ -3,16 +3,17 @@ use std::path::PathBuf;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
 use tallygram::align::{
-    self, AlignOptions, Alignments, Decoding, Lexicon, LexiconOptions, Link, LinkGrid, Pairs,
+    self, AlignOptions, Alignments, Decoding, Flaw, Lexicon, LexiconOptions, Link, LinkGrid, Pairs,
+    Standards,
 };
 use tallygram::store::Output;
 use tallygram::{Result, Runtime};
 
 use super::links::{Cells, to_lists};
 use super::pairs::Given;
-use crate::arguments::{Keywords, Object, named, natural, optional_positive, plain};
+use crate::arguments::{Keywords, Object, named, natural, one_or_more, optional_positive, plain};
 use crate::error::OrRaise;
 use crate::job::Job;
 use crate::plot::Figure;
@@ -23,8 +24,9 @@ use crate::plot::Figure;
 ///
 /// Pairs are any iterable of `(source, target)`, each a `str` or a list of tokens; or of lines of
 /// `"source ||| target"`; or a `Path` or `Files` of such lines, or of TSV. With `target=`, they are
-/// the source side alone, and both can be lists, columns of a data frame, or files. `columns=(2, 3)`
-/// picks the sides of lines that have more fields. Calls also take `threads` and `progress`.
+/// the source side alone, and both can be lists, columns of a data frame, or files. `columns=("en", "fr")`
+/// picks the sides of a data frame, of dicts, or of the records in a file, and `columns=(2, 3)` those
+/// of lines. Calls also take `threads` and `progress`.
 ///
 /// >>> pairs = [("the house", "la maison"), ("the flower", "la fleur"), ("a house", "une maison")]
 /// >>> aligner = tg.Aligner.train(pairs)
@@ -154,6 +156,34 @@ impl Aligner {
                 .into_iter()
                 .map(f64::from),
         ))
+    }
+
+    /// For each pair, why it should be left out of a corpus, or `None` if it should be kept.
+    ///
+    /// A flaw is `"empty"`, `"copied"`, `"unrelated"`, `"partial"`, `"shuffled"` or `"repeated"`.
+    /// allow: the flaws that are overlooked.
+    /// min_score: the `score` below which a pair is unrelated.
+    ///
+    /// >>> pairs = [("the house", "la maison"), ("the flower", "la fleur"), ("a house", "une maison")]
+    /// >>> tg.Aligner.train(pairs * 9).flaws([("the house", "la maison"), ("a house", "A house")])
+    /// [None, 'copied']
+    #[pyo3(signature = (pairs, **options))]
+    fn flaws<'py>(
+        &self,
+        pairs: &Object<'py>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
+        let (py, options, tokenizer) = (pairs.py(), Keywords::new(options)?, self.0.tokenizer());
+        let standards = Standards {
+            min_score: options.take("min_score", plain)?,
+            allowed: options.take("allow", |flaws| one_or_more(flaws, named))?.unwrap_or_default(),
+        };
+        let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
+        options.finish()?;
+        let judgements = given
+            .run((py, job), tokenizer, |pairs, runtime| self.0.judge(pairs, &standards, runtime))?;
+        let name = |flaw: Flaw| PyString::intern(py, flaw.name());
+        Ok(judgements.iter().map(|judgement| judgement.flaw.map(name)).collect())
     }
 
     /// For each source word, its translations with their probabilities, the likeliest first.

@@ -60,6 +60,10 @@ fn links_of(object: &Object) -> PyResult<Links> {
     for pair in object.try_iter()? {
         for cell in pair?.try_iter()? {
             let cell = cell?;
+            if let Ok((source, target)) = cell.extract() {
+                row.push(Link::new(source, target));
+                continue;
+            }
             let [source, target] =
                 cell.extract::<[Object; 2]>().map_err(|_| wrong_type("a link (i, j)", &cell))?;
             row.push(Link::new(natural(&source)?, natural(&target)?));
@@ -113,7 +117,8 @@ pub fn alignment_error<'py>(
         ),
     };
     let placement = if gold_first { Placement::First } else { Placement::Last };
-    let accuracy = gold.or_raise()?.accuracy(&links_of(links)?, None, placement).or_raise()?;
+    let (gold, given) = (gold.or_raise()?, links_of(links)?);
+    let accuracy = gold.compare(&given, placement).or_raise()?.accuracy();
     let figures = [
         ("precision", accuracy.precision()),
         ("recall", accuracy.recall()),

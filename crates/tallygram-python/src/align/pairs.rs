@@ -49,9 +49,14 @@ impl Given {
         if let Some(input) = source_files {
             return Ok(Self::Files(PairFiles::Joined(input, columns)));
         }
-        if pairs.is_instance_of::<PyString>() || pairs.get_type().hasattr("columns")? {
+        let is_table = pairs.get_type().hasattr("columns")? || pairs.cast::<PyMapping>().is_ok();
+        if let (true, Columns::Named([source, target])) = (is_table, &columns) {
+            let side = |name| Texts::of(&pairs.get_item(name)?, cut);
+            return Ok(Self::Sides([side(source)?, side(target)?]));
+        }
+        if pairs.is_instance_of::<PyString>() || is_table {
             return Err(wrong_type(
-                "many pairs, a Path, or one column with another as target=",
+                "many pairs, a Path, a table with columns=, or one column with another as target=",
                 pairs,
             ));
         }
@@ -61,6 +66,11 @@ impl Given {
         }
         let (mut sources, mut targets) = (Vec::new(), Vec::new());
         for item in items.iter() {
+            if let Columns::Named([source, target]) = &columns {
+                sources.push(Text::of(&field(&item, source)?, cut)?);
+                targets.push(Text::of(&field(&item, target)?, cut)?);
+                continue;
+            }
             let is_pair = !item.is_instance_of::<PyString>()
                 && item.cast::<PyMapping>().is_err()
                 && item.len().ok() == Some(2);
@@ -90,7 +100,7 @@ impl Given {
             Self::Lines(lines, columns) => {
                 let lines = lines.with_gaps(py)?.0;
                 job.run_sized(size(bytes(&lines)), |runtime| {
-                    work(&Pairs::of_lines(lines, *columns, tokenizer)?, runtime)
+                    work(&Pairs::of_lines(lines, columns.clone(), tokenizer)?, runtime)
                 })
             }
             Self::Sides([sources, targets]) => {
@@ -111,9 +121,21 @@ impl Given {
     }
 }
 
+/// A record's field. A name with dots may stand for one within another.
+fn field<'py>(record: &Object<'py>, name: &str) -> PyResult<Object<'py>> {
+    match name.split_once('.') {
+        Some((outer, inner)) if !record.contains(name)? => field(&record.get_item(outer)?, inner),
+        _ => record.get_item(name),
+    }
+}
+
 fn columns(value: &Object) -> PyResult<Columns> {
-    let chosen = one_or_more(value, natural)?.try_into();
-    chosen
-        .map(Columns::Chosen)
-        .map_err(|_| PyValueError::new_err("expected the source's and the target's, from 0 up"))
+    if let Ok(names) = value.extract::<[String; 2]>()
+        && !value.is_instance_of::<PyString>()
+    {
+        return Ok(Columns::Named(names));
+    }
+    let wrong = || PyValueError::new_err("expected two names, or two numbers from 0 up");
+    let chosen = one_or_more(value, natural).map_err(|_| wrong())?;
+    chosen.try_into().map(Columns::Chosen).map_err(|_| wrong())
 }

@@ -87,6 +87,7 @@ impl Aligner {
     }
 
     /// How strongly the diagonal model keeps to the diagonal, forward and in reverse.
+    #[doc(hidden)]
     pub fn tensions(&self) -> [Option<f64>; 2] {
         let Model::Classic(model) = &self.model else { return [None; 2] };
         model.1.each_ref().map(|direction| direction.as_ref()?.settings.positions.tension())
@@ -100,6 +101,13 @@ impl Aligner {
         }
     }
 
+    pub(super) fn check_tokens(&self, pairs: &Pairs) -> Result<()> {
+        if pairs.tokenizer != self.tokenizer {
+            return Err(Error::option("tokens", format!("the model's are `{}`", self.tokenizer)));
+        }
+        Ok(())
+    }
+
     /// Links the pairs, which may have words that it has never seen. A pair's links do not depend
     /// on the other pairs.
     pub fn align(
@@ -109,9 +117,7 @@ impl Aligner {
         runtime: &Runtime,
     ) -> Result<Alignments> {
         self.options.check(decoding)?;
-        if pairs.tokenizer != self.tokenizer {
-            return Err(Error::option("tokens", format!("the model's are `{}`", self.tokenizer)));
-        }
+        self.check_tokens(pairs)?;
         let direction = decoding.direction.unwrap_or(self.options.direction);
         let (vocabularies, models) = match &self.model {
             Model::Hmm(model) => return model.align(pairs, direction, decoding, runtime),

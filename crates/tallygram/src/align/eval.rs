@@ -1,10 +1,11 @@
 //! Measures links against those that people made (Och and Ney 2003).
 
+use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::links::find;
-use super::{Link, Links, Pairs, SOURCE};
+use super::{Link, Links, Pairs, Placement, SOURCE};
 use crate::{Problem, Result};
 
 /// The least frequency of each class of source words.
@@ -16,16 +17,6 @@ pub struct Gold {
     pub(super) sure: Links,
     /// With the sure ones.
     pub(super) possible: Links,
-}
-
-/// Which pairs of a corpus the gold links describe.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Placement {
-    /// The last ones, as when the gold text is appended to the training text.
-    #[default]
-    Last,
-    /// The first ones.
-    First,
 }
 
 /// Counts of links, summed over the pairs.
@@ -95,74 +86,70 @@ impl Gold {
         Ok(Self { sure, possible: all })
     }
 
-    /// Which of `links` it describes. Given the pairs themselves, it checks that every gold link
-    /// lies within its sentences. It is an error if it plainly describes others.
-    pub fn locate(
-        &self,
-        links: &Links,
-        pairs: Option<&Pairs>,
-        placement: Placement,
-    ) -> Result<Range<usize>> {
+    /// Finds which of `links` it describes. It is an error if it plainly describes others.
+    pub fn compare<'a>(&'a self, links: &'a Links, placement: Placement) -> Result<Comparison<'a>> {
+        if links.is_empty() {
+            return Err(Problem::NoLinks.in_file(links.name()));
+        }
         let (all, filled) = (self.possible.len(), self.possible.filled());
         let Some(last) = links.len().checked_sub(filled) else {
             let problem = Problem::TooMuchGold { gold: filled, pairs: links.len() };
             return Err(problem.in_file(self.possible.name()));
         };
-        let from =
-            |first: usize| first..first + if first + all == links.len() { all } else { filled };
-        let found = |&first: &usize| self.accuracy_of(links, from(first)).possible_found;
-        // A blank line at the end of either file may be a pair without links, or an editor's doing.
-        // Under the wrong reading, next to no links match. The last of equals wins.
-        let earliest = last.saturating_sub(links.blank_at_end() + self.possible.blank_at_end());
-        let readings = (earliest..=last).chain(links.len().checked_sub(all));
-        let first = if placement == Placement::First {
-            0
-        } else {
-            readings.max_by_key(found).unwrap_or(last)
+        let from = |first: usize| {
+            let described = first..first + if first + all == links.len() { all } else { filled };
+            Comparison { gold: self, links, placement, described }
         };
+        let found = |&first: &usize| from(first).accuracy().possible_found;
+        // From a wrong start, next to no links match.
+        let starts = self.possible.starts(links.len(), links.blank_at_end(), placement);
+        let first = starts.min_by_key(|first| Reverse(found(first))).unwrap_or(last);
         let mut others = (first.saturating_sub(3)..=last.min(first + 3)).chain([0, last]);
         let plainly_more = 2 * found(&first) + 50;
         if let Some(better) = others.find(|other| found(other) > plainly_more) {
             let problem = Problem::GoldMisplaced { taken: first + 1, better: better + 1 };
             return Err(problem.in_file(self.possible.name()));
         }
-        pairs.map_or(Ok(()), |pairs| self.possible.check_within(pairs, first))?;
         Ok(from(first))
     }
+}
 
-    /// How well `links` match. The pairs, if given, must be those that they link.
-    pub fn accuracy(
-        &self,
-        links: &Links,
-        pairs: Option<&Pairs>,
-        placement: Placement,
-    ) -> Result<Accuracy> {
-        Ok(self.accuracy_of(links, self.locate(links, pairs, placement)?))
+/// Links, with the gold links of some of their pairs.
+#[derive(Clone, Debug)]
+pub struct Comparison<'a> {
+    gold: &'a Gold,
+    links: &'a Links,
+    placement: Placement,
+    described: Range<usize>,
+}
+
+impl Comparison<'_> {
+    /// The pairs that have gold links, by their indices among the links.
+    pub fn pairs(&self) -> Range<usize> {
+        self.described.clone()
     }
 
-    /// The same, by how often the source word occurs in `corpus`, from the rarest words up.
-    /// `links` are those of the whole corpus, or of the gold pairs alone.
-    pub fn by_frequency(
-        &self,
-        links: &Links,
-        corpus: &Pairs,
-        placement: Placement,
-    ) -> Result<Vec<FrequencyClass>> {
-        let start = links.locate(corpus, placement)?;
-        let described = self.locate(links, None, placement)?;
-        let first = described.start;
-        self.possible.check_within(corpus, start + first)?;
+    /// How well the links match.
+    pub fn accuracy(&self) -> Accuracy {
+        let mut total = [Accuracy::default()];
+        (0..self.described.len()).for_each(|pair| self.tally(pair, &mut total, |_| 0));
+        total[0]
+    }
+
+    /// The same, by how often the source word occurs in `corpus`, from the rarest words up. The
+    /// links may be those of the whole corpus, or of the gold pairs alone.
+    pub fn by_frequency(&self, corpus: &Pairs) -> Result<Vec<FrequencyClass>> {
+        let first = self.locate(corpus)? + self.described.start;
         let mut counts = vec![0; corpus.types()[SOURCE]];
         corpus.sentences[SOURCE].items.iter().for_each(|&word| counts[word as usize] += 1);
         let class_of =
             |word: u32| FREQUENCIES.partition_point(|&least| least <= counts[word as usize]) - 1;
         let (mut occurrences, mut accuracies) =
             ([0; FREQUENCIES.len()], [Accuracy::default(); FREQUENCIES.len()]);
-        for pair in 0..described.len().min(corpus.len() - start - first) {
-            let words = corpus.sentences[SOURCE].row(start + first + pair);
+        for pair in 0..self.described.len().min(corpus.len() - first) {
+            let words = corpus.sentences[SOURCE].row(first + pair);
             words.iter().for_each(|&word| occurrences[class_of(word)] += 1);
-            let class = |link: &Link| class_of(words[usize::from(link.source)]);
-            self.tally(pair, links.get(first + pair), &mut accuracies, class);
+            self.tally(pair, &mut accuracies, |link| class_of(words[usize::from(link.source)]));
         }
         let class = |index: usize| FrequencyClass {
             frequency: FREQUENCIES[index]
@@ -173,49 +160,21 @@ impl Gold {
         Ok((0..FREQUENCIES.len()).filter(|&index| occurrences[index] > 0).map(class).collect())
     }
 
-    fn accuracy_of(&self, links: &Links, described: Range<usize>) -> Accuracy {
-        let mut total = [Accuracy::default()];
-        for (pair, links) in described.map(|pair| links.get(pair)).enumerate() {
-            self.tally(pair, links, &mut total, |_| 0);
-        }
-        total[0]
+    /// As [`Links::locate`], and checks that the gold links lie within their sentences too.
+    pub(super) fn locate(&self, corpus: &Pairs) -> Result<usize> {
+        let start = self.links.locate(corpus, self.placement)?;
+        self.gold.possible.check_within(corpus, start + self.described.start).map(|()| start)
     }
 
-    fn tally(
-        &self,
-        pair: usize,
-        links: &[Link],
-        classes: &mut [Accuracy],
-        class: impl Fn(&Link) -> usize,
-    ) {
-        let (sure, possible) = (self.sure.get(pair), self.possible.get(pair));
+    /// Counts the links of the gold pair with the given index, each in its class.
+    fn tally(&self, pair: usize, classes: &mut [Accuracy], class: impl Fn(&Link) -> usize) {
+        let (sure, possible) = (self.gold.sure.get(pair), self.gold.possible.get(pair));
         sure.iter().for_each(|link| classes[class(link)].sure += 1);
-        for link in links {
+        for link in self.links.get(self.described.start + pair) {
             let accuracy = &mut classes[class(link)];
             accuracy.links += 1;
             accuracy.sure_found += u64::from(find(sure, link.cell()).is_some());
             accuracy.possible_found += u64::from(find(possible, link.cell()).is_some());
         }
-    }
-}
-
-impl Links {
-    /// The index among `pairs` of the first that these links describe, all within their sentences.
-    pub fn locate(&self, pairs: &Pairs, placement: Placement) -> Result<usize> {
-        let Some(last) = pairs.len().checked_sub(self.filled()) else {
-            let (lines, other_lines) = (self.len() as u64, pairs.len() as u64);
-            return Err(Problem::LengthsDiffer { lines, other: "the text".into(), other_lines }
-                .in_file(self.name()));
-        };
-        if placement == Placement::First {
-            return self.check_within(pairs, 0).map(|()| 0);
-        }
-        // Blank lines at the end of either file leave a few places, of which one fits.
-        let empty = (0..pairs.len()).rev().take_while(|&pair| pairs.cells(pair) == 0).count();
-        let mut places = last.saturating_sub(empty + self.blank_at_end())..=last;
-        let likeliest = pairs.len().saturating_sub(self.len());
-        self.check_within(pairs, likeliest).map(|()| likeliest).or_else(|error| {
-            places.find(|&first| self.check_within(pairs, first).is_ok()).ok_or(error)
-        })
     }
 }

@@ -1,12 +1,11 @@
 //! What fast_align's users rely on: its settings, its scores and its table of parameters.
 
-use std::io::Write;
-
 use super::aligner::Model;
 use super::classic::{OneWay, Positions, Settings};
-use super::{Algorithm, AlignOptions, Aligner, Direction, Lexicon, MStep, Pairs, Tally};
+use super::{
+    Algorithm, AlignOptions, Aligner, Direction, Lexicon, MStep, Pairs, Tally, Translation,
+};
 use crate::input::{Input, LineReader};
-use crate::store::Output;
 use crate::text::{Tokenizer, VocabularyBuilder};
 use crate::{Error, Problem, Result, Runtime};
 
@@ -45,7 +44,7 @@ impl Flags {
         )
     }
 
-    /// The model of a table that fast_align or [`write_table`] wrote: on each line a word, its
+    /// The model of a table that fast_align wrote, or that [`table`] gives: on each line a word, its
     /// translation and the natural log of its probability.
     pub fn read_table(&self, table: &Input, runtime: &Runtime) -> Result<Aligner> {
         let (options, positions) = self.resolved()?;
@@ -135,28 +134,17 @@ impl Flags {
     }
 }
 
-/// Writes the table of `-p`, and finishes the output. A translation is kept if its log probability
-/// is at least −`beam` times that of the word's likeliest.
-pub fn write_table(aligner: &Aligner, beam: f64, mut output: Output) -> Result<()> {
-    let (lexicon, mut text, mut best) =
-        (Lexicon::of_model(aligner, Default::default())?, Vec::new(), None);
-    for entry in lexicon.entries() {
-        let log_prob = libm::log(entry.probability);
-        let (_, highest) = *best
-            .insert(best.filter(|(word, _)| *word == entry.word).unwrap_or((entry.word, log_prob)));
-        if log_prob >= -beam * highest {
-            let _ = writeln!(
-                text,
-                "{}\t{}\t{}",
-                entry.word.unwrap_or(NULL),
-                entry.translation,
-                log_prob as f32
-            );
-        }
-        if text.len() >= 1 << 20 {
-            output.write(&std::mem::take(&mut text))?;
-        }
-    }
-    output.write(&text)?;
-    output.finish()
+/// The rows of the table of `-p`: a word, its translation and the natural log of its probability.
+/// A row is kept if that is at least −`beam` times that of the word's likeliest.
+pub fn table<'a>(
+    lexicon: &Lexicon<'a>,
+    beam: f64,
+) -> impl Iterator<Item = (&'a str, &'a str, f32)> {
+    let mut best = None;
+    lexicon.entries().filter_map(move |Translation { word, translation, probability, .. }| {
+        let log_prob = libm::log(probability);
+        let (_, highest) =
+            *best.insert(best.filter(|best: &(_, f64)| best.0 == word).unwrap_or((word, log_prob)));
+        (log_prob >= -beam * highest).then(|| (word.unwrap_or(NULL), translation, log_prob as f32))
+    })
 }

@@ -39,12 +39,11 @@ impl<'a> LinkGrid<'a> {
         gold: Option<&'a Gold>,
         placement: Placement,
     ) -> Result<Self> {
-        let start = links.locate(pairs, placement)?;
-        let locate = |gold: &'a Gold| {
-            let described = gold.locate(links, None, placement)?;
-            gold.possible.check_within(pairs, start + described.start).map(|()| described)
-        };
-        let described = gold.map(locate).transpose()?.unwrap_or(0..links.len());
+        let (start, described) =
+            match gold.map(|gold| gold.compare(links, placement)).transpose()? {
+                Some(comparison) => (comparison.locate(pairs)?, comparison.pairs()),
+                None => (links.locate(pairs, placement)?, 0..links.len()),
+            };
         let (first, end) = (start + described.start, pairs.len().min(start + described.end));
         let pair = pair.unwrap_or(first);
         if first >= end {

@@ -10,14 +10,17 @@ use crate::{Error, Problem, Result};
 
 const BARS: &str = "|||";
 
-/// Which fields of a line hold the pair. It parses from two numbers from 1 up, as in `3,4`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Which fields hold the pair. It parses from two numbers from 1 up, as in `3,4`, or two names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Columns {
     /// There are two, and no more.
     #[default]
     Both,
     /// The source's and the target's, counted from 0.
     Chosen([usize; 2]),
+    /// The source's and the target's field of each record: in CSV, TSV with a header, JSON Lines
+    /// or Parquet.
+    Named([String; 2]),
     /// The first, and the rest of the line, as fast_align reads it.
     FirstAndRest,
 }
@@ -26,11 +29,20 @@ impl FromStr for Columns {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let index = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
-        let chosen = text.split_once(',').and_then(|(a, b)| index(a).zip(index(b)));
-        chosen.map(|chosen| Self::Chosen(chosen.into())).ok_or_else(|| {
-            Error::option("columns", "give the source's and the target's, from 1 up, as in 3,4")
-        })
+        let names = Vec::from_iter(text.split(',').map(str::trim));
+        let numbers = Vec::from_iter(names.iter().filter_map(|name| name.parse::<usize>().ok()));
+        match (&names[..], &numbers[..]) {
+            ([_, _], &[source, target]) if source > 0 && target > 0 => {
+                Ok(Self::Chosen([source - 1, target - 1]))
+            }
+            (&[source, target], [] | [_]) if !source.is_empty() && !target.is_empty() => {
+                Ok(Self::Named([source, target].map(str::to_owned)))
+            }
+            _ => Err(Error::option(
+                "columns",
+                "give the source's and the target's by name, as in en,fr, or from 1 up, as in 3,4",
+            )),
+        }
     }
 }
 
@@ -42,7 +54,7 @@ pub(super) struct Layout {
 
 impl Layout {
     pub(super) fn new(columns: Columns) -> Self {
-        Self { columns, has_tabs: (columns == Columns::FirstAndRest).then_some(false) }
+        Self { has_tabs: (columns == Columns::FirstAndRest).then_some(false), columns }
     }
 
     pub(super) fn sides<'a>(
@@ -62,9 +74,11 @@ impl Layout {
         if self.has_tabs == Some(true) {
             fields.extend(line.split('\t').map(unquoted));
         } else {
-            for at in
-                bars(line).take(if self.columns == Columns::FirstAndRest { 1 } else { usize::MAX })
-            {
+            for at in bars(line).take(if matches!(self.columns, Columns::FirstAndRest) {
+                1
+            } else {
+                usize::MAX
+            }) {
                 fields.push(Cow::from(&line[std::mem::replace(&mut start, at + BARS.len())..at]));
             }
             fields.push(line[start..].into());

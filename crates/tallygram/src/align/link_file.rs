@@ -5,9 +5,6 @@ use super::{Gold, Link, Links};
 use crate::input::{Input, LineReader};
 use crate::{Problem, Result, Runtime};
 
-/// The highest sentence number of a file with a link on each line. Each lower one takes memory.
-const MAX_SENTENCE_NUMBER: u32 = 10_000_000;
-
 /// A line of the command's JSON.
 #[derive(serde::Deserialize)]
 struct JsonRow {
@@ -19,6 +16,23 @@ impl Links {
     pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
         let mut links = Self { file: Some(input.name().to_owned()), ..Self::default() };
         read(input, runtime, |all, _| links.push(all)).map(|()| links)
+    }
+
+    /// Those of the line with the given index alone, and how many lines there are. There are none
+    /// unless the file has a line for each pair.
+    pub(super) fn read_one(
+        input: &Input,
+        pair: usize,
+        runtime: &Runtime,
+    ) -> Result<(Option<Self>, u64)> {
+        let (mut reader, mut links) = (LineReader::new(input, runtime)?, None);
+        while reader.advance()? {
+            if reader.lines() == pair as u64 + 1 {
+                let line = reader.line().filter(|line| !starts_with_number(line));
+                links = line.map(|line| Self::read(&Input::text(format!("{line}\n")), runtime));
+            }
+        }
+        Ok((links.transpose()?, reader.lines()))
     }
 }
 
@@ -61,7 +75,7 @@ fn read(
             blank += 1;
             continue;
         };
-        if *is_numbered.get_or_insert_with(|| first.parse::<u64>().is_ok()) {
+        if *is_numbered.get_or_insert_with(|| starts_with_number(line)) {
             numbered.extend(parse_numbered(line).ok_or_else(|| refuse(line))?);
             continue;
         }
@@ -80,12 +94,20 @@ fn read(
         take_marked(&marked);
     }
     match numbered.iter().map(|&(sentence, _)| sentence as usize + 1).max() {
+        // Each lower number takes memory, so a damaged one must not be believed.
+        Some(sentence) if sentence > 100_000 + 100 * numbered.len() => {
+            return Err(input.error(Problem::SentenceNumber { sentence, links: numbered.len() }));
+        }
         Some(pairs) => {
             Ragged::grouped(pairs, numbered.iter().copied()).rows().for_each(take_marked)
         }
         None => (0..blank).for_each(|_| take_marked(&[])),
     }
     Ok(())
+}
+
+fn starts_with_number(line: &str) -> bool {
+    line.split_ascii_whitespace().next().is_some_and(|first| first.parse::<u64>().is_ok())
 }
 
 fn parse_link(text: &str) -> Option<(Link, bool)> {
@@ -97,7 +119,7 @@ fn parse_link(text: &str) -> Option<(Link, bool)> {
 /// The pair's index and its link, unless the link is to position 0, which stands for no word.
 fn parse_numbered(line: &str) -> Option<Option<(u32, (Link, bool))>> {
     let mut fields = line.split_ascii_whitespace();
-    let sentence = fields.next()?.parse().ok().filter(|n| (1..=MAX_SENTENCE_NUMBER).contains(n))?;
+    let sentence = fields.next()?.parse().ok().filter(|&number: &u32| number > 0)?;
     let mut position = || fields.next()?.parse::<u16>().ok();
     let cell = position()?.checked_sub(1).zip(position()?.checked_sub(1));
     let is_sure = match fields.next() {

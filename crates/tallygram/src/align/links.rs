@@ -36,6 +36,7 @@ impl Link {
     }
 
     /// Appends links as `0-0 1-2`.
+    #[doc(hidden)]
     pub fn push_all(links: &[Self], text: &mut Vec<u8>) {
         let mut digits = itoa::Buffer::new();
         for (index, link) in links.iter().enumerate() {
@@ -45,6 +46,16 @@ impl Link {
             text.extend_from_slice(digits.format(link.target).as_bytes());
         }
     }
+}
+
+/// Which pairs of a corpus are described by links for only some, such as gold links.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Placement {
+    /// The last ones, as when the gold text is appended to the training text.
+    #[default]
+    Last,
+    /// The first ones.
+    First,
 }
 
 /// The links of each of a run of pairs, sorted by source position and then target position.
@@ -108,6 +119,39 @@ impl Links {
     /// How many pairs at the end have no links.
     pub(super) fn blank_at_end(&self) -> usize {
         self.iter().rev().take_while(|links| links.is_empty()).count()
+    }
+
+    /// Where they may start among so many lines, the last `blank` of which are, from the likeliest
+    /// place on. A blank line at the end of either file may be a pair, or an editor's doing.
+    pub(super) fn starts(
+        &self,
+        lines: usize,
+        blank: usize,
+        placement: Placement,
+    ) -> impl Iterator<Item = usize> {
+        let last = lines.saturating_sub(self.filled());
+        let (likeliest, others) = match placement {
+            Placement::First => (0, 0..0),
+            Placement::Last => (
+                lines.saturating_sub(self.len()),
+                last.saturating_sub(blank + self.blank_at_end())..last + 1,
+            ),
+        };
+        [likeliest].into_iter().chain(others.filter(move |&start| start != likeliest))
+    }
+
+    /// The index among `pairs` of the first that these links describe, all within their sentences.
+    pub(super) fn locate(&self, pairs: &Pairs, placement: Placement) -> Result<usize> {
+        if self.filled() > pairs.len() {
+            let (lines, other_lines) = (self.len() as u64, pairs.len() as u64);
+            let problem = Problem::LengthsDiffer { lines, other: "the text".into(), other_lines };
+            return Err(problem.in_file(self.name()));
+        }
+        let blank = (0..pairs.len()).rev().take_while(|&pair| pairs.cells(pair) == 0).count();
+        let fit = |first| self.check_within(pairs, first).map(|()| first);
+        let mut fits = self.starts(pairs.len(), blank, placement).map(fit);
+        let likeliest = fits.next().expect("there is a likeliest start");
+        likeliest.or_else(|error| fits.find_map(Result::ok).ok_or(error))
     }
 
     /// Checks that the links lie within the pairs from `first` on.

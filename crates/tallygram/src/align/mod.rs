@@ -12,13 +12,24 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | Read parallel text | [`Pairs::of_texts`], [`PairFiles`] |
+//! | Train, save, open and align | [`Aligner`] |
+//! | Clean a corpus | [`Aligner::judge`], [`PairFilter`] |
+//! | Make a dictionary | [`Lexicon`] |
+//! | Combine, measure or draw [`Links`] | [`Symmetrization`], [`Gold`], [`Sweep`], [`LinkGrid`] |
+//!
 //! Positions count from 0. The forward direction generates target words from source words.
 
 mod aligner;
 mod classic;
 mod eval;
+#[doc(hidden)]
 pub mod fast_align;
 mod file;
+mod filter;
+mod flaws;
 mod grid;
 mod hmm;
 mod layout;
@@ -33,11 +44,13 @@ mod sweep;
 mod symmetrize;
 
 pub use aligner::{Aligner, Alignments};
-pub use eval::{Accuracy, FrequencyClass, Gold, Placement};
+pub use eval::{Accuracy, Comparison, FrequencyClass, Gold};
+pub use filter::{Filtered, Judge, PairFilter};
+pub use flaws::{Flaw, Judgement, Standards};
 pub use grid::{LinkGrid, Verdict};
 pub use layout::Columns;
 pub use lexicon::{Lexicon, LexiconOptions, LinkedPairs, Translation};
-pub use links::{Link, Links};
+pub use links::{Link, Links, Placement};
 pub use options::{Algorithm, AlignOptions, Decoding, Direction, MStep};
 pub use pairs::{MAX_SENTENCE_TOKENS, Pairs};
 pub use read::PairFiles;

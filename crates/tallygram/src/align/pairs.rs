@@ -21,8 +21,8 @@ pub struct Pairs {
     pub(super) vocabularies: [VocabularyBuilder; 2],
     pub(super) sentences: [Ragged<u32>; 2],
     pub(super) tokenizer: Tokenizer,
-    /// The lines that could not be read, each of which is here as an empty pair.
-    pub skipped: Skipped,
+    /// The indices of the lines that could not be read.
+    pub(super) unread: Vec<usize>,
 }
 
 impl Pairs {
@@ -51,6 +51,22 @@ impl Pairs {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The lines that could not be read, each of which is here as an empty pair.
+    pub fn skipped(&self) -> Skipped {
+        Skipped { invalid: self.unread.len() as u64, ..Skipped::default() }
+    }
+
+    /// The side, if there is one, whose tokens look like whole clauses, as those of Chinese or
+    /// Japanese do until it is segmented. 0 is the source.
+    #[doc(hidden)]
+    pub fn unsegmented_side(&self) -> Option<usize> {
+        let tokens = self.tokens();
+        SIDES.into_iter().find(|&side| {
+            let bytes = || self.vocabularies[side].view().words().map(<[u8]>::len).sum::<usize>();
+            2 * tokens[side] < tokens[1 - side] && bytes() > 30 * self.types()[side]
+        })
     }
 
     /// How many have no tokens on one side or on both, and so no links.
@@ -143,7 +159,7 @@ impl PairsBuilder {
 
     /// Holds the place of a line that could not be read.
     pub(super) fn skip(&mut self) {
-        self.pairs.skipped.invalid += 1;
+        self.pairs.unread.push(self.pairs.len());
         self.pairs.sentences.iter_mut().for_each(|side| side.push([]));
     }
 }

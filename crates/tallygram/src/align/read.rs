@@ -1,21 +1,21 @@
-//! Reads parallel text: `source ||| target`, columns between tabs, or a file for each side.
+//! Reads parallel text: `source ||| target`, two fields of records, or a file for each side.
 
 use std::path::Path;
 
-use super::Pairs;
 use super::layout::{Columns, Layout, bars};
 use super::pairs::PairsBuilder;
-use crate::input::{Format, Input, LineReader};
+use super::{Links, Pairs};
+use crate::input::{Format, Input, InputOptions, LineReader};
 use crate::text::Tokenizer;
-use crate::{Problem, Result, Runtime};
+use crate::{Error, Problem, Result, Runtime};
 
 /// How many tokens are aligned at a time where the whole text need not be in memory.
 const BATCH_TOKENS: usize = 4 << 20;
 
-/// Where parallel text lies. Each line is a pair, or one side of it.
+/// Where parallel text lies. Each line or record is a pair, or one side of it.
 #[derive(Clone, Debug)]
 pub enum PairFiles {
-    /// Both sides on each line, between ` ||| ` or tabs.
+    /// Both sides on each line, between ` ||| ` or tabs, or in two fields of each record.
     Joined(Input, Columns),
     /// The source sentences, and the target sentences in the same order.
     Separate(Input, Input),
@@ -30,7 +30,8 @@ impl PairFiles {
 
     /// All the pairs. It is an error if none has words on both sides.
     pub fn read(&self, tokenizer: &Tokenizer, runtime: &Runtime) -> Result<Pairs> {
-        let (mut reader, mut builder) = (self.open(runtime)?, PairsBuilder::new(tokenizer));
+        let sides = self.named_sides(runtime)?;
+        let (mut reader, mut builder) = (self.open(&sides, runtime)?, PairsBuilder::new(tokenizer));
         while reader.read(&mut builder)? {}
         if builder.pairs.with_empty_side() == builder.pairs.len() {
             return Err(self.inputs().0.error(Problem::NoPairs));
@@ -45,7 +46,8 @@ impl PairFiles {
         runtime: &Runtime,
         mut take: impl FnMut(&Pairs) -> Result<()>,
     ) -> Result<()> {
-        let (mut reader, mut builder) = (self.open(runtime)?, PairsBuilder::new(tokenizer));
+        let sides = self.named_sides(runtime)?;
+        let (mut reader, mut builder) = (self.open(&sides, runtime)?, PairsBuilder::new(tokenizer));
         loop {
             let (has_more, pairs) = (reader.read(&mut builder)?, &builder.pairs);
             let is_full = pairs.tokens().iter().sum::<usize>() + pairs.len() >= BATCH_TOKENS;
@@ -59,24 +61,94 @@ impl PairFiles {
         }
     }
 
-    fn inputs(&self) -> (&Input, Option<&Input>) {
+    /// The pair with the given index alone, with its links, without parsing the others. It gives up
+    /// on anything but two files of as many lines, in which that pair and its links are sound.
+    #[doc(hidden)]
+    pub fn read_one(
+        &self,
+        pair: usize,
+        links: &Input,
+        tokenizer: &Tokenizer,
+        runtime: &Runtime,
+    ) -> Option<(Pairs, Links)> {
+        let (first, second) = self.inputs();
+        if ![first, links].into_iter().chain(second).all(|input| input.size().is_some()) {
+            return None;
+        }
+        let sides = self.named_sides(runtime).ok()?;
+        let (mut reader, mut wanted) =
+            (self.open(&sides, runtime).ok()?, PairsBuilder::new(tokenizer));
+        // The first line says what separates the sides.
+        let mut other = PairsBuilder::new(tokenizer);
+        while match reader.first.lines() as usize {
+            index if index == pair => reader.read(&mut wanted),
+            0 => reader.read(&mut other),
+            _ => reader.advance(),
+        }
+        .ok()?
+        {}
+        let (links, lines) = Links::read_one(links, pair, runtime).ok()?;
+        let links = links.filter(|links| links.check_within(&wanted.pairs, 0).is_ok())?;
+        (lines == reader.first.lines()).then_some((wanted.pairs, links))
+    }
+
+    pub(super) fn inputs(&self) -> (&Input, Option<&Input>) {
         match self {
             Self::Joined(both, _) => (both, None),
             Self::Separate(source, target) => (source, Some(target)),
         }
     }
 
-    fn open<'a>(&'a self, runtime: &'a Runtime) -> Result<PairReader<'a>> {
-        let (first, second) = self.inputs();
-        let second = second.map(|input| LineReader::new(input, runtime)).transpose()?;
-        let columns = if let Self::Joined(_, columns) = self { *columns } else { Columns::Both };
+    /// Where both sides are fields of one input: that input once for each of them.
+    fn named_sides(&self, runtime: &Runtime) -> Result<Option<[Input; 2]>> {
+        let Self::Joined(input, Columns::Named(names)) = self else { return Ok(None) };
+        if input.sources().iter().any(|file| input.options().format_of(file) == Format::Text) {
+            let reason =
+                "names are for CSV, TSV, JSON Lines and Parquet. Give --format, or numbers";
+            return Err(Error::option("columns", reason));
+        }
+        let input = input.replayable(runtime)?;
+        Ok(Some(names.each_ref().map(|name| with_field(&input, name))))
+    }
+
+    fn open<'a>(
+        &'a self,
+        sides: &'a Option<[Input; 2]>,
+        runtime: &'a Runtime,
+    ) -> Result<PairReader<'a>> {
+        let open = |input: &'a Input| match sides.is_none() && input.is_lines() {
+            true => LineReader::new(input, runtime),
+            false => Ok(LineReader::of_records(input, runtime)),
+        };
+        let (first, second) =
+            sides.as_ref().map_or(self.inputs(), |[source, target]| (source, Some(target)));
+        let columns = if let Self::Joined(_, columns) = self { columns } else { &Columns::Both };
         Ok(PairReader {
             files: self,
-            first: LineReader::new(first, runtime)?,
-            second,
-            layout: Layout::new(columns),
+            second: second.map(open).transpose()?,
+            first: open(first)?,
+            layout: Layout::new(columns.clone()),
         })
     }
+
+    /// The fields of one input are chosen by `columns`, and its errors must say so.
+    fn about_columns(&self, error: Error) -> Error {
+        let (Self::Joined(_, columns), Error::Data { place, problem }) = (self, &error) else {
+            return error;
+        };
+        let Problem::NoSuchField { wanted, found } = problem else { return error };
+        let problem = match columns {
+            Columns::Named(_) => {
+                Problem::NoSuchColumn { wanted: wanted.clone(), found: found.clone() }
+            }
+            _ => Problem::UnnamedSides(found.clone()),
+        };
+        problem.in_file(&place.path)
+    }
+}
+
+pub(super) fn with_field(input: &Input, field: &str) -> Input {
+    input.with_options(InputOptions { field: field.to_owned(), ..input.options().clone() })
 }
 
 impl Pairs {
@@ -86,6 +158,9 @@ impl Pairs {
         columns: Columns,
         tokenizer: &Tokenizer,
     ) -> Result<Self> {
+        if let Columns::Named(_) = columns {
+            return Err(Error::option("columns", "lines have no names. Give numbers"));
+        }
         let (mut builder, mut layout) = (PairsBuilder::new(tokenizer), Layout::new(columns));
         for (number, line) in (1..).zip(lines) {
             let pushed = layout
@@ -105,14 +180,22 @@ struct PairReader<'a> {
 }
 
 impl PairReader<'_> {
-    /// Adds the next pair, and says whether there was one.
-    fn read(&mut self, builder: &mut PairsBuilder) -> Result<bool> {
-        let has_first = self.first.advance()?;
-        let has_second = self.second.as_mut().map(LineReader::advance).transpose()?;
+    /// Moves to the next pair, and says whether there is one.
+    fn advance(&mut self) -> Result<bool> {
+        let advance = |reader: &mut LineReader| {
+            reader.advance().map_err(|error| self.files.about_columns(error))
+        };
+        let has_first = advance(&mut self.first)?;
+        let has_second = self.second.as_mut().map(advance).transpose()?;
         if has_second.is_some_and(|has_second| has_second != has_first) {
             return self.check_rest_is_blank().map(|()| false);
         }
-        if !has_first {
+        Ok(has_first)
+    }
+
+    /// Adds the next pair, and says whether there was one.
+    fn read(&mut self, builder: &mut PairsBuilder) -> Result<bool> {
+        if !self.advance()? {
             return Ok(false);
         }
         let pushed = match (self.first.line(), self.second.as_ref().map(LineReader::line)) {
@@ -122,6 +205,7 @@ impl PairReader<'_> {
                 .and_then(|[source, target]| builder.push([&source, &target])),
             (Some(source), Some(Some(target))) => {
                 if self.first.lines() == 1
+                    && matches!(self.files, PairFiles::Separate(..))
                     && [source, target].iter().all(|line| bars(line).count() > 0)
                 {
                     return Err(self.first.error(Problem::PairsInBothFiles));

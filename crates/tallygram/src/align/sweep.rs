@@ -49,10 +49,12 @@ impl Sweep {
                 &Decoding::default(),
                 runtime,
             )?;
+            let comparison = gold.compare(&aligned.links, placement)?;
+            comparison.locate(pairs)?;
             Ok(SweepRow {
                 smoothing: options.smoothing.unwrap_or(MStep::Mle),
                 alpha: options.alpha,
-                accuracy: gold.accuracy(&aligned.links, Some(pairs), placement)?,
+                accuracy: comparison.accuracy(),
                 log_likelihood: aligned.log_likelihoods.iter().flatten().flatten().sum(),
             })
         };

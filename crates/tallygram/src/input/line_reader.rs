@@ -16,26 +16,37 @@ pub(crate) struct LineReader<'a> {
     has_ended: bool,
 }
 
+impl Input {
+    /// Whether every file is text or TSV.
+    pub(crate) fn is_lines(&self) -> bool {
+        let format = |source| self.options.format_of(source);
+        self.sources.iter().all(|source| matches!(format(source), Format::Text | Format::Tsv))
+    }
+}
+
 impl<'a> LineReader<'a> {
     /// TSV is read as plain lines. Other formats of records are refused.
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime) -> Result<Self> {
-        for source in &input.sources {
-            if !matches!(input.options.format_of(source), Format::Text | Format::Tsv) {
-                return Err(Problem::NotLines.in_file(source.name()));
-            }
+        if !input.is_lines() {
+            return Err(input.error(Problem::NotLines));
         }
-        let mut reader = Reader::new(input, runtime, "Reading").with_records(&[]);
-        reader.takes_lines = true;
-        Ok(Self {
+        let mut lines = Self::of_records(input, runtime);
+        lines.reader.takes_lines = true;
+        Ok(lines)
+    }
+
+    /// Takes each record's text for a line. A missing text is an empty one.
+    pub(crate) fn of_records(input: &'a Input, runtime: &'a Runtime) -> Self {
+        Self {
             input,
-            reader,
+            reader: Reader::new(input, runtime, "Reading").with_records(&[]),
             block: Block::default(),
             reached: 0,
             in_block: 0,
             lines: 0,
             format: Format::Text,
             has_ended: false,
-        })
+        }
     }
 
     /// Moves to the next line, and says whether there is one.
@@ -56,8 +67,8 @@ impl<'a> LineReader<'a> {
 
     /// The current line, without its end, unless it is invalid and to be skipped.
     pub(crate) fn line(&self) -> Option<&str> {
-        let text = self.block.decoded().record(self.reached - 1).text;
-        text.map(|line| line.trim_end_matches(['\n', '\r']))
+        let record = self.block.decoded().record(self.reached - 1);
+        record.is_valid.then(|| record.text.unwrap_or_default().trim_end_matches(['\n', '\r']))
     }
 
     /// How many lines have been reached.
@@ -87,6 +98,12 @@ impl<'a> LineReader<'a> {
 
     /// The error for a problem in the current line.
     pub(crate) fn error(&self, problem: Problem) -> Error {
-        self.block.error(problem, self.reached - 1)
+        if self.block.is_text() {
+            self.block.error(problem, self.reached - 1)
+        } else {
+            // A table's header is its first line.
+            let header = matches!(self.format, Format::Csv | Format::Tsv);
+            problem.at(self.input.name(), self.lines + u64::from(header))
+        }
     }
 }

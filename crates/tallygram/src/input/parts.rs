@@ -46,6 +46,11 @@ impl Input {
         Self { sources, folders: Vec::new(), options: self.options.clone(), ..*self }
     }
 
+    /// The same files, read in another way.
+    pub(crate) fn with_options(&self, options: InputOptions) -> Self {
+        Self { options, ..self.clone() }
+    }
+
     pub(crate) fn sources(&self) -> &[Source] {
         &self.sources
     }

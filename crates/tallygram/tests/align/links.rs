@@ -68,7 +68,7 @@ fn measure(links: &str, gold: &str, placement: Placement) -> [f64; 3] {
         Links::read(&Input::text(links), &Runtime::default()),
         Gold::read(&Input::text(gold), &Runtime::default()),
     );
-    let accuracy = gold.unwrap().accuracy(&links.unwrap(), None, placement).unwrap();
+    let accuracy = gold.unwrap().compare(&links.unwrap(), placement).unwrap().accuracy();
     [accuracy.precision(), accuracy.recall(), accuracy.aer()]
 }
 
@@ -115,7 +115,7 @@ fn gold_that_is_out_of_place_or_counts_from_one_is_refused() {
     {
         let error = gold(&rows[described])
             .unwrap()
-            .accuracy(&links_of(rows.clone()), None, placement)
+            .compare(&links_of(rows.clone()), placement)
             .unwrap_err();
         assert!(
             error.to_string().contains(&format!("far better from line {expected}.")),
@@ -128,13 +128,18 @@ fn gold_that_is_out_of_place_or_counts_from_one_is_refused() {
 }
 
 #[test]
+fn a_sentence_number_far_beyond_the_file_is_refused() {
+    let error = Links::read(&Input::text("10000000 1 1 S"), &Runtime::default()).unwrap_err();
+    assert!(error.to_string().contains("sentence 10000000 is too high"), "{error}");
+}
+
+#[test]
 fn errors_are_split_by_the_source_words_frequency() {
     let pairs =
         Pairs::of_texts([("a a b", "x"), ("a rare", "x y z")], &Default::default()).unwrap();
     let gold = Gold::new(links_of([[(0, 0), (1, 1)]]), &Links::default(), "gold".as_ref()).unwrap();
-    let classes = gold
-        .by_frequency(&links_of([vec![], vec![(1, 0), (1, 1), (1, 2)]]), &pairs, Placement::Last)
-        .unwrap();
+    let links = links_of([vec![], vec![(1, 0), (1, 1), (1, 2)]]);
+    let classes = gold.compare(&links, Placement::Last).unwrap().by_frequency(&pairs).unwrap();
     let rows = classes.iter().map(|class| {
         (
             class.frequency.clone(),

@@ -50,9 +50,10 @@ impl Chain {
         self.backward(simd, trellis, posteriors);
     }
 
-    /// The natural log of how many times likelier than chance the latest pair's generated side is.
-    pub(super) fn log_odds(&self) -> f32 {
-        self.steps.iter().map(|(_, scale)| -libm::logf(*scale)).sum()
+    /// For each generated token of the latest pair and then for its end, the natural log of how
+    /// many times likelier than chance it is after those before it.
+    pub(super) fn log_odds(&self) -> impl Iterator<Item = f32> + Clone {
+        self.steps.iter().map(|(_, scale)| -libm::logf(*scale))
     }
 
     #[inline(always)]

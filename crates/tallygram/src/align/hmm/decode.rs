@@ -1,6 +1,7 @@
 //! Links and scores from a trained model.
 
-use super::pair::Workspace;
+use super::pair::{Fit, Workspace};
+use super::words::Traits;
 use super::{Estimate, Guess, Hmm};
 use crate::align::symmetrize::Combiner;
 use crate::align::{Alignments, Decoding, Direction, Link, Pairs, SIDES, SOURCE, TARGET};
@@ -24,8 +25,7 @@ impl Hmm {
         decoding: &Decoding,
         runtime: &Runtime,
     ) -> Result<Alignments> {
-        let traits = SIDES
-            .map(|side| self.evidence.words[side].traits_of_all(pairs.vocabularies[side].view()));
+        let traits = self.traits_of(pairs);
         let mut all = Alignments::default();
         runtime.start("Aligning", Some(pairs.len() as u64), Unit::Items("pairs"));
         runtime.for_each(
@@ -53,6 +53,34 @@ impl Hmm {
         )?;
         Ok(all)
     }
+
+    /// That of each pair. One with an empty side has zeros.
+    pub(in crate::align) fn fits(&self, pairs: &Pairs, runtime: &Runtime) -> Result<Vec<Fit>> {
+        let (traits, mut all) = (self.traits_of(pairs), Vec::with_capacity(pairs.len()));
+        runtime.start("Judging", Some(pairs.len() as u64), Unit::Items("pairs"));
+        runtime.for_each(
+            pairs.tasks(),
+            |Decoder { workspace, guesses, .. }: &mut Decoder, task, fits: &mut Vec<Fit>| {
+                fits.clear();
+                fits.resize(task.len(), Fit::default());
+                for (pair, fit) in task.zip(&mut *fits).filter(|(pair, _)| pairs.cells(*pair) > 0) {
+                    workspace.load(pairs.get(pair), &traits);
+                    *fit = workspace.fit(&self.estimate, guesses);
+                }
+                runtime.advance(fits.len() as u64);
+                Ok(())
+            },
+            |fits| {
+                all.append(fits);
+                Ok(())
+            },
+        )?;
+        Ok(all)
+    }
+
+    fn traits_of(&self, pairs: &Pairs) -> [Vec<Traits>; 2] {
+        SIDES.map(|side| self.evidence.words[side].traits_of_all(pairs.vocabularies[side].view()))
+    }
 }
 
 impl Decoder {
@@ -79,6 +107,8 @@ impl Decoder {
                 links.push(workspace.links_from(decoding.threshold.unwrap_or(THRESHOLD) as f32))
             }
         }
-        aligned.scores.extend(decoding.scores.then(|| workspace.score(estimate, guesses)));
+        if decoding.scores {
+            aligned.scores.push(workspace.log_odds(estimate, guesses) / workspace.tokens() as f32);
+        }
     }
 }

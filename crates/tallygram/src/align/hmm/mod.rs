@@ -22,6 +22,7 @@ mod words;
 
 pub(super) use jumps::JumpCounts;
 use jumps::Jumps;
+pub(super) use pair::Fit;
 use translations::Translations;
 pub(super) use words::Words;
 
@@ -38,6 +39,8 @@ struct Tuned {
     prefixes: [usize; LEVELS - 1],
     /// The strength of each level's prior, in links.
     strengths: [f32; LEVELS],
+    /// Those are for a corpus of at least so many tokens. In less, they would drown its counts.
+    full_tokens: f64,
     /// That of the prior on which shapes of words translate which.
     shape_strength: f32,
     /// The likeness of two spellings above which it counts, and how steeply.
@@ -64,6 +67,7 @@ struct Tuned {
 const TUNED: Tuned = Tuned {
     prefixes: [5, 3],
     strengths: [64.0, 48.0, 32.0],
+    full_tokens: 20_000.0,
     shape_strength: 50.0,
     likeness_floor: 0.3,
     likeness_gain: 16.0,
@@ -76,6 +80,12 @@ const TUNED: Tuned = Tuned {
     least_weight: 0.02,
     least_jump_weight: 0.05,
 };
+
+/// How much of its full strength the prior on translations has, from near 0 for a few words up to 1.
+fn prior_share(words: &[Words; 2]) -> f64 {
+    let tokens = words.iter().map(Words::tokens).sum::<f64>().max(1.0);
+    libm::pow(tokens / TUNED.full_tokens, 0.75).min(1.0)
+}
 
 /// A link that both directions believe in, more or less.
 #[derive(Clone, Copy)]

@@ -13,6 +13,17 @@ use crate::align::{Link, SIDES, SOURCE, TARGET};
 /// No guess comes of a posterior below this, whatever the other direction's.
 const LEAST_POSTERIOR: f32 = 0.005;
 
+/// How well the sides of a pair explain each other.
+#[derive(Clone, Copy, Default)]
+pub(in crate::align) struct Fit {
+    /// The natural log of how many times likelier than chance each side is, given the other.
+    pub(in crate::align) log_odds: f32,
+    /// The most that that would gain if the start or the end of a side were left to chance.
+    pub(in crate::align) untranslated: f32,
+    /// What it would gain if a word's link were as likely to be anywhere.
+    pub(in crate::align) disorder: f32,
+}
+
 #[derive(Default)]
 pub(super) struct Workspace {
     words: [Vec<Traits>; 2],
@@ -55,14 +66,38 @@ impl Workspace {
         dispatch!(Level::new(), simd => agreed(simd, self, guesses));
     }
 
-    /// The log odds per token that the pair is a translation. It replaces the posteriors.
+    /// The log odds that the pair is a translation. It replaces the posteriors.
     ///
     /// Training lends some credit to the links of any pair that it saw, so those are left out.
-    pub(super) fn score(&mut self, estimate: &Estimate, own: &mut Vec<Guess>) -> f32 {
+    pub(super) fn log_odds(&mut self, estimate: &Estimate, own: &mut Vec<Guess>) -> f32 {
         self.agreed(own);
         self.infer(estimate, own);
-        let tokens = self.words[SOURCE].len() + self.words[TARGET].len();
-        self.chains.iter().map(Chain::log_odds).sum::<f32>() / tokens as f32
+        self.chains.iter().map(|chain| chain.log_odds().sum::<f32>()).sum()
+    }
+
+    pub(super) fn tokens(&self) -> usize {
+        self.words[SOURCE].len() + self.words[TARGET].len()
+    }
+
+    /// Those odds, beside the odds of other accounts of the pair.
+    pub(super) fn fit(&mut self, estimate: &Estimate, own: &mut Vec<Guess>) -> Fit {
+        self.infer(estimate, &[]);
+        let log_odds = self.log_odds(estimate, own);
+        let (mut untranslated, mut unordered) = (0.0f32, 0.0);
+        for given in SIDES {
+            let (mut start, mut end) = (0.0f32, 0.0f32);
+            for step in self.chains[given].log_odds() {
+                (start, end) = (start - step, (end - step).max(0.0));
+                untranslated = untranslated.max(start);
+            }
+            untranslated = untranslated.max(end);
+            let (positions, nulls) = (self.words[given].len(), self.emission.nulls(1 - given));
+            for (step, null) in nulls[..nulls.len() - 1].iter().enumerate().skip(1) {
+                let linked = self.odds[given].cells(step)[1..=positions].iter().sum::<f32>();
+                unordered += libm::logf(null + linked / positions as f32);
+            }
+        }
+        Fit { log_odds, untranslated, disorder: unordered - log_odds }
     }
 
     /// The links whose mean posterior reaches the threshold.

@@ -70,7 +70,7 @@ impl Sentence {
             }));
             words.iter().for_each(|word| seen_at[word.classes[level] as usize] = 0);
         }
-        for (level, strength) in TUNED.strengths.into_iter().enumerate() {
+        for (level, strength) in model.strengths.into_iter().enumerate() {
             let (tokens, own, earlier) =
                 (&mut self.tokens[level], &mut self.own[level], &mut self.earlier[level]);
             own.clear();

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::counts::{LinkCounts, Pending};
 use super::pair::Workspace;
 use super::words::Traits;
-use super::{Estimate, Evidence, Guess, Hmm, JumpCounts, TUNED, Words};
+use super::{Estimate, Evidence, Guess, Hmm, JumpCounts, TUNED, Words, prior_share};
 use crate::align::classic::{Choice, Corpus, OneWay, Positions, Settings};
 use crate::align::ragged::Ragged;
 use crate::align::{MStep, Pairs, SIDES, SOURCE, TARGET};
@@ -85,7 +85,7 @@ impl Hmm {
 impl Trainer<'_> {
     /// For each direction and generated token, its best links under a diagonal model of prefixes.
     fn shortlists(&self, words: &[Words; 2]) -> Result<[Vec<[Choice; 2]>; 2]> {
-        let (level, iterations) = (1, 2);
+        let (level, iterations) = (1, if prior_share(words) < 1.0 { 5 } else { 2 });
         let prefixes = SIDES.map(|side| {
             self.pairs.sentences[side].map(|word| self.traits[side][word as usize].classes[level])
         });

@@ -2,7 +2,7 @@
 
 use super::lookup::Lookup;
 use super::words::{SHAPES, Words};
-use super::{LEVELS, TUNED};
+use super::{LEVELS, TUNED, prior_share};
 use crate::align::ragged::Ragged;
 use crate::align::{SIDES, SOURCE, TARGET, Tally};
 use crate::stats::estimate;
@@ -26,6 +26,8 @@ pub(super) struct Level {
 
 pub(super) struct Translations {
     pub(super) levels: [Level; LEVELS],
+    /// Of each level's prior, in links.
+    pub(super) strengths: [f32; LEVELS],
     /// By source shape and then target shape, how many times likelier than chance a link is.
     pub(super) shape_odds: Vec<[f32; SHAPES]>,
     /// For each side and shape, the share of its tokens that have no link.
@@ -67,16 +69,19 @@ impl Translations {
                 *cell = (odds(source, target) * odds(target, source)).sqrt() as f32;
             }
         }
+        // A few pairs that find no links at first must not learn that there are none.
+        let share = prior_share(words);
         let unlinked = |shape: &Margin| {
             estimate::with_prior(
                 (shape.tokens - shape.links).max(0.0).into(),
                 shape.tokens.into(),
-                0.2,
-                1.0,
+                0.2 / share,
+                1.0 / share,
             ) as f32
         };
         Ok(Self {
             levels,
+            strengths: TUNED.strengths.map(|strength| strength * share as f32),
             shape_odds,
             unlinked: shapes.each_ref().map(|side| side.iter().map(unlinked).collect()),
         })

@@ -112,6 +112,10 @@ impl Words {
         self.occurrences[word].all as f64
     }
 
+    pub(super) fn tokens(&self) -> f64 {
+        self.occurrences.iter().map(|word| word.all as f64).sum()
+    }
+
     /// Those of each word of some text, known or not, in any case.
     pub(super) fn traits_of_all(&self, text_words: Vocabulary) -> Vec<Traits> {
         let of = |word: &str| {

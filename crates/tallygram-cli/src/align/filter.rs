@@ -1,0 +1,93 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::HumanCount;
+use tallygram::Result;
+use tallygram::align::{Aligner, Columns, Filtered, Flaw, Judge, PairFiles, PairFilter, Standards};
+use tallygram::input::Format;
+use tallygram::text::{Tokenizer, Tokens};
+
+use super::pair_args::PairArgs;
+use crate::args::{TokenArgs, parse};
+use crate::report::{Report, percent};
+use crate::session::Session;
+
+/// Keep the pairs that are good translations
+///
+/// They are written unchanged and in order. A pair is dropped if it is empty, copied, unrelated,
+/// partial, shuffled or repeated. The text is cut into words by default, so it may be raw.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  tallygram align filter pairs.txt -o kept.txt\n  \
+    tallygram align filter all.en --target all.ja -o kept.en -o kept.ja\n  \
+    tallygram align filter sheet.tsv --columns en,ru -o kept.tsv --rejected dropped.tsv --add-scores")]
+pub struct Filter {
+    /// Lines of `source ||| target` or of TSV; records, with --columns; or - for standard input
+    pairs: PathBuf,
+    /// Write here instead of to standard output: a file of the input's format, or .jsonl. With
+    /// --target, give it twice
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: Vec<PathBuf>,
+    /// Write the pairs that are dropped here. With --target, give it twice
+    #[arg(long, value_name = "OUT")]
+    rejected: Vec<PathBuf>,
+    /// Judge by a model that `align train -o` saved, instead of learning from these pairs
+    #[arg(long, conflicts_with_all = ["tokens", "lowercase", "normalize"])]
+    model: Option<PathBuf>,
+    /// A pair that scores less is unrelated. A translation typically scores 2 to 4 [default: 0.25 or less, by
+    /// the corpus and the length]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    min_score: Option<f64>,
+    /// Overlook these: any of empty, copied, unrelated, partial, shuffled and repeated
+    #[arg(long, value_name = "FLAWS", value_delimiter = ',', value_parser = parse::<Flaw>)]
+    allow: Vec<Flaw>,
+    /// Add each pair's score and flaw
+    #[arg(long)]
+    add_scores: bool,
+    /// Put this before the names of the fields that are added
+    #[arg(long, default_value = "", hide_default_value = true)]
+    prefix: String,
+    #[command(flatten)]
+    input: PairArgs,
+    #[command(flatten)]
+    tokens: TokenArgs,
+}
+
+impl Filter {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let (models, runtime) = (Vec::from_iter(self.model.as_deref()), session.runtime());
+        let files = self.input.open(&self.pairs, models.iter().copied())?;
+        let outputs = [&*self.output, &*self.rejected];
+        let filter = PairFilter::create(&files, outputs, &models, &self.prefix, &runtime)?;
+        let saved = self.model.as_ref().map(|path| Aligner::open(path, &runtime)).transpose()?;
+        let words = self.tokens.over(&Tokenizer { tokens: Tokens::Words, ..Tokenizer::default() });
+        let judge = saved.as_ref().map_or(Judge::Corpus(&words), Judge::Model);
+        let standards = Standards { min_score: self.min_score, allowed: self.allow };
+        for output in filter.destinations().iter().flat_map(|to| to.files()) {
+            session.runtime_for(output);
+        }
+        let filtered = filter.run(judge, &standards, self.add_scores, &runtime)?;
+        let is_tsv = matches!(&files, PairFiles::Joined(input, Columns::Both | Columns::Chosen(_))
+            if Format::of_path(input.name()) == Format::Tsv);
+        if is_tsv && matches!(filtered.judgements[..], [Some(first), ..] if first.flaw.is_some()) {
+            session.note("line 1 was dropped. To keep a header, give its names to --columns");
+        }
+        session.print(&summary(&filtered))
+    }
+}
+
+fn summary(filtered: &Filtered) -> Report {
+    let [all, read] = [filtered.judgements.len(), filtered.judgements.iter().flatten().count()];
+    let (kept, mut report) = (filtered.count(None), Report::default());
+    report.count("pairs", all as u64);
+    for (key, count) in [("kept", kept as u64), ("rejected", (read - kept) as u64)] {
+        report.add(key, count, format!("{} ({})", HumanCount(count), percent(count, all as u64)));
+    }
+    for (flaw, count) in Flaw::ALL.map(|flaw| (flaw, filtered.count(Some(flaw)) as u64)) {
+        report.json(flaw.name(), count);
+        if count > 0 {
+            report.line(format!("  {flaw}"), HumanCount(count));
+        }
+    }
+    report.rare_count("invalid", (all - read) as u64);
+    report
+}

@@ -1,0 +1,82 @@
+//! `tallygram align filter`
+
+use crate::support::Folder;
+
+/// Its last pair is no translation.
+const HARBOUR: &str = include_str!("../../../../examples/harbour.pairs");
+
+fn pairs() -> Vec<(&'static str, &'static str)> {
+    let mut pairs = Vec::from_iter(HARBOUR.lines().filter_map(|line| line.split_once(" ||| ")));
+    pairs.extend([pairs[0], ("The quay", "the quay"), ("the quay", "")]);
+    pairs
+}
+
+/// The lines of all the pairs, of the good ones, and of the others.
+fn lines(line: impl Fn(&str, &str) -> String) -> [String; 3] {
+    let pairs = pairs();
+    [&pairs[..], &pairs[..24], &pairs[24..]]
+        .map(|pairs| pairs.iter().map(|(source, target)| line(source, target)).collect())
+}
+
+fn text(folder: &Folder, name: &str) -> String {
+    String::from_utf8(folder.read(name)).unwrap()
+}
+
+#[test]
+fn lines_are_parted_unchanged() {
+    let folder = Folder::new();
+    for (name, separator, end) in [("a.txt", " ||| ", "\n"), ("a.tsv", "\t", "\r\n")] {
+        let [all, good, bad] = lines(|source, target| format!("{source}{separator}{target}{end}"));
+        folder.write(name, all);
+        let summary =
+            &folder.json(&format!("align filter {name} -o k{name} --rejected r{name}"))[0];
+        assert_eq!(["k", "r"].map(|kind| text(&folder, &format!("{kind}{name}"))), [&*good, &*bad]);
+        let counts = ["pairs", "kept", "unrelated", "repeated", "copied", "empty", "partial"];
+        assert_eq!(counts.map(|key| summary[key].as_u64().unwrap()), [28, 24, 1, 1, 1, 1, 0]);
+        let piped = folder.shell(&format!("cat {name} | $T align filter -")).stdout;
+        assert_eq!(String::from_utf8(piped).unwrap(), good);
+    }
+    assert_eq!(folder.ok("align filter a.txt --allow repeated,empty").lines().count(), 26);
+    folder.ok("align train a.txt -o m.tga");
+    assert_eq!(folder.ok("align filter a.txt --model m.tga --min-score 99"), "");
+}
+
+#[test]
+fn two_files_stay_in_step_past_a_line_that_cannot_be_read() {
+    let folder = Folder::new();
+    let [sources, targets] =
+        [lines(|source, _| format!("{source}\n")), lines(|_, target| format!("{target}\n"))];
+    folder.write("en", format!("the fish\n{}", sources[0]));
+    folder.write("fr", [b"\xff\n", targets[0].as_bytes(), b"\n\n"].concat());
+    let command = "align filter en --target fr -o k.en -o k.fr --rejected r.en --rejected r.fr";
+    assert_eq!(folder.json(&format!("{command} --skip-invalid"))[0]["invalid"], 1);
+    assert_eq!(["k.en", "r.en"].map(|name| text(&folder, name)), sources[1..]);
+    assert_eq!(["k.fr", "r.fr"].map(|name| text(&folder, name)), targets[1..]);
+    folder.fails("align filter en --target fr -o k.en", 2, &["twice"]);
+    folder.fails("align filter en --target fr -o k.en -o k.en", 2, &["named twice"]);
+    folder.fails("align filter en --target fr -o fr -o x", 2, &["also an input"]);
+}
+
+#[test]
+fn a_sheet_keeps_its_header_and_cells_and_gains_scores() {
+    let folder = Folder::new();
+    let [all, good, _] =
+        lines(|source, target| format!("7\t\"{}\"\t{target}\r\n", source.replacen(' ', "\n", 1)));
+    folder.write("sheet.tsv", format!("id\tEnglish\tFrench\r\n{all}"));
+    let command = "align filter sheet.tsv --columns english,french";
+    assert_eq!(folder.ok(command), format!("id\tEnglish\tFrench\r\n{good}"));
+    folder.ok(&format!("{command} -o /dev/null --rejected r.jsonl --add-scores"));
+    let rejected = text(&folder, "r.jsonl");
+    let first: serde_json::Value = serde_json::from_str(rejected.lines().next().unwrap()).unwrap();
+    assert!(first["flaw"] == "unrelated" && first["score"].as_f64() < Some(0.0), "{first}");
+}
+
+#[test]
+fn files_that_are_out_of_step_are_refused() {
+    let folder = Folder::new();
+    let pairs = pairs();
+    let lines = pairs[..25].windows(2).map(|two| format!("{} ||| {}\n", two[0].0, two[1].1));
+    folder.write("pairs", String::from_iter(lines));
+    folder.fails("align filter pairs -o kept", 1, &["out of step", "--min-score"]);
+    assert!(!folder.path("kept").exists());
+}
