@@ -5,7 +5,13 @@ from pathlib import Path
 from harness import PEER_PYTHON, REPO, Ratios, quote, run
 
 # Rows, outcomes, and trials in a row. Few trials and many take different paths on both sides.
-SHAPES = [(100_000, 27, 100), (100_000, 27, 1_000_000), (1_000, 50_000, 10_000), (1, 27, 100)]
+SHAPES = [
+    (100_000, 27, 100),
+    (100_000, 27, 1_000_000),
+    (100_000, 27, 20_000_000),
+    (1_000, 50_000, 10_000),
+    (1, 27, 100),
+]
 JOBS = {
     "multinomial-log": ("Multinomial log-probability", 3),
     "dirichlet-log": ("Dirichlet log-density", 3),
