@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness import CORPORA, REPO, ROOT, quote, run, unpack_wheel
 from suites import filter as filtering
-from suites import lm_large
+from tenfold import write_tenfold
 
 SHARDS = 16
 
@@ -23,7 +23,7 @@ def main(folder: Path) -> None:
 
     split(CORPORA / "mixed.train", folder / "mixed", ".txt")
     on_ray("ray_training.py mixed 5", folder)
-    lm_large.write_corpus(folder / "whole")
+    write_tenfold(CORPORA / "mixed.train", folder / "whole")
     split(folder / "whole", folder / "large", ".txt")
     on_ray("ray_training.py large 1", folder)
 
