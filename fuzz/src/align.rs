@@ -75,6 +75,7 @@ pub fn pairs(bytes: &[u8]) -> Result<()> {
     let files = match choices & 3 {
         0 => PairFiles::Joined(open(name, bytes)?, Columns::Both),
         1 => PairFiles::Joined(open(name, bytes)?, Columns::FirstAndRest),
+        2 if choices & 16 != 0 => PairFiles::Joined(open(name, bytes)?, "en,fr".parse()?),
         2 => PairFiles::Joined(open(name, bytes)?, Columns::Chosen([2, 0])),
         _ => {
             let (source, target) = bytes.split_at(bytes.len() / 2);

@@ -1,5 +1,6 @@
 //! Files that once made a reader panic, stall or take much memory. `scripts/fuzz` looks for more.
 
+use tallygram::align::Links;
 use tallygram::docs::{Documents, Index, Settings};
 use tallygram::input::Input;
 use tallygram::lm::{Mixture, Model, PruneTo, TrainOptions};
@@ -81,6 +82,12 @@ fn an_index_that_counts_more_documents_than_it_has_is_refused() -> Result<()> {
         assert_refused(Index::from_bytes(changed(&file, b"describe", raise)), "do not fit");
     }
     Ok(())
+}
+
+#[test]
+fn one_link_cannot_ask_for_ten_million_pairs() {
+    let links = Links::read(&Input::text("10000000 1 1 S"), &Runtime::default());
+    assert_refused(links, "too high a number");
 }
 
 /// A SentencePiece model whose character map has a loop: any run of `a` becomes the replacement.
