@@ -4,6 +4,7 @@ use std::path::Path;
 
 use tallygram::docs::{Id, Workbook};
 use tallygram::input::{Format, Input};
+use tallygram::records::names_workbook;
 use tallygram::store::Output;
 use tallygram::{Error, Problem, Result};
 
@@ -12,8 +13,6 @@ use crate::row::{push_count, push_json, push_number};
 use crate::session::Session;
 
 const BUFFER_BYTES: usize = 256 << 10;
-/// A spreadsheet refuses text under these names, or runs its formulas.
-const OTHER_WORKBOOKS: [&str; 3] = ["xlsm", "xls", "ods"];
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
@@ -56,10 +55,11 @@ impl Rows {
     ) -> Result<Self> {
         let refused =
             || Err(Error::option("output", "rows are written as .csv, .tsv, .xlsx or .jsonl"));
-        let is_named = |kind: &str| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(kind));
         let style = match Format::of_path(path) {
-            _ if OTHER_WORKBOOKS.into_iter().any(is_named) => return refused(),
-            _ if is_named("xlsx") => Style::Workbook,
+            _ if path.extension().is_some_and(|e| e.eq_ignore_ascii_case("xlsx")) => {
+                Style::Workbook
+            }
+            _ if names_workbook(path) => return refused(),
             Format::JsonLines => Style::Json,
             Format::Text if session.wants_json() => Style::Json,
             Format::Text => Style::Plain,

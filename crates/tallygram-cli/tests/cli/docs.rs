@@ -173,9 +173,10 @@ fn a_report_guards_formulas_and_leaves_amounts() {
     folder.ok(&format!("{line} out.csv"));
     let joined = text(&folder, "out.csv");
     assert!(joined.ends_with(",\"-1,50\",\"-1,234.5\",+5%,'-1+2,'-A1,\"'=1,5\"\n"), "{joined}");
-    for name in ["out.ods", "out.XLS"] {
+    for name in ["out.ods", "out.XLS", "out.xlsb", "out.xlsx.gz"] {
         folder.fails(&format!("{line} {name}"), 2, &[".csv"]);
     }
+    folder.fails("docs dedup sums.csv --field name -o kept.xlsx", 2, &["workbook", ".jsonl"]);
 }
 
 #[test]

@@ -17,9 +17,20 @@ pub(super) enum Layout {
     Answers,
 }
 
+/// Whether a spreadsheet would take the file for a workbook, and so refuse text in it or run its
+/// formulas.
+pub fn names_workbook(path: &Path) -> bool {
+    ["xlsx", "xlsm", "xlsb", "xls", "ods"].contains(&&*Compression::inner_extension(path))
+}
+
 impl Layout {
     /// For one file that takes the whole input.
     pub(super) fn of_file(path: &Path, input: &Input, options: &OutputOptions) -> Result<Self> {
+        if names_workbook(path) {
+            let reason =
+                "records are not written as a workbook. Use the input's extension, or .jsonl";
+            return Err(Error::option("output", reason));
+        }
         // An empty file, such as Spark's `_SUCCESS`, suits any format.
         let is_filled = |source: &&Source| source.size() != Some(0);
         let format_of = |source| input.options().format_of(source);

@@ -33,6 +33,8 @@ mod writer;
 pub use destination::{Destination, OutputOptions};
 pub use field::{Field, Kind, Value};
 pub(crate) use journal::{fingerprint, stamp};
+#[doc(hidden)]
+pub use layout::names_workbook;
 pub use remote::{Workers, run_shard_task};
 pub(crate) use rows::Rows;
 pub use run::Written;
