@@ -77,16 +77,18 @@ def test_an_index_remembers_its_fields():
 
 
 def test_a_workbook_keeps_text_as_text(command):
-    record = {"id": "007", "text": "=A1 <é> &\r\n", "n": 1.5, "long": 10**17, "odd": "\1_x0041_"}
+    record = {"id": "007", "text": "=A1 <é> &\r\n pos_x_max_", "n": 1.5, "long": 10**17}
+    record["odd"] = "\1_x0041_ _x0042\2"
     Path("one.jsonl").write_text(json.dumps(record))
     Path("other.txt").write_text("zzz")
     command("docs match one.jsonl other.txt --unmatched -o out.xlsx")
     with zipfile.ZipFile("out.xlsx") as book:
         parts = {name: ElementTree.fromstring(book.read(name)) for name in book.namelist()}
+        assert all(part.compress_size < part.file_size for part in book.infolist())
     header, row = parts["xl/worksheets/sheet1.xml"][0]
     assert [(cell.get("t") == "inlineStr", "".join(cell.itertext())) for cell in row] == [
         *[(True, "007"), (False, ""), (False, ""), (True, record["text"]), (False, "1.5")],
-        *[(True, str(10**17)), (True, "_x0001__x005F_x0041_"), (False, "")],
+        *[(True, str(10**17)), (True, "_x0001__x005F_x0041_ _x005F_x0042_x0002_"), (False, "")],
     ]
     assert len(header) == len(row)
 

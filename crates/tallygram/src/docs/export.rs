@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use zip::CompressionMethod::Stored;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{Tally, Vectors};
@@ -132,7 +133,8 @@ impl<'a> Matrix<'a> {
             let mut zip = ZipWriter::new_stream(Sink { output, failure: &mut failure });
             let start = |zip: &mut ZipWriter<_>, name: &str, kind: &str, length: Option<u64>| {
                 let is_large = length.is_some_and(|items| items >= 1 << 28);
-                let options = SimpleFileOptions::DEFAULT.large_file(is_large);
+                let options =
+                    SimpleFileOptions::DEFAULT.compression_method(Stored).large_file(is_large);
                 zip.start_file(format!("{name}.npy"), options).map_err(|e| failed(e.into()))?;
                 zip.write_all(&npy_header(kind, length)).map_err(&failed)
             };

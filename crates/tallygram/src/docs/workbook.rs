@@ -1,10 +1,12 @@
 //! Writes rows as a workbook of one sheet (Office Open XML, `.xlsx`).
 //!
 //! Its cells have types, so a spreadsheet neither runs a text as a formula nor takes one for a
-//! number or a date, and no locale changes what it reads.
+//! number or a date, and no locale changes what it reads. It is five short parts of XML, for which
+//! a library of whole workbooks would add much to every build.
 
 use std::io::{Cursor, Write};
 
+use zip::CompressionMethod::Deflated;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::store::Output;
@@ -36,17 +38,14 @@ impl Workbook {
         }
         self.push_cell(r#"<c t="inlineStr"><is><t xml:space="preserve">"#)?;
         for (at, c) in text.char_indices() {
-            let looks_escaped =
-                || text[at..].starts_with("_x") && text.get(at + 6..at + 7) == Some("_");
             match c {
                 '&' => self.xml += "&amp;",
                 '<' => self.xml += "&lt;",
                 '>' => self.xml += "&gt;",
                 '\r' => self.xml += "&#13;",
-                '\t' | '\n' => self.xml.push(c),
-                // XML cannot hold these at all, so the format has an escape of its own.
-                ..' ' | '\u{fffe}' | '\u{ffff}' => self.xml += &format!("_x{:04X}_", c as u32),
-                '_' if looks_escaped() => self.xml += "_x005F_",
+                _ if is_beyond_xml(c) || (c == '_' && looks_escaped(&text[at..])) => {
+                    self.xml += &format!("_x{:04X}_", c as u32);
+                }
                 _ => self.xml.push(c),
             }
         }
@@ -108,8 +107,9 @@ impl Workbook {
             ("xl/worksheets/sheet1.xml", &[&sheet, &self.xml, "</sheetData></worksheet>"]),
         ];
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        let options = SimpleFileOptions::DEFAULT.compression_method(Deflated);
         let zipped = parts.into_iter().try_for_each(|(name, pieces)| {
-            zip.start_file(name, SimpleFileOptions::DEFAULT)?;
+            zip.start_file(name, options.compression_level(Some(2)))?;
             zip.write_all(br#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#)?;
             pieces.iter().try_for_each(|piece| zip.write_all(piece.as_bytes()))
         });
@@ -117,4 +117,19 @@ impl Workbook {
         let bytes = bytes.map_err(Error::io("write", output.name()))?;
         output.write(&bytes)
     }
+}
+
+/// XML cannot hold these at all, so the format has an escape of its own, such as `_x0001_`.
+fn is_beyond_xml(c: char) -> bool {
+    matches!(c, ..' ' | '\u{fffe}' | '\u{ffff}') && !matches!(c, '\t' | '\n' | '\r')
+}
+
+/// Whether it would start with such an escape once it is written. Some readers undo none, so
+/// nothing else may gain one.
+fn looks_escaped(text: &str) -> bool {
+    let parts = text.strip_prefix("_x").and_then(|rest| rest.split_at_checked(4));
+    parts.is_some_and(|(digits, rest)| {
+        digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && rest.starts_with(|c| c == '_' || is_beyond_xml(c))
+    })
 }
