@@ -20,7 +20,7 @@ pub struct Lexicon {
     /// A model, or with --links parallel text
     #[arg(value_name = "MODEL|PAIRS")]
     source: PathBuf,
-    /// Write here instead of to standard output: .csv, .tsv or .jsonl
+    /// Write here instead of to standard output: .csv, .tsv, .xlsx or .jsonl
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// The most translations of one word [default: all that were linked]
