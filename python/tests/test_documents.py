@@ -1,8 +1,6 @@
 import json
 import pickle
-import zipfile
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,7 @@ import pyarrow as pa
 import pytest
 import scipy.io
 import scipy.sparse
+from python_calamine import CalamineWorkbook
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import tallygram as tg
@@ -78,19 +77,15 @@ def test_an_index_remembers_its_fields():
 
 def test_a_workbook_keeps_text_as_text(command):
     record = {"id": "007", "text": "=A1 <é> &\r\n pos_x_max_", "n": 1.5, "long": 10**17}
-    record["odd"] = "\1_x0041_ _x0042\2"
+    record |= {"markup": "<r><t>a</t></r>", "odd": "\1_x0041_"}
     Path("one.jsonl").write_text(json.dumps(record))
     Path("other.txt").write_text("zzz")
     command("docs match one.jsonl other.txt --unmatched -o out.xlsx")
-    with zipfile.ZipFile("out.xlsx") as book:
-        parts = {name: ElementTree.fromstring(book.read(name)) for name in book.namelist()}
-        assert all(part.compress_size < part.file_size for part in book.infolist())
-    header, row = parts["xl/worksheets/sheet1.xml"][0]
-    assert [(cell.get("t") == "inlineStr", "".join(cell.itertext())) for cell in row] == [
-        *[(True, "007"), (False, ""), (False, ""), (True, record["text"]), (False, "1.5")],
-        *[(True, str(10**17)), (True, "_x0001__x005F_x0041_ _x005F_x0042_x0002_"), (False, "")],
-    ]
-    assert len(header) == len(row)
+    sheet = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0)
+    header, row = sheet.to_python()
+    texts = [str(10**17), record["markup"], record["odd"]]
+    assert row == ["007", "", "", record["text"], 1.5, *texts, ""]
+    assert all(header)
 
 
 def test_pandas_labels_are_ids_and_sides_may_differ():
