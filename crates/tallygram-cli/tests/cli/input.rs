@@ -64,6 +64,7 @@ fn every_way_of_saving_gives_the_same_model() {
             "fenced.csv",
             format!("```csv\ntext,id\n\"{}\",1\n  \n```\n", TEXT.replace('"', "\"\"")).into(),
         ),
+        ("column.csv", format!("```\ntext\n\"{}\"\n```\n", TEXT.replace('"', "\"\"")).into()),
         ("grouped.csv", format!("Who,,When\n{}", CSV.replace("text\n", "text,day\n")).into()),
         (
             "excel.csv",
@@ -195,6 +196,9 @@ fn a_table_that_is_written_back_opens_in_excel_as_it_did() {
     }
     folder.write("a.csv", latin1("text,café\na,1\n"));
     folder.fails("lm filter m.tgm a.csv --keep 100%", 1, &["line 1: not valid UTF-8"]);
+    // Its cells are valid once the quotes are taken out.
+    folder.write("a.csv", b"text,n\n\"\xc3\"\xa9\"\",\"11\"\n");
+    folder.fails("lm filter m.tgm a.csv --keep 100%", 1, &["line 2: not valid UTF-8"]);
 }
 
 #[test]
@@ -229,6 +233,13 @@ fn records_that_cannot_be_read_name_the_cause() {
         ("a.json", "[\n{\"text\":\"a\"}\n]", "one object on each line"),
         ("a.jsonl", "{\"text\":[\"a\"]}", "does not hold text"),
         ("a.csv", "id;body\n1;text\n", "among [\"id\", \"body\"]"),
+        ("a.csv", ",kind,body\nx,text,a\n", "among [\"\", \"kind\", \"body\"]"),
+        ("a.csv", ",word\n0,a\n1,text\n2,b\n", "among [\"\", \"word\"]"),
+        ("a.csv", ";word\n0;text\n1;b\n", "among [\"\", \"word\"]"),
+        ("a.csv", "id,,kind\n1,a,text\n", "among [\"id\", \"\", \"kind\"]"),
+        ("a.csv", "id,,kind\nx,a,photo\ny,b,text\n", "among [\"id\", \"\", \"kind\"]"),
+        ("a.csv", "text,\"note\na,b\nc,\"d\"\ne,f\n", "line 1: a field opens with a quote"),
+        ("a.txt", "BZh91AY&SY", "compressed data"),
         ("a.csv", "text\nyes, no\n", "line 2: the row has 2 fields"),
         ("a.tsv", "id\ttext\r\n1\ta\r\n2\t\" Hi\r\n3\tb\r\n", "line 3: a field opens with a quote"),
         ("a.tsv", "id\ttext\n1\t\" Hi \" she said\n", "--no-quoting"),

@@ -262,7 +262,9 @@ pub(super) fn check_is_text(start: &[u8]) -> Result<(), Problem> {
         }
         ([b'P', b'A', b'R', b'1', 0x15, ..], _) => "Parquet. Pass --format parquet",
         _ if zeros_from(0) != zeros_from(1) => "UTF-16. Pass --encoding utf-16le, or utf-16be",
-        (_, Compression::None | Compression::Bzip2) => return Ok(()),
+        (_, Compression::None) => return Ok(()),
+        // Text too can begin with `BZh9`, so the mark of a first block must follow.
+        (_, Compression::Bzip2) if !start[4..].starts_with(b"1AY&SY") => return Ok(()),
         _ => "compressed data. Give it the right extension, or a --format such as text.gz",
     };
     Err(Problem::NotText(kind))

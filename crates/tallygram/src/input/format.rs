@@ -85,10 +85,6 @@ impl<'de> Deserialize<'de> for Encoding {
 impl Encoding {
     /// Text that was transcoded from this encoding, unless it had bytes that are not valid in it.
     pub(super) fn validate(self, transcoded: &[u8]) -> Result<&str, Problem> {
-        simdutf8::basic::from_utf8(transcoded).map_err(|_| self.invalid())
-    }
-
-    pub(super) fn invalid(self) -> Problem {
-        Problem::InvalidEncoding(self.0.name())
+        simdutf8::basic::from_utf8(transcoded).map_err(|_| Problem::InvalidEncoding(self.0.name()))
     }
 }

@@ -47,7 +47,8 @@ impl TableHead {
         }
         let mut readers =
             separators.map(|separator| builder(separator, request).from_reader(start));
-        let (mut row, mut above) = (ByteRecord::new(), Vec::new());
+        let (mut row, mut above, mut above_row) = (ByteRecord::new(), Vec::new(), 0);
+        let is_fenced = start.starts_with(FENCE.as_bytes());
         for rows in 1..=HEADER_ROWS {
             for (reader, &separator) in readers.iter_mut().zip(separators) {
                 let from = reader.position().byte() as usize;
@@ -55,13 +56,17 @@ impl TableHead {
                 let names =
                     Vec::from_iter(row.iter().map(|name| String::from_utf8_lossy(name).into()));
                 let text_column = match request.column_among(&names) {
-                    Ok(column) if rows == 1 || is_title(&above, &names) => column,
+                    Ok(column) if rows == 1 || is_title(&above, rows - above_row, &names) => column,
                     Err(clash @ Problem::FieldClash(_)) if rows == 1 => {
                         return Err(clash.in_file(path));
                     }
+                    _ if is_fenced && rows == 1 => continue,
                     _ => {
-                        if filled(&above) < filled(&names).min(2) {
-                            above = names;
+                        // This may be the same row again, cut by a better separator.
+                        let is_better = (rows == above_row && names.len() > above.len())
+                            || is_title(&above, 1, &names);
+                        if is_better && filled(&above) < 2 && filled(&names) > 0 {
+                            (above, above_row) = (names, rows);
                         }
                         continue;
                     }
@@ -80,7 +85,7 @@ impl TableHead {
                     ends_in_crlf: line_end.any(|pair| pair == b"\r\n"),
                     needs_mark: !stream.is_plain_utf8,
                     id_column: request.id_column_among(&names),
-                    is_fenced: start.starts_with(FENCE.as_bytes()),
+                    is_fenced,
                     names,
                     separator,
                     text_column,
@@ -116,12 +121,25 @@ impl TableHead {
     }
 }
 
-/// A title fills one cell, and headings over groups of columns leave gaps. Any other row above
-/// `names` is the real header.
-fn is_title(above: &[String], names: &[String]) -> bool {
-    filled(above) < filled(names) && (filled(above) < 2 || above.len() == names.len())
+/// Whether a row that lies so many rows above `names` is a title, which fills one cell, or headings
+/// over groups of columns. Any other is the real header, and `names` are only data.
+fn is_title(above: &[String], distance: usize, names: &[String]) -> bool {
+    // A gap before the first heading shows nothing: pandas leaves its index without a name.
+    let mut columns = above.iter().zip(names).skip_while(|(heading, _)| !is_filled(heading));
+    let spans = columns.any(|(heading, name)| !is_filled(heading) && is_filled(name));
+    let is_as_wide = above.len() == names.len();
+    let has_number = names.iter().any(|name| name.trim().parse::<f64>().is_ok());
+    match filled(above) {
+        0 => true,
+        1 => filled(names) > 1 && (spans || !is_as_wide),
+        count => count < filled(names) && spans && is_as_wide && distance == 1 && !has_number,
+    }
 }
 
 fn filled(names: &[String]) -> usize {
-    names.iter().filter(|name| !name.trim().is_empty()).count()
+    names.iter().filter(|name| is_filled(name)).count()
+}
+
+fn is_filled(name: &str) -> bool {
+    !name.trim().is_empty()
 }

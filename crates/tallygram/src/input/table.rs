@@ -58,25 +58,26 @@ impl TableRows {
                     return Err(Problem::RowTooLong(MAX_LINE_BYTES).at(&block.path, start.line()));
                 }
             }
-            if self.rows_to_pass > 0 {
-                self.rows_to_pass -= 1;
-                continue;
-            }
             let raw = self.reader.get_ref().between(start.byte(), self.reader.position().byte());
             // The parser counts a row from the end of the one before it.
             let gap = raw.iter().take_while(|byte| b"\r\n".contains(byte)).count();
             let line = || start.line() + super::count_lines(&raw[..gap]);
-            if request.options.quoting && !quotes_are_closed(&raw[gap..], &self.row) {
+            let is_title = self.rows_to_pass > 1;
+            if request.options.quoting && !is_title && !quotes_are_closed(&raw[gap..], &self.row) {
                 return Err(Problem::UnclosedQuote.at(&block.path, line()));
+            }
+            if self.rows_to_pass > 0 {
+                self.rows_to_pass -= 1;
+                continue;
             }
             if self.is_filler(raw) {
                 continue;
             }
-            match self.cells() {
-                Ok(cells) => {
-                    self.push_record(cells, &mut json, block, request);
+            match self.checked(without_line_ends(raw)) {
+                Ok(written) => {
+                    self.push_record(&mut json, block, request);
                     if request.keeps.own {
-                        self.keep_row(without_line_ends(raw), block, request);
+                        self.keep_row(written, block, request);
                     }
                 }
                 Err(problem) => block.decoded.reject(problem.at(&block.path, line()), request)?,
@@ -98,20 +99,18 @@ impl TableRows {
                 || (self.head.is_fenced && raw.trim_ascii() == FENCE.as_bytes()))
     }
 
-    /// The current row's cells, end to end.
-    fn cells(&self) -> Result<&str, Problem> {
+    /// The current row as it was written, if it is text and fits under the header.
+    fn checked<'a>(&self, raw: &'a [u8]) -> Result<&'a str, Problem> {
         let expected = self.head.names.len();
         if self.row.len() > expected && self.row.iter().skip(expected).any(|cell| !cell.is_empty())
         {
             return Err(Problem::TooManyFields { expected, found: self.row.len() });
         }
-        let cells = self.encoding.validate(self.row.as_slice())?;
-        let is_whole =
-            |column| self.row.range(column).is_some_and(|at| cells.is_char_boundary(at.end));
-        if (0..self.row.len()).all(is_whole) { Ok(cells) } else { Err(self.encoding.invalid()) }
+        self.encoding.validate(raw)
     }
 
-    fn push_record(&self, cells: &str, json: &mut Vec<u8>, block: &mut Block, request: &Request) {
+    fn push_record(&self, json: &mut Vec<u8>, block: &mut Block, request: &Request) {
+        let cells = as_text(self.row.as_slice());
         let cell = |column| self.row.range(column).map(|extent| &cells[extent]);
         json.clear();
         if request.keeps.json {
@@ -137,8 +136,8 @@ impl TableRows {
     }
 
     /// Added fields must fall under their names, so a row is then made as wide as the header.
-    fn keep_row(&self, raw: &[u8], block: &mut Block, request: &Request) {
-        let (row, separator) = (as_text(raw), char::from(self.head.separator));
+    fn keep_row(&self, row: &str, block: &mut Block, request: &Request) {
+        let separator = char::from(self.head.separator);
         let adds = request.added_fields.is_some_and(|added| !added.is_empty());
         let (mut row, mut width) = (row, self.row.len());
         let wanted = if adds { self.head.names.len() } else { width };
@@ -155,7 +154,7 @@ fn push_quoted(text: &str, json: &mut Vec<u8>) {
 }
 
 fn as_text(bytes: &[u8]) -> &str {
-    simdutf8::basic::from_utf8(bytes).expect("it is made of valid cells and ASCII")
+    simdutf8::basic::from_utf8(bytes).expect("it differs from valid text only in ASCII")
 }
 
 pub(super) fn without_line_ends(mut row: &[u8]) -> &[u8] {
