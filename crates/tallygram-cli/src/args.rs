@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args};
 use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
+use tallygram::records::resolved;
 use tallygram::store::Output;
 use tallygram::text::{Normalize, Tokenizer, Tokens};
 use tallygram::{Error, Result, Runtime};
@@ -74,7 +75,7 @@ pub fn check_outputs_differ(paths: impl IntoIterator<Item: AsRef<Path>>) -> Resu
         |path: &Path| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
     for path in paths.into_iter().filter(|path| !is_device(path.as_ref())) {
         let (path, resolved) = (path.as_ref(), resolved(path.as_ref()));
-        if resolved.is_some() && seen.contains(&resolved) {
+        if seen.contains(&resolved) {
             return Err(Error::option("output", format!("{} is named twice", path.display())));
         }
         seen.push(resolved);
@@ -98,12 +99,6 @@ pub fn check_outputs(mut matches: &ArgMatches) -> Result<()> {
         return Err(Error::option("output", reason));
     }
     check_outputs_differ(outputs())
-}
-
-/// The path without links, if its folder exists.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let folder = || std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
-    path.canonicalize().ok().or_else(|| Some(folder()?.join(path.file_name()?)))
 }
 
 #[derive(Args)]

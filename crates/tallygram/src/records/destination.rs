@@ -184,7 +184,8 @@ fn overlap(one: &Path, other: &Path) -> bool {
 }
 
 /// The path without links, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
+#[doc(hidden)]
+pub fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let real = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().find_map(real).map_or_else(|| path.clone(), |real| real.components().collect())

@@ -5,7 +5,7 @@
 //! ```
 //! use tallygram::Runtime;
 //! use tallygram::input::{Input, InputOptions};
-//! use tallygram::records::{Destination, OutputOptions};
+//! use tallygram::records::{Destination, OutputOptions, resolved};
 //!
 //! # let folder = tempfile::tempdir().unwrap();
 //! # let path = |name| folder.path().join(name);
@@ -30,7 +30,7 @@ mod rows;
 mod run;
 mod writer;
 
-pub use destination::{Destination, OutputOptions};
+pub use destination::{Destination, OutputOptions, resolved};
 pub use field::{Field, Kind, Value};
 pub(crate) use journal::{fingerprint, stamp};
 #[doc(hidden)]
