@@ -64,8 +64,8 @@ def scale(folder: Path) -> None:
         ("Scoring", "eval {0}.tgm {0}"),
     ]:
         cells = []
-        for size, times in [("1", 3), ("10", 1)]:
-            result = median_run(f"tallygram lm {command.format(size)}", folder, times)
+        for size in ("1", "10"):
+            result = median_run(f"tallygram lm {command.format(size)}", folder, 3)
             cells += [duration(result.seconds), megabytes(result.peak_bytes)]
         table.row(job, *cells)
 
