@@ -81,7 +81,7 @@ def test_a_workbook_keeps_text_as_text(command):
     Path("one.jsonl").write_text(json.dumps(record))
     Path("other.txt").write_text("zzz")
     command("docs match one.jsonl other.txt --unmatched -o out.xlsx")
-    sheet = CalamineWorkbook.from_path("out.xlsx", load_merged_cells=False).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
     header, row = sheet.to_python()
     texts = [str(10**17), record["markup"], record["odd"]]
     assert row == ["007", "", "", record["text"], 1.5, *texts, ""]
