@@ -2,8 +2,8 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use tallygram::docs::{Hit, Id, Index, Query};
-use tallygram::{Error, Problem, Result};
+use tallygram::docs::{DocumentProblem, Hit, Id, Index, Query};
+use tallygram::{Error, Result};
 
 use super::args::ReadingArgs;
 use super::rows::{Rows, Value};
@@ -93,7 +93,9 @@ impl Search {
                 let names = [asker.text(), id.text(), run.into()];
                 let splits = |name: &&_| str::is_empty(name) || name.contains(char::is_whitespace);
                 if let Some(name) = names.iter().map(|name| &**name).find(splits) {
-                    return Err(Problem::NotATrecName(name.to_owned()).in_file(rows.output.name()));
+                    return Err(
+                        DocumentProblem::NotATrecName(name.to_owned()).in_file(rows.output.name())
+                    );
                 }
                 let [asker, id, run] = names;
                 rows.push_line(&format!("{asker} Q0 {id} {rank} {score} {run}"))?;

@@ -6,10 +6,11 @@ use super::classic::{Corpus, Decision, OneWay, Settings};
 use super::hmm::Hmm;
 use super::symmetrize::Combiner;
 use super::{
-    Algorithm, AlignOptions, Decoding, Direction, Link, Links, Pairs, SIDES, SOURCE, TARGET,
+    Algorithm, AlignOptions, AlignProblem, Decoding, Direction, Link, Links, Pairs, SIDES, SOURCE,
+    TARGET,
 };
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// A model of which words translate which. Any number of threads can share one.
 pub struct Aligner {
@@ -55,7 +56,7 @@ impl Aligner {
     ) -> Result<Self> {
         let whole_pairs = pairs.len() - pairs.with_empty_side();
         if whole_pairs == 0 {
-            return Err(Problem::NoPairs.in_file(Path::new(Pairs::NAME)));
+            return Err(AlignProblem::NoPairs.in_file(Path::new(Pairs::NAME)));
         }
         let iterations = options.iterations_for(whole_pairs);
         let options = AlignOptions { iterations: Some(iterations), ..options };

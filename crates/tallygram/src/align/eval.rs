@@ -5,8 +5,8 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::links::find;
-use super::{Link, Links, Pairs, Placement, SOURCE};
-use crate::{Problem, Result};
+use super::{AlignProblem, Link, Links, Pairs, Placement, SOURCE};
+use crate::Result;
 
 /// The least frequency of each class of source words.
 const FREQUENCIES: [u64; 7] = [1, 2, 3, 6, 21, 101, 1001];
@@ -69,7 +69,7 @@ impl Gold {
             return Err(sure.out_of_step(possible));
         }
         if sure.count() + possible.count() == 0 {
-            return Err(Problem::NoLinks.in_file(name));
+            return Err(AlignProblem::NoLinks.in_file(name));
         }
         for (pair, sure) in sure.iter().enumerate() {
             row.extend(sure.iter().chain(if pair < possible.len() {
@@ -81,7 +81,7 @@ impl Gold {
         }
         let is_at_start = |link: &Link| link.source == 0 || link.target == 0;
         if all.filled() >= 10 && !all.iter().flatten().any(is_at_start) && all.count() >= 100 {
-            return Err(Problem::GoldFromOne.in_file(name));
+            return Err(AlignProblem::GoldFromOne.in_file(name));
         }
         Ok(Self { sure, possible: all })
     }
@@ -89,11 +89,11 @@ impl Gold {
     /// Finds which of `links` it describes. It is an error if it plainly describes others.
     pub fn compare<'a>(&'a self, links: &'a Links, placement: Placement) -> Result<Comparison<'a>> {
         if links.is_empty() {
-            return Err(Problem::NoLinks.in_file(links.name()));
+            return Err(AlignProblem::NoLinks.in_file(links.name()));
         }
         let (all, filled) = (self.possible.len(), self.possible.filled());
         let Some(last) = links.len().checked_sub(filled) else {
-            let problem = Problem::TooMuchGold { gold: filled, pairs: links.len() };
+            let problem = AlignProblem::TooMuchGold { gold: filled, pairs: links.len() };
             return Err(problem.in_file(self.possible.name()));
         };
         let from = |first: usize| {
@@ -107,7 +107,7 @@ impl Gold {
         let mut others = (first.saturating_sub(3)..=last.min(first + 3)).chain([0, last]);
         let plainly_more = 2 * found(&first) + 50;
         if let Some(better) = others.find(|other| found(other) > plainly_more) {
-            let problem = Problem::GoldMisplaced { taken: first + 1, better: better + 1 };
+            let problem = AlignProblem::GoldMisplaced { taken: first + 1, better: better + 1 };
             return Err(problem.in_file(self.possible.name()));
         }
         Ok(from(first))

@@ -3,11 +3,12 @@
 use super::aligner::Model;
 use super::classic::{OneWay, Positions, Settings};
 use super::{
-    Algorithm, AlignOptions, Aligner, Direction, Lexicon, MStep, Pairs, Tally, Translation,
+    Algorithm, AlignOptions, AlignProblem, Aligner, Direction, Lexicon, MStep, Pairs, Tally,
+    Translation,
 };
 use crate::input::{Input, LineReader};
 use crate::text::{Tokenizer, VocabularyBuilder};
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// How the table spells NULL.
 const NULL: &str = "<eps>";
@@ -59,8 +60,10 @@ impl Flags {
                 .nth(1)
                 .and_then(|number| number.parse::<f32>().ok())
                 .filter(|&number| number < 1.0);
-            let (translation, log_prob) =
-                fields.next().zip(log_prob).ok_or_else(|| reader.error(Problem::NotAParameter))?;
+            let (translation, log_prob) = fields
+                .next()
+                .zip(log_prob)
+                .ok_or_else(|| reader.error(AlignProblem::NotAParameter))?;
             let intern = |words: &mut VocabularyBuilder, word: &str| {
                 words.intern(word.as_bytes()).map_err(|problem| reader.error(problem))
             };
@@ -70,7 +73,7 @@ impl Flags {
             rows[row].push(Tally { word, count: libm::expf(log_prob) });
         }
         if rows.is_empty() {
-            return Err(table.error(Problem::NotAParameter));
+            return Err(table.error(AlignProblem::NotAParameter));
         }
         let mut model = OneWay::of_probabilities(positions, rows, given.len());
         let null = model.null();

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::flaws::good_score;
 use super::read::with_field;
-use super::{AlignOptions, Aligner, Columns, Flaw, Judgement, PairFiles, Standards};
+use super::{AlignOptions, AlignProblem, Aligner, Columns, Flaw, Judgement, PairFiles, Standards};
 use crate::input::{Format, Input, InputOptions};
 use crate::records::{Destination, Field, Kind, OutputOptions, Value};
 use crate::text::Tokenizer;
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 const KEPT: usize = 0;
 const REJECTED: usize = 1;
@@ -138,7 +138,7 @@ impl PairFilter {
         if let (Judge::Corpus(_), None) = (judge, standards.min_score) {
             let whole = (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0);
             if good_score(whole.map(|pair| judgements[pair].score)) < LEARNT_SCORE {
-                return Err(self.files.inputs().0.error(Problem::TooFewToJudge));
+                return Err(self.files.inputs().0.error(AlignProblem::TooFewToJudge));
             }
         }
         let mut judgements = Vec::from_iter(judgements.into_iter().map(Some));

@@ -1,9 +1,9 @@
 //! One pair with its links, for people to look at.
 
 use super::links::find;
-use super::{Gold, Link, Links, Pairs, Placement};
+use super::{AlignProblem, Gold, Link, Links, Pairs, Placement};
 use crate::plot::{CellGrid, CellMark, Figure};
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 /// What there is between a source word and a target word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ impl<'a> LinkGrid<'a> {
         let (first, end) = (start + described.start, pairs.len().min(start + described.end));
         let pair = pair.unwrap_or(first);
         if first >= end {
-            return Err(Problem::NoLinks.in_file(links.name()));
+            return Err(AlignProblem::NoLinks.in_file(links.name()));
         }
         if !(first..end).contains(&pair) {
             let kind = if gold.is_some() { "gold links" } else { "links" };

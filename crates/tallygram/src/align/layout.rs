@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use memchr::memmem;
 
+use crate::align::AlignProblem;
 use crate::input::Format;
 use crate::{Error, Problem, Result};
 
@@ -87,14 +88,17 @@ impl Layout {
             fields.iter().rposition(|field| !field.trim_ascii().is_empty()).map_or(0, |at| at + 1);
         match self.columns {
             _ if fields.len() == 1 => Err(match self.has_tabs {
-                Some(has_tabs) => Problem::NoSeparator(if has_tabs { "a tab" } else { "` ||| `" }),
-                None => Problem::NotAPair,
-            }),
+                Some(has_tabs) => {
+                    AlignProblem::NoSeparator(if has_tabs { "a tab" } else { "` ||| `" })
+                }
+                None => AlignProblem::NotAPair,
+            }
+            .into()),
             Columns::Chosen(chosen) if chosen.iter().any(|&column| column >= fields.len()) => {
-                Err(Problem::TooFewColumns(fields.len()))
+                Err(AlignProblem::TooFewColumns(fields.len()).into())
             }
             Columns::Chosen(chosen) => Ok(chosen.map(|column| fields[column].clone())),
-            _ if filled > 2 => Err(Problem::UnclearSides(filled)),
+            _ if filled > 2 => Err(AlignProblem::UnclearSides(filled).into()),
             _ => Ok([0, 1].map(|column| std::mem::take(&mut fields[column]))),
         }
     }

@@ -1,9 +1,9 @@
 //! Reads links: a line of `i-j`, `i?j` and `ipj` for each pair, or `sentence i j S|P` for each link.
 
 use super::ragged::Ragged;
-use super::{Gold, Link, Links};
+use super::{AlignProblem, Gold, Link, Links};
 use crate::input::{Input, LineReader};
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// A line of the command's JSON.
 #[derive(serde::Deserialize)]
@@ -70,7 +70,8 @@ fn read(
         // `fast_align -s` puts a score after the links.
         let line = reader.line().unwrap_or_default();
         let line = line.split_once("|||").map_or(line, |(links, _)| links);
-        let refuse = |text: &str| reader.error(Problem::NotALink(text.chars().take(40).collect()));
+        let refuse =
+            |text: &str| reader.error(AlignProblem::NotALink(text.chars().take(40).collect()));
         let Some(first) = line.split_ascii_whitespace().next() else {
             blank += 1;
             continue;
@@ -96,7 +97,9 @@ fn read(
     match numbered.iter().map(|&(sentence, _)| sentence as usize + 1).max() {
         // Each lower number takes memory, so a damaged one must not be believed.
         Some(sentence) if sentence > 100_000 + 100 * numbered.len() => {
-            return Err(input.error(Problem::SentenceNumber { sentence, links: numbered.len() }));
+            return Err(
+                input.error(AlignProblem::SentenceNumber { sentence, links: numbered.len() })
+            );
         }
         Some(pairs) => {
             Ragged::grouped(pairs, numbered.iter().copied()).rows().for_each(take_marked)

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::ragged::Ragged;
-use super::{Pairs, SOURCE, TARGET};
-use crate::{Error, Problem, Result};
+use super::{AlignProblem, Pairs, SOURCE, TARGET};
+use crate::{Error, Result};
 
 /// Says that a source token and a target token translate each other.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,8 +107,12 @@ impl Links {
     /// The error for other links that should be for as many pairs.
     pub(super) fn out_of_step(&self, other: &Self) -> Error {
         let (lines, other_lines) = (self.len() as u64, other.len() as u64);
-        Problem::LengthsDiffer { lines, other: other.name().display().to_string(), other_lines }
-            .in_file(self.name())
+        AlignProblem::LengthsDiffer {
+            lines,
+            other: other.name().display().to_string(),
+            other_lines,
+        }
+        .in_file(self.name())
     }
 
     /// How many pairs there are up to the last that has a link.
@@ -144,7 +148,8 @@ impl Links {
     pub(super) fn locate(&self, pairs: &Pairs, placement: Placement) -> Result<usize> {
         if self.filled() > pairs.len() {
             let (lines, other_lines) = (self.len() as u64, pairs.len() as u64);
-            let problem = Problem::LengthsDiffer { lines, other: "the text".into(), other_lines };
+            let problem =
+                AlignProblem::LengthsDiffer { lines, other: "the text".into(), other_lines };
             return Err(problem.in_file(self.name()));
         }
         let blank = (0..pairs.len()).rev().take_while(|&pair| pairs.cells(pair) == 0).count();
@@ -165,7 +170,7 @@ impl Links {
                     || usize::from(link.target) >= lengths[TARGET]
             };
             if let Some(link) = links.iter().find(is_outside) {
-                let problem = Problem::LinkOutside {
+                let problem = AlignProblem::LinkOutside {
                     link: link.cell(),
                     own: index + 1,
                     line: pair + 1,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::ragged::{Ragged, runs};
-use super::{SIDES, SOURCE, TARGET};
+use super::{AlignProblem, SIDES, SOURCE, TARGET};
 use crate::input::Skipped;
 use crate::text::{Separators, Split, Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result};
@@ -146,7 +146,7 @@ impl PairsBuilder {
         for (split, text) in self.splits.iter_mut().zip(texts) {
             split.run(text.as_bytes(), Separators::Text);
             if split.spans().len() > MAX_SENTENCE_TOKENS {
-                return Err(Problem::SentenceTooLong(MAX_SENTENCE_TOKENS));
+                return Err(AlignProblem::SentenceTooLong(MAX_SENTENCE_TOKENS).into());
             }
         }
         for side in SIDES {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::layout::{Columns, Layout, bars};
 use super::pairs::PairsBuilder;
-use super::{Links, Pairs};
+use super::{AlignProblem, Links, Pairs};
 use crate::input::{Format, Input, InputOptions, LineReader};
 use crate::text::Tokenizer;
 use crate::{Error, Problem, Result, Runtime};
@@ -34,7 +34,7 @@ impl PairFiles {
         let (mut reader, mut builder) = (self.open(&sides, runtime)?, PairsBuilder::new(tokenizer));
         while reader.read(&mut builder)? {}
         if builder.pairs.with_empty_side() == builder.pairs.len() {
-            return Err(self.inputs().0.error(Problem::NoPairs));
+            return Err(self.inputs().0.error(AlignProblem::NoPairs));
         }
         Ok(builder.pairs)
     }
@@ -141,7 +141,7 @@ impl PairFiles {
             Columns::Named(_) => {
                 Problem::NoSuchColumn { wanted: wanted.clone(), found: found.clone() }
             }
-            _ => Problem::UnnamedSides(found.clone()),
+            _ => AlignProblem::UnnamedSides(found.clone()).into(),
         };
         problem.in_file(&place.path)
     }
@@ -208,7 +208,7 @@ impl PairReader<'_> {
                     && matches!(self.files, PairFiles::Separate(..))
                     && [source, target].iter().all(|line| bars(line).count() > 0)
                 {
-                    return Err(self.first.error(Problem::PairsInBothFiles));
+                    return Err(self.first.error(AlignProblem::PairsInBothFiles));
                 }
                 builder.push([source, target])
             }
@@ -236,7 +236,7 @@ impl PairReader<'_> {
         }
         let (source, target) = self.files.inputs();
         let other = target.unwrap_or(source).name().display().to_string();
-        let problem = Problem::LengthsDiffer { lines: lines[0], other, other_lines: lines[1] };
+        let problem = AlignProblem::LengthsDiffer { lines: lines[0], other, other_lines: lines[1] };
         if is_blank { Ok(()) } else { Err(source.error(problem)) }
     }
 }

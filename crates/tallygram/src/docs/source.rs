@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::records::{RecordCounts, Records, StringsBuilder, VOID};
+use crate::docs::DocumentProblem;
 use crate::input::{BLOCK_BYTES, Block, Format, Input, Keeps, MAX_LINE_BYTES, Reader, Skipped};
 use crate::names::named;
 use crate::{Error, Problem, Result, Runtime, Unit};
@@ -108,17 +109,17 @@ impl<'a> Documents<'a> {
     /// Refuses files without documents, such as a failed export leaves.
     pub(super) fn require_some(self, records: &Records) -> Result<()> {
         let is_empty = records.documents() == 0 && self.are_files();
-        if is_empty { Err(self.error(Problem::NoDocuments)) } else { Ok(()) }
+        if is_empty { Err(self.error(DocumentProblem::NoDocuments)) } else { Ok(()) }
     }
 
     fn are_files(self) -> bool {
         matches!(self.origin, Origin::Files(_))
     }
 
-    pub(super) fn error(self, problem: Problem) -> Error {
+    pub(super) fn error(self, problem: impl Into<Problem>) -> Error {
         match self.origin {
             Origin::Files(input) => input.error(problem),
-            Origin::Texts(..) => problem.in_file(Path::new("the documents")),
+            Origin::Texts(..) => problem.into().in_file(Path::new("the documents")),
         }
     }
 
@@ -140,7 +141,11 @@ impl<'a> Documents<'a> {
             all.append(rows);
             finish(result);
             let fits = all.ids.ends.len() <= MAX_DOCUMENTS;
-            if fits { Ok(()) } else { Err(self.error(Problem::TooManyDocuments(MAX_DOCUMENTS))) }
+            if fits {
+                Ok(())
+            } else {
+                Err(self.error(DocumentProblem::TooManyDocuments(MAX_DOCUMENTS)))
+            }
         };
         let states = match self.origin {
             Origin::Texts(texts, ids) => self.read_texts(texts, ids, runtime, work, finish)?,
@@ -152,7 +157,7 @@ impl<'a> Documents<'a> {
         if must_have_ids && counts.with_ids < counts.documents {
             let field = self.id_field.unwrap_or("id").to_owned();
             let (missing, all) = (counts.documents - counts.with_ids, counts.documents);
-            return Err(self.error(Problem::MissingIds { field, missing, all }));
+            return Err(self.error(DocumentProblem::MissingIds { field, missing, all }));
         }
         Ok((states, Records { ids: ids.finish(), fields: fields.finish(), counts, skipped }))
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::count::{Merged, TallyBuilder};
 use super::space::{Space, rounded};
-use super::{Documents, Records, Settings, Tally};
+use super::{DocumentProblem, Documents, Records, Settings, Tally};
 use crate::{Error, Problem, Result, Runtime};
 
 /// The vectors of some documents: one row for each, and one column for each term.
@@ -138,7 +138,7 @@ pub(super) fn kept_terms(
     let terms = (0..).zip(tally.frequencies());
     let kept = Vec::from_iter(terms.filter(|t| settings.keeps(*t.1, documents)).map(|t| t.0));
     if kept.is_empty() && !tally.frequencies().is_empty() {
-        return Err(Problem::NoTermsWithinLimits);
+        return Err(DocumentProblem::NoTermsWithinLimits.into());
     }
     Ok(kept)
 }

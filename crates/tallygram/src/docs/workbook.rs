@@ -5,6 +5,7 @@
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, IntoExcelData, Worksheet, XlsxError};
 
+use crate::docs::DocumentProblem;
 use crate::store::Output;
 use crate::{Error, Problem, Result};
 
@@ -36,7 +37,7 @@ impl Workbook {
     fn push(&mut self, value: impl IntoExcelData) -> Result<(), Problem> {
         self.sheet.get_or_insert_default().write(self.row, self.column, value).map_err(
             |error| {
-                Problem::TooMuchForWorkbook(match error {
+                DocumentProblem::TooMuchForWorkbook(match error {
                     XlsxError::MaxStringLengthExceeded => "32,767 characters in a cell",
                     _ => "1,048,576 rows and 16,384 columns",
                 })

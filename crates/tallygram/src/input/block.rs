@@ -129,8 +129,8 @@ impl Block {
     }
 
     /// The error for a problem in a text file's line, by its index in the block.
-    pub(crate) fn error(&self, problem: Problem, line: usize) -> crate::Error {
-        problem.at(&self.path, self.first_line + line as u64)
+    pub(crate) fn error(&self, problem: impl Into<Problem>, line: usize) -> crate::Error {
+        problem.into().at(&self.path, self.first_line + line as u64)
     }
 
     fn decode_text(&mut self, request: &Request) -> Result<()> {

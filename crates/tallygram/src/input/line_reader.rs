@@ -97,13 +97,13 @@ impl<'a> LineReader<'a> {
     }
 
     /// The error for a problem in the current line.
-    pub(crate) fn error(&self, problem: Problem) -> Error {
+    pub(crate) fn error(&self, problem: impl Into<Problem>) -> Error {
         if self.block.is_text() {
             self.block.error(problem, self.reached - 1)
         } else {
             // A table's header is its first line.
             let header = matches!(self.format, Format::Csv | Format::Tsv);
-            problem.at(self.input.name(), self.lines + u64::from(header))
+            problem.into().at(self.input.name(), self.lines + u64::from(header))
         }
     }
 }

@@ -180,8 +180,8 @@ impl Input {
     }
 
     /// The error for a problem with the input as a whole.
-    pub(crate) fn error(&self, problem: Problem) -> Error {
-        problem.in_file(self.name())
+    pub(crate) fn error(&self, problem: impl Into<Problem>) -> Error {
+        problem.into().in_file(self.name())
     }
 
     /// What messages call it.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::length::Lengths;
-use super::{END_ID, Estimator, Length, START_ID, WordScore};
+use super::{END_ID, Estimator, Length, ModelProblem, START_ID, WordScore};
 use crate::Problem;
 use crate::text::Tokenizer;
 
@@ -54,7 +54,7 @@ impl Rule {
             }
             Self::Stupid => "stupid back-off also charges for contexts that were never seen",
         };
-        Err(Problem::NoArpaForm(reason))
+        Err(ModelProblem::NoArpaForm(reason).into())
     }
 }
 
@@ -86,7 +86,7 @@ impl Description {
 
     /// Refuses a model whose scores are not probabilities.
     pub(super) fn check_probabilities(&self) -> Result<(), Problem> {
-        if self.rule == Rule::Stupid { Err(Problem::NotProbabilities) } else { Ok(()) }
+        if self.rule == Rule::Stupid { Err(ModelProblem::NotProbabilities.into()) } else { Ok(()) }
     }
 
     /// Refuses a model that ARPA, and formats made from it, cannot hold exactly.

@@ -1,9 +1,9 @@
 //! What it takes to set models with different vocabularies side by side.
 
 use super::sentences::marker_vocabulary;
-use super::{Model, Ngrams, Score};
+use super::{Model, ModelProblem, Ngrams, Score};
 use crate::text::VocabularyBuilder;
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// The words of several models together.
 ///
@@ -64,6 +64,8 @@ pub(super) fn require_same(
         return Ok(());
     }
     let difference = format!("its {what} is {found}, not {expected}");
-    Err(other
-        .error(Problem::Incomparable { first: first.name().display().to_string(), difference }))
+    Err(other.error(ModelProblem::Incomparable {
+        first: first.name().display().to_string(),
+        difference,
+    }))
 }

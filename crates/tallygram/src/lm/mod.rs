@@ -57,6 +57,7 @@ mod ngrams;
 mod pickle;
 mod plan;
 mod predict;
+mod problem;
 mod prune;
 mod row;
 mod row_set;
@@ -79,6 +80,7 @@ pub use mix::{MixWeights, Mixture};
 pub use model::Model;
 pub use ngrams::{ModelFormat, Ngrams};
 pub use predict::{Predictor, SampleOptions};
+pub use problem::ModelProblem;
 pub use prune::PruneTo;
 pub use score::{Evaluation, Score, State, WordScore};
 #[doc(hidden)]

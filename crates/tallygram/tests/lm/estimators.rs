@@ -2,8 +2,8 @@ use rand::prelude::*;
 use tallygram::input::{Input, InputOptions};
 use tallygram::lm::Smoothing::*;
 use tallygram::lm::{
-    Comparison, Estimator, Length, Mixture, Model, ModelFormat, Ngrams, PruneTo, Smoothing,
-    TrainOptions, write_counts,
+    Comparison, Estimator, Length, Mixture, Model, ModelFormat, ModelProblem, Ngrams, PruneTo,
+    Smoothing, TrainOptions, write_counts,
 };
 use tallygram::store::Output;
 use tallygram::{Error, Problem, Runtime};
@@ -105,7 +105,7 @@ fn every_estimator_is_its_definition_and_sums_to_one() {
         if smoothing == StupidBackoff {
             assert!(matches!(
                 model.evaluate(&Input::text(test), runtime),
-                Err(Error::Data { problem: Problem::NotProbabilities, .. })
+                Err(Error::Data { problem: Problem::Model(ModelProblem::NotProbabilities), .. })
             ));
             continue;
         }
@@ -123,8 +123,10 @@ fn every_estimator_is_its_definition_and_sums_to_one() {
             match whole.prune(PruneTo::Threshold(2e-3), runtime) {
                 Ok((pruned, _)) => assert_sums_to_one(&pruned.into_model(runtime).unwrap(), &test),
                 Err(error) => assert!(
-                    matches!(error, Error::Data { problem: Problem::NotPrunable, .. })
-                        && smoothing.uses_one_context()
+                    matches!(
+                        error,
+                        Error::Data { problem: Problem::Model(ModelProblem::NotPrunable), .. }
+                    ) && smoothing.uses_one_context()
                 ),
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rand::prelude::*;
 use tallygram::lm::kenlm::{BinaryOptions, Builder, Quantization, QueryOptions, Structure, query};
-use tallygram::lm::{END_ID, Model, ModelFormat, START_ID, State, TrainOptions};
+use tallygram::lm::{END_ID, Model, ModelFormat, ModelProblem, START_ID, State, TrainOptions};
 use tallygram::store::Output;
 use tallygram::{Error, Problem, Result, Runtime};
 
@@ -118,25 +118,43 @@ fn a_trie_gives_back_its_ngrams_and_the_rest_say_why_not() {
         assert_eq!(sorted_lines(&arpa_of(&ngrams)), sorted_lines(&arpa));
     }
     let (runtime, probing) = (Runtime::default(), build(&arpa, of(PROBING)).unwrap());
-    assert!(matches!(problem(build(&probing, of(TRIE))), Problem::KenlmProbing));
+    assert!(matches!(
+        problem(build(&probing, of(TRIE))),
+        Problem::Model(ModelProblem::KenlmProbing)
+    ));
     let model = open(probing).unwrap();
     assert!((0..).zip(model.vocabulary().words()).all(|(id, word)| model.word_id(word) == id));
     assert_eq!(model.vocabulary().len() as u64, model.description().ngrams[0]);
-    assert!(matches!(problem(model.verify(&runtime)), Problem::KenlmUnverifiable));
+    assert!(matches!(
+        problem(model.verify(&runtime)),
+        Problem::Model(ModelProblem::KenlmUnverifiable)
+    ));
 
     let model = open(build(&arpa, BinaryOptions { store_words: false, ..of(TRIE) }).unwrap());
     let model = model.unwrap();
-    assert!(matches!(problem(model.check_vocabulary()), Problem::KenlmWithoutWords));
-    assert!(matches!(problem(saved(&model.into(), ARPA, &runtime)), Problem::KenlmWithoutWords));
+    assert!(matches!(
+        problem(model.check_vocabulary()),
+        Problem::Model(ModelProblem::KenlmWithoutWords)
+    ));
+    assert!(matches!(
+        problem(saved(&model.into(), ARPA, &runtime)),
+        Problem::Model(ModelProblem::KenlmWithoutWords)
+    ));
 }
 
 #[test]
 fn faults_of_an_arpa_file_are_put_up_with_only_on_request() {
     let arpa = "\\data\\\nngram 1=2\nngram 2=1\n\\1-grams:\n-1 a -0.5\n-2 b\n\\2-grams:\n0.5 a b\n\\end\\\n";
     for structure in [PROBING, TRIE] {
-        assert!(matches!(problem(build(arpa, of(structure))), Problem::ArpaSyntax { .. }));
+        assert!(matches!(
+            problem(build(arpa, of(structure))),
+            Problem::Model(ModelProblem::ArpaSyntax { .. })
+        ));
         let options = BinaryOptions { allow_positive: true, ..of(structure) };
-        assert!(matches!(problem(build(arpa, options)), Problem::MissingMarker("<s>")));
+        assert!(matches!(
+            problem(build(arpa, options)),
+            Problem::Model(ModelProblem::MissingMarker("<s>"))
+        ));
         let options =
             BinaryOptions { allow_missing_markers: true, unknown_log10_prob: -9.0, ..options };
         let model = open(build(arpa, options).unwrap()).unwrap();
@@ -144,7 +162,7 @@ fn faults_of_an_arpa_file_are_put_up_with_only_on_request() {
         let probs = model.score_tokens("<s> a b a z </s>").into_iter().map(|(_, s)| s.log10_prob);
         assert_eq!(Vec::from_iter(probs), [-1.0, 0.0, -1.0, -9.5, -9.0]);
         let used = build(arpa.replace("a b\n", "<s> b\n"), options);
-        assert!(matches!(problem(used), Problem::ArpaUnknownWord(_)));
+        assert!(matches!(problem(used), Problem::Model(ModelProblem::ArpaUnknownWord(_))));
     }
 }
 

@@ -62,8 +62,9 @@ impl Words {
         let mut vocabulary = VocabularyBuilder::default();
         let fold =
             |word: &str| Ok((vocabulary.intern(folded(word).as_bytes())?, is_capitalized(word)));
-        let ids =
-            spellings(pairs.vocabularies[side].view()).map(fold).collect::<Result<Vec<_>, _>>()?;
+        let ids = spellings(pairs.vocabularies[side].view())
+            .map(fold)
+            .collect::<Result<Vec<_>, Problem>>()?;
         let mut occurrences = vec![Occurrences::default(); vocabulary.len()];
         for pair in (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0) {
             for (position, &word) in pairs.sentences[side].row(pair).iter().enumerate() {

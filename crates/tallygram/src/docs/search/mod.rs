@@ -16,10 +16,10 @@ pub(super) use ranker::Ranker;
 use super::count::TallyBuilder;
 use super::space::{Space, rounded};
 use super::terms::Rules;
-use super::{Documents, Hit, Records, Settings, Vectors, Weighting};
+use super::{DocumentProblem, Documents, Hit, Records, Settings, Vectors, Weighting};
 use crate::store::{Array, Container};
 use crate::text::{Spelling, Vocabulary, VocabularyBuilder};
-use crate::{Problem, Result, Runtime, Unit};
+use crate::{Result, Runtime, Unit};
 
 /// Documents that can be searched: by BM25 under that weighting, and else by cosine.
 ///
@@ -60,7 +60,7 @@ impl Index {
         let tally = tally.map_err(|problem| problem.in_file(self.name()))?;
         let index = Self::of(tally, documents.after(&self.records), &self.settings, runtime)?;
         match index.records.repeated_after(self.records.len()) {
-            Some(id) => Err(documents.error(Problem::RepeatedId(id))),
+            Some(id) => Err(documents.error(DocumentProblem::RepeatedId(id))),
             None => Ok(index),
         }
     }
@@ -111,10 +111,8 @@ impl Index {
         let is_called = |&row: &usize| records.id(row).text() == id && records.is_document(row);
         match Vec::from_iter((0..records.len()).filter(is_called))[..] {
             [row] => Ok(row),
-            ref rows => {
-                Err(Problem::UnclearId { id: id.to_owned(), found: rows.len() }
-                    .in_file(self.name()))
-            }
+            ref rows => Err(DocumentProblem::UnclearId { id: id.to_owned(), found: rows.len() }
+                .in_file(self.name())),
         }
     }
 

@@ -6,10 +6,11 @@ use super::parse::Parser;
 use super::sections::{Origin, Sections};
 use super::unigrams::{self, CAPITAL_UNKNOWN, NO_UNKNOWN, Unigrams};
 use crate::input::{Stream, count_lines};
+use crate::lm::ModelProblem;
 use crate::lm::UNKNOWN_ID;
 use crate::lm::assemble::{Assembled, Assembly, Backoffs, Grouped};
 use crate::text::MISSING;
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// What to make of a file's faults.
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ pub(in crate::lm) fn read(
                 if span.of(block) != CAPITAL_UNKNOWN {
                     let line = origin.first_line + count_lines(&block[..span.start as usize]);
                     let word = String::from_utf8_lossy(span.of(block)).chars().take(80).collect();
-                    return Err(Problem::ArpaUnknownWord(word).at(path, line));
+                    return Err(ModelProblem::ArpaUnknownWord(word).at(path, line));
                 }
                 *id = UNKNOWN_ID;
             }
@@ -75,7 +76,7 @@ pub(in crate::lm) fn read(
     let found = [listing.ids.len() as u64].into_iter().chain(assembly.counts(&collected));
     for (order, (&announced, found)) in (1..).zip(sections.announced.iter().zip(found)) {
         if announced != found {
-            return Err(Problem::ArpaCount { order, announced, found }.in_file(path));
+            return Err(ModelProblem::ArpaCount { order, announced, found }.in_file(path));
         }
     }
     let mut assembled = assembly.finish(collected, Backoffs::Given, sections.tokenizer, runtime)?;

@@ -7,6 +7,7 @@ use memchr::memmem;
 use super::tokenizer_of_comment;
 use crate::input::{Encoding, Lines, Stream, lines_of};
 use crate::lm::MAX_ORDER;
+use crate::lm::ModelProblem;
 use crate::text::Tokenizer;
 use crate::{Problem, Result};
 
@@ -64,14 +65,15 @@ impl<'a> Sections<'a> {
             }
             skipped += block.len();
         }
-        Err(if in_data { Problem::Truncated } else { Problem::NotAModel }.in_file(self.path))
+        Err(if in_data { Problem::Truncated } else { ModelProblem::NotAModel.into() }
+            .in_file(self.path))
     }
 
     fn header_line(&mut self, line: &str, in_data: &mut bool) -> Result<(), Problem> {
         if !*in_data {
             *in_data = line == "\\data\\";
             if matches!(line.split(' ').next(), Some("iARPA" | "qARPA")) {
-                return Err(Problem::IrstlmArpa);
+                return Err(ModelProblem::IrstlmArpa.into());
             }
             if let Some(tokenizer) = tokenizer_of_comment(line) {
                 self.tokenizer =
@@ -143,5 +145,6 @@ fn find_heading(block: &[u8]) -> Option<usize> {
 }
 
 pub(super) fn syntax(expected: impl Into<String>, found: &str) -> Problem {
-    Problem::ArpaSyntax { expected: expected.into(), found: found.chars().take(80).collect() }
+    ModelProblem::ArpaSyntax { expected: expected.into(), found: found.chars().take(80).collect() }
+        .into()
 }

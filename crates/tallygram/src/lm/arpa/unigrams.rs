@@ -7,7 +7,7 @@ use super::parse::Parser;
 use super::sections::Sections;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
 use crate::lm::shard::{GAP, Listing, NO_CONTEXT};
-use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::text::VocabularyBuilder;
 use crate::{Problem, Result};
 
@@ -64,7 +64,7 @@ impl Listed {
             return Ok(());
         }
         let word = self.words.view().word(id).unwrap_or_default();
-        Err(Problem::ArpaDuplicate(String::from_utf8_lossy(word).into()))
+        Err(ModelProblem::ArpaDuplicate(String::from_utf8_lossy(word).into()).into())
     }
 
     pub(in crate::lm) fn finish(self, unknown_log10_prob: f32) -> Result<Unigrams, Problem> {

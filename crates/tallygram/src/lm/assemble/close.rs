@@ -7,11 +7,12 @@
 use std::sync::Mutex;
 
 use super::{Assembly, Backoffs, Grouped, ListedMass, Weights, linear};
+use crate::lm::ModelProblem;
 use crate::lm::row::{Packing, Row};
 use crate::lm::row_set::RowSet;
 use crate::lm::shard::{GAP, NO_CONTEXT, is_context};
 use crate::store::Tape;
-use crate::{Problem, Result, Runtime, Unit};
+use crate::{Result, Runtime, Unit};
 
 #[derive(Default)]
 pub(super) struct Closed {
@@ -162,7 +163,7 @@ impl<R: Row> Worker<R> {
             String::from_utf8_lossy(step.assembly.vocabulary.view().word(word).unwrap_or_default())
         };
         let words: Vec<_> = step.words_of(row).map(spelled).collect();
-        Err(Problem::ArpaDuplicate(words.join(" ")).in_file(step.assembly.name))
+        Err(ModelProblem::ArpaDuplicate(words.join(" ")).in_file(step.assembly.name))
     }
 
     fn receive_prefixes(&mut self, prefixes: Tape, packing: Packing) -> Result<()> {

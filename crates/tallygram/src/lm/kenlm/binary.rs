@@ -11,7 +11,7 @@ use super::probing::Probing;
 use super::search::Search;
 use super::trie::Trie;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
-use crate::lm::{Description, END_ID, START_ID, UNKNOWN_ID};
+use crate::lm::{Description, END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::text::{Span, Tokenizer, UNKNOWN, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result};
 
@@ -113,7 +113,7 @@ impl Binary {
         let problem = match self.spellings() {
             (_, true) => return Ok(()),
             _ if self.header.has_words => Problem::Damaged("its words do not match their hashes"),
-            _ => Problem::KenlmWithoutWords,
+            _ => ModelProblem::KenlmWithoutWords.into(),
         };
         Err(problem.in_file(&self.path))
     }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::lm::MAX_ORDER;
+use crate::lm::ModelProblem;
 use crate::text::MAX_WORDS;
 use crate::{Error, Problem, Result};
 
@@ -131,10 +132,10 @@ impl Header {
                     .then_some(Quantization { prob_bits: 0, backoff_bits: 0 }),
                 pointer_bits: ((code - TRIE) & COMPRESSED_POINTERS != 0).then_some(0),
             },
-            _ => return Err(Problem::KenlmVersion),
+            _ => return Err(ModelProblem::KenlmVersion.into()),
         };
         if (fixed.magic, fixed.samples, fixed.version) != (magic(), SAMPLES, structure.version()) {
-            return Err(Problem::KenlmVersion);
+            return Err(ModelProblem::KenlmVersion.into());
         }
         let counts = rest.get(..8 * usize::from(fixed.order)).ok_or(Problem::Truncated)?;
         let header = Self {

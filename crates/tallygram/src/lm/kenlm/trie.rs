@@ -9,6 +9,7 @@ use super::records::{Records, Siblings, entry};
 use super::search::{Entry, Search};
 use super::sorted::Sorted;
 use crate::Problem;
+use crate::lm::ModelProblem;
 
 /// The first byte of the eight that come before the quantiser's tables.
 pub(super) const QUANTIZER_VERSION: u8 = 2;
@@ -94,7 +95,7 @@ impl Trie {
     ) -> Result<Self, Problem> {
         let settings = |start: usize, version: u8| match file.get(start..) {
             Some(&[found, first, second, ..]) if found == version => Ok((first, second)),
-            Some([_, _, _, ..]) => Err(Problem::KenlmVersion),
+            Some([_, _, _, ..]) => Err(ModelProblem::KenlmVersion.into()),
             _ => Err(Problem::Truncated),
         };
         if let Some(bits) = &mut quantization {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::binary::{Binary, Tables};
 use super::search::Search;
 use super::trie::Trie;
+use crate::lm::ModelProblem;
 use crate::lm::arpa::{Listed, NO_UNKNOWN, Unigrams};
 use crate::lm::assemble::{Assembled, Assembly, Backoffs, Grouped, Weights};
 use crate::text::Tokenizer;
@@ -16,7 +17,7 @@ impl Binary {
     /// Its n-grams, with words numbered afresh.
     pub(in crate::lm) fn unpack(&self, runtime: &Runtime) -> Result<Assembled> {
         let Tables::Trie(trie) = &self.tables else {
-            return Err(Problem::KenlmProbing.in_file(&self.path));
+            return Err(ModelProblem::KenlmProbing.in_file(&self.path));
         };
         self.check_spellings()?;
         let Unigrams { vocabulary, weights, listing } = self.unigrams(trie)?;

@@ -20,7 +20,7 @@ pub(super) use write::{ModelWriter, build_shards, write};
 
 use super::kenlm::{Binary, Structure};
 use super::plan::Plan;
-use super::{Description, ModelFormat, Ngrams, TrainOptions, UNKNOWN_ID};
+use super::{Description, ModelFormat, ModelProblem, Ngrams, TrainOptions, UNKNOWN_ID};
 use crate::input::Input;
 use crate::store::{Container, Output};
 use crate::text::{Span, Tokenizer, Tokens, Vocabulary};
@@ -219,8 +219,8 @@ impl Model {
     }
 
     /// The error for a problem with this model.
-    pub(super) fn error(&self, problem: Problem) -> Error {
-        problem.in_file(self.name())
+    pub(super) fn error(&self, problem: impl Into<Problem>) -> Error {
+        problem.into().in_file(self.name())
     }
 
     /// What messages call it.
@@ -236,7 +236,7 @@ impl Model {
     pub fn verify(&self, runtime: &Runtime) -> Result<()> {
         match &self.file {
             Stored::Tgm(file) => file.borrow_owner().verify(runtime),
-            Stored::Kenlm(_) => Err(self.error(Problem::KenlmUnverifiable)),
+            Stored::Kenlm(_) => Err(self.error(ModelProblem::KenlmUnverifiable)),
         }
     }
 

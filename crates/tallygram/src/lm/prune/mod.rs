@@ -16,11 +16,11 @@ use super::budget::{Budget, Needs};
 use super::description::Rule;
 use super::model::locate::Places;
 use super::shard::{GAP, Level, NO_CONTEXT, Shard, Shards};
-use super::{Model, ModelFormat, Ngrams};
+use super::{Model, ModelFormat, ModelProblem, Ngrams};
 use crate::input::Compression;
 use crate::store::Tape;
 use crate::text::VocabularyBuilder;
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Unit};
 
 /// A model that fills this much of the size is close enough.
 const CLOSE_ENOUGH: f64 = 0.97;
@@ -50,7 +50,7 @@ impl Model {
         }
         self.description().check_probabilities().map_err(|problem| self.error(problem))?;
         if self.description().rule == Rule::Flat {
-            return Err(self.error(Problem::NotPrunable));
+            return Err(self.error(ModelProblem::NotPrunable));
         }
         let model = self.with_sound_tables(runtime)?;
         // The costs and the pruned model are held at once, so each gets half the memory.
@@ -202,7 +202,7 @@ impl<'a> Costs<'a> {
         };
         let (mut fits, mut best) = attempt(self.at_least.len() - 1)?;
         if fits.bytes > bytes as f64 {
-            return Err(self.model.error(Problem::SizeTooSmall(fits.bytes as u64)));
+            return Err(self.model.error(ModelProblem::SizeTooSmall(fits.bytes as u64)));
         }
         // Until something is too large, the whole model at a typical density stands in.
         let (all, density) = (

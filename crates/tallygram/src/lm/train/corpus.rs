@@ -15,7 +15,7 @@ use super::{TrainOptions, TrainSummary};
 use crate::input::{Block, Input, Reader, Request, Skipped};
 use crate::lm::budget::Budget;
 use crate::lm::sentences::{Dialect, MARKERS, Sentences};
-use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime};
@@ -106,10 +106,13 @@ pub(super) fn settle(
     if options.from_counts && options.tokenizer != Tokenizer::default() {
         let is_foreign = |word: &Cow<str>| !options.tokenizer.can_give(word);
         if let Some(word) = words.words().map(String::from_utf8_lossy).find(is_foreign) {
-            return Err(in_text(Problem::NotAToken {
-                word: word.into(),
-                tokenizer: options.tokenizer.to_string(),
-            }));
+            return Err(in_text(
+                ModelProblem::NotAToken {
+                    word: word.into(),
+                    tokenizer: options.tokenizer.to_string(),
+                }
+                .into(),
+            ));
         }
     }
     let mut allowed_words = chosen.len();
@@ -124,7 +127,7 @@ pub(super) fn settle(
     let vocabulary = VocabularyBuilder::of_chosen(words, chosen).map_err(in_text)?;
 
     let total = seen.counts.iter().try_fold(0i64, |sum, &count| sum.checked_add_unsigned(count));
-    let total = total.ok_or_else(|| in_text(Problem::CountsTooLarge))? as u64;
+    let total = total.ok_or_else(|| in_text(ModelProblem::CountsTooLarge.into()))? as u64;
     let mut counts = vec![0; vocabulary.len()];
     final_ids.iter().zip(seen.counts).for_each(|(&id, count)| counts[id as usize] += count);
     let summary = TrainSummary {
@@ -216,7 +219,7 @@ pub(super) fn read_words(
         seen.end_segment(&mut worker, input, scratch)?;
     }
     match seen.taken.iter().find(|&(_, &taken)| taken == 0) {
-        Some((path, _)) => Err(Problem::IncompleteCounts(options.order).in_file(path)),
+        Some((path, _)) => Err(ModelProblem::IncompleteCounts(options.order).in_file(path)),
         None => Ok(seen),
     }
 }
@@ -254,7 +257,7 @@ impl Worker {
 impl Seen {
     fn check_has_sentences(&self, input: &Input, options: &TrainOptions) -> Result<()> {
         match self.words.counts[END_ID as usize] {
-            0 if self.ids > 0 => Err(input.error(Problem::IncompleteCounts(options.order))),
+            0 if self.ids > 0 => Err(input.error(ModelProblem::IncompleteCounts(options.order))),
             0 => Err(input.error(Problem::NoSentences)),
             _ => Ok(()),
         }

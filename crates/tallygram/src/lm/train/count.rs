@@ -11,9 +11,9 @@ use super::counts::{CountLevel, ShardCounts, Totals};
 use super::sort::Sorter;
 use super::windows::Layout;
 use crate::lm::row::{Packing, Row};
-use crate::lm::{END_ID, Length, START_ID};
+use crate::lm::{END_ID, Length, ModelProblem, START_ID};
 use crate::store::{Scratch, Tape};
-use crate::{Problem, Result, Runtime, Unit};
+use crate::{Result, Runtime, Unit};
 
 /// Distinct ones in a shard. Their indices, and their slots in a table, are `u32`s.
 const MOST_WINDOWS: usize = 3_000_000_000;
@@ -69,7 +69,7 @@ pub(super) fn count<R: Row>(
         worker.last_seen.resize(words, 0);
         worker.sorter.run(windows, layout, &mut worker.occurrences)?;
         if worker.sorter.rows.len() > MOST_WINDOWS {
-            return Err(Problem::ShardTooLarge(MOST_WINDOWS).in_file("the input".as_ref()));
+            return Err(ModelProblem::ShardTooLarge(MOST_WINDOWS).in_file("the input".as_ref()));
         }
         worker.count_all_orders(layout.packing, is_split, length);
 

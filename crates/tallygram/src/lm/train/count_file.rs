@@ -5,10 +5,10 @@ use super::trainer::Trainer;
 use super::{TrainOptions, TrainSummary};
 use crate::input::{Block, Compression, Input, Request};
 use crate::lm::shard::{Level, Shard};
-use crate::lm::{END_ID, START_ID};
+use crate::lm::{END_ID, ModelProblem, START_ID};
 use crate::store::{Output, Tape};
 use crate::text::{Separators, Span, Split, VocabularyBuilder};
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Unit};
 
 /// Writes the count of every n-gram of a text up to the order, and finishes the output.
 ///
@@ -117,7 +117,7 @@ impl CountLines {
     ) -> Result<usize> {
         block.decode(request)?;
         let text = block.text().as_bytes();
-        self.parse(text, order).map_err(|line| block.error(Problem::NotAnNgramCount, line))?;
+        self.parse(text, order).map_err(|line| block.error(ModelProblem::NotAnNgramCount, line))?;
         words
             .intern_all(text, &self.spans, &mut self.found)
             .map_err(|problem| block.error(problem, 0))?;
@@ -127,7 +127,7 @@ impl CountLines {
         for (&(length, line), &weight) in self.origins.iter().zip(&self.weights) {
             let ngram = rest.split_off(..length).expect("each n-gram has its spans");
             if ngram[1..].contains(&START_ID) || ngram[..length - 1].contains(&END_ID) {
-                return Err(block.error(Problem::CountAcrossSentences, line));
+                return Err(block.error(ModelProblem::CountAcrossSentences, line));
             }
             self.windows
                 .extend(std::iter::repeat_n(START_ID, order - length).chain(ngram.iter().copied()));

@@ -19,9 +19,9 @@ use crate::lm::length::Lengths;
 use crate::lm::plan::Plan;
 use crate::lm::row::with_row;
 use crate::lm::sentences::MARKERS;
-use crate::lm::{Description, Length, Ngrams};
+use crate::lm::{Description, Length, ModelProblem, Ngrams};
 use crate::text::VocabularyBuilder;
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// What the stages keep for each word besides its spelling: counts, weights and its route.
 const BYTES_PER_WORD: u64 = 56;
@@ -97,7 +97,7 @@ impl<'a> Trainer<'a> {
     pub(super) fn check_balance(&self, imbalance: u64) -> Result<()> {
         match imbalance {
             0 => Ok(()),
-            _ => Err(self.text.error(Problem::IncompleteCounts(self.options.order))),
+            _ => Err(self.text.error(ModelProblem::IncompleteCounts(self.options.order))),
         }
     }
 
@@ -144,7 +144,8 @@ impl<'a> Trainer<'a> {
             return Ok((counted.clone(), Some(self.evidence(counted, &dev)?)));
         }
         let parts = ids.hold_out(self.options.order, &self.budget.scratch)?;
-        let (rest, held_out) = parts.ok_or_else(|| self.text.error(Problem::TooLittleToTune))?;
+        let (rest, held_out) =
+            parts.ok_or_else(|| self.text.error(ModelProblem::TooLittleToTune))?;
         let evidence = self.evidence(self.count(rest)?, &held_out)?;
         Ok((self.count(ids)?, Some(evidence)))
     }

@@ -7,10 +7,10 @@ use crate::lm::kenlm::Structure;
 use crate::lm::kenlm::ids::{hash_of, probing_order};
 use crate::lm::row::{Packing, Row};
 use crate::lm::shard::{Level, Shard, Shards};
-use crate::lm::{END_ID, Ngrams, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
 use crate::store::{Scatter, Scratch, Tape};
 use crate::text::MISSING;
-use crate::{Problem, Result, Runtime, Unit};
+use crate::{Result, Runtime, Unit};
 
 /// A pile of so many entries is worked on within a core's cache.
 const PILE_ENTRIES: usize = 1 << 15;
@@ -110,7 +110,7 @@ impl<'a> Feed<'a> {
         if let Some(id) = markers.find(|&id| self.ids[id] == MISSING && is_used(id)) {
             let word = self.shards.vocabulary().word(id as u32).unwrap_or_default();
             let word = String::from_utf8_lossy(word).into();
-            return Err(Problem::ArpaUnknownWord(word).in_file(self.name));
+            return Err(ModelProblem::ArpaUnknownWord(word).in_file(self.name));
         }
         Ok(self.words.iter().map(move |&word| {
             let (prob, backoff) = self.shards.unigram(word);

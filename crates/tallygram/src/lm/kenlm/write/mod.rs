@@ -13,9 +13,9 @@ use super::binary::Tables;
 use super::header::{Header, Quantization, Structure};
 use crate::lm::arpa::Leniency;
 use crate::lm::sentences::MARKERS;
-use crate::lm::{Description, END_ID, Ngrams, START_ID, UNKNOWN_ID};
+use crate::lm::{Description, END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
 use crate::store::Output;
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// What binary to build, and what to put up with in an ARPA file. The defaults are KenLM's.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +114,7 @@ impl Builder {
         let builder = Self { ngrams, options, name: model.to_owned() };
         match [START_ID, END_ID].into_iter().find(|&marker| builder.lacks(marker)) {
             Some(marker) if !options.allow_missing_markers => {
-                Err(Problem::MissingMarker(MARKERS[marker as usize]).in_file(model))
+                Err(ModelProblem::MissingMarker(MARKERS[marker as usize]).in_file(model))
             }
             _ => Ok(builder),
         }
