@@ -17,18 +17,24 @@ REPO = Path(__file__).resolve().parent.parent
 ROOT = Path(os.environ.get("BENCH_DIR", Path.home() / ".cache/text-bench"))
 CORPORA = ROOT / "corpora"
 WIDE = CORPORA / "wide"
+NLTK = ROOT / "nltk/lib/nltk_data/corpora"
 PEERS = ROOT / "peers"
 PEER_PYTHON = PEERS / "venv/bin/python"
-RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")) / "release"
+BUILT = os.environ.get("TALLYGRAM_BUILD")
+RELEASE = Path(BUILT or Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target"), "release"))
 DATATROVE = ("datatrove==0.10.1", "fasteners", "regex", "sentencepiece")
 
 
 def prepare() -> None:
-    """Installs the peers, builds the corpora, and builds tallygram. Each is done only once."""
+    """Installs the peers, builds the corpora, and builds tallygram. Each is done only once.
+
+    $TALLYGRAM_BUILD may name the folder of a command that is built already.
+    """
     for script in ("get-corpora", "get-wide-corpora", "get-peers"):
         subprocess.run([REPO / "bench" / script], check=True, stdout=subprocess.DEVNULL)
-    build = ["cargo", "build", "--release", "--locked", "--bins", "--examples"]
-    subprocess.run(build, check=True, cwd=REPO)
+    if not BUILT:
+        build = ["cargo", "build", "--release", "--locked", "--bins", "--examples"]
+        subprocess.run(build, check=True, cwd=REPO)
 
 
 def pip_install(folder: Path, *arguments: str | Path) -> Path:
