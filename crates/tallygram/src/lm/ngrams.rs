@@ -57,11 +57,23 @@ impl Ngrams {
     }
 
     /// Reads a model in any format, which is told by its content. `-` is standard input.
+    /// A `.tgm` file is [verified](Model::verify).
     pub fn read(path: impl AsRef<Path>, runtime: &Runtime) -> Result<Self> {
         Self::read_with(path.as_ref(), Leniency::default(), runtime)
     }
 
+    /// The same without reading all of a `.tgm` file, so that damage may give wrong scores.
+    pub fn read_unverified(path: impl AsRef<Path>, runtime: &Runtime) -> Result<Self> {
+        Self::open(path.as_ref(), Leniency::default(), runtime)
+    }
+
     pub(super) fn read_with(path: &Path, leniency: Leniency, runtime: &Runtime) -> Result<Self> {
+        let ngrams = Self::open(path, leniency, runtime)?;
+        let tgm = ngrams.as_model().filter(|model| model.binary().is_none());
+        tgm.map_or(Ok(()), |model| model.verify(runtime)).map(|()| ngrams)
+    }
+
+    fn open(path: &Path, leniency: Leniency, runtime: &Runtime) -> Result<Self> {
         let source = Source::of_path(path);
         match Contents::of(&source, runtime)? {
             Contents::Model(model) => Ok(Self::of(*model)),
