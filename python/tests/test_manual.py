@@ -58,6 +58,7 @@ def users_files(tmp_path_factory):
         "cmudict.dict": "ferry F EH R IY\nthe DH AH\nthe(2) DH IY\n",
         "german.txt": "das boot liegt im hafen\n",
         "posts.jsonl topics.jsonl crawl.jsonl.gz crawl/part-0.jsonl.gz": records,
+        "crawl/part-1.jsonl.gz": records,
         "ours.csv theirs.csv firms.csv": "name\n" + train,
         "pairs.txt": (REPO / "examples/harbour.pairs").read_text(encoding="utf-8"),
     }
