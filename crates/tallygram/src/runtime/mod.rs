@@ -1,5 +1,6 @@
 //! What a job may use: threads, memory and scratch space, and someone to tell of its progress.
 
+mod memo;
 mod memory;
 mod pipeline;
 mod size;
@@ -8,6 +9,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use memo::Memo;
 pub use size::parse_size;
 
 const MOST_THREADS: usize = 1024;

@@ -4,7 +4,7 @@ mod sample;
 mod successors;
 
 use std::borrow::Cow;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 pub use sample::SampleOptions;
 use successors::{Entry, List, LongList, Successors, Tempering};
@@ -12,6 +12,7 @@ use successors::{Entry, List, LongList, Successors, Tempering};
 use super::description::Rule;
 use super::shard::{Shard, Shards, is_context};
 use super::{END_ID, Length, MAX_ORDER, Model, START_ID};
+use crate::runtime::Memo;
 use crate::text::{SENTENCE_END, SENTENCE_START, Tokens};
 use crate::{Error, Result, Runtime};
 
@@ -25,7 +26,8 @@ pub struct Predictor {
     tempering: Tempering,
     unigrams: LongList,
     /// For each shard, unless it is damaged.
-    shards: Vec<OnceLock<Option<Successors>>>,
+    shards: Vec<Memo<Option<Successors>>>,
+    /// Never waited for, since `fork` may have left it locked.
     buffers: Mutex<Vec<Shard>>,
 }
 
@@ -72,7 +74,7 @@ impl Predictor {
             .map(|word| Entry::new(0, word, model.unigram(word).0.max(f32::NEG_INFINITY)))
             .collect();
         unigrams.sort_unstable();
-        let shards = (0..model.plan().shard_count()).map(|_| OnceLock::new()).collect();
+        let shards = (0..model.plan().shard_count()).map(|_| Memo::new()).collect();
         Ok(Self {
             model,
             temperature,
@@ -128,11 +130,14 @@ impl Predictor {
 
     fn successors(&self, index: usize) -> Result<&Successors> {
         let build = || {
-            let mut shard = self.buffers.lock().unwrap().pop().unwrap_or_default();
+            let spare = self.buffers.try_lock().ok().and_then(|mut buffers| buffers.pop());
+            let mut shard = spare.unwrap_or_default();
             self.model.load(index, 2..=self.model.order(), &mut shard).ok()?;
             let has_bigrams = self.model.plan().holds_bigrams(index);
             let successors = Successors::new(&mut shard, has_bigrams, self.tempering);
-            self.buffers.lock().unwrap().push(shard);
+            if let Ok(mut buffers) = self.buffers.try_lock() {
+                buffers.push(shard);
+            }
             Some(successors)
         };
         let successors = self.shards.get(index).and_then(|shard| shard.get_or_init(build).as_ref());
