@@ -38,6 +38,7 @@ mod request;
 mod sheet;
 mod small_files;
 mod source;
+mod steady;
 mod table;
 mod transcode;
 
@@ -113,10 +114,10 @@ impl Input {
             if path == "-" {
                 sources.push(Source::Stdin);
             } else if path.metadata().map_err(Error::io("read", path))?.is_dir() {
-                sources.extend(files_in(path)?.into_iter().map(Source::File));
+                sources.extend(files_in(path)?.into_iter().map(|file| Source::File(file, None)));
                 folders.push(path.to_owned());
             } else {
-                sources.push(Source::File(path.to_owned()));
+                sources.push(Source::File(path.to_owned(), None));
             }
         }
         Ok(Self { sources, folders, options, sniffs_compression: false })

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::steady::Version;
 use super::{Compression, Format, Input, InputOptions, Source};
 use crate::{Error, Result, Runtime, Unit};
 
@@ -23,10 +24,16 @@ impl Input {
         self.sources.iter().filter(is_table).any(|source| is_marked(source).unwrap_or(false))
     }
 
-    /// The same input, to be read any number of times. Pipes are copied to nameless files in the
+    /// The same input, to be read any number of times. Every reading gives the same text or an
+    /// error: a file must stay as it is now, and a pipe is copied to a nameless file in the
     /// runtime's scratch folder.
     pub fn replayable(&self, runtime: &Runtime) -> Result<Self> {
         let replayable = |source: &Source| {
+            if let Source::File(path, None) = source
+                && let Some(version) = path.metadata().ok().as_ref().and_then(Version::of)
+            {
+                return Ok(Source::File(path.clone(), Some(version)));
+            }
             if source.size().is_some() {
                 return Ok(source.clone());
             }
@@ -34,7 +41,8 @@ impl Input {
             let file = Arc::new(source.open(runtime)?.spooled()?);
             Ok(Source::Spooled { file, original: Box::new(source.clone()) })
         };
-        Ok(self.with_sources(self.sources.iter().map(replayable).collect::<Result<_>>()?))
+        let sources = self.sources.iter().map(replayable).collect::<Result<_>>()?;
+        Ok(Self { folders: self.folders.clone(), ..self.with_sources(sources) })
     }
 
     /// Each of its files as an input of its own.
@@ -83,7 +91,7 @@ impl Input {
             }))
         };
         let files = self.sources.iter().map(|source| match source {
-            Source::File(path) if source.size().is_some() => absolute(path),
+            Source::File(path, _) if source.size().is_some() => absolute(path),
             _ => Err(Error::option(
                 "output",
                 "a pipe cannot become a shard of a folder. Name a file",

@@ -1,12 +1,12 @@
 //! Goes through the sources of an input, block by block.
 
-use std::fs::File;
 use std::io::Cursor;
 use std::path::Path;
 
 use super::json::{self, FieldSearch};
 use super::parquet::ParquetRows;
 use super::small_files::SmallFiles;
+use super::steady::SteadyFile;
 use super::table::TableRows;
 use super::{
     Block, Compression, Format, Input, Keeps, Lines, MAX_LINE_BYTES, Request, Shape, Skipped,
@@ -36,7 +36,8 @@ pub(crate) struct Reader<'a> {
 enum OpenSource {
     Lines(Box<Lines>, FieldSearch),
     Table(Box<TableRows>),
-    Parquet(Box<ParquetRows>),
+    /// With the file, unless the rows come from a copy of it.
+    Parquet(Box<ParquetRows>, Option<SteadyFile>),
 }
 
 impl<'a> Reader<'a> {
@@ -179,7 +180,10 @@ impl<'a> Reader<'a> {
                         }
                     }
                     OpenSource::Table(rows) => rows.read(block, &self.request)?,
-                    OpenSource::Parquet(rows) => rows.read(block, &self.request, self.runtime)?,
+                    OpenSource::Parquet(rows, file) => {
+                        let read = rows.read(block, &self.request, self.runtime);
+                        file.as_ref().map_or(Ok(()), SteadyFile::check).and(read)?;
+                    }
                 }
                 // A table without rows still has columns to be copied.
                 let is_table = !matches!(open, OpenSource::Lines(..));
@@ -245,15 +249,18 @@ impl<'a> Reader<'a> {
             (Format::Csv | Format::Tsv, _) => {
                 OpenSource::Table(Box::new(TableRows::open(text()?, format, &self.request)?))
             }
-            (Format::Parquet, Source::File(path))
+            (Format::Parquet, Source::File(path, version))
                 if compression == Compression::None && source.size().is_some() =>
             {
-                let file = File::open(path).map_err(Error::io("read", path))?;
-                OpenSource::Parquet(Box::new(ParquetRows::open(file, false, name, &self.request)?))
+                let steady = SteadyFile::open(path, *version)?;
+                let file = steady.file.try_clone().map_err(Error::io("read", path))?;
+                let rows = ParquetRows::open(file, false, name, &self.request);
+                OpenSource::Parquet(Box::new(steady.check().and(rows)?), Some(steady))
             }
             (Format::Parquet, _) => {
                 let file = bytes()?.spooled()?;
-                OpenSource::Parquet(Box::new(ParquetRows::open(file, true, name, &self.request)?))
+                let rows = ParquetRows::open(file, true, name, &self.request)?;
+                OpenSource::Parquet(Box::new(rows), None)
             }
         };
         Ok((name, format, open))

@@ -73,10 +73,12 @@ impl SmallFiles {
 
 impl Fetched {
     fn of(source: &Source, options: &InputOptions) -> Option<Self> {
-        let Source::File(path) = source else { return None };
+        let Source::File(path, version) = source else { return None };
         let size = source.size().filter(|&size| size <= MOST_BYTES)?;
         let mut bytes = Vec::with_capacity(size as usize + 1);
-        File::open(path).ok()?.take(MOST_BYTES + 1).read_to_end(&mut bytes).ok()?;
+        let file = File::open(path).ok()?;
+        (&file).take(MOST_BYTES + 1).read_to_end(&mut bytes).ok()?;
+        version.map_or(Ok(()), |version| version.check(file.metadata(), path)).ok()?;
         let is_plain = options.format_of(source) == Format::Text
             && options.compression_of(source) == Compression::None
             && options.encoding == Encoding::default()
@@ -86,6 +88,6 @@ impl Fetched {
                 !text.trim_ascii_start().starts_with(['\u{feff}', '{'])
                     && (text.contains('\n') || !text.contains('\r'))
             });
-        (bytes.len() as u64 <= MOST_BYTES).then_some(Self { bytes, is_plain })
+        (bytes.len() as u64 == size).then_some(Self { bytes, is_plain })
     }
 }

@@ -8,13 +8,15 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 
 use super::pipe::WatchedPipe;
+use super::steady::{SteadyFile, Version};
 use super::transcode::Transcoder;
 use super::{Compression, Encoding};
 use crate::{Error, Problem, Result, Runtime};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
-    File(PathBuf),
+    /// With the version that every reading must find, if there will be several.
+    File(PathBuf, Option<Version>),
     Stdin,
     Memory(Bytes),
     Reader(SharedReader),
@@ -44,12 +46,12 @@ impl std::fmt::Debug for SharedReader {
 impl Source {
     /// A file, or standard input for `-`.
     pub(crate) fn of_path(path: &Path) -> Self {
-        if path == "-" { Self::Stdin } else { Self::File(path.to_owned()) }
+        if path == "-" { Self::Stdin } else { Self::File(path.to_owned(), None) }
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
-            Self::File(path) => Some(path),
+            Self::File(path, _) => Some(path),
             Self::Stdin => Some(Path::new("-")),
             Self::Memory(_) | Self::Reader(_) => None,
             Self::Spooled { original, .. } => original.path(),
@@ -59,7 +61,7 @@ impl Source {
     /// What messages call it.
     pub(crate) fn name(&self) -> &Path {
         match self {
-            Self::File(path) => path,
+            Self::File(path, _) => path,
             Self::Stdin => Path::new("standard input"),
             Self::Memory(_) | Self::Reader(_) => Path::new("the text"),
             Self::Spooled { original, .. } => original.name(),
@@ -69,11 +71,18 @@ impl Source {
     /// Its length, unless it is a pipe or a device.
     pub(crate) fn size(&self) -> Option<u64> {
         match self {
-            Self::File(path) => path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()),
+            Self::File(_, Some(version)) => Some(version.size),
+            Self::File(path, None) => path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()),
             Self::Stdin | Self::Reader(_) => None,
             Self::Memory(bytes) => Some(bytes.len() as u64),
             Self::Spooled { file, .. } => file.metadata().ok().map(|file| file.len()),
         }
+    }
+
+    /// Refuses a file that has changed since it was made [replayable](super::Input::replayable).
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let Self::File(path, Some(version)) = self else { return Ok(()) };
+        version.check(path.metadata(), path)
     }
 
     /// Its bytes as stored. Reading them advances the runtime's progress.
@@ -81,14 +90,14 @@ impl Source {
         let failed = Error::io("read", self.name());
         let is_watched = runtime.watches_pipes() && self.size().is_none();
         let inner: Box<dyn Read + Send> = match self {
-            Self::File(path) if is_watched => {
+            Self::File(path, _) if is_watched => {
                 let path = path.clone();
                 Box::new(WatchedPipe::new(|| File::open(path), runtime).map_err(failed)?)
             }
             Self::Stdin if is_watched => {
                 Box::new(WatchedPipe::new(|| Ok(io::stdin()), runtime).map_err(failed)?)
             }
-            Self::File(path) => Box::new(File::open(path).map_err(failed)?),
+            Self::File(path, version) => Box::new(SteadyFile::open(path, *version)?),
             Self::Stdin => Box::new(io::stdin()),
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Self::Reader(reader) => Box::new(reader.clone()),

@@ -25,13 +25,14 @@ impl Destination {
     /// Like [`copy`](Self::copy), and adds fields. `choose` gets a record's number, and a function
     /// to call with an output's index and the record's value for each field.
     pub fn copy_with(
-        self,
+        mut self,
         added: &[Field],
         choose: impl Fn(u64, &mut dyn FnMut(usize, &[Value])) + Sync,
         runtime: &Runtime,
     ) -> Result<Written> {
         let mut starts = vec![0];
         if self.folder().is_some() {
+            self.make_replayable(runtime)?;
             runtime.start("Counting", self.input.size(), Unit::Bytes);
             for part in self.parts() {
                 let mut end = starts[starts.len() - 1];
