@@ -139,8 +139,20 @@ pub enum Problem {
          Write to a folder, or to .jsonl"
     )]
     OtherColumns(String),
-    #[error("it changed while it was being read. Run the command again")]
+    #[error("it changed during the run. Run again once nothing is writing to it")]
     InputChanged,
+    #[error(
+        "another writer has changed it since it was opened, and saving would undo that. \
+         Open it again, and repeat the addition"
+    )]
+    Overtaken,
+    #[error(
+        "this shard was made from {}, which is gone or has another name now{}. Remove the shard. \
+         To keep it, move it to another folder, or name the input files instead of their folder",
+        input.display(),
+        if *others > 0 { format!(", as with {others} more here") } else { String::new() }
+    )]
+    OrphanedShard { input: PathBuf, others: usize },
     #[error(
         "this shard was made under other settings or from other inputs, and this run would not \
          replace it. Remove it, or choose another folder"

@@ -1,7 +1,7 @@
 //! Folders of shards, and runs that resume.
 
 use crate::filter::{crawl, naive};
-use crate::support::Folder;
+use crate::support::{Folder, ended};
 
 const SHARDS: [&str; 3] = ["a.jsonl", "b/a.jsonl", "c.jsonl"];
 
@@ -42,7 +42,42 @@ fn only_shards_of_the_same_settings_and_inputs_are_reused() {
     assert_eq!(resumed("--max-perplexity 3 --lowercase"), 0);
 
     std::fs::remove_file(folder.path("in/c.jsonl")).unwrap();
-    folder.fails("lm filter m.tgm in -o out --keep 10%", 1, &["out/c.jsonl: ", "other settings"]);
+    let arguments = "lm filter m.tgm in/a.jsonl in/b -o out --keep 10%";
+    folder.fails(arguments, 1, &["out/c.jsonl: ", "other settings"]);
+}
+
+#[test]
+fn the_shard_of_an_input_that_has_gone_stops_a_run_over_its_folder() {
+    let (folder, options) = (with_crawl(10), "-o out --rejected rest --max-perplexity 3");
+    let fails = |input: &str, shard: &str, gone: &str| {
+        folder.fails(
+            &format!("lm filter m.tgm {input} {options}"),
+            1,
+            &[shard, gone, "To keep it"],
+        );
+    };
+    let shell = |script| ended(folder.shell(script), 0);
+    folder.summary(&format!("in {options}"));
+    shell("mv in/c.jsonl in/d.jsonl");
+    fails("in", "out/c.jsonl: ", "in/c.jsonl");
+    fails("in/a.jsonl in/d.jsonl", "out/c.jsonl: ", "in/c.jsonl");
+    shell("rm out/c.jsonl");
+    fails("./in/", "rest/c.jsonl: ", "in/c.jsonl");
+    shell("rm rest/c.jsonl");
+    assert_eq!(folder.summary(&format!("in {options}"))["resumed"], 2);
+
+    // The inputs are followed when their folder moves.
+    shell("mv in moved");
+    assert_eq!(folder.summary(&format!("moved {options}"))["resumed"], 3);
+    shell("rm -r moved/b moved/d.jsonl");
+    fails("moved", "out/b/a.jsonl: ", "1 more");
+
+    // A folder still grows, from files that are named and from other folders.
+    folder.write("moved/e.jsonl", crawl(0..5));
+    folder.write("later/f.jsonl", crawl(0..7));
+    folder.summary(&format!("moved/e.jsonl {options}"));
+    folder.summary(&format!("later {options}"));
+    assert!(["d", "e", "f"].iter().all(|name| folder.path(&format!("out/{name}.jsonl")).exists()));
 }
 
 #[test]

@@ -80,7 +80,11 @@ impl Compression {
         let member = Vec::new();
         *bytes = match self {
             Self::None => return Ok(()),
-            Self::Zstd => zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)?,
+            Self::Zstd => {
+                let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                compressor.include_checksum(true)?;
+                compressor.compress(bytes)?
+            }
             Self::Xz => fed(liblzma::write::XzEncoder::new(member, 2), bytes)?.finish()?,
             Self::Gzip => {
                 let level = flate2::Compression::new(3);

@@ -1,6 +1,6 @@
 //! The list of a folder's shards: which files are ours to replace, and which a killed run finished.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
+use super::origin::{Origin, Plan};
 use crate::input::Skipped;
 use crate::{Error, Problem, Result};
 
@@ -31,9 +32,11 @@ pub(crate) fn fingerprint(described: impl std::fmt::Debug) -> String {
 }
 
 /// One line of the journal. A later one for the same shard replaces it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) shard: String,
+    #[serde(default)]
+    pub(super) origin: Origin,
     pub(super) settings: String,
     pub(super) input: Option<Stamp>,
     /// Of the shard in each folder. There are none in a claim.
@@ -44,8 +47,9 @@ pub(super) struct Entry {
 
 impl Entry {
     /// Says only that a file of this name is a shard, and never that it is finished.
-    fn claim(shard: &str, settings: &str) -> Self {
-        Self { shard: shard.to_owned(), settings: settings.to_owned(), ..Self::default() }
+    fn claim(shard: &str, origin: &Origin, settings: &str) -> Self {
+        let (shard, settings) = (shard.to_owned(), settings.to_owned());
+        Self { shard, origin: origin.clone(), settings, ..Self::default() }
     }
 
     fn line(&self) -> String {
@@ -65,23 +69,27 @@ impl Journal {
     /// That of the first folder, if there is one, once it is safe to write the shards in each.
     pub(super) fn claiming<'a>(
         folders: impl Iterator<Item = &'a Path>,
-        shards: &BTreeSet<String>,
+        plan: &Plan,
         settings: &str,
     ) -> Result<Option<Self>> {
         let checked = |folder: &Path| {
             // A folder that is refused is left as it was.
             if !folder.join(NAME).exists() {
-                check_absent(folder, shards)?;
+                check_absent(folder, plan.shards.keys())?;
             }
             let journal = Self::open(folder)?;
-            check_absent(folder, journal.unlisted(shards))?;
-            journal.check_leftovers(settings, shards).map(|()| journal)
+            check_absent(folder, plan.shards.keys().filter(|shard| journal.get(shard).is_none()))?;
+            journal.check_leftovers(settings, plan).map(|()| journal)
         };
         let journals = folders.map(checked).collect::<Result<Vec<_>>>()?;
         // A run can be killed between writing a shard and listing it as finished.
         for journal in &journals {
-            let claims = journal.unlisted(shards).map(|shard| Entry::claim(shard, settings).line());
-            journal.append(&String::from_iter(claims))?;
+            let news = plan.shards.iter().filter_map(|(shard, origin)| match journal.get(shard) {
+                None => Some(Entry::claim(shard, origin, settings)),
+                Some(entry) if entry.origin == *origin => None,
+                Some(entry) => Some(Entry { origin: origin.clone(), ..entry.clone() }),
+            });
+            journal.append(&String::from_iter(news.map(|entry| entry.line())))?;
         }
         let mut journals = journals.into_iter();
         Ok(journals.next().map(|first| Self { others: journals.collect(), ..first }))
@@ -127,21 +135,24 @@ impl Journal {
         self.entries.get(shard)
     }
 
-    fn unlisted<'a>(&self, shards: &'a BTreeSet<String>) -> impl Iterator<Item = &'a String> {
-        shards.iter().filter(|&shard| !self.entries.contains_key(shard))
-    }
-
-    /// Refuses to leave shards of other settings among those of this run.
-    fn check_leftovers(&self, settings: &str, replaced: &BTreeSet<String>) -> Result<()> {
-        let stale = (self.entries.values())
-            .filter(|entry| entry.settings != settings && !replaced.contains(&entry.shard))
-            .map(|entry| self.path.with_file_name(&entry.shard))
-            .find(|path| path.exists());
-        stale.map_or(Ok(()), |path| Err(Problem::StaleShard.in_file(&path)))
+    /// Refuses to leave among the shards of this run any whose input has gone, or that were made
+    /// under other settings.
+    fn check_leftovers(&self, settings: &str, plan: &Plan) -> Result<()> {
+        let path = |entry: &Entry| self.path.with_file_name(&entry.shard);
+        let is_left =
+            |entry: &&Entry| !plan.shards.contains_key(&entry.shard) && path(entry).exists();
+        let left = Vec::from_iter(self.entries.values().filter(is_left));
+        let mut orphans = left.iter().filter(|entry| plan.covers(&entry.origin));
+        if let Some(first) = orphans.next() {
+            let (input, others) = (first.origin.path().to_owned(), orphans.count());
+            return Err(Problem::OrphanedShard { input, others }.in_file(&path(first)));
+        }
+        let stale = left.iter().find(|entry| entry.settings != settings);
+        stale.map_or(Ok(()), |entry| Err(Problem::StaleShard.in_file(&path(entry))))
     }
 
     pub(super) fn add(&self, entry: &Entry) -> Result<()> {
-        let claim = Entry::claim(&entry.shard, &entry.settings).line();
+        let claim = Entry::claim(&entry.shard, &entry.origin, &entry.settings).line();
         self.others.iter().try_for_each(|other| other.append(&claim))?;
         self.append(&entry.line())
     }

@@ -19,11 +19,13 @@
 //! ```
 
 mod arrow_schema;
+mod checksum;
 mod copy;
 mod destination;
 mod field;
 mod journal;
 mod layout;
+mod origin;
 mod parquet;
 mod remote;
 mod rows;

@@ -1,5 +1,6 @@
 //! Writes Parquet with the schema, the metadata and the codecs of the file that it came from.
 
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -13,6 +14,7 @@ use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedW
 use parquet::schema::types::Type;
 use serde_json::json;
 
+use super::checksum::with_checksum;
 use super::{Field, Kind, arrow_schema};
 use crate::input::Cells;
 
@@ -34,11 +36,23 @@ struct Pages(Arc<Mutex<TrackedWrite<Vec<u8>>>>);
 
 impl PageWriter for Pages {
     fn write_page(&mut self, page: CompressedPage) -> Result<PageWriteSpec> {
-        SerializedPageWriter::new(&mut self.0.lock().unwrap()).write_page(page)
+        let (data_bytes, mut plain) = (page.data().len(), TrackedWrite::new(Vec::new()));
+        let mut spec = SerializedPageWriter::new(&mut plain).write_page(page)?;
+        let plain = plain.into_inner()?;
+        let (header, data) = plain.split_at(plain.len() - data_bytes);
+        let checked = with_checksum(header, data).unwrap_or_else(|| header.to_vec());
+        let (added, mut pages) = (checked.len() - header.len(), self.0.lock().unwrap());
+        spec.offset = pages.bytes_written() as u64;
+        spec.bytes_written += added as u64;
+        spec.compressed_size += added;
+        spec.uncompressed_size += added;
+        pages.write_all(&checked)?;
+        pages.write_all(data)?;
+        Ok(spec)
     }
 
     fn close(&mut self) -> Result<()> {
-        Ok(std::io::Write::flush(&mut *self.0.lock().unwrap())?)
+        Ok(self.0.lock().unwrap().flush()?)
     }
 }
 

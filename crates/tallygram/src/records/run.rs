@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::destination::Shard;
 use super::journal::{Entry, Journal, Stamp, fingerprint, stamp};
 use super::layout::Layout;
+use super::origin::Plan;
 use super::remote::{Receipt, Role};
 use super::rows::{Additions, Chunk};
 use super::writer::Writer;
@@ -47,6 +48,7 @@ pub(crate) struct Job {
     additions: Additions,
     settings: String,
     journal: Option<Journal>,
+    plan: Plan,
     /// What the job tells the tasks that make its shards, if other processes do.
     pub(crate) told: serde_json::Value,
 }
@@ -67,6 +69,7 @@ impl Destination {
                 additions,
                 settings: String::new(),
                 journal: None,
+                plan: Plan::default(),
             });
         }
         let roles = Vec::from_iter(
@@ -74,9 +77,9 @@ impl Destination {
         );
         let reading = (self.input.options(), &self.options, roles);
         let settings = fingerprint((settings(), &additions.fields, reading));
-        let shards = self.shards.iter().map(Shard::key).collect();
-        let journal = Journal::claiming(self.folders(), &shards, &settings)?;
-        Ok(Job { destination: self, additions, settings, journal, told })
+        let plan = Plan::new(&self.input, self.shards.iter().map(Shard::key));
+        let journal = Journal::claiming(self.folders(), &plan, &settings)?;
+        Ok(Job { destination: self, additions, settings, journal, plan, told })
     }
 }
 
@@ -152,7 +155,8 @@ impl Job {
         tally: serde_json::Value,
     ) -> Entry {
         let (shard, settings) = (self.destination.shards[index].key(), self.settings.clone());
-        Entry { shard, settings, input, outputs: self.stamps(index).1, skipped, tally }
+        let origin = self.plan.shards[&shard].clone();
+        Entry { shard, origin, settings, input, outputs: self.stamps(index).1, skipped, tally }
     }
 
     /// Gives each block to `work`, which puts its records in the outputs and counts them.
