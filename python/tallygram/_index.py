@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 
 from . import _native
 from ._tables import Table, as_list, has_fields, id_text, result
@@ -29,6 +30,11 @@ class Index:
         if not isinstance(native, _native.DocumentIndex):
             raise TypeError("make an index with Index.build or Index.load")
         self._native = native
+        self._locks: dict[int, threading.RLock] = {}
+
+    def _turn(self) -> threading.RLock:
+        """The lock for changing it. Each process has its own, as `fork` may copy one while held."""
+        return self._locks.setdefault(os.getpid(), threading.RLock())
 
     @classmethod
     def build(
@@ -70,6 +76,7 @@ class Index:
         """Adds documents, as if it had been built from them all. That takes time for them all.
 
         `field` and `id_field` are by default those that it was built with. The ids must be new.
+        Threads that add take turns, and searches go on meanwhile.
         """
         if has_fields(docs):
             built = self._native.fields()
@@ -77,21 +84,28 @@ class Index:
                 field = built[0]
             if id_field is None and ids is None:
                 id_field = built[1]
-        table, first = _named(docs, ids, field, id_field, per), self._native.next_number()
-        if ids is None and table.labels is not None and first is not None:
-            # The next slice of a frame whose labels are only its rows' places.
-            if as_list(table.labels) == list(range(first, first + len(table.labels))):
-                table.ids = None
-        self._native = self._native.extended(table.given(with_ids=True), **options)
+        table = _named(docs, ids, field, id_field, per)
+        with self._turn():
+            first = self._native.next_number()
+            if ids is None and table.labels is not None and first is not None:
+                # The next slice of a frame whose labels are only its rows' places.
+                if as_list(table.labels) == list(range(first, first + len(table.labels))):
+                    table.ids = None
+            self._native = self._native.extended(table.given(with_ids=True), **options)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, verify: bool = False) -> Index:
-        """Maps a saved index into memory. `verify` checks every byte first."""
+    def load(cls, path: str | os.PathLike[str], *, verify: bool = True) -> Index:
+        """Maps a saved index into memory. `verify=False` does not check it for damage."""
         return cls(_native.DocumentIndex.load(path, verify))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the file that `load` and `tallygram docs search` read."""
-        self._native.save(path)
+        """Writes the file that `load` and `tallygram docs search` read.
+
+        After `add`, it is an error if the file that this came from has since been changed by
+        another writer, whose documents would be lost.
+        """
+        with self._turn():
+            self._native.save(path)
 
     def search(self, query: str, top: int = 10) -> list[tuple[Any, float]]:
         """The id and score of the best documents, best first, among those that score above 0."""
@@ -152,7 +166,7 @@ class Index:
         return self._native.to_bytes()
 
     def __setstate__(self, state: bytes) -> None:
-        self._native = _native.DocumentIndex.from_bytes(state)
+        self._native, self._locks = _native.DocumentIndex.from_bytes(state), {}
 
 
 def _named(

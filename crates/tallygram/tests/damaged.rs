@@ -85,6 +85,18 @@ fn an_index_that_counts_more_documents_than_it_has_is_refused() -> Result<()> {
 }
 
 #[test]
+fn no_bit_of_an_index_can_change_unnoticed() -> Result<()> {
+    let documents = Documents::texts(&["the cat", "the dog"]);
+    let file = Index::build(documents, &Settings::default(), &Runtime::default())?.to_bytes()?;
+    for bit in 0..8 * file.len() {
+        let mut damaged = file.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        assert!(Index::from_bytes(damaged).is_err(), "bit {bit}");
+    }
+    Index::from_bytes(file).map(drop)
+}
+
+#[test]
 fn one_link_cannot_ask_for_ten_million_pairs() {
     let links = Links::read(&Input::text("10000000 1 1 S"), &Runtime::default());
     assert_refused(links, "too high a number");

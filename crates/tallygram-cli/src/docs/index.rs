@@ -4,7 +4,7 @@ use clap::Args;
 use tallygram::docs::Index;
 use tallygram::input::InputOptions;
 use tallygram::store::Output;
-use tallygram::{Error, Result};
+use tallygram::{Error, Problem, Result};
 
 use super::args::CollectionArgs;
 use super::info::report_on_index;
@@ -33,11 +33,20 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, session: &Session) -> Result<()> {
-        let CollectionArgs { vectors, reading, .. } = &self.collection;
         if self.add && (self.output == *"-" || self.output.metadata().is_ok_and(|m| !m.is_file())) {
             return Err(Error::option("output", "only an index in a file can be added to"));
         }
-        let old = self.add.then(|| Index::open(&self.output)).transpose()?;
+        while !self.attempt(session)? {
+            session.note("another run has changed the index, so adding to it again");
+        }
+        Ok(())
+    }
+
+    /// Whether it is done. It is not if another run was quicker, and the input can be read again.
+    fn attempt(&self, session: &Session) -> Result<bool> {
+        let CollectionArgs { vectors, reading, .. } = &self.collection;
+        // Extending verifies it.
+        let old = self.add.then(|| Index::open_unverified(&self.output)).transpose()?;
         let mut options = reading.input.options();
         if options.field.is_empty() {
             let remembered = old.as_ref().and_then(|old| old.records().field());
@@ -55,8 +64,15 @@ impl Build {
         } else {
             Index::build(documents, &self.collection.settings(session)?, &runtime)?
         };
+        match index.save(output) {
+            Err(Error::Data { problem: Problem::Overtaken, .. })
+                if self.collection.paths(&input).all(|path| path != "-" && path.is_file()) =>
+            {
+                return Ok(false);
+            }
+            saved => saved?,
+        }
         session.note_skipped(index.records().skipped());
-        index.save(output)?;
-        session.print(&report_on_index(&index))
+        session.print(&report_on_index(&index)).map(|()| true)
     }
 }

@@ -15,14 +15,14 @@ use crate::session::Session;
 pub struct Info {
     /// From `docs index`
     index: PathBuf,
-    /// Check every byte against its checksum
+    /// Check every byte against its checksum, as searching does first
     #[arg(long)]
     verify: bool,
 }
 
 impl Info {
     pub fn run(self, session: &Session) -> Result<()> {
-        let index = Index::open(&self.index)?;
+        let index = Index::open_unverified(&self.index)?;
         let mut report = report_on_index(&index);
         if self.verify {
             index.verify(&session.runtime())?;

@@ -40,6 +40,9 @@ pub struct Search {
     /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
+    /// Do not read all of the index first to check it for damage
+    #[arg(long)]
+    no_verify: bool,
     #[command(flatten)]
     reading: ReadingArgs,
 }
@@ -54,13 +57,16 @@ impl Search {
         let inputs = || input.iter().flat_map(|input| input.paths()).chain([&*self.index]);
         check_stdin_once(inputs())?;
         let mut rows = Rows::create(&self.output, inputs(), session)?.marked_like(&input);
-        let (index, top) = (Index::open(&self.index)?, self.top.get());
+        let (index, top) = (Index::open_unverified(&self.index)?, self.top.get());
+        let runtime = session.runtime_for(&rows.output);
+        if !self.no_verify {
+            index.verify(&runtime)?;
+        }
         if self.trec.is_none() {
             rows.start(
                 &["query", "id", "rank", "score", "terms"][..4 + usize::from(self.explain)],
             )?;
         }
-        let runtime = session.runtime_for(&rows.output);
         if let Some(input) = &input {
             let (texts, records) = self.reading.documents(input).load(&runtime)?;
             session.note_skipped(records.skipped());

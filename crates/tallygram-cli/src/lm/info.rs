@@ -19,7 +19,7 @@ use crate::session::Session;
 pub struct Info {
     /// A .tgm, ARPA or KenLM model
     model: PathBuf,
-    /// Check every byte against its checksum. An ARPA file is always read whole
+    /// Check every byte against its checksum, as other commands do first. An ARPA file is always read whole
     #[arg(long)]
     verify: bool,
     /// List the words instead, one a line, in the order of their ids
@@ -32,7 +32,9 @@ pub struct Info {
 impl Info {
     pub fn run(self, session: &Session) -> Result<()> {
         let runtime = self.memory.runtime(session, None)?;
-        let ngrams = Ngrams::read(&self.model, &runtime)?;
+        // Without the words, it shows only what is checked in any case.
+        let read = if self.vocabulary { Ngrams::read } else { Ngrams::read_unverified };
+        let ngrams = read(&self.model, &runtime)?;
         if let Some(model) = ngrams.as_model().filter(|_| self.verify) {
             model.verify(&runtime)?;
         }

@@ -15,6 +15,9 @@ use crate::session::Session;
 
 #[derive(Args)]
 pub struct OpenArgs {
+    /// Do not read all of a .tgm first to check it for damage
+    #[arg(long)]
+    no_verify: bool,
     #[command(flatten)]
     tokens: TokenArgs,
     #[command(flatten)]
@@ -39,7 +42,8 @@ impl OpenArgs {
 
     /// Reads a model, and gives it the tokeniser that the options ask for.
     pub fn read(&self, path: &Path, runtime: &Runtime) -> Result<Ngrams> {
-        let mut ngrams = Ngrams::read(path, runtime)?;
+        let read = if self.no_verify { Ngrams::read_unverified } else { Ngrams::read };
+        let mut ngrams = read(path, runtime)?;
         ngrams.set_tokenizer(self.tokens.over(&ngrams.description().tokenizer));
         Ok(ngrams)
     }

@@ -50,7 +50,7 @@ impl DocumentIndex {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf, verify: bool) -> PyResult<Self> {
-        let index = py.detach(|| Index::open(path)).or_raise()?;
+        let index = py.detach(|| Index::open_unverified(path)).or_raise()?;
         if verify {
             Job::of(py, None)?.run(|runtime| index.verify(runtime))?;
         }

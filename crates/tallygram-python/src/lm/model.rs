@@ -161,12 +161,17 @@ impl LanguageModel {
     /// >>> tg.LanguageModel.load("model.arpa.gz").order
     /// 3
     #[staticmethod]
-    #[pyo3(signature = (path, **options))]
-    fn load<'py>(py: Python<'py>, path: PathBuf, options: Option<&Dict<'py>>) -> PyResult<Self> {
+    #[pyo3(signature = (path, *, verify = true, **options))]
+    fn load<'py>(
+        py: Python<'py>,
+        path: PathBuf,
+        verify: bool,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Self> {
         let options = Keywords::new(options)?;
         let (job, tokenizer) = (Job::taking(py, &options)?, options.tokenizer()?);
         options.finish()?;
-        let (model, file) = job.run(|runtime| storage::load(&path, tokenizer, runtime))?;
+        let (model, file) = job.run(|runtime| storage::load(&path, verify, tokenizer, runtime))?;
         Ok(Self { file, ..Self::made(model, PyDict::new(py)) })
     }
 
@@ -385,7 +390,8 @@ impl LanguageModel {
         combine::prune(py, &self.model, combine::target(threshold, size, format)?, options)
     }
 
-    /// Checks every byte of a `.tgm` file against its checksums. Loading checks only its outline.
+    /// Checks every byte of a `.tgm` file against its checksums, as `load` does unless it is
+    /// given `verify=False`.
     #[pyo3(signature = (**options))]
     fn verify<'py>(&self, py: Python<'py>, options: Option<&Dict<'py>>) -> PyResult<()> {
         Job::of(py, options)?.run(|runtime| self.model.verify(runtime))

@@ -1,6 +1,7 @@
 //! A model's way to and from files and pickles.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
 use numpy::{PyArray1, PyArrayMethods};
@@ -19,7 +20,7 @@ use crate::job::Job;
 
 /// The file that a model is mapped from, and what tells it from another of that name: its size and
 /// the nanosecond of its last change.
-#[derive(PartialEq, FromPyObject, IntoPyObjectRef)]
+#[derive(Clone, PartialEq, FromPyObject, IntoPyObjectRef)]
 pub struct MappedFile(pub PathBuf, u64, u128);
 
 impl MappedFile {
@@ -58,10 +59,12 @@ impl AsRef<[u8]> for SharedBytes {
 
 pub fn load(
     path: &Path,
+    verify: bool,
     tokenizer: impl FnOnce(&Tokenizer) -> Tokenizer,
     runtime: &Runtime,
 ) -> tallygram::Result<(Model, Option<MappedFile>)> {
-    let mut ngrams = Ngrams::read(path, runtime)?;
+    let read = if verify { Ngrams::read } else { Ngrams::read_unverified };
+    let mut ngrams = read(path, runtime)?;
     ngrams.set_tokenizer(tokenizer(&ngrams.description().tokenizer));
     let file = ngrams.as_model().and_then(|_| MappedFile::at(path));
     Ok((ngrams.into_model(runtime)?, file))
@@ -87,12 +90,16 @@ pub fn unpickled(source: &Object, tokenizer: Tokenizer) -> PyResult<(Model, Opti
         return Ok((model.with_tokenizer(tokenizer), None));
     }
     let expected: MappedFile = source.extract()?;
-    let (model, file) =
-        Job::of(source.py(), None)?.run(|runtime| load(&expected.0, |_| tokenizer, runtime))?;
+    // A pool of processes gets the model anew with each task. This is only locked with the GIL held.
+    static VERIFIED: Mutex<Vec<MappedFile>> = Mutex::new(Vec::new());
+    let is_new = !VERIFIED.lock().unwrap().contains(&expected);
+    let (model, file) = Job::of(source.py(), None)?
+        .run(|runtime| load(&expected.0, is_new, |_| tokenizer, runtime))?;
     if file.as_ref() != Some(&expected) {
         let path = expected.0.display();
         return Err(PyValueError::new_err(format!("{path} has changed since it was loaded")));
     }
+    VERIFIED.lock().unwrap().extend(is_new.then_some(expected));
     Ok((model, file))
 }
 

@@ -7,7 +7,7 @@ use super::source::takes_whole_files;
 use super::{Pair, Per};
 use crate::input::{Format, Input};
 use crate::records::{Destination, OutputOptions};
-use crate::store::Output;
+use crate::store::{Output, StandIn};
 use crate::{Error, Result, Runtime, Unit};
 
 /// Where the documents that are kept go: records to a file in their own format, or files to a new
@@ -30,11 +30,8 @@ impl Remainder {
     ) -> Result<Self> {
         if takes_whole_files(input, per) {
             let folder = new_folder(input, output)?;
-            return Ok(Self(Target::Files {
-                input: input.clone(),
-                folder,
-                names: input.relative_paths()?,
-            }));
+            let names = input.relative_paths()?;
+            return Ok(Self(Target::Files { input: input.replayable(runtime)?, folder, names }));
         }
         let mut records =
             Destination::create(input, &[output], protected, OutputOptions::default())?;
@@ -65,18 +62,19 @@ impl Remainder {
             }
         };
         let failed = Error::io("write", &folder);
-        let unfinished =
-            tempfile::tempdir_in(folder.parent().unwrap_or(&folder)).map_err(&failed)?;
+        let unfinished = StandIn::beside(&folder).map_err(&failed)?;
+        fs::create_dir(unfinished.path()).map_err(&failed)?;
         runtime.start(
             "Writing",
             Some((names.len() - duplicates.len()) as u64),
             Unit::Items("files"),
         );
-        let kept = input.paths().zip(names).enumerate().filter(|(row, _)| is_kept(*row));
-        runtime.unordered(Vec::from_iter(kept), |(): &mut (), (_, (path, name))| {
+        let kept = input.sources().iter().zip(names).enumerate().filter(|(row, _)| is_kept(*row));
+        runtime.unordered(Vec::from_iter(kept), |(): &mut (), (_, (source, name))| {
             let copy = unfinished.path().join(name);
             fs::create_dir_all(copy.parent().unwrap_or(&copy)).map_err(&failed)?;
-            fs::copy(path, copy).map_err(Error::io("copy", path)).map(|_| runtime.advance(1))
+            fs::copy(source.name(), copy).map_err(Error::io("copy", source.name()))?;
+            source.check_unchanged().map(|()| runtime.advance(1))
         })?;
         // Only an empty folder can be removed, and Windows renames onto none.
         let _ = fs::remove_dir(&folder);

@@ -101,7 +101,7 @@ impl Bundle {
 
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(Error::io("read", path))?;
-        Container::map(&file, path, &KIND).map(Self)
+        Container::of_shared(super::map::in_place(&file, path)?, path, &KIND).map(Self)
     }
 
     pub(crate) fn get<T: Pod>(&self, name: Name) -> Result<&[T]> {

@@ -19,6 +19,10 @@ const ALIGNMENT: usize = 64;
 /// Not text, and changed by anything that translates line ends.
 const MAGIC: [u8; 8] = *b"\x89TLYG\r\n\x1a";
 
+pub(super) const TRAILER_BYTES: usize = size_of::<Trailer>();
+/// Less than this is checked before a thread has started.
+const BYTES_PER_THREAD: u64 = 4 << 20;
+
 pub(crate) type Tag = [u8; 8];
 
 /// A kind of file.
@@ -210,7 +214,11 @@ impl Container {
         let check = |(): &mut (), entry: &Entry| {
             self.check(entry).inspect(|()| runtime.advance(entry.length))
         };
-        runtime.unordered(&self.directory, check).map(drop)
+        // The largest go first, so that the threads end together.
+        let mut entries = Vec::from_iter(&self.directory);
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.length));
+        let runtime = runtime.fitting(self.bytes.len() as u64, BYTES_PER_THREAD);
+        runtime.unordered(entries, check).map(drop)
     }
 
     fn entry(&self, tag: Tag) -> Result<&Entry> {

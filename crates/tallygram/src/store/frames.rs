@@ -82,7 +82,10 @@ impl Frames {
 
     pub(super) fn give_back(&mut self, frame: Frame) {
         self.in_use -= 1;
-        self.free[frame.zone].push(frame);
+        // This runs while a job that is out of memory unwinds, so it must not fail too.
+        if self.free[frame.zone].try_reserve(1).is_ok() {
+            self.free[frame.zone].push(frame);
+        }
     }
 
     pub(super) fn drop_unused(&mut self) {

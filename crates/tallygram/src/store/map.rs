@@ -4,12 +4,28 @@ use std::fs::File;
 use std::path::Path;
 
 use bytes::Bytes;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
+use positioned_io::ReadAt;
 
 use crate::{Error, Result};
 
-/// The bytes of a file that will be read at random. They start on a page.
+/// A file of up to so many bytes is copied in under a millisecond, and is not worth sharing.
+const MOST_COPIED_BYTES: u64 = 4 << 20;
+
+/// The bytes of a file that will be read at random. They start on a page. A small file is copied,
+/// so that overwriting it does no harm.
 pub(crate) fn map(file: &File, path: &Path) -> Result<Bytes> {
+    let failed = Error::io("read", path);
+    let size = file.metadata().map_err(&failed)?.len();
+    if size > MOST_COPIED_BYTES {
+        return in_place(file, path);
+    }
+    let mut copy = MmapMut::map_anon(size as usize).map_err(&failed)?;
+    file.read_exact_at(0, &mut copy).map_err(&failed)?;
+    Ok(Bytes::from_owner(copy))
+}
+
+pub(super) fn in_place(file: &File, path: &Path) -> Result<Bytes> {
     // SAFETY: a mapping is sound while no one rewrites the file. We only ever replace files
     // by renaming, which leaves an open one as it was, and every read is bounds-checked.
     #[allow(unsafe_code)]

@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
-use tempfile::TempPath;
 
+use super::draft::Draft;
 use crate::input::Compression;
 use crate::{Error, Result};
 
@@ -15,9 +14,6 @@ use crate::{Error, Result};
 const WRITE_BYTES: usize = 2 << 20;
 /// How far behind the writer a file's pages are asked to leave the cache.
 const WRITE_BEHIND_BYTES: u64 = 32 << 20;
-
-/// The name of a file while it is committed is 8 bytes longer, and most systems allow 255.
-const LONGEST_NAME: usize = 240;
 
 /// Where a result goes.
 ///
@@ -32,15 +28,7 @@ pub struct Output {
 enum Target {
     Stdout,
     Device(File),
-    File {
-        file: AtomicWriteFile,
-        path: PathBuf,
-        /// The short name that the file is committed under, if its own is too long for that.
-        stand_in: Option<TempPath>,
-        buffer: Vec<u8>,
-        written: u64,
-        cached: bool,
-    },
+    File { draft: Draft, path: PathBuf, buffer: Vec<u8>, written: u64, cached: bool },
 }
 
 impl Output {
@@ -133,34 +121,37 @@ impl Output {
     }
 
     /// Makes the file durable and gives it its name.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(self) -> Result<()> {
+        self.finish_after(|_| Ok(()))
+    }
+
+    /// The same, unless `approve` refuses the file's path at the last moment. What that gives, such
+    /// as a lock, is held until the file has its name.
+    pub(super) fn finish_after<T>(
+        mut self,
+        approve: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<()> {
         // A compressed file needs at least one member.
         self.write(&[])?;
-        let Target::File { mut file, path, stand_in, buffer, .. } = self.target else {
-            return Ok(());
-        };
-        let committed = file.write_all(&buffer).and_then(|()| file.commit());
-        let renamed = |()| stand_in.map_or(Ok(()), |name| name.persist(path).map_err(|e| e.error));
-        committed.and_then(renamed).map_err(Error::io("write", &self.name))
+        let Target::File { mut draft, path, buffer, .. } = self.target else { return Ok(()) };
+        let failed = Error::io("write", &self.name);
+        draft.file.write_all(&buffer).and_then(|()| draft.file.sync_all()).map_err(&failed)?;
+        let _approval = approve(&path)?;
+        draft.publish(&path).map_err(&failed)
     }
 }
 
 impl Target {
     fn file(path: PathBuf) -> io::Result<Self> {
-        let is_long = path.file_name().is_some_and(|name| name.len() > LONGEST_NAME);
-        let stand_in = is_long.then(|| unused_name_beside(&path)).transpose()?;
-        let file = AtomicWriteFile::open(stand_in.as_deref().unwrap_or(&path))?;
-        if is_long && let Ok(older) = path.metadata() {
-            file.set_permissions(older.permissions())?;
-        }
-        Ok(Self::File { file, path, stand_in, buffer: Vec::new(), written: 0, cached: false })
+        let draft = Draft::create(&path)?;
+        Ok(Self::File { draft, path, buffer: Vec::new(), written: 0, cached: false })
     }
 
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
             Self::Device(device) => device.write_all(bytes),
-            Self::File { file, buffer, written, cached, .. } => {
+            Self::File { draft: Draft { file, .. }, buffer, written, cached, .. } => {
                 while !bytes.is_empty() {
                     let (part, rest) = bytes.split_at(bytes.len().min(WRITE_BYTES - buffer.len()));
                     buffer.extend_from_slice(part);
@@ -176,12 +167,6 @@ impl Target {
             }
         }
     }
-}
-
-/// No file is made, so none is left if the process is killed.
-fn unused_name_beside(path: &Path) -> io::Result<TempPath> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    Ok(tempfile::Builder::new().rand_bytes(16).make_in(folder, |_| Ok(()))?.into_temp_path())
 }
 
 /// There may be a million inputs, so one is opened only if it was made when the output was.

@@ -122,7 +122,10 @@ impl Pages {
     fn release(&mut self, page: Page) {
         match page {
             Page::Memory(frame) => self.frames.give_back(frame),
-            Page::Disk { offset } => self.free_offsets.push(offset),
+            Page::Disk { offset } if self.free_offsets.try_reserve(1).is_ok() => {
+                self.free_offsets.push(offset);
+            }
+            Page::Disk { .. } => {}
         }
     }
 }

@@ -33,19 +33,22 @@ fn truncated_foreign_and_newer_files_are_refused() {
 }
 
 #[test]
-fn damage_is_harmless_to_the_reader_and_is_found_by_verifying() {
+fn damage_is_found_on_opening_and_is_harmless_to_a_reader_that_skips_the_check() {
     let (text, bytes) = small_file();
     let (rng, runtime) = (&mut StdRng::seed_from_u64(2), limited(1, 1 << 30));
-    open(&bytes).unwrap().verify(&runtime).unwrap();
-    let mut opened = 0;
+    let (file, mut opened) = (tempfile::NamedTempFile::new().unwrap(), 0);
     for at in (0..bytes.len()).step_by(3) {
         let mut damaged = bytes.clone();
-        damaged[at] ^= rng.random_range(1..=255u8);
-        let Ok(model) = open(damaged) else { continue };
+        damaged[at] ^= 1 << rng.random_range(0..8);
+        std::fs::write(&file, &damaged).unwrap();
+        assert!(Model::open(&file).is_err(), "byte {at}");
+        assert!(Model::from_shared(damaged.clone()).is_err(), "byte {at}");
+        assert!(Model::from_bytes(damaged).is_err(), "byte {at}");
+        let Ok(ngrams) = Ngrams::read_unverified(&file, &runtime) else { continue };
+        let model = ngrams.into_model(&runtime).unwrap();
         let mut state: State = model.start().unwrap();
         model.word_ids(&text).into_iter().for_each(|word| _ = model.advance(&mut state, word));
         model.score_tokens(&text);
-        assert!(model.verify(&runtime).is_err(), "byte {at}");
         assert!(saved(&Ngrams::from(model), ARPA, &runtime).is_err(), "byte {at}");
         opened += 1;
     }

@@ -12,7 +12,7 @@ use crate::docs::records::{RecordCounts, Records, Strings, StringsBuilder};
 use crate::docs::space::Space;
 use crate::docs::terms::Rules;
 use crate::input::Source;
-use crate::store::{Container, ContainerWriter, Kind, Output, Section, Tag};
+use crate::store::{Container, ContainerWriter, Kind, Lineage, Output, Section, Tag};
 use crate::{Error, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"docindex", name: "index", version: 1 };
@@ -25,27 +25,42 @@ struct Description {
 }
 
 impl Index {
-    /// Opens a saved index. A pipe, or `-` for standard input, is read into memory.
+    /// Opens a saved index, and [verifies](Self::verify) it. A pipe, or `-` for standard input, is
+    /// read into memory.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_unverified(path)?.verified()
+    }
+
+    /// Opens it without reading all of it, so that damage may give wrong results.
+    pub fn open_unverified(path: impl AsRef<Path>) -> Result<Self> {
         let (path, source) = (path.as_ref(), Source::of_path(path.as_ref()));
-        Self::of_file(if source.size().is_some() {
-            Container::map(&File::open(path).map_err(Error::io("read", path))?, path, &KIND)?
-        } else {
+        if source.size().is_none() {
             let bytes = source.open(&Runtime::default())?.into_bytes()?;
-            Container::of_bytes(bytes, source.name(), &KIND)?
-        })
+            return Self::of_file(Container::of_bytes(bytes, source.name(), &KIND)?);
+        }
+        let file = File::open(path).map_err(Error::io("read", path))?;
+        let file = Container::map(&file, path, &KIND)?;
+        let lineage = Lineage::default();
+        lineage.note(path, file.bytes());
+        Ok(Self { lineage, ..Self::of_file(file)? })
     }
 
     /// The index whose file has these bytes.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Self::of_file(Container::of_bytes(bytes, Path::new("the index"), &KIND)?)
+        Self::of_file(Container::of_bytes(bytes, Path::new("the index"), &KIND)?)?.verified()
+    }
+
+    fn verified(self) -> Result<Self> {
+        self.verify(&Runtime::default()).map(|()| self)
     }
 
     /// Writes it, and finishes the output.
+    ///
+    /// An index that was [extended](Self::extended) does not replace the file that it came from if
+    /// another writer has changed that since. That is [`Problem::Overtaken`](crate::Problem).
     pub fn save(&self, mut output: Output) -> Result<()> {
         output.keep_cached();
-        self.write(|bytes| output.write(bytes))?;
-        output.finish()
+        self.lineage.save(output, |write| self.write(write))
     }
 
     /// The bytes of its file.
@@ -135,6 +150,7 @@ impl Index {
             },
             space,
             file: Some(file),
+            lineage: Lineage::default(),
             spare: Mutex::default(),
         })
     }

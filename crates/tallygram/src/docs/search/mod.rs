@@ -17,13 +17,13 @@ use super::count::TallyBuilder;
 use super::space::{Space, rounded};
 use super::terms::Rules;
 use super::{DocumentProblem, Documents, Hit, Records, Settings, Vectors, Weighting};
-use crate::store::{Array, Container};
+use crate::store::{Array, Container, Lineage};
 use crate::text::{Spelling, Vocabulary, VocabularyBuilder};
 use crate::{Result, Runtime, Unit};
 
 /// Documents that can be searched: by BM25 under that weighting, and else by cosine.
 ///
-/// A saved index is mapped into memory, so it opens in the same time whatever its size.
+/// A saved index is mapped into memory, so processes share it.
 pub struct Index {
     settings: Settings,
     rules: Rules,
@@ -34,6 +34,7 @@ pub struct Index {
     space: Space,
     postings: Postings,
     file: Option<Container>,
+    lineage: Lineage,
     /// Buffers from an earlier search, which cost more to make than a search does.
     spare: Mutex<Searcher>,
 }
@@ -61,7 +62,7 @@ impl Index {
         let index = Self::of(tally, documents.after(&self.records), &self.settings, runtime)?;
         match index.records.repeated_after(self.records.len()) {
             Some(id) => Err(documents.error(DocumentProblem::RepeatedId(id))),
-            None => Ok(index),
+            None => Ok(Self { lineage: self.lineage.extended(), ..index }),
         }
     }
 
@@ -91,6 +92,7 @@ impl Index {
             postings: Postings::of(&space, space.len(), |_| true, runtime)?,
             space,
             file: None,
+            lineage: Lineage::default(),
             spare: Mutex::default(),
         })
     }

@@ -52,7 +52,8 @@ self_cell::self_cell!(
 
 impl Model {
     /// Opens a model. A `.tgm` file or a KenLM binary is mapped, and queried in place; ARPA,
-    /// plain or compressed, is read and indexed. The content tells which it is.
+    /// plain or compressed, is read and indexed. The content tells which it is. A `.tgm` file is
+    /// [verified](Self::verify).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let runtime = Runtime::default();
         Ngrams::read(path, &runtime)?.into_model(&runtime)
@@ -81,14 +82,18 @@ impl Model {
 
     /// The model whose `.tgm` file has these bytes.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Self::of_bytes(bytes, Path::new("the model"))
+        Self::of_bytes(bytes, Path::new("the model"))?.verified()
     }
 
     /// The same for bytes that others use too, such as shared memory. They are not copied if
     /// their address is a multiple of 64.
     pub fn from_shared(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Self> {
         let bytes = bytes::Bytes::from_owner(bytes);
-        Self::of(Container::of_shared(bytes, Path::new("the model"), &KIND)?)
+        Self::of(Container::of_shared(bytes, Path::new("the model"), &KIND)?)?.verified()
+    }
+
+    fn verified(self) -> Result<Self> {
+        self.verify(&Runtime::default()).map(|()| self)
     }
 
     /// Its `.tgm` file, if it has one and that holds this description.
@@ -231,7 +236,7 @@ impl Model {
         }
     }
 
-    /// Checks every byte of the file against its checksums. Opening checks only its outline.
+    /// Checks every byte of the file against its checksums, as opening does.
     /// A KenLM binary has none, which is an error.
     pub fn verify(&self, runtime: &Runtime) -> Result<()> {
         match &self.file {

@@ -1,0 +1,86 @@
+//! Keeps two writers that each extend one file from losing each other's work.
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::Output;
+use super::container::TRAILER_BYTES;
+use crate::{Problem, Result};
+
+/// We hold a lock only to rename a file. One that lasts longer is another program's, such as that
+/// of a `flock` which runs us.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The end of one of our files, which has a checksum of all of it.
+type Trailer = [u8; TRAILER_BYTES];
+
+/// The files that something was read from or saved to, each as it was then.
+#[derive(Default)]
+pub(crate) struct Lineage {
+    own: Mutex<HashMap<PathBuf, Trailer>>,
+    /// Those of what it is an extension of.
+    inherited: HashMap<PathBuf, Trailer>,
+}
+
+impl Lineage {
+    /// Says that the file at `path`, which has these bytes or ends with them, holds it.
+    pub(crate) fn note(&self, path: &Path, bytes: &[u8]) {
+        let file = path.canonicalize().ok().zip(bytes.last_chunk().copied());
+        self.own.lock().unwrap().extend(file);
+    }
+
+    /// That of an extension of it.
+    pub(crate) fn extended(&self) -> Self {
+        let mut inherited = self.inherited.clone();
+        inherited.extend(self.own.lock().unwrap().clone());
+        Self { own: Mutex::default(), inherited }
+    }
+
+    /// Writes a container, unless that would undo a change to a file that this is an extension of.
+    pub(crate) fn save(
+        &self,
+        mut output: Output,
+        write: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let (name, mut written) = (output.name().to_owned(), Trailer::default());
+        write(&mut |bytes| {
+            written = bytes.last_chunk().copied().unwrap_or_default();
+            output.write(bytes)
+        })?;
+        let path = output.file_path().map(Path::to_owned);
+        output.finish_after(|path| {
+            let Some(inherited) = self.inherited.get(path) else { return Ok(None) };
+            let expected = *self.own.lock().unwrap().get(path).unwrap_or(inherited);
+            // It is read by its name, since the file that was locked may have been replaced.
+            let (lock, found) = (locked(path), trailer_of(path));
+            match found.is_none_or(|found| found == expected) {
+                true => Ok(lock),
+                false => Err(Problem::Overtaken.in_file(&name)),
+            }
+        })?;
+        path.inspect(|path| self.note(path, &written));
+        Ok(())
+    }
+}
+
+/// The file, locked if its file system has locks. NFS locks only what is open for writing.
+fn locked(path: &Path) -> Option<File> {
+    let file = File::options().write(true).open(path).or_else(|_| File::open(path)).ok()?;
+    let start = Instant::now();
+    // On Windows a lock would keep readers out.
+    let is_taken = || cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    while is_taken() && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Some(file)
+}
+
+fn trailer_of(path: &Path) -> Option<Trailer> {
+    let (mut file, mut trailer) = (File::open(path).ok()?, [0; TRAILER_BYTES]);
+    file.seek(SeekFrom::End(-(TRAILER_BYTES as i64))).ok()?;
+    file.read_exact(&mut trailer).ok().map(|()| trailer)
+}
