@@ -13,6 +13,8 @@ mod progress;
 mod report;
 mod row;
 mod session;
+#[cfg(unix)]
+mod signals;
 mod stats;
 
 use std::ffi::OsString;
@@ -63,6 +65,8 @@ enum Command {
 /// Runs the command line `args`, whose first is the program's name, and returns the exit status.
 pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     allocator::exit_on_failure();
+    #[cfg(unix)]
+    signals::report_as_errors();
     let parsed = Cli::command().try_get_matches_from(args);
     let cli = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
         Ok((cli, matches)) => match args::check_outputs(&matches) {
@@ -122,6 +126,9 @@ fn reported(error: &Error) -> u8 {
     let _ = match error {
         Error::Io { source, .. } if source.kind() == ErrorKind::OutOfMemory => {
             writeln!(std::io::stderr(), "error: out of memory. {}", allocator::REMEDY)
+        }
+        Error::Io { source, .. } if source.kind() == ErrorKind::FileTooLarge => {
+            writeln!(std::io::stderr(), "error: {error}. Raise `ulimit -f`, or use another disk")
         }
         _ => writeln!(std::io::stderr(), "error: {error}"),
     };

@@ -10,6 +10,8 @@ mod kenlm;
 mod limits;
 mod lm;
 #[cfg(target_os = "linux")]
+mod mishaps;
+#[cfg(target_os = "linux")]
 mod output;
 mod shards;
 mod stats;

@@ -70,7 +70,7 @@ impl Writer<'_> {
         );
 
         let names = self.reset();
-        let script = format!("trap '' XFSZ; ulimit -f 1; $T {arguments} {output} >/dev/null");
+        let script = format!("ulimit -f 1; $T {arguments} {output} >/dev/null");
         let (_, message) = ended(folder.shell(&script), 1);
         assert!(message.contains("error: cannot"), "{arguments}: a full disk: {message}");
         assert!(folder.read(output) == OLD && folder.names() == names, "{arguments}: a full disk");
