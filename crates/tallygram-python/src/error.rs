@@ -28,6 +28,9 @@ pub fn exception(error: Error) -> PyErr {
         .iter()
         .fold(error.to_string(), |message, (option, keyword)| message.replace(option, keyword));
     match error {
+        Error::Io { source, .. } if source.kind() == std::io::ErrorKind::OutOfMemory => {
+            crate::memory::error()
+        }
         // Given a number, `OSError` picks its own subclass. Windows has other numbers.
         Error::Io { source, path, action } => match source.raw_os_error() {
             Some(number) if cfg!(unix) => {

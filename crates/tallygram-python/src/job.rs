@@ -144,7 +144,9 @@ impl<'py> Job<'py> {
                 let outcome = catch_unwind(AssertUnwindSafe(|| work(&runtime)));
                 let _ = finished.send(Event::Finished);
                 outcome
-            })?;
+            });
+            // A thread is refused when there is no room for its stack.
+            let worker = worker.map_err(|_| crate::memory::error())?;
             let attended = attend(py, events, feeds, &mut display, &watch);
             watch.interrupt();
             let outcome = py.detach(|| worker.join().flatten());

@@ -2,6 +2,8 @@
 //!
 //! The comments on classes and methods are their Python docstrings, whose examples are tested.
 
+#![cfg_attr(has_allocation_hook, feature(alloc_error_hook))]
+
 mod align;
 mod arguments;
 mod arrays;
@@ -12,6 +14,7 @@ mod input;
 mod job;
 mod kenlm;
 mod lm;
+mod memory;
 mod plot;
 mod progress;
 mod stats;
@@ -21,6 +24,13 @@ use pyo3::prelude::*;
 
 #[pymodule(gil_used = true)]
 mod _native {
+    use super::*;
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        memory::raise_on_failure(module.py())
+    }
+
     #[pymodule_export]
     use crate::{
         align::{Aligner, alignment_error, symmetrize},

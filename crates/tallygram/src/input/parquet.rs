@@ -197,6 +197,12 @@ impl ParquetRows {
 fn guarded<T>(call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Problem> {
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => result.map_err(|error| Problem::InvalidParquet(error.to_string())),
+        // That is how the Python package ends a job, and says nothing of the file.
+        Err(panic)
+            if panic.downcast_ref::<&str>().is_some_and(|p| p.starts_with("out of memory")) =>
+        {
+            std::panic::resume_unwind(panic)
+        }
         Err(_) => Err(Problem::InvalidParquet("damaged, or of an unsupported type".to_owned())),
     }
 }
