@@ -119,7 +119,8 @@ impl LanguageModel {
     ///   `"sentencepiece:FILE"`.
     /// normalize: `"ccnet"` or `"datatrove"` rewrites each text first, and makes it one sentence.
     /// prune: for each order, the count at or below which an n-gram is left out.
-    /// vocabulary, vocabulary_size: the words to keep. Others count as `<unk>`.
+    /// vocabulary, vocabulary_size: the words to keep, as a list, a file or a number. N-grams with
+    ///   other words are left out, or with `count_unknown=True` are counted with `<unk>`.
     /// length: `"end-marker"` predicts `</s>`, and `"direct"` the sentence's length.
     ///
     /// >>> lm = tg.LanguageModel.train([["a", "b"], ["a", "c"]], order=2, smoothing="mle")
