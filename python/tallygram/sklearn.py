@@ -11,13 +11,14 @@ array([[0.7, 0. , 0.5, 0.5],
 
 # mypy: disable-error-code="import-untyped"
 
+import copy
 import io
 import os
 import re
 import warnings
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import scipy.sparse
@@ -28,7 +29,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._native import TermCounts, character_rules
 
-__all__ = ["CountVectorizer", "TfidfVectorizer"]
+__all__ = ["CountVectorizer", "TfidfVectorizer", "to_sklearn"]
+
+_Model = TypeVar("_Model")
 
 # The token patterns that match whole runs of word characters, of some least length.
 _RUNS = re.compile(r"(?:\(\?u\))?(?:\\b)?(?:((?:\\w)+)\+|\\w\{([1-9]\d?),\})(?:\\b)?")
@@ -259,3 +262,22 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
         fitted = self._tfidf
         idf, flags = getattr(fitted, "idf_", None), (bool(self.binary), bool(fitted.sublinear_tf))
         return counted.matrix(*counted.counts.weights(counted.columns, *flags, idf, fitted.norm))
+
+
+def to_sklearn(model: _Model) -> _Model:
+    """A copy of a vectoriser, or of anything that holds some, with scikit-learn's own classes.
+
+    What is fitted stays fitted. Tools that look an estimator up by its class, as skl2onnx does,
+    need this, and a pickle of the copy loads without tallygram.
+
+    >>> from tallygram.sklearn import TfidfVectorizer, to_sklearn
+    >>> type(to_sklearn(TfidfVectorizer().fit(["the cat sat"])))
+    <class 'sklearn.feature_extraction.text.TfidfVectorizer'>
+    """
+    parents = {CountVectorizer: text.CountVectorizer, TfidfVectorizer: text.TfidfVectorizer}
+    copies: dict[int, Any] = {}
+    result = copy.deepcopy(model, copies)
+    for part in copies.values():
+        if type(part) in parents:
+            part.__class__ = parents[type(part)]
+    return result

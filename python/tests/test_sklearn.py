@@ -200,3 +200,15 @@ def test_grid_search_on_processes():
             search = GridSearchCV(pipeline, grid, cv=2, n_jobs=jobs, scoring="neg_log_loss")
             scores.append(search.fit(documents, labels).cv_results_["mean_test_score"])
     assert scores[0] == pytest.approx(scores[1], abs=1e-9)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_fitted_search_becomes_sklearns_own(name):
+    texts, labels = ["red fox", "red hen", "blue jay", "blue tit"], [0, 0, 1, 1]
+    pipeline = make_pipeline(getattr(ours, name)(), LogisticRegression())
+    search = GridSearchCV(pipeline, {"logisticregression__C": [1, 2]}, cv=2).fit(texts, labels)
+    plain = ours.to_sklearn(search)
+    assert type(plain.best_estimator_[0]) is getattr(theirs, name)
+    assert type(search.best_estimator_[0]) is getattr(ours, name)
+    assert b"tallygram" not in pickle.dumps(plain)
+    np.testing.assert_allclose(plain.predict_proba(texts), search.predict_proba(texts))
