@@ -1,9 +1,11 @@
 //! Lower case without decoding the characters that have no other case, which are nearly all.
 
-use std::sync::LazyLock;
+use crate::runtime::Memo;
 
 /// For the first byte of a character, a bit for each second byte with which it may change.
-static MAY_CHANGE: LazyLock<[u64; 256]> = LazyLock::new(|| {
+static MAY_CHANGE: Memo<[u64; 256]> = Memo::new();
+
+fn find_may_change() -> [u64; 256] {
     let mut table = [0; 256];
     for c in ('\u{80}'..='\u{ffff}').filter(|&c| c.to_lowercase().ne([c])) {
         let mut bytes = [0; 4];
@@ -13,7 +15,7 @@ static MAY_CHANGE: LazyLock<[u64; 256]> = LazyLock::new(|| {
     // Characters of four bytes are too many to try, and are rare in text.
     table[0xf0..].fill(u64::MAX);
     table
-});
+}
 
 /// Appends what [`str::to_lowercase`] gives.
 pub(crate) fn push_lowercase(text: &str, out: &mut String) {
@@ -24,7 +26,8 @@ pub(crate) fn push_lowercase(text: &str, out: &mut String) {
         if at == bytes.len() {
             break;
         }
-        let (table, near) = (&*MAY_CHANGE, &bytes[at..bytes.len().min(at + 65)]);
+        let (table, near) =
+            (MAY_CHANGE.get_or_init(find_may_change), &bytes[at..bytes.len().min(at + 65)]);
         let may_change = |pair: &[u8]| table[usize::from(pair[0])] >> (pair[1] & 63) & 1 != 0;
         let Some(offset) = near.windows(2).position(may_change) else {
             at += (near.len() - 1).max(1);
