@@ -158,8 +158,12 @@ def joins() -> None:
         left, right = (read(name) for name in files)
         theirs, best = timed(lambda: product(left, right, 1, least, **TRIGRAMS))
         frames = [pd.DataFrame({"text": side}) for side in (left, right)]
-        ours, found = timed(lambda: tg.match(frames[0], frames[1], min_similarity=least))
-        whole = command(f"match {' '.join(files)} --min-similarity {least} -o out.csv")
+        ours, found = timed(
+            lambda: tg.match(frames[0], frames[1], min_similarity=least, tokens="char-wb")
+        )
+        whole = command(
+            f"match {' '.join(files)} --tokens char-wb --min-similarity {least} -o out.csv"
+        )
         for rows, first in [(found, 0), (written(), 1)]:
             scores = np.full((2, len(left)), least, dtype=float)
             scores[0, rows["left"] - first], scores[1, best.row] = rows["similarity"], best.data

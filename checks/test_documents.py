@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -12,12 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.feature_extraction import text as theirs
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from harness import CORPORA, PEER_PYTHON, ROOT, run
+from harness import CORPORA, NLTK, PEER_PYTHON, client, run
 from tallygram import sklearn as ours
 
-UDHR = ROOT / "nltk/lib/nltk_data/corpora/udhr2"
+UDHR = NLTK / "udhr2"
 TRIGRAMS = {"analyzer": "char_wb", "ngram_range": (3, 3)}
 
 
@@ -100,8 +104,13 @@ def test_cranfield_with_sklearns_tokens(data, tmp_path, weighting, expected):
 
 
 @pytest.mark.parametrize("options", ["", "--weighting bm25"])
-def test_cranfield_by_default(data, tmp_path, options):
-    assert ndcg(data, cranfield_run(data, tmp_path, options)) >= 0.34
+def test_folding_costs_nothing_on_cranfield(data, tmp_path, options):
+    folded, written = (
+        ndcg(data, cranfield_run(data, tmp_path, f"{options} {tokens}"))
+        for tokens in ("", "--tokens words")
+    )
+    assert written >= 0.34
+    assert folded >= written - 0.002
 
 
 BM25S = """
@@ -126,12 +135,42 @@ def test_cranfield_scores_equal_those_of_bm25s(data, tmp_path):
     assert ndcg(data, ranked) == pytest.approx(0.3521, abs=0.002)
 
 
-def test_abt_buy(data, tmp_path):
+@pytest.mark.parametrize(("options", "expected"), [("", 0.8723), ("--tokens char-wb", 0.8538)])
+def test_abt_buy(data, tmp_path, options, expected):
     left, right, gold = (data / f"abt-buy/{name}.csv" for name in ("left", "right", "matches"))
-    run(f"tallygram docs match {left} {right} --field name --unmatched -o out.csv", tmp_path)
+    run(
+        f"tallygram docs match {left} {right} --field name {options} --unmatched -o out.csv",
+        tmp_path,
+    )
     with open(gold, newline="") as gold_rows, open(tmp_path / "out.csv", newline="") as rows:
         matches = {(row["left_id"], row["right_id"]) for row in csv.DictReader(gold_rows)}
         accuracy = np.mean([(row["left"], row["right"]) in matches for row in csv.DictReader(rows)])
     print(f"top-1 accuracy {accuracy:.4f}")
-    assert accuracy >= 0.85
-    assert accuracy == pytest.approx(0.8538, abs=0.002)
+    assert accuracy == pytest.approx(expected, abs=0.002)
+
+
+TO_ONNX = """
+import pickle, sys, numpy as np, onnxruntime
+from skl2onnx import to_onnx
+from skl2onnx.common.data_types import StringTensorType
+model, texts = pickle.load(open(sys.argv[1], "rb"))
+options = {"locale": "C.UTF-8"}, {"zipmap": False}
+graph = to_onnx(
+    model,
+    initial_types=[("text", StringTensorType([None]))],
+    options={id(step): each for (_, step), each in zip(model.steps, options)},
+)
+session = onnxruntime.InferenceSession(graph.SerializeToString())
+print(session.run(None, {"text": np.array(texts)})[1][:, 1].tolist())
+"""
+
+
+def test_a_pipeline_goes_to_onnx(tmp_path):
+    texts = ["the ferry leaves at dawn", "buy cheap pills now", "the tide turns", "cheap loans now"]
+    model = make_pipeline(ours.TfidfVectorizer(), LogisticRegression()).fit(texts, [0, 1, 0, 1])
+    (tmp_path / "model").write_bytes(pickle.dumps((ours.to_sklearn(model), texts)))
+    packages = client("skl2onnx", "onnxruntime", f"scikit-learn=={sklearn.__version__}")
+    # Without site packages, so without tallygram.
+    command = [sys.executable, "-S", "-c", TO_ONNX, tmp_path / "model"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(packages)})
+    assert json.loads(printed) == pytest.approx(model.predict_proba(texts)[:, 1], abs=1e-5)

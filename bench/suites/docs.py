@@ -161,6 +161,8 @@ def ten_times(folder: Path) -> None:
         ("`search`, short queries", "search docs{}.tgi --queries short.txt"),
         ("`search`, whole documents", "search docs{}.tgi --queries whole.txt"),
         ("`dedup`", "dedup docs{}.jsonl"),
+        ("`dedup --tokens words`", "dedup docs{}.jsonl --tokens words"),
+        ("`dedup`, names", "dedup names{}.txt"),
         ("`dedup --tokens char-wb`, names", "dedup names{}.txt --tokens char-wb"),
         ("`match`, 2,000 queries among the names", "match short.txt names{}.txt"),
     ]:

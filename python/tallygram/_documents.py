@@ -29,6 +29,8 @@ def match(
 ) -> Any:
     """Finds for each left record the `top` most similar right ones, by character 3-grams.
 
+    Accents and punctuation do not count, and legal forms such as `Ltd` count for little.
+
     Gives rows of `left` and `right`, which are ids, `similarity`, and the tables' other columns
     as `left_NAME` and `right_NAME`. They are a frame if either side is a frame or a column, and
     else a list of dicts. `unmatched` keeps the left records that have no match, with gaps on the
@@ -94,7 +96,9 @@ def dedup(
     per: str | None = None,
     **options: Unpack[_Vectors],
 ) -> Any:
-    """Finds each document that is similar enough to an earlier one that is kept.
+    """Finds each document that shares its wording with an earlier one that is kept.
+
+    With `tokens`, `weighting`, `ngrams`, `min_df` or `max_df`, the test is their cosine instead.
 
     Gives rows of `kept` and `duplicate`, which are ids, and `similarity`: one for each duplicate,
     or with `pairs` one for every similar pair. They are a frame if the documents are a frame or a

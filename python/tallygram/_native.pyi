@@ -118,6 +118,7 @@ class _Estimating(_Counting, total=False):
     dev: _Input | None
     length: Literal["end-marker", "direct"]
     prune: int | Iterable[int] | None
+    count_unknown: bool
 
 class _Training(_Estimating, total=False):
     smoothing: _Smoothing
@@ -533,6 +534,7 @@ class _Vectors(_Effort, total=False):
     tokens: str
     ngrams: int | tuple[int, int]
     lowercase: bool
+    keep_accents: bool
     stop_words: Iterable[str] | _Path | None
     min_df: int | float
     max_df: int | float

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tallygram::Result;
 use tallygram::docs::{
-    Analyzer, Documents, Limit, Ngrams, Per, Records, Settings, Terms, Weighting,
+    Analyzer, Choices, Documents, Limit, Ngrams, Per, Records, Settings, Terms, Weighting,
 };
 use tallygram::input::{Encoding, Format, Input, InputOptions};
 
@@ -70,8 +70,8 @@ pub struct VectorArgs {
     /// count, binary, tfidf, smooth-tfidf or bm25 [default: smooth-tfidf]
     #[arg(long, value_name = "KIND", value_parser = parse::<Weighting>)]
     weighting: Option<Weighting>,
-    /// words, sklearn, char-wb, chars, letters, whitespace or sentencepiece:FILE
-    /// [default: words; for match, char-wb]
+    /// folded, names, words, sklearn, char-wb, chars, letters, whitespace or sentencepiece:FILE
+    /// [default: folded; for match, names; for keywords, words]
     #[arg(long, value_name = "KIND", value_parser = parse_tokens::<Terms>)]
     tokens: Option<Terms>,
     /// Tokens in a term, such as 2 or 1-2 [default: 1 for words, 3 for characters]
@@ -83,6 +83,9 @@ pub struct VectorArgs {
     /// Tell upper case from lower
     #[arg(long, conflicts_with = "lowercase")]
     keep_case: bool,
+    /// Tell é from e, which the tokens folded and names otherwise do not
+    #[arg(long)]
+    keep_accents: bool,
     /// Leave out the words in this file
     #[arg(long, value_name = "FILE")]
     pub stop_words: Option<PathBuf>,
@@ -102,23 +105,21 @@ impl VectorArgs {
         reading: &ReadingArgs,
         session: &Session,
     ) -> Result<Settings> {
-        let mut analyzer = match &self.tokens {
-            Some(terms) if *terms != base.analyzer.terms => Analyzer::of(terms.clone()),
-            _ => base.analyzer,
-        };
-        analyzer.ngrams = self.ngrams.unwrap_or(analyzer.ngrams);
-        analyzer.lowercase = self.lowercase || (analyzer.lowercase && !self.keep_case);
-        if let Some(path) = &self.stop_words {
+        let stop_words = |path| {
             let encoding: Encoding = reading.input.options().encoding;
             let options =
                 InputOptions { format: Some(Format::Text), encoding, ..Default::default() };
-            analyzer.stop_at_lines(&Input::files([path], options)?, &session.runtime())?;
-        }
-        Ok(Settings {
-            analyzer,
-            weighting: self.weighting.unwrap_or(base.weighting),
-            min_df: self.min_df.unwrap_or(base.min_df),
-            max_df: self.max_df.unwrap_or(base.max_df),
+            Analyzer::stop_lines(&Input::files([path], options)?, &session.runtime())
+        };
+        base.with(Choices {
+            tokens: self.tokens.clone(),
+            ngrams: self.ngrams,
+            lowercase: (self.lowercase || self.keep_case).then_some(self.lowercase),
+            keeps_accents: self.keep_accents,
+            stop_words: self.stop_words.as_ref().map(stop_words).transpose()?,
+            weighting: self.weighting,
+            min_df: self.min_df,
+            max_df: self.max_df,
         })
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::docs::{Join, Pair, Remainder};
+use tallygram::docs::{Duplicates, Join, Pair, Remainder, Settings};
 
 use super::args::{CollectionArgs, described};
 use super::rows::{Rows, Value};
@@ -12,12 +12,13 @@ use crate::session::Session;
 
 /// Find near-duplicates, and write the input without them
 ///
-/// A record is a duplicate if an earlier one that is kept is similar enough.
+/// A record is a duplicate if it shares its wording with an earlier one that is kept. With
+/// --tokens, --weighting, --ngrams, --min-df or --max-df, the test is the cosine of their vectors.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tallygram docs dedup posts.jsonl -o unique.jsonl\n  \
-    tallygram docs dedup firms.csv --field name --tokens char-wb --pairs --report pairs.csv")]
+    tallygram docs dedup firms.csv --field name --pairs --report pairs.csv")]
 pub struct Dedup {
-    /// The least cosine of a duplicate
+    /// The least share of wording that a duplicate has in common, or its least cosine
     #[arg(long, default_value_t = 0.8, value_name = "X")]
     min_similarity: f64,
     /// List every pair that is similar enough, whether or not the earlier one is kept
@@ -42,8 +43,8 @@ impl Dedup {
         let report = self.report.as_deref().unwrap_or("-".as_ref());
         let rows =
             Rows::create(report, self.collection.paths(&input), session)?.marked_like([&input]);
-        let (settings, runtime) =
-            (self.collection.settings(session)?, session.runtime_for(&rows.output));
+        let settings = vectors.over(Settings::for_duplicates(), reading, session)?;
+        let runtime = session.runtime_for(&rows.output);
         let protected = Vec::from_iter(vectors.stop_words.as_deref());
         let create = |path| Remainder::create(&input, reading.per, path, &protected, &runtime);
         let remainder = self.output.as_deref().map(create).transpose()?;
@@ -52,12 +53,13 @@ impl Dedup {
         let mut rows = Some(rows).filter(|rows| !(is_taken && rows.output.is_stdout()));
 
         let input = remainder.as_ref().map_or(&input, Remainder::input);
-        let join = Join::within(reading.documents(input), &settings, &runtime)?;
-        let (records, mut found) = (join.left(), 0);
+        let documents = reading.documents(input);
+        let copies = Duplicates::among(documents, &settings, self.min_similarity, &runtime)?;
+        let (records, mut found) = (copies.records(), 0);
         session.note_skipped(records.skipped());
         let mut duplicates = Vec::new();
         if remainder.is_some() || !self.pairs {
-            duplicates = join.duplicates(self.min_similarity, &runtime)?;
+            duplicates = copies.find(&runtime)?;
         }
         // Before the list, whose reader may close its pipe and so end the run.
         remainder.map(|remainder| remainder.write(&duplicates, &runtime)).transpose()?;
@@ -71,7 +73,7 @@ impl Dedup {
             })
         };
         if self.pairs {
-            join.pairs(self.min_similarity, &runtime, &mut list)?;
+            copies.pairs(&runtime, &mut list)?;
         } else {
             list(&duplicates)?;
         }

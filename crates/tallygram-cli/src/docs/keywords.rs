@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::docs::Vectors;
+use tallygram::docs::{Settings, Vectors};
 
 use super::args::{CollectionArgs, described};
 use super::rows::{Rows, Value};
@@ -28,9 +28,10 @@ impl Keywords {
         let input = self.collection.open()?;
         let mut rows = Rows::create(&self.output, self.collection.paths(&input), session)?
             .marked_like([&input]);
-        let (settings, runtime) =
-            (self.collection.settings(session)?, session.runtime_for(&rows.output));
-        let vectors = Vectors::of(self.collection.reading.documents(&input), &settings, &runtime)?;
+        let CollectionArgs { vectors, reading, .. } = &self.collection;
+        let settings = vectors.over(Settings::for_keywords(), reading, session)?;
+        let runtime = session.runtime_for(&rows.output);
+        let vectors = Vectors::of(reading.documents(&input), &settings, &runtime)?;
         let records = vectors.records();
         session.note_skipped(records.skipped());
         rows.start(&["id", "rank", "term", "weight"])?;

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use tallygram::Runtime;
-use tallygram::docs::{Columns, Id, Join, Pair, Records, Settings};
+use tallygram::docs::{Columns, Duplicates, Id, Join, Pair, Records, Settings};
 
 use super::source::{Borrowed, Given, Source, ids_of, job, settings, value_of};
 use crate::arguments::{Keywords, Object, optional_positive};
@@ -33,7 +33,7 @@ pub fn join_documents<'py>(
 ) -> PyResult<Joined<'py>> {
     Join::check_threshold(threshold, right.is_some()).or_raise()?;
     let options = Keywords::new(options)?;
-    let base = if right.is_some() { Settings::for_names() } else { Settings::default() };
+    let base = if right.is_some() { Settings::for_names() } else { Settings::for_duplicates() };
     let (job, settings) = (job(py, &options)?, settings(base, &options)?);
     options.finish()?;
     let left = Source::of(left, &settings.analyzer)?;
@@ -41,41 +41,39 @@ pub fn join_documents<'py>(
     let (left, right) = (left.borrow(py)?, right.as_ref().map(|r| r.borrow(py)).transpose()?);
     // Comparing takes much longer than reading does.
     let size = (left.size() + right.as_ref().map_or(0, Borrowed::size)).saturating_mul(16);
-    let (join, found) = job.run_sized(size, |runtime| {
+    let (sides, found) = job.run_sized(size, |runtime| {
         let Some(right) = &right else {
-            let join = Join::within(left.documents(), &settings, runtime)?;
-            let found = match pairs {
-                true => all_pairs(&join, threshold, runtime)?,
-                false => Some(join.duplicates(threshold, runtime)?),
-            };
-            return Ok((join, found));
+            let copies = Duplicates::among(left.documents(), &settings, threshold, runtime)?;
+            let found =
+                if pairs { all_pairs(&copies, runtime)? } else { Some(copies.find(runtime)?) };
+            return Ok(([copies.records(); 2].map(Records::clone), found));
         };
         let [left, right] = [&left, right].map(|side| side.documents().with_fields());
         let join = Join::between(left, right, &settings, runtime)?;
         let found = join.matches(top.map_or(1, NonZero::get), threshold, runtime)?;
-        Ok((join, Some(found)))
+        Ok(([join.left(), join.right()].map(Records::clone), Some(found)))
     })?;
     let too_many = "the pairs do not fit in memory. Leave out pairs=True, or use the command";
     let found = found.ok_or_else(|| PyMemoryError::new_err(too_many))?;
     let table = |side: Option<&Borrowed>, records| {
         side.filter(|side| side.is_files()).map(|_| table_of(py, records)).transpose()
     };
-    let lefts = (0..join.left().len()).filter(|&row| join.left().is_document(row));
+    let lefts = (0..sides[0].len()).filter(|&row| sides[0].is_document(row));
     Ok((
         column(py, &found, |pair| pair.left as i64)?,
         column(py, &found, |pair| pair.right as i64)?,
         column(py, &found, |pair| pair.similarity)?,
         array_of(py, &Vec::from_iter(lefts.map(|row| row as i64)))?,
-        table(Some(&left), join.left())?,
-        table(right.as_ref(), join.right())?,
+        table(Some(&left), &sides[0])?,
+        table(right.as_ref(), &sides[1])?,
     ))
 }
 
 /// Unless they would fill the memory, as those of many copies of one text do.
-fn all_pairs(join: &Join, least: f64, runtime: &Runtime) -> tallygram::Result<Option<Vec<Pair>>> {
+fn all_pairs(copies: &Duplicates, runtime: &Runtime) -> tallygram::Result<Option<Vec<Pair>>> {
     let most = Runtime::allowed_memory() as usize / (8 * size_of::<Pair>());
     let mut all = Vec::new();
-    let outcome = join.pairs(least, runtime, |pairs| {
+    let outcome = copies.pairs(runtime, |pairs| {
         all.extend_from_slice(pairs);
         if all.len() <= most { Ok(()) } else { Err(tallygram::Error::Interrupted) }
     });

@@ -7,7 +7,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyFloat;
-use tallygram::docs::{Analyzer, Documents, Id, Limit, Ngrams, Per, Records, Settings, Terms};
+use tallygram::docs::{
+    Analyzer, Choices, Documents, Id, Limit, Ngrams, Per, Records, Settings, Terms,
+};
 use tallygram::input::{Format, Input, InputOptions};
 use tallygram::text::Tokens;
 
@@ -25,23 +27,25 @@ pub fn job<'py>(py: Python<'py>, options: &Keywords<'py>) -> PyResult<Job<'py>> 
 
 /// The settings that the options make of those that would be used without them.
 pub fn settings(base: Settings, options: &Keywords) -> PyResult<Settings> {
-    let mut analyzer = options.take("tokens", named)?.map_or(base.analyzer, Analyzer::of);
-    analyzer.ngrams = options.take("ngrams", ngrams)?.unwrap_or(analyzer.ngrams);
-    analyzer.lowercase = options.flag("lowercase")?.unwrap_or(analyzer.lowercase);
-    options.take("stop_words", |words| match words.extract::<PathBuf>() {
+    let stop_words = |words: &Object| match words.extract::<PathBuf>() {
         Ok(path) => {
             let options = InputOptions { format: Some(Format::Text), ..Default::default() };
             let file = Input::files([path], options).or_raise()?;
-            analyzer.stop_at_lines(&file, &Default::default()).or_raise()
+            Analyzer::stop_lines(&file, &Default::default()).or_raise()
         }
-        Err(_) => analyzer.stop_at(one_or_more(words, plain::<String>)?).or_raise(),
-    })?;
-    Ok(Settings {
-        analyzer,
-        weighting: options.take("weighting", named)?.unwrap_or(base.weighting),
-        min_df: options.take("min_df", limit)?.unwrap_or(base.min_df),
-        max_df: options.take("max_df", limit)?.unwrap_or(base.max_df),
-    })
+        Err(_) => one_or_more(words, plain::<String>),
+    };
+    let choices = Choices {
+        tokens: options.take("tokens", named)?,
+        ngrams: options.take("ngrams", ngrams)?,
+        lowercase: options.flag("lowercase")?,
+        keeps_accents: options.flag("keep_accents")?.unwrap_or(false),
+        stop_words: options.take("stop_words", stop_words)?,
+        weighting: options.take("weighting", named)?,
+        min_df: options.take("min_df", limit)?,
+        max_df: options.take("max_df", limit)?,
+    };
+    base.with(choices).or_raise()
 }
 
 fn ngrams(value: &Object) -> PyResult<Ngrams> {

@@ -51,8 +51,10 @@ impl TermCounts {
             _ => Terms::Runs(shortest),
         };
         let ngrams = Ngrams(ngram_range.0, ngram_range.1);
-        let (py, analyzer) =
-            (texts.py(), Analyzer { terms, lowercase, composes: false, ngrams, stop_words });
+        let (py, analyzer) = (
+            texts.py(),
+            Analyzer { lowercase, composes: false, ngrams, stop_words, ..Analyzer::of(terms) },
+        );
         let texts = texts_of(texts, &analyzer)?;
         let (texts, missing) = texts.with_gaps(py)?;
         if !missing.is_empty() {

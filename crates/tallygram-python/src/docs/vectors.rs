@@ -30,7 +30,7 @@ pub fn document_keywords<'py>(
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Listed<'py>> {
     let options = Keywords::new(options)?;
-    let (job, settings) = (job(py, &options)?, settings(Settings::default(), &options)?);
+    let (job, settings) = (job(py, &options)?, settings(Settings::for_keywords(), &options)?);
     options.finish()?;
     let source = Source::of(documents, &settings.analyzer)?;
     let source = source.borrow(py)?;

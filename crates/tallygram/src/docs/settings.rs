@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Analyzer, Terms};
+use super::{Analyzer, Ngrams, Terms};
 use crate::names::named;
 use crate::{Error, Result};
 
@@ -22,10 +22,10 @@ pub struct Settings {
 }
 
 impl Default for Settings {
-    /// Words in lower case, under `smooth-tfidf`.
+    /// [Folded](Terms::Folded) words in lower case, under `smooth-tfidf`.
     fn default() -> Self {
         Self {
-            analyzer: Analyzer::of(Terms::Words),
+            analyzer: Analyzer::of(Terms::Folded),
             weighting: Weighting::default(),
             min_df: Limit::Documents(0),
             max_df: Limit::Share(1.0),
@@ -34,9 +34,48 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Character 3-grams within words, which forgive spelling.
+    /// Character 3-grams of [names](Terms::Names), which forgive spelling.
     pub fn for_names() -> Self {
-        Self { analyzer: Analyzer::of(Terms::CharsInWords), ..Self::default() }
+        Self::of(Terms::Names)
+    }
+
+    /// Words as they are written, since people will read them.
+    pub fn for_keywords() -> Self {
+        Self::of(Terms::Words)
+    }
+
+    /// The [wording](Terms::Wording), by which [`Duplicates`](super::Duplicates) tells a copy from
+    /// a text on the same topic.
+    pub fn for_duplicates() -> Self {
+        Self::of(Terms::Wording)
+    }
+
+    fn of(terms: Terms) -> Self {
+        Self { analyzer: Analyzer::of(terms), ..Self::default() }
+    }
+
+    /// These settings, but for what was chosen. Wording has no vectors, so a choice that only
+    /// vectors have asks for the cosine of [words](Terms::Words) in its place.
+    pub fn with(self, choices: Choices) -> Result<Self> {
+        let Choices { tokens, ngrams, weighting, min_df, max_df, .. } = choices;
+        let is_of_vectors = ngrams.is_some() || weighting.is_some() || min_df.or(max_df).is_some();
+        let mut analyzer = match tokens {
+            Some(terms) if terms != self.analyzer.terms => Analyzer::of(terms),
+            None if is_of_vectors && self.analyzer.terms == Terms::Wording => {
+                Analyzer::of(Terms::Words)
+            }
+            _ => self.analyzer,
+        };
+        analyzer.ngrams = ngrams.unwrap_or(analyzer.ngrams);
+        analyzer.lowercase = choices.lowercase.unwrap_or(analyzer.lowercase);
+        analyzer.keeps_accents |= choices.keeps_accents && analyzer.terms.are_folded();
+        choices.stop_words.map(|texts| analyzer.stop_at(texts)).transpose()?;
+        Ok(Self {
+            analyzer,
+            weighting: weighting.unwrap_or(self.weighting),
+            min_df: min_df.unwrap_or(self.min_df),
+            max_df: max_df.unwrap_or(self.max_df),
+        })
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -72,6 +111,21 @@ impl Settings {
             Weighting::Bm25 => libm::log1p((all - holding + 0.5) / (holding + 0.5)),
         }
     }
+}
+
+/// What a user has chosen of the [`Settings`]. Each job has its own defaults for the rest.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Choices {
+    pub tokens: Option<Terms>,
+    pub ngrams: Option<Ngrams>,
+    pub lowercase: Option<bool>,
+    pub keeps_accents: bool,
+    /// Texts, all of whose words are left out.
+    pub stop_words: Option<Vec<String>>,
+    pub weighting: Option<Weighting>,
+    pub min_df: Option<Limit>,
+    pub max_df: Option<Limit>,
 }
 
 /// What a term weighs, given its count `c` in a document and that `n` of `D` documents hold it.

@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use bytemuck::{Pod, Zeroable};
 use prefetch_index::prefetch_index;
 
+use super::vectors::inverse;
 use super::{Selection, Settings, Weighting};
 use crate::store::Array;
 use crate::{Result, Runtime};
@@ -119,7 +120,7 @@ impl Space {
             } else {
                 1.0
             };
-            Factors { damping, scale: if divisor > 0.0 { 1.0 / divisor } else { 0.0 } }
+            Factors { damping, scale: inverse(divisor) }
         };
         const ROWS: usize = 1024;
         let tasks = factors.chunks_mut(ROWS).zip((0..).step_by(ROWS));
@@ -128,6 +129,36 @@ impl Space {
             Ok(())
         })?;
         Ok(Self { factors: factors.into(), ..space })
+    }
+
+    /// Rows that are sets, so that the cosine of two is the size of what they share, over the
+    /// geometric mean of their sizes. Each term stands for so many items, and is in those rows.
+    /// Also gives each row's size.
+    pub(super) fn of_sets(rows: usize, terms: &[(u32, &[u32])]) -> (Self, Vec<u32>) {
+        let (mut starts, mut sizes) = (vec![0; rows + 1], vec![0; rows]);
+        for &(items, holders) in terms {
+            for &row in holders {
+                starts[row as usize] += 1;
+                sizes[row as usize] += items;
+            }
+        }
+        (1..=rows).for_each(|row| starts[row] += starts[row - 1]);
+        let mut entries = bytemuck::zeroed_vec(starts[rows] as usize);
+        for (term, (_, holders)) in terms.iter().enumerate().rev() {
+            for &row in *holders {
+                starts[row as usize] -= 1;
+                entries[starts[row as usize] as usize] = Entry { term: term as u32, count: 1 };
+            }
+        }
+        let factors = |&size| Factors { damping: 0.0, scale: inverse(f64::from(size).sqrt()) };
+        let space = Self {
+            weighting: Weighting::Binary,
+            starts: starts.into(),
+            entries: entries.into(),
+            idf: Vec::from_iter(terms.iter().map(|&(items, _)| f64::from(items).sqrt())).into(),
+            factors: Vec::from_iter(sizes.iter().map(factors)).into(),
+        };
+        (space, sizes)
     }
 
     pub(super) fn len(&self) -> usize {

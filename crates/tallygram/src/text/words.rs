@@ -33,6 +33,16 @@ fn class_of(c: char) -> u8 {
     CLASSES.get(c, find_class)
 }
 
+/// Whether it is a word by itself, as an ideograph is.
+pub(crate) fn is_word_alone(c: char) -> bool {
+    class_of(c) == ALONE
+}
+
+/// Whether it is katakana, whose runs are words.
+pub(crate) fn is_kana(c: char) -> bool {
+    class_of(c) == KANA
+}
+
 fn find_class(c: char) -> u8 {
     let joins = |before: &str, after: &str| {
         format!("{before}{c}{after}").split_word_bounds().nth(1).is_none()

@@ -1,5 +1,7 @@
 //! Documents: worked values, and everything against brute force on seeded random collections.
 
+mod duplicates;
+mod folding;
 mod joins;
 mod naive;
 mod search;

@@ -23,7 +23,7 @@ pub fn collection(rng: &mut StdRng, size: usize, words: u32, longest: usize) -> 
         let earlier = texts.choose(rng).cloned().unwrap_or_default();
         let text = match rng.random_range(0..20) {
             0 => String::new(),
-            1 => "?".repeat(rng.random_range(1..3)),
+            1 => "!".repeat(rng.random_range(1..3)),
             2 | 3 => earlier,
             4 => earlier.repeat(if earlier.len() < 99 { 2 } else { 1 }),
             5..=8 => earlier + " " + &word(rng),
@@ -53,7 +53,7 @@ pub struct Naive<'a> {
 
 fn counts(text: &str) -> Vector<'_> {
     let mut counts = Vector::new();
-    for word in text.split([' ', '?']).filter(|word| !word.is_empty()) {
+    for word in text.split([' ', '!']).filter(|word| !word.is_empty()) {
         *counts.entry(word).or_default() += 1.0;
     }
     counts

@@ -16,7 +16,7 @@ pub use selection::Selection;
 
 use super::source::Batch;
 use super::space::Space;
-use super::terms::Rules;
+use super::terms::{Rules, is_placeholder};
 use super::{Analyzer, Documents, Records};
 use crate::text::{MAX_WORDS, Vocabulary};
 use crate::{Problem, Result, Runtime};
@@ -34,7 +34,8 @@ pub struct Tally {
 /// A tally in the making.
 pub(super) struct TallyBuilder {
     rules: Rules,
-    takes_fingerprints: bool,
+    /// A join needs fingerprints, and takes placeholders for blanks.
+    is_for_join: bool,
     counters: Vec<Counter>,
     parts: Vec<Part>,
     records: Vec<Records>,
@@ -42,10 +43,10 @@ pub(super) struct TallyBuilder {
 }
 
 impl TallyBuilder {
-    pub(super) fn new(analyzer: &Analyzer, takes_fingerprints: bool) -> Result<Self> {
+    pub(super) fn new(analyzer: &Analyzer, is_for_join: bool) -> Result<Self> {
         Ok(Self {
             rules: Rules::of(analyzer)?,
-            takes_fingerprints,
+            is_for_join,
             counters: Vec::new(),
             parts: Vec::new(),
             records: Vec::new(),
@@ -56,8 +57,9 @@ impl TallyBuilder {
     pub(super) fn add(mut self, documents: Documents, runtime: &Runtime) -> Result<Self> {
         let work = |counter: &mut Counter, batch: Batch, result: &mut (Part, Vec<u128>)| {
             for text in batch.map(Option::unwrap_or_default) {
+                let text = if self.is_for_join && is_placeholder(text) { "" } else { text };
                 counter.count(&self.rules, text).map_err(|problem| documents.error(problem))?;
-                if self.takes_fingerprints {
+                if self.is_for_join {
                     result.1.push(fingerprint(text));
                 }
             }
@@ -99,7 +101,7 @@ impl TallyBuilder {
     }
 }
 
-fn fingerprint(text: &str) -> u128 {
+pub(super) fn fingerprint(text: &str) -> u128 {
     let text = text.trim_ascii().as_bytes();
     if text.is_empty() { 0 } else { xxhash_rust::xxh3::xxh3_128(text) }
 }

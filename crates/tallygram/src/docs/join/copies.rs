@@ -8,22 +8,27 @@ use crate::docs::space::Space;
 const NONE: u32 = u32::MAX;
 
 /// Rows are copies if they have the same counts or, having no terms, the same text, not blank.
-pub(super) struct Copies {
+pub(in crate::docs) struct Copies {
     firsts: Vec<u32>,
     nexts: Vec<u32>,
 }
 
 impl Copies {
     pub(super) fn of(space: &Space, fingerprints: &[u128]) -> Self {
-        let mut firsts = Vec::from_iter(0..space.len() as u32);
-        let mut nexts = vec![NONE; space.len()];
-        let mut lasts = HashMap::<[u64; 2], u32>::with_capacity(space.len());
-        for (row, &text) in fingerprints.iter().enumerate() {
-            let key = match space.is_zero(row) {
-                true if text == 0 => continue,
+        Self::of_keys(fingerprints.iter().enumerate().map(
+            |(row, &text)| match space.is_zero(row) {
                 true => text,
                 false => xxh3_128(bytemuck::cast_slice(space.row(row))),
-            };
+            },
+        ))
+    }
+
+    /// Of rows that are copies if they have the same key, other than 0.
+    pub(in crate::docs) fn of_keys(keys: impl ExactSizeIterator<Item = u128>) -> Self {
+        let mut firsts = Vec::from_iter(0..keys.len() as u32);
+        let mut nexts = vec![NONE; keys.len()];
+        let mut lasts = HashMap::<[u64; 2], u32>::with_capacity(keys.len());
+        for (row, key) in keys.enumerate().filter(|&(_, key)| key != 0) {
             if let Some(last) = lasts.insert(bytemuck::cast(key), row as u32) {
                 (firsts[row], nexts[last as usize]) = (firsts[last as usize], row as u32);
             }
@@ -35,7 +40,7 @@ impl Copies {
         self.firsts[row] as usize
     }
 
-    pub(super) fn is_first(&self, row: usize) -> bool {
+    pub(in crate::docs) fn is_first(&self, row: usize) -> bool {
         self.first(row) == row
     }
 

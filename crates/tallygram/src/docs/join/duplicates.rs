@@ -7,6 +7,7 @@ use super::finder::{Finder, Probe};
 use super::groups::Goal;
 use super::{Join, Pair};
 use crate::docs::Hit;
+use crate::docs::space::rounded;
 use crate::{Result, Runtime, Unit};
 
 /// The rows that a thread takes at a time.
@@ -33,7 +34,7 @@ impl Join {
             let hopefuls = round.clone().filter(|&row| self.copies.is_first(row));
             hopefuls.clone().for_each(|row| index.push(row));
             let threads = runtime.fitting(round.len() as u64, TASK as u64);
-            self.compare(&index, round.clone(), 1, &probes, &threads, |found| {
+            self.compare((&index, threshold), round.clone(), 1, &probes, &threads, |found| {
                 pairs.extend_from_slice(found);
                 Ok(())
             })?;
@@ -71,18 +72,32 @@ impl Join {
         let mut index = self.finder(threshold, runtime)?;
         (0..rows).filter(|&row| self.copies.is_first(row)).for_each(|row| index.push(row));
         runtime.start("Comparing", Some(rows as u64), Unit::Items("documents"));
-        self.compare(&index, 0..rows, usize::MAX, &Mutex::default(), runtime, take)
+        self.compare((&index, threshold), 0..rows, usize::MAX, &Mutex::default(), runtime, take)
     }
 
-    fn finder(&self, threshold: f64, runtime: &Runtime) -> Result<Finder<'_>> {
+    fn finder(&self, least: f64, runtime: &Runtime) -> Result<Finder<'_>> {
         let rows = (0..self.right().len()).filter(|&row| self.copies.is_first(row));
-        Finder::new(Goal { space: &self.space, threshold, first_left: None }, rows, runtime)
+        // Sets with a Jaccard index of `least` have this cosine or more.
+        let cosine =
+            if self.sizes.is_some() { 2.0 * least / (1.0 + least) * (1.0 - 1e-9) } else { least };
+        Finder::new(Goal { space: &self.space, threshold: cosine, first_left: None }, rows, runtime)
+    }
+
+    /// Turns the cosines of a set into Jaccard indexes, and keeps those that reach the threshold.
+    fn rescore(&self, row: usize, threshold: f64, hits: &mut Vec<Hit>) {
+        let Some(sizes) = &self.sizes else { return };
+        hits.retain_mut(|hit| {
+            let [a, b] = [row, hit.document].map(|row| f64::from(sizes[row]));
+            let shared = (hit.score * (a * b).sqrt()).round();
+            hit.score = rounded(shared / (a + b - shared));
+            hit.score >= rounded(threshold)
+        });
     }
 
     /// Pairs each row with the earlier ones in the index, and with up to so many of each group.
     fn compare(
         &self,
-        index: &Finder,
+        (index, threshold): (&Finder, f64),
         rows: Range<usize>,
         copies: usize,
         probes: &Mutex<Vec<Probe>>,
@@ -96,6 +111,7 @@ impl Join {
             pairs.clear();
             for right in task {
                 index.find(self.copies.first(right), right, &mut probe, hits);
+                self.rescore(self.copies.first(right), threshold, hits);
                 hits.extend(self.same_text(right, right));
                 let start = pairs.len();
                 for Hit { document, score: similarity } in hits.drain(..) {
@@ -112,7 +128,7 @@ impl Join {
 
     /// For a row without terms, which no index finds: the first with its text, before `limit`.
     pub(super) fn same_text(&self, row: usize, limit: usize) -> Option<Hit> {
-        let first = self.copies.group(row, limit).next().filter(|_| self.space.is_zero(row));
+        let first = self.copies.group(row, limit).next().filter(|&first| self.space.is_zero(first));
         first.map(|document| Hit { document, score: 1.0 })
     }
 }

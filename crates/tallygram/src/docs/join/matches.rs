@@ -67,6 +67,11 @@ impl Join {
                     hits.extend(rows.map(|document| Hit { document, ..group }));
                 }
                 hits.sort_unstable();
+                // Of names that fold to the same, the one that needs no folding is the best.
+                if let (Some(&Some(twin)), Some(&best)) = (self.twins.get(left), hits.first()) {
+                    hits.retain(|hit| hit.document != twin as usize);
+                    hits.insert(0, Hit { document: twin as usize, ..best });
+                }
                 let pair = |hit: Hit| Pair { left, right: hit.document, similarity: hit.score };
                 pairs.extend(hits.drain(..).take(top).map(pair));
             }

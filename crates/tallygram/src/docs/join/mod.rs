@@ -13,31 +13,37 @@ mod prefixes;
 mod sweep;
 mod tile;
 
-use copies::Copies;
+pub(super) use copies::Copies;
+use foldhash::HashMap;
 
 use super::count::TallyBuilder;
 use super::space::Space;
 use super::vectors::kept_terms;
-use super::{Documents, Records, Settings, Tally};
+use super::{Documents, Records, Settings, Tally, Terms};
 use crate::{Error, Result, Runtime};
 
-/// Two rows, each from 0 in its own collection, and their cosine.
+/// Two rows, each from 0 in its own collection, and how similar they are.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pair {
     /// The row of the left collection. Within one collection, the earlier row.
     pub left: usize,
     /// The row of the right collection. Within one collection, the later row.
     pub right: usize,
-    /// Their cosine. Texts that are the same, and not blank, have 1 even if they have no terms.
+    /// Their cosine, or their share of wording. Texts that are the same, and not blank, have 1 even if they have no terms.
     pub similarity: f64,
 }
 
-/// Documents that are ready to be compared with each other.
+/// Documents that are ready to be compared with each other by their cosine. That measures their
+/// topic: to find copies, use [`Duplicates`](super::Duplicates).
 pub struct Join {
     /// The right collection's rows and then the left's, with terms numbered from the rarest.
     space: Space,
     copies: Copies,
     records: Vec<Records>,
+    /// For each left name, the first right one that is spelled exactly as it is.
+    twins: Vec<Option<u32>>,
+    /// Each row's size, if the rows are sets. They are then compared by their Jaccard index.
+    sizes: Option<Vec<u32>>,
 }
 
 impl Join {
@@ -74,7 +80,20 @@ impl Join {
         let frequencies = Vec::from_iter(keys.iter().map(|key| (key >> 32) as u32));
         let rows = tally.select(&columns, runtime)?;
         let space = Space::of(rows, (&frequencies, documents), settings, true, runtime)?;
-        Ok(Self { copies: Copies::of(&space, &tally.fingerprints), space, records: tally.records })
+        let (rights, lefts) = tally.fingerprints.split_at(tally.records[0].len());
+        let twins =
+            if settings.analyzer.terms == Terms::Names { twins(lefts, rights) } else { Vec::new() };
+        let copies = Copies::of(&space, &tally.fingerprints);
+        Ok(Self { copies, space, records: tally.records, twins, sizes: None })
+    }
+
+    /// Of one collection of [sets](Space::of_sets) with itself.
+    pub(super) fn of_sets(
+        (space, sizes): (Space, Vec<u32>),
+        copies: Copies,
+        records: Records,
+    ) -> Self {
+        Self { space, copies, records: vec![records], twins: Vec::new(), sizes: Some(sizes) }
     }
 
     /// The left collection's rows, or the only one's.
@@ -94,6 +113,17 @@ impl Join {
             return Ok(());
         }
         let range = if allows_zero { "from 0 to 1" } else { "above 0, and at most 1" };
-        Err(Error::option("min-similarity", format!("a cosine is {range}")))
+        Err(Error::option("min-similarity", format!("a similarity is {range}")))
     }
+}
+
+/// For each left fingerprint, the place of the first right one that equals it.
+fn twins(lefts: &[u128], rights: &[u128]) -> Vec<Option<u32>> {
+    let mut found = HashMap::from_iter(lefts.iter().map(|&text| (text, None)));
+    for (text, row) in rights.iter().zip(0..).filter(|&(&text, _)| text != 0) {
+        if let Some(twin) = found.get_mut(text) {
+            twin.get_or_insert(row);
+        }
+    }
+    lefts.iter().map(|text| found[text]).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::names::{Forms, Role};
 use super::spacing::Spacer;
 use super::{Analyzer, Ngrams, Terms};
 use crate::Result;
@@ -16,6 +17,8 @@ const PADDING: [u8; 16] = [b' '; 16];
 pub(in crate::docs) struct Rules {
     analyzer: Analyzer,
     stop_words: VocabularyBuilder,
+    /// Only for names.
+    forms: Option<Box<Forms>>,
 }
 
 impl Rules {
@@ -25,7 +28,8 @@ impl Rules {
         for word in &analyzer.stop_words {
             stop_words.intern(word.as_bytes()).map_err(|p| p.in_file(Path::new("stop words")))?;
         }
-        Ok(Self { analyzer: analyzer.clone(), stop_words })
+        let forms = (analyzer.terms == Terms::Names).then(|| Box::new(Forms::new()));
+        Ok(Self { analyzer: analyzer.clone(), stop_words, forms })
     }
 }
 
@@ -36,6 +40,8 @@ pub(in crate::docs) struct Cutter {
     split: Split,
     spaced: Vec<u8>,
     words: Vec<Span>,
+    /// Those of a name that are no legal form.
+    core: Vec<Span>,
     stop_ids: Vec<u32>,
     joined: Vec<u8>,
     /// Where each character starts, and where the last one ends.
@@ -57,6 +63,9 @@ impl Cutter {
             self.spacer.push_raw(&rules.analyzer, text, &mut self.joined);
             return self.char_ngrams(*ngrams, take);
         }
+        if *terms == Terms::Names {
+            return self.cut_name(rules, text, take);
+        }
         self.find_words(rules, text);
         match terms {
             Terms::CharsInWords => self.char_ngrams_in_words(*ngrams, take),
@@ -68,6 +77,38 @@ impl Cutter {
             Terms::Tokens(Tokens::Chars | Tokens::Letters) => self.word_ngrams(*ngrams, b"", take),
             _ if ngrams.1 > 1 => self.word_ngrams(*ngrams, b" ", take),
             _ => self.words.chunks(BATCH).for_each(|words| take(&self.spaced, words)),
+        }
+    }
+
+    /// Calls `take` with each word of a name and its role, from the last to the first.
+    pub(in crate::docs) fn roles(
+        &mut self,
+        rules: &Rules,
+        text: &str,
+        mut take: impl FnMut(&[u8], Span, Role),
+    ) {
+        let Some(forms) = &rules.forms else { return };
+        self.find_words(rules, forms.detached(text).as_deref().unwrap_or(text));
+        forms.roles(&self.spaced, &self.words, |word, role| take(&self.spaced, word, role));
+    }
+
+    fn cut_name(&mut self, rules: &Rules, text: &str, mut take: impl FnMut(&[u8], &[Span])) {
+        let (mut core, mut others) = (std::mem::take(&mut self.core), Vec::new());
+        core.clear();
+        self.roles(rules, text, |_, word, role| match role {
+            Role::Core => core.push(word),
+            Role::Link(usual) => others.push(usual),
+            Role::Form(form) => others.push(form.usual),
+        });
+        self.core = std::mem::replace(&mut self.words, core);
+        self.char_ngrams_in_words(rules.analyzer.ngrams, &mut take);
+        for usual in others {
+            // No n-gram has brackets.
+            self.joined.clear();
+            [b"[", usual.as_bytes(), b"]", &PADDING]
+                .iter()
+                .for_each(|part| self.joined.extend(*part));
+            take(&self.joined, &[Span { start: 0, end: usual.len() as u32 + 2 }]);
         }
     }
 

@@ -2,6 +2,9 @@
 
 mod characters;
 mod cutter;
+mod folding;
+mod names;
+mod punctuation;
 mod spacing;
 
 use std::fmt;
@@ -9,6 +12,8 @@ use std::str::FromStr;
 
 pub use characters::is_word_character;
 pub(super) use cutter::{Cutter, Rules};
+pub(super) use folding::is_figure;
+pub(super) use names::{Role, is_placeholder};
 use serde::{Deserialize, Serialize};
 
 use super::Documents;
@@ -24,7 +29,15 @@ const MAX_NGRAM: usize = 32;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Terms {
-    /// Words by Unicode's rules (UAX 29).
+    /// Words, however they were typed: without accents, ligatures or invisible characters. A word
+    /// with an apostrophe is there whole and in parts, and dotted initials are one word.
+    Folded,
+    /// The characters of such words and of signs, with a space on either side of each word. A legal
+    /// form such as `Ltd` is a single term, so that it weighs less than the name.
+    Names,
+    /// Words and signs, which [`Duplicates`](super::Duplicates) compares in their order.
+    Wording,
+    /// Words as they are written, by Unicode's rules (UAX 29).
     Words,
     /// Runs of at least so many letters, numbers or `_`. scikit-learn's default is 2.
     Runs(usize),
@@ -38,18 +51,27 @@ pub enum Terms {
     Tokens(Tokens),
 }
 
+impl Terms {
+    /// Whether characters are first made plain, and accents dropped unless they are to be kept.
+    pub fn are_folded(&self) -> bool {
+        matches!(self, Self::Folded | Self::Names | Self::Wording)
+    }
+}
+
 impl FromStr for Terms {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
         match name {
+            "folded" => Ok(Self::Folded),
+            "names" => Ok(Self::Names),
             "words" => Ok(Self::Words),
             "sklearn" => Ok(Self::Runs(2)),
             "chars" => Ok(Self::Chars),
             "char-wb" | "char_wb" => Ok(Self::CharsInWords),
             _ if name.contains(':') => name.parse().map(Self::Tokens),
             _ => name.parse().map(Self::Tokens).map_err(|_| {
-                let kinds = "words, sklearn, char-wb, chars, letters, whitespace";
+                let kinds = "folded, names, words, sklearn, char-wb, chars, letters, whitespace";
                 Error::option("tokens", format!("choose {kinds} or sentencepiece:FILE"))
             }),
         }
@@ -59,6 +81,9 @@ impl FromStr for Terms {
 impl fmt::Display for Terms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Folded => f.pad("folded"),
+            Self::Names => f.pad("names"),
+            Self::Wording => f.pad("wording"),
             Self::Words => f.pad("words"),
             Self::Runs(2) => f.pad("sklearn"),
             Self::Runs(shortest) => write!(f, "runs of {shortest} or more word characters"),
@@ -101,8 +126,12 @@ pub struct Analyzer {
     /// Whether the text is first put in lower case.
     pub lowercase: bool,
     /// Whether letters and their accents are first composed (NFC), so that it does not matter how
-    /// they were typed. It has no effect on [`Terms::RawChars`] and [`Terms::Tokens`].
+    /// they were typed. It has no effect on [`Terms::RawChars`] and [`Terms::Tokens`], nor on the
+    /// terms that are folded.
     pub composes: bool,
+    /// Whether [`Terms::Folded`], [`Terms::Names`] and [`Terms::Wording`] keep accents.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_accents: bool,
     /// The lengths of the n-grams.
     pub ngrams: Ngrams,
     /// Words that are dropped before n-grams are made.
@@ -113,12 +142,13 @@ impl Analyzer {
     /// In lower case: single words, or 3-grams of characters.
     pub fn of(terms: Terms) -> Self {
         let length = match terms {
-            Terms::Chars | Terms::CharsInWords | Terms::RawChars => 3,
+            Terms::Chars | Terms::CharsInWords | Terms::RawChars | Terms::Names => 3,
             Terms::Tokens(Tokens::Chars | Tokens::Letters) => 3,
             _ => 1,
         };
         let composes = !matches!(terms, Terms::Runs(_));
         Self {
+            keeps_accents: terms == Terms::Wording,
             terms,
             lowercase: true,
             composes,
@@ -141,8 +171,14 @@ impl Analyzer {
 
     /// [`stop_at`](Self::stop_at) the lines of a file, but for those that start with `#`.
     pub fn stop_at_lines(&mut self, input: &Input, runtime: &Runtime) -> Result<()> {
-        let (lines, _) = Documents::files(input).per(super::Per::Line).load(runtime)?;
-        self.stop_at(lines.iter().filter(|line| !line.starts_with('#')))
+        self.stop_at(Self::stop_lines(input, runtime)?)
+    }
+
+    /// The lines of a file of stop words that are no comments.
+    pub fn stop_lines(input: &Input, runtime: &Runtime) -> Result<Vec<String>> {
+        let (mut lines, _) = Documents::files(input).per(super::Per::Line).load(runtime)?;
+        lines.retain(|line| !line.starts_with('#'));
+        Ok(lines)
     }
 
     /// Every term of a text, as often as it occurs.

@@ -6,6 +6,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::characters::{is_blank, is_composed, is_word_character};
+use super::punctuation::Punctuation;
 use super::{Analyzer, Terms};
 use crate::text::Tokenizer;
 use crate::text::lowercase::push_lowercase;
@@ -13,6 +14,7 @@ use crate::text::words::push_words;
 
 #[derive(Default)]
 pub(super) struct Spacer {
+    punctuation: Punctuation,
     padded: Vec<u8>,
     composed: String,
     lowered: String,
@@ -21,6 +23,9 @@ pub(super) struct Spacer {
 
 impl Spacer {
     pub(super) fn push(&mut self, analyzer: &Analyzer, mut text: &str, out: &mut Vec<u8>) {
+        if analyzer.terms.are_folded() {
+            return self.punctuation.push(analyzer, text, out);
+        }
         if let Terms::Tokens(tokens) = &analyzer.terms {
             let (tokens, lowercase) = (tokens.clone(), analyzer.lowercase);
             let tokenizer = Tokenizer { tokens, lowercase, normalize: None };

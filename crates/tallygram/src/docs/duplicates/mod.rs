@@ -1,0 +1,156 @@
+//! Finds the copies in a collection, by their wording.
+//!
+//! A text is the set of its [shingles], and two texts are compared by the share of those that they
+//! have in common. That is too strict for a name, so [`names`] first groups the ways of writing one.
+//!
+//! No step needs a vocabulary or a weight from the whole collection. [`overlap`] works on one range
+//! of hashes at a time, and hands the join only the few texts that could be copies.
+
+mod names;
+mod overlap;
+mod shingles;
+
+use names::{Name, NameReader};
+use shingles::Shingler;
+
+use super::count::fingerprint;
+use super::join::Copies;
+use super::source::Batch;
+use super::terms::{Cutter, Rules, is_placeholder};
+use super::{Analyzer, Documents, Join, Pair, Records, Settings, Terms};
+use crate::{Result, Runtime};
+
+/// The similarity of two names that do not have quite the same words.
+const OF_VARIANTS: f64 = 0.9;
+/// A text of more words and signs is no name.
+const LONGEST_NAME: usize = 24;
+
+/// A collection whose copies can be listed.
+pub struct Duplicates {
+    join: Join,
+    threshold: f64,
+    /// For each row, a hash of all the words of a name, or 0.
+    spellings: Vec<u64>,
+}
+
+impl Duplicates {
+    /// Reads the documents. Under [`Settings::for_duplicates`], their similarity is the Jaccard
+    /// index of their runs of three words. Under any other [terms](Terms) it is their cosine.
+    pub fn among(
+        documents: Documents,
+        settings: &Settings,
+        threshold: f64,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        Join::check_threshold(threshold, false)?;
+        if settings.analyzer.terms != Terms::Wording {
+            let join = Join::within(documents, settings, runtime)?;
+            return Ok(Self { join, threshold, spellings: Vec::new() });
+        }
+        let (parts, records) = read(documents, &settings.analyzer, runtime)?;
+        let mut keys = Vec::from_iter(parts.iter().flat_map(|part| &part.keys).copied());
+        let names = || {
+            let firsts = parts
+                .iter()
+                .scan(0, |row, part| Some(std::mem::replace(row, *row + part.keys.len())));
+            parts.iter().zip(firsts).flat_map(|(part, first)| {
+                part.names.iter().map(move |(row, name)| (first + *row as usize, name))
+            })
+        };
+        let mut spellings = vec![0; keys.len()];
+        names().for_each(|(row, name)| spellings[row] = name.spelling);
+        names::group(names, threshold <= OF_VARIANTS, &mut keys);
+        let copies = Copies::of_keys(keys.into_iter());
+        let texts = Vec::from_iter(parts.iter().flat_map(Part::texts));
+        let firsts = (0..texts.len()).filter(|&row| copies.is_first(row));
+        let sets = overlap::sets(&texts, firsts, threshold, runtime)?;
+        Ok(Self { join: Join::of_sets(sets, copies, records), threshold, spellings })
+    }
+
+    /// The rows.
+    pub fn records(&self) -> &Records {
+        self.join.right()
+    }
+
+    /// Goes through the rows in order, and keeps each unless a kept one is similar enough. Gives
+    /// each row that is not kept, as `right`, with the most similar such row as `left`.
+    pub fn find(&self, runtime: &Runtime) -> Result<Vec<Pair>> {
+        let found = self.join.duplicates(self.threshold, runtime)?;
+        Ok(found.iter().map(|&pair| self.reported(pair)).collect())
+    }
+
+    /// Gives `take` every pair that is similar enough, a few at a time, by `right` and then `left`.
+    pub fn pairs(
+        &self,
+        runtime: &Runtime,
+        mut take: impl FnMut(&[Pair]) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.join.pairs(self.threshold, runtime, |pairs| {
+            take(&Vec::from_iter(pairs.iter().map(|&pair| self.reported(pair))))
+        })
+    }
+
+    fn reported(&self, pair: Pair) -> Pair {
+        let differ = self.spellings.get(pair.left) != self.spellings.get(pair.right);
+        let is_variant = differ && self.threshold <= OF_VARIANTS && pair.similarity == 1.0;
+        if is_variant { Pair { similarity: OF_VARIANTS, ..pair } } else { pair }
+    }
+}
+
+/// Some rows that were read together.
+#[derive(Default)]
+struct Part {
+    shingles: Vec<u64>,
+    /// How many shingles each row has.
+    lengths: Vec<u32>,
+    /// For each row, a hash of its words, or of its text if it has none. It is 0 for a blank.
+    keys: Vec<u128>,
+    /// The rows that are short enough to be names.
+    names: Vec<(u32, Name)>,
+}
+
+impl Part {
+    fn texts(&self) -> impl Iterator<Item = &[u64]> {
+        let mut rest = &self.shingles[..];
+        self.lengths.iter().map_while(move |&length| rest.split_off(..length as usize))
+    }
+}
+
+fn read(
+    documents: Documents,
+    analyzer: &Analyzer,
+    runtime: &Runtime,
+) -> Result<(Vec<Part>, Records)> {
+    let rules = Rules::of(analyzer)?;
+    let of_names = Rules::of(&Analyzer { terms: Terms::Names, ..analyzer.clone() })?;
+    type Buffers = (Cutter, Shingler, NameReader, Vec<u64>);
+    let work =
+        |(cutter, shingler, reader, shingles): &mut Buffers, batch: Batch, part: &mut Part| {
+            shingles.clear();
+            for (text, row) in batch.map(Option::unwrap_or_default).zip(0..) {
+                let (text, start) = (if is_placeholder(text) { "" } else { text }, shingles.len());
+                let words = shingler.read(cutter, &rules, text);
+                if words > 0 {
+                    shingler.push_shingles(shingles);
+                }
+                if (1..=LONGEST_NAME).contains(&words) {
+                    part.names.push((row, reader.read(cutter, &of_names, text)));
+                }
+                part.keys.push(if words > 0 { shingler.key() } else { fingerprint(text) });
+                part.lengths.push((shingles.len() - start) as u32);
+            }
+            part.shingles = shingles.clone();
+            Ok(())
+        };
+    let mut parts = Vec::new();
+    let (_, records) = documents.read(runtime, work, |part| parts.push(std::mem::take(part)))?;
+    Ok((parts, records))
+}
+
+/// A hash of a hash and a further value, in that order.
+#[inline(always)]
+fn chained(hash: u64, value: u64) -> u64 {
+    let product =
+        u128::from(hash.rotate_left(23) ^ value ^ 0x2d35_8dcc_aa6c_78a5) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}

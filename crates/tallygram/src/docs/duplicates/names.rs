@@ -1,0 +1,196 @@
+//! Groups the short texts that are one name, written in different ways.
+//!
+//! They must have the same words. They may leave out a legal form, unless the collection has that
+//! name with two forms. They may turn the words round, as in `Smith, John`, unless that could
+//! change what they say. The title of a product that ends in its code may leave out other words.
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::chained;
+use crate::docs::terms::{Cutter, Role, Rules, is_figure};
+
+/// Hashes of the words that name, and what else the text holds.
+pub(super) struct Name {
+    /// In any order.
+    bag: u64,
+    /// In their order, starting from any.
+    ring: u64,
+    sequence: u64,
+    /// Of all its words, in any order.
+    pub(super) spelling: u64,
+    /// A bit for each of its legal forms.
+    forms: [u64; 2],
+    has_sure_form: bool,
+    has_doubtful_form: bool,
+    order: Order,
+    title: Option<Box<Title>>,
+}
+
+/// Four words or more, the last of which is a code such as `DMA2100`.
+struct Title {
+    /// Of the first word, the signs and the code.
+    key: u64,
+    /// Sorted and distinct.
+    words: Vec<u64>,
+    is_capitalised: bool,
+}
+
+impl Title {
+    fn may_stand_for(&self, full: &Self) -> bool {
+        let is_within = self.words.iter().all(|word| full.words.binary_search(word).is_ok());
+        is_within && 2 * self.words.len() >= full.words.len() && full.is_capitalised
+    }
+}
+
+/// How much the order of a text's words matters. A group goes by the last that any member has.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Order {
+    /// Its two ends may change places.
+    #[default]
+    Ring,
+    /// Each word has a capital, as in a name.
+    Free,
+    /// As in `5 - 3`, or in `Paris - Rome`.
+    Fixed,
+}
+
+#[derive(Default)]
+pub(super) struct NameReader {
+    core: Vec<u64>,
+}
+
+impl NameReader {
+    pub(super) fn read(&mut self, cutter: &mut Cutter, rules: &Rules, text: &str) -> Name {
+        let (core, mut forms, mut is_sure) = (&mut self.core, 0u128, [false; 2]);
+        let (mut links, mut numbers, mut signs, mut ends_in_code) = (0u64, 0, 0, false);
+        core.clear();
+        cutter.roles(rules, text, |bytes, word, role| match (role, word.of(bytes)) {
+            (Role::Core, word) => {
+                ends_in_code |= core.is_empty() && is_code(word);
+                core.push(xxh3_64(word));
+                numbers += usize::from(word[0].is_ascii_digit());
+                if is_figure(word) && !word[0].is_ascii_digit() {
+                    signs = chained(signs, xxh3_64(word));
+                }
+            }
+            (Role::Link(usual), _) => links = links.wrapping_add(xxh3_64(usual.as_bytes())),
+            (Role::Form(form), _) => {
+                forms |= form.bit;
+                is_sure[usize::from(form.is_sure)] = true;
+            }
+        });
+        let is_one_word = !text.trim().contains(|c: char| c.is_whitespace() || c == ',');
+        let has_dash = text.split_whitespace().any(|word| matches!(word, "-" | "–" | "—" | ":"));
+        let order = match () {
+            () if signs != 0 || numbers > 1 || has_dash || is_one_word => Order::Fixed,
+            () if is_capitalised(text) => Order::Free,
+            () => Order::Ring,
+        };
+        let words = core.iter().fold(0, |sum: u64, &word| sum.wrapping_add(word));
+        let forms: [u64; 2] = bytemuck::cast(forms);
+        let neighbours = core.iter().zip(core.iter().cycle().skip(1));
+        let title = (ends_in_code && core.len() >= 4).then(|| {
+            let key = [core[0], core[core.len() - 1]].into_iter().fold(signs, chained);
+            let mut words = core.clone();
+            words.sort_unstable();
+            words.dedup();
+            Box::new(Title { key, words, is_capitalised: is_capitalised(text) })
+        });
+        Name {
+            // `The Batman` is not `Batman`.
+            bag: if core.len() == 1 && forms == [0; 2] { words.wrapping_add(links) } else { words },
+            ring: neighbours.fold(0, |sum, (&a, &b)| sum.wrapping_add(chained(a, b))),
+            sequence: core.iter().fold(0, |hash, &word| chained(hash, word)),
+            spelling: [links, forms[0], forms[1]].into_iter().fold(words, chained),
+            forms,
+            has_sure_form: is_sure[1],
+            has_doubtful_form: is_sure[0],
+            order,
+            title,
+        }
+    }
+}
+
+fn is_code(word: &[u8]) -> bool {
+    word.len() >= 6
+        && word.iter().all(u8::is_ascii_alphanumeric)
+        && word.iter().any(u8::is_ascii_alphabetic)
+        && word.iter().any(u8::is_ascii_digit)
+}
+
+fn is_capitalised(text: &str) -> bool {
+    !text.split_whitespace().any(|word| word.chars().all(char::is_lowercase))
+        && text.contains(char::is_lowercase)
+}
+
+/// What the names with the same words have between them.
+#[derive(Default)]
+struct Group {
+    forms: [u64; 2],
+    /// The most forms that one of them has.
+    most_forms: u8,
+    has_doubtful_form: bool,
+    order: Order,
+}
+
+fn count(forms: [u64; 2]) -> u8 {
+    (forms[0].count_ones() + forms[1].count_ones()) as u8
+}
+
+/// Gives the rows of each name one key. Without `allows_variants`, they have all the same words.
+pub(super) fn group<'a, Names: Iterator<Item = (usize, &'a Name)>>(
+    names: impl Fn() -> Names,
+    allows_variants: bool,
+    keys: &mut [u128],
+) {
+    let (mut total, mut with_forms, mut kinds, mut has_sure_form) = (0, 0, [0; 2], false);
+    let mut groups = HashMap::<u64, Group>::default();
+    groups.reserve(names().count());
+    for (_, name) in names() {
+        let group = groups.entry(name.bag).or_default();
+        group.forms = [0, 1].map(|half| group.forms[half] | name.forms[half]);
+        group.most_forms = group.most_forms.max(count(name.forms));
+        group.has_doubtful_form |= name.has_doubtful_form;
+        group.order = group.order.max(name.order);
+        (total, with_forms) = (total + 1, with_forms + usize::from(name.forms != [0; 2]));
+        kinds = [0, 1].map(|half| kinds[half] | name.forms[half]);
+        has_sure_form |= name.has_sure_form;
+    }
+    // Only among firms is `SE` or `Spa` a legal form.
+    let are_firms = 10 * with_forms >= total && (has_sure_form || count(kinds) > 2);
+    for (row, name) in names() {
+        let group = &groups[&name.bag];
+        let may_omit_forms =
+            count(group.forms) == group.most_forms && (are_firms || !group.has_doubtful_form);
+        let details = match allows_variants {
+            true if may_omit_forms => 0,
+            true => name.forms.into_iter().fold(0, chained),
+            false => name.spelling,
+        };
+        let order = match group.order {
+            Order::Free => 0,
+            Order::Ring => name.ring,
+            Order::Fixed => name.sequence,
+        };
+        keys[row] = bytemuck::cast([name.bag, chained(details, order)]);
+    }
+    if allows_variants {
+        group_titles(names().filter_map(|(row, name)| Some((row, name.title.as_deref()?))), keys);
+    }
+}
+
+/// The titles with one code are one product, if the longest has the words of all the others.
+fn group_titles<'a>(titles: impl Iterator<Item = (usize, &'a Title)>, keys: &mut [u128]) {
+    let mut titles = Vec::from_iter(titles);
+    titles.sort_unstable_by_key(|&(row, title)| {
+        (title.key, title.words.len(), title.is_capitalised, row)
+    });
+    for same in titles.chunk_by(|a, b| a.1.key == b.1.key) {
+        let (last, full) = same[same.len() - 1];
+        if same.iter().all(|(_, title)| title.may_stand_for(full)) {
+            let shorter = same.iter().filter(|(_, title)| title.words.len() < full.words.len());
+            shorter.for_each(|&(row, _)| keys[row] = keys[last]);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Turns a text into shingles: the hashes of its overlapping runs of words.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::chained;
+use crate::docs::terms::{Cutter, Rules, is_figure};
+
+/// A shingle has three words, and more until it is so wide. Three digits or ideographs say little.
+const LEAST_WIDTH: u8 = 8;
+/// So many shingles stand for all of a text's numbers and signs. A text of under about 70 words
+/// is then no copy if one of those differs, and a long text hardly notices.
+const FIGURE_SHINGLES: u64 = 5;
+/// Texts that repeat more of their shingles could share them all by chance.
+const LEAST_DISTINCT: f64 = 0.45;
+const START: u64 = 1;
+const END: u64 = 2;
+
+#[derive(Default)]
+pub(super) struct Shingler {
+    /// The words' hashes, between two of each marker, so that every word is in three shingles.
+    words: Vec<u64>,
+    widths: Vec<u8>,
+    figures: Option<u64>,
+    longer: Vec<u64>,
+    bits: Vec<u64>,
+}
+
+impl Shingler {
+    /// Takes a text, and gives its number of words and signs.
+    pub(super) fn read(&mut self, cutter: &mut Cutter, rules: &Rules, text: &str) -> usize {
+        let Self { words, widths, figures, .. } = self;
+        words.clear();
+        widths.clear();
+        words.extend([START; 2]);
+        widths.extend([LEAST_WIDTH; 2]);
+        *figures = None;
+        cutter.cut(rules, text, |bytes, spans| {
+            for word in spans.iter().map(|span| span.of(bytes)) {
+                let hash = xxh3_64(word);
+                words.push(hash);
+                let width = if word[0].is_ascii() { word.len() } else { word.len().div_ceil(2) };
+                widths.push(width.min(LEAST_WIDTH.into()) as u8);
+                if is_figure(word) {
+                    *figures = Some(chained(figures.unwrap_or(0), hash));
+                }
+            }
+        });
+        words.extend([END; 2]);
+        widths.extend([LEAST_WIDTH; 2]);
+        words.len() - 4
+    }
+
+    /// The same for texts with the same words.
+    pub(super) fn key(&self) -> u128 {
+        xxh3_128(bytemuck::cast_slice(&self.words))
+    }
+
+    pub(super) fn push_shingles(&mut self, out: &mut Vec<u64>) {
+        let (words, widths, start) = (&self.words[..], &self.widths[..], out.len());
+        out.extend(words.windows(3).zip(widths.windows(3)).enumerate().map(
+            |(at, (three, wide))| {
+                let mut hash = chained(chained(chained(0, three[0]), three[1]), three[2]);
+                let (mut width, mut next) = (wide[0] + wide[1] + wide[2], at + 3);
+                while width < LEAST_WIDTH {
+                    (hash, width) = (chained(hash, words[next]), width + widths[next]);
+                    next += 1;
+                }
+                hash
+            },
+        ));
+        self.lengthen(&mut out[start..]);
+        if let Some(figures) = self.figures {
+            out.extend((0..FIGURE_SHINGLES).map(|number| chained(figures, number)));
+        }
+    }
+
+    /// A long text of few distinct words, such as a table of 0 and 1, has every short run that any
+    /// other has. Its shingles grow until they tell texts apart, or that no longer helps.
+    fn lengthen(&mut self, shingles: &mut [u64]) {
+        let (mut distinct, mut step) = (distinct_in(shingles, &mut self.bits), 3);
+        while distinct < LEAST_DISTINCT * shingles.len() as f64 {
+            let later = shingles[step.min(shingles.len())..].iter().chain(std::iter::repeat(&END));
+            self.longer.clear();
+            self.longer.extend(shingles.iter().zip(later).map(|(&a, &b)| chained(a, b)));
+            let then = distinct_in(&self.longer, &mut self.bits);
+            if then < 1.75 * distinct {
+                return;
+            }
+            shingles.copy_from_slice(&self.longer);
+            (distinct, step) = (then, 2 * step);
+        }
+    }
+}
+
+/// About how many of the hashes are distinct: up to a ninth too few.
+fn distinct_in(hashes: &[u64], bits: &mut Vec<u64>) -> f64 {
+    let size = (hashes.len() / 16 + 1).next_power_of_two();
+    bits.clear();
+    bits.resize(size, 0);
+    hashes.iter().for_each(|&hash| bits[(hash >> 6) as usize & (size - 1)] |= 1 << (hash & 63));
+    bits.iter().map(|word| word.count_ones()).sum::<u32>().into()
+}
