@@ -161,7 +161,7 @@ def test_names_are_matched_without_their_accents_and_forms(tmp_path):
 
 def test_search_finds_words_behind_apostrophes_and_accents(tmp_path):
     text = (NLTK / "europarl_raw/french/ep-00-02-15.fr").read_text("utf-8")
-    lines = [line.replace("' ", "’").replace("fi", "ﬁ") for line in text.splitlines()]
+    lines = [line.replace("' ", "\u2019").replace("fi", "ﬁ") for line in text.splitlines()]
     write(tmp_path / "lines.jsonl", lines)
     run("tallygram docs index lines.jsonl -o lines.tgi", tmp_path)
     for query, written in [("etat", "état"), ("union", "union"), ("efficace", "efﬁcace")]:

@@ -196,7 +196,9 @@ class LanguageModel:
         paths: _Path | Iterable[_Path], order: int = 5, **options: Unpack[_TrainingOnFiles]
     ) -> LanguageModel: ...
     @staticmethod
-    def load(path: _Path, **options: Unpack[_Tokenizing]) -> LanguageModel: ...
+    def load(
+        path: _Path, *, verify: bool = True, **options: Unpack[_Tokenizing]
+    ) -> LanguageModel: ...
     @staticmethod
     def mix(
         models: Sequence[LanguageModel],
