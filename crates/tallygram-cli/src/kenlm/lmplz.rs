@@ -1,6 +1,5 @@
 //! `tallygram lmplz`: KenLM's program of that name, by its flags and its output.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args};
@@ -9,6 +8,7 @@ use tallygram::lm::{Lmplz as Rules, ModelFormat, Ngrams, TrainOptions, TrainSumm
 use tallygram::store::Output;
 use tallygram::{Error, Result, Runtime};
 
+use super::lists::Lists;
 use super::{folder_of_prefix, parse_sort_size};
 use crate::args::check_stdin_once;
 use crate::session::Session;
@@ -33,15 +33,11 @@ pub struct Lmplz {
     /// Write this file instead of standard output
     #[arg(long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     arpa: PathBuf,
-    /// Leave out n-grams seen this often or less: a count for each order, the last for the rest
-    #[arg(long, num_args = 1.., value_name = "COUNT")]
-    prune: Vec<String>,
+    #[command(flatten)]
+    lists: Lists,
     /// Leave out n-grams that have a word which is not in this file
     #[arg(long, value_name = "FILE")]
     limit_vocab_file: Option<PathBuf>,
-    /// The discounts for an order whose counts give none [default: 0.5 1 1.5]
-    #[arg(long, num_args = 0.., value_name = "D")]
-    discount_fallback: Vec<String>,
     /// Drop <unk> from the text. <s> and </s> always are
     #[arg(long)]
     skip_symbols: bool,
@@ -58,21 +54,15 @@ pub struct Lmplz {
     /// These size lmplz's buffers, and change no result.
     #[arg(long = "vocab_estimate", aliases = ["minimum_block", "sort_block", "block_count"], hide = true)]
     _buffers: Vec<String>,
-    /// Scripts that build a command line from parts pass empty ones.
-    #[arg(hide = true)]
-    empty: Vec<OsString>,
 }
 
 impl Lmplz {
     pub fn run(self, session: &Session) -> Result<()> {
         super::refuse_json(session)?;
-        if let Some(stray) = self.empty.iter().find(|argument| !argument.is_empty()) {
+        if let Some(stray) = self.lists.strays.first() {
             return Err(Error::option(
                 "argument",
-                format!(
-                    "{} follows no flag. Give the text by --text or on standard input",
-                    stray.display()
-                ),
+                format!("{stray} follows no flag. Give the text by --text or on standard input"),
             ));
         }
         if self.vocab_pad > 0 && !self.interpolate_unigrams {
@@ -99,7 +89,7 @@ impl Lmplz {
         };
         let options = TrainOptions {
             order: self.order,
-            prune: numbers("prune", &self.prune)?,
+            prune: numbers("prune", &self.lists.prune)?,
             lmplz: Some(rules),
             ..TrainOptions::default()
         };
@@ -123,7 +113,7 @@ impl Lmplz {
 
     /// The last one given serves for the higher counts.
     fn fallback_discounts(&self) -> Result<[f64; 3]> {
-        match numbers("discount_fallback", &self.discount_fallback)?[..] {
+        match numbers("discount_fallback", &self.lists.discount_fallback)?[..] {
             [] => Ok(Rules::default().fallback_discounts),
             [one] => Ok([one; 3]),
             [one, two] => Ok([one, two, two]),
@@ -138,7 +128,7 @@ fn numbers<T: std::str::FromStr>(option: &'static str, texts: &[String]) -> Resu
         text.parse()
             .map_err(|_| Error::option(option, format!("{text:?} is not a suitable number")))
     };
-    texts.iter().filter(|text| !text.is_empty()).map(parse).collect()
+    texts.iter().map(parse).collect()
 }
 
 /// The lines of lmplz's log that people read.

@@ -1,6 +1,7 @@
 //! KenLM's programs, with their own flags and output.
 
 mod build_binary;
+mod lists;
 mod lmplz;
 mod query;
 

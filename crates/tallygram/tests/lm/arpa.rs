@@ -106,6 +106,10 @@ fn untidy_files_score_as_the_clean_one() {
         format!("\u{feff}{}", CLEAN.replace('\n', " \r\n\r\n")),
         CLEAN.replace('\t', "  ").replace("ngram ", "ngram   ").replace('=', " =\t"),
         CLEAN.replace("<unk>", "<UNK>"),
+        // Of repeats the first counts, but of the lines for `<unk>` the last.
+        CLEAN.replace("1=5", "1=6").replace("-1\t<unk>", "-3\t<unk>\t0\n-1\t<UNK>"),
+        CLEAN.replace("1=5", "1=6").replace("-0.9\tb", "-0.9\tb\n0\t</s>\t-0.5"),
+        CLEAN.replace("2=2", "2=3").replace("<unk> b", "<UNK> b\n-2\t<unk> b"),
         CLEAN.replace("\n0\t<s> a", "\n+1e-7\t<s> a\t0"),
         CLEAN.replace("2=2\n", "2=2\nngram 3=0\n").replace("\\end", "\\3-grams:\n\n\\end"),
         CLEAN.replace("2=2\n", "2=2\nngram 3=0\n").trim_end().to_owned(),
@@ -144,7 +148,6 @@ fn broken_files_are_refused_with_the_cause() {
         (CLEAN.replace("<unk> b", "b"), "line 14: expected a probability, 2 word(s)"),
         (CLEAN.replace("-0.9", "nan"), "line 10: expected a log10 probability"),
         (CLEAN.replace("-0.9", "0.9"), "line 10: expected a log10 probability"),
-        (CLEAN.replace("<unk> b", "<s> a"), "\"<s> a\" is listed twice"),
     ] {
         let message = read(&arpa).err().expect(expected).to_string();
         assert!(message.contains(expected), "{message}");

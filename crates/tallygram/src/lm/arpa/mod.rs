@@ -7,7 +7,7 @@ mod unigrams;
 mod write;
 
 pub(super) use read::{Leniency, announced, read};
-pub(super) use unigrams::{Listed, NO_UNKNOWN, Unigrams};
+pub(super) use unigrams::{CAPITAL_UNKNOWN, Listed, NO_UNKNOWN, Unigrams};
 pub(super) use write::{Passage, passages, write, write_passages};
 
 use crate::text::Tokenizer;

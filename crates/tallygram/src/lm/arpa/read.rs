@@ -49,7 +49,7 @@ pub(in crate::lm) fn read(
     let Unigrams { vocabulary, weights, listing } = unigrams::read(&mut sections, path, leniency)?;
     let order = sections.announced.len();
     let total = sections.announced.iter().fold(0u64, |sum, &count| sum.saturating_add(count));
-    let assembly = Assembly::new(path, (vocabulary, weights), order, total, runtime);
+    let assembly = Assembly::new((vocabulary, weights), order, total, runtime);
 
     let work = |Worker { block, parser, ids }: &mut Worker,
                 origin: Origin,

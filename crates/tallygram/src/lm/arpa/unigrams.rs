@@ -7,14 +7,14 @@ use super::parse::Parser;
 use super::sections::Sections;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
 use crate::lm::shard::{GAP, Listing, NO_CONTEXT};
-use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, START_ID, UNKNOWN_ID};
 use crate::text::VocabularyBuilder;
 use crate::{Problem, Result};
 
 /// The log10 probability of an unknown word in a model without `<unk>`, as in KenLM.
 pub(in crate::lm) const NO_UNKNOWN: f32 = -100.0;
-/// How CMU's toolkit and VariKN spell `<unk>`.
-pub(super) const CAPITAL_UNKNOWN: &[u8] = b"<UNK>";
+/// How Kaldi, CMU's toolkit and VariKN spell `<unk>`.
+pub(in crate::lm) const CAPITAL_UNKNOWN: &[u8] = b"<UNK>";
 
 pub(in crate::lm) struct Unigrams {
     /// The markers, and then the other words from the most probable down.
@@ -30,9 +30,13 @@ pub(super) fn read(sections: &mut Sections, path: &Path, leniency: Leniency) -> 
     let mut listed = Listed::default();
     while let Some(origin) = sections.read(&mut block, 1)? {
         parser.run(&block, origin, path, leniency)?;
+        for span in &parser.words {
+            if span.of(&block) == CAPITAL_UNKNOWN {
+                block[span.start as usize..span.end as usize].make_ascii_lowercase();
+            }
+        }
         listed.words.intern_all(&block, &parser.words, &mut ids).map_err(in_file)?;
-        let mut lines = ids.iter().zip(&parser.weights);
-        lines.try_for_each(|(&id, &weights)| listed.note(id, weights)).map_err(in_file)?;
+        ids.iter().zip(&parser.weights).for_each(|(&id, &weights)| listed.note(id, weights));
     }
     listed.finish(leniency.unknown_log10_prob).map_err(in_file)
 }
@@ -53,31 +57,25 @@ impl Default for Listed {
 
 impl Listed {
     pub(in crate::lm) fn add(&mut self, word: &[u8], weights: [f32; 2]) -> Result<(), Problem> {
-        self.words.intern(word).and_then(|id| self.note(id, weights))
+        self.words.intern(word).map(|id| self.note(id, weights))
     }
 
-    fn note(&mut self, id: u32, new: [f32; 2]) -> Result<(), Problem> {
+    /// As in KenLM, a word keeps its first weights, but `<unk>` takes its last.
+    fn note(&mut self, id: u32, new: [f32; 2]) {
         self.weights.resize(self.words.len(), [GAP, NO_CONTEXT]);
         self.ids.push(id);
-        let old = std::mem::replace(&mut self.weights[id as usize], new);
-        if old[0].is_nan() || old == new {
-            return Ok(());
+        if id == UNKNOWN_ID || self.weights[id as usize][0].is_nan() {
+            self.weights[id as usize] = new;
         }
-        let word = self.words.view().word(id).unwrap_or_default();
-        Err(ModelProblem::ArpaDuplicate(String::from_utf8_lossy(word).into()).into())
     }
 
     pub(in crate::lm) fn finish(self, unknown_log10_prob: f32) -> Result<Unigrams, Problem> {
         let Self { words, mut weights, mut ids } = self;
-        let mut lacks = std::array::from_fn(|marker| weights[marker][0].is_nan());
+        let lacks = std::array::from_fn(|marker| weights[marker][0].is_nan());
         let mut order = Vec::from_iter(0..words.len() as u32);
         if lacks[UNKNOWN_ID as usize] {
             // KenLM's states keep such an `<unk>`, and its users compare them.
             weights[UNKNOWN_ID as usize] = [unknown_log10_prob, 0.0];
-            if let Some(capital) = words.view().id(CAPITAL_UNKNOWN) {
-                weights[UNKNOWN_ID as usize] = weights[order.remove(capital as usize) as usize];
-                lacks[UNKNOWN_ID as usize] = false;
-            }
         }
         // A marker that is not listed is an unknown word.
         for marker in [START_ID, END_ID].into_iter().filter(|&marker| lacks[marker as usize]) {

@@ -7,7 +7,6 @@
 use std::sync::Mutex;
 
 use super::{Assembly, Backoffs, Grouped, ListedMass, Weights, linear};
-use crate::lm::ModelProblem;
 use crate::lm::row::{Packing, Row};
 use crate::lm::row_set::RowSet;
 use crate::lm::shard::{GAP, NO_CONTEXT, is_context};
@@ -45,7 +44,7 @@ struct Worker<R> {
 
 /// The tapes of one order's step, each by shard.
 struct Step<'a> {
-    assembly: &'a Assembly<'a>,
+    assembly: &'a Assembly,
     backoffs: Backoffs<'a>,
     packing: Packing,
     /// Takes the n-grams of this order once they are complete, and turns into a level at the next.
@@ -143,13 +142,9 @@ impl<R: Row> Worker<R> {
         let count = step.assembly.ngrams_on(step.packing.words, &listed) as usize;
         ngrams.reset(count);
         weights.clear();
-        let mut conflict = None;
+        // Of an n-gram that comes twice, the first counts, as in KenLM.
         step.packing.read(&mut listed.reader(), count, size_of::<Weights>(), |row, bytes| {
-            let given: Weights = bytemuck::pod_read_unaligned(bytes);
-            let index = ngrams.find_or_add(row, weights, given);
-            if weights[index] != given {
-                conflict = Some(row);
-            }
+            ngrams.find_or_add(row, weights, bytemuck::pod_read_unaligned(bytes));
         })?;
         let is_given = matches!(step.backoffs, Backoffs::Given);
         shorter.clear();
@@ -158,12 +153,7 @@ impl<R: Row> Worker<R> {
                 weights.iter_mut().map(|[_, second]| std::mem::replace(second, NO_CONTEXT)),
             );
         }
-        let Some(row) = conflict.filter(|_| is_given) else { return Ok(()) };
-        let spelled = |word| {
-            String::from_utf8_lossy(step.assembly.vocabulary.view().word(word).unwrap_or_default())
-        };
-        let words: Vec<_> = step.words_of(row).map(spelled).collect();
-        Err(ModelProblem::ArpaDuplicate(words.join(" ")).in_file(step.assembly.name))
+        Ok(())
     }
 
     fn receive_prefixes(&mut self, prefixes: Tape, packing: Packing) -> Result<()> {

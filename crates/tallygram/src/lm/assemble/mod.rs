@@ -4,8 +4,6 @@ mod assembled;
 mod close;
 mod mass;
 
-use std::path::Path;
-
 pub(super) use assembled::Assembled;
 pub(super) use mass::{ListedMass, linear};
 
@@ -33,9 +31,7 @@ pub(super) enum Backoffs<'a> {
 }
 
 /// What is settled before the n-grams come.
-pub(super) struct Assembly<'a> {
-    /// What messages call the model.
-    name: &'a Path,
+pub(super) struct Assembly {
     pub(super) vocabulary: VocabularyBuilder,
     unigrams: Vec<Weights>,
     order: usize,
@@ -66,10 +62,9 @@ impl Collected {
     }
 }
 
-impl<'a> Assembly<'a> {
+impl Assembly {
     /// The vocabulary must have the markers first, and should go on from the most probable word.
     pub(super) fn new(
-        name: &'a Path,
         (vocabulary, unigrams): (VocabularyBuilder, Vec<Weights>),
         order: usize,
         expected_ngrams: u64,
@@ -83,16 +78,7 @@ impl<'a> Assembly<'a> {
             open_tapes: (order + 1) * plan.shard_count(),
         };
         let routes = plan.routes().collect();
-        Self {
-            name,
-            vocabulary,
-            unigrams,
-            order,
-            plan,
-            routes,
-            budget: Budget::new(runtime),
-            needs,
-        }
+        Self { vocabulary, unigrams, order, plan, routes, budget: Budget::new(runtime), needs }
     }
 
     /// Empty tapes, and the runtime to fill them with.

@@ -1,7 +1,6 @@
 //! An open binary.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use bytes::Bytes;
 
@@ -12,6 +11,7 @@ use super::search::Search;
 use super::trie::Trie;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
 use crate::lm::{Description, END_ID, ModelProblem, START_ID, UNKNOWN_ID};
+use crate::runtime::Memo;
 use crate::text::{Span, Tokenizer, UNKNOWN, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result};
 
@@ -59,13 +59,13 @@ pub(in crate::lm) struct Binary {
     pub(super) header: Header,
     /// Scoring needs only the words' hashes, so their spellings are read when first asked for.
     /// They are the markers alone, and `false`, if that fails.
-    spellings: OnceLock<(VocabularyBuilder, bool)>,
+    spellings: Memo<(VocabularyBuilder, bool)>,
 }
 
 impl Binary {
     pub(in crate::lm) fn open(file: Bytes, path: &Path) -> Result<Self> {
         let (header, tables, ids) = read_outline(&file).map_err(|problem| problem.in_file(path))?;
-        Ok(Self { file, path: path.to_owned(), tables, ids, header, spellings: OnceLock::new() })
+        Ok(Self { file, path: path.to_owned(), tables, ids, header, spellings: Memo::new() })
     }
 
     pub(in crate::lm) fn structure(&self) -> Structure {
@@ -109,6 +109,15 @@ impl Binary {
         self.spellings().0.view()
     }
 
+    /// Its words as the file spells them, unchecked. There are none if it keeps only their hashes.
+    pub(in crate::lm) fn stored_words(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        let stored = if self.header.has_words { &self.file[self.tables.end()..] } else { &[] };
+        let mut start = 0;
+        let words = memchr::memchr_iter(0, stored)
+            .map(move |end| &stored[std::mem::replace(&mut start, end + 1)..end]);
+        (0..self.header.counts[0] as u32).zip(words).map(|(id, word)| (self.ids.of_file(id), word))
+    }
+
     pub(in crate::lm) fn check_spellings(&self) -> Result<()> {
         let problem = match self.spellings() {
             (_, true) => return Ok(()),
@@ -133,8 +142,19 @@ impl Binary {
         let stored = self.file[self.tables.end()..].strip_suffix(b"\0")?;
         let mut vocabulary = marker_vocabulary(self.ids.ours as usize);
         for (their_id, word) in (0..).zip(stored.split(|&byte| byte == 0)) {
-            let id = vocabulary.intern(word).ok()?;
-            if id != self.word_id(word) || self.ids.to_file(id) != their_id {
+            let found = self.ids.to_file(self.word_id(word));
+            let is_repeat = match &self.tables {
+                _ if found == their_id => false,
+                Tables::Trie(trie) if trie.word_found_for(&self.file, their_id) == found => true,
+                Tables::Probing(_) if (1..their_id).contains(&found) => true,
+                _ => return None,
+            };
+            // No text leads to such an id, and the space keeps any from matching its spelling.
+            let repeat =
+                is_repeat.then(|| [word, format!(" (again, as {their_id})").as_bytes()].concat());
+            if self.ids.to_file(vocabulary.intern(repeat.as_deref().unwrap_or(word)).ok()?)
+                != their_id
+            {
                 return None;
             }
         }

@@ -41,7 +41,7 @@ pub(in crate::lm) struct Siblings {
 
 #[derive(Clone, Copy, Default)]
 pub(in crate::lm) struct Cursor {
-    /// The candidates, whose words are from `low` up to but not including `high`.
+    /// The candidates, whose words are from `low` to `high`.
     first: usize,
     count: u32,
     low: u32,
@@ -126,16 +126,17 @@ impl Records {
 
 impl Cursor {
     /// Ids follow the words' hashes, so siblings are spread evenly and interpolation lands close.
+    /// It must land where KenLM's does, for that decides which copy of a repeated n-gram counts.
     #[inline(always)]
     fn aimed(self) -> Self {
-        let share =
-            self.word.wrapping_sub(self.low) as f32 / self.high.wrapping_sub(self.low) as f32;
-        let pivot = ((share * self.count as f32) as u32).min(self.count.saturating_sub(1));
+        let [before, all] = [self.word, self.high].map(|id| f64::from(id.wrapping_sub(self.low)));
+        let pivot = ((before * f64::from(self.count) / (all + 1.0)) as u32)
+            .min(self.count.saturating_sub(1));
         Self { pivot, ..self }
     }
 
     #[inline(always)]
-    fn index(&self) -> usize {
+    pub(super) fn index(&self) -> usize {
         self.first + self.pivot as usize
     }
 }
@@ -164,14 +165,14 @@ impl Level for Records {
         let rest = Cursor {
             first: select_unpredictable(is_after, cursor.index() + 1, first),
             count: select_unpredictable(is_after, count.wrapping_sub(pivot + 1), pivot),
-            low: select_unpredictable(is_after, seen + 1, low),
+            low: select_unpredictable(is_after, seen, low),
             high: select_unpredictable(is_after, high, seen),
             ..*cursor
         }
         .aimed();
         *cursor = Cursor { pivot: select_unpredictable(is_found, pivot, rest.pivot), ..rest };
         // Only damage puts a word out of order, and going on could then take very long.
-        Step { is_found, goes_on: !is_found & (rest.count > 0) & (low <= seen) & (seen < high) }
+        Step { is_found, goes_on: !is_found & (rest.count > 0) & (low <= seen) & (seen <= high) }
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! The trie structure: the words' hashes in order, the unigrams, and then each higher order as
 //! bit-packed records. An n-gram's children add a word on its left, and are in the order of that.
 
+use std::cmp::Ordering;
+
 use prefetch_index::prefetch_index;
 
 use super::bits::{f32_at, u64_at, width_of};
@@ -134,6 +136,30 @@ impl Trie {
         self.hashes.len as u64 + 1
     }
 
+    /// The id under which the word with this id is found: the same, unless the word is repeated.
+    pub(super) fn word_found_for(&self, file: &[u8], id: u32) -> u32 {
+        let place = (id as usize).checked_sub(1).filter(|&place| place < self.hashes.len);
+        place.and_then(|place| self.word(file, self.hashes.get(file, place))).unwrap_or(id)
+    }
+
+    /// Of the ids of a repeated word, KenLM uses the first that its interpolation search meets.
+    #[cold]
+    fn repeated_word(&self, file: &[u8], hash: u64) -> Option<u32> {
+        let (mut places, mut low, mut high) = (0..self.hashes.len, 0, u64::MAX);
+        while !places.is_empty() {
+            let share = hash.wrapping_sub(low) as f32 / high.wrapping_sub(low) as f32;
+            let place =
+                places.start + ((share * places.len() as f32) as usize).min(places.len() - 1);
+            let seen = self.hashes.get(file, place);
+            match seen.cmp(&hash) {
+                Ordering::Less => (places.start, low) = (place + 1, seen),
+                Ordering::Greater => (places.end, high) = (place, seen),
+                Ordering::Equal => return Some(place as u32 + 1),
+            }
+        }
+        None
+    }
+
     /// The index of the first child of an n-gram. One past the last n-gram has a pointer too.
     pub(super) fn pointer(&self, file: &[u8], order: usize, index: usize) -> usize {
         match order {
@@ -180,6 +206,9 @@ impl Search for Trie {
     #[inline(always)]
     fn word(&self, file: &[u8], hash: u64) -> Option<u32> {
         let rank = self.hashes.rank(file, hash);
+        if rank > 1 && self.hashes.get(file, rank - 2) == hash {
+            return self.repeated_word(file, hash);
+        }
         (self.hashes.get(file, rank.checked_sub(1)?) == hash).then_some(rank as u32)
     }
 

@@ -3,8 +3,6 @@
 mod merge;
 mod tune;
 
-use std::path::Path;
-
 use merge::{Part, Worker, log10_prob};
 pub use tune::MixWeights;
 
@@ -83,7 +81,6 @@ impl Mixture {
         let most_ngrams = self.models.iter().flat_map(|model| &model.description().ngrams).sum();
         let unigram_weights = unigrams.iter().map(|&prob| [prob, NO_CONTEXT]).collect();
         let assembly = Assembly::new(
-            Path::new("the mixture"),
             (vocabulary, unigram_weights),
             order,
             most_ngrams,

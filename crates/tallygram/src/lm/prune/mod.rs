@@ -140,7 +140,6 @@ impl<'a> Costs<'a> {
             return Err(model.error(crate::Problem::Damaged("it has a word twice")));
         }
         let assembly = Assembly::new(
-            model.name(),
             (vocabulary, unigrams),
             model.order(),
             self.at_least[step_of(least)],

@@ -4,10 +4,10 @@
 
 use super::batch::AHEAD;
 use super::{State, WordScore};
-use crate::lm::START_ID;
 use crate::lm::kenlm::search::{Entry, Level, Node, Search};
 use crate::lm::kenlm::{Binary, Probing, Tables, Trie};
 use crate::lm::shard::{NO_CONTEXT, is_context};
+use crate::lm::{MAX_ORDER, START_ID};
 
 /// The buffers of a pass over either structure.
 #[derive(Default)]
@@ -87,9 +87,16 @@ impl<L: Level> Pass<L> {
                 return entries.for_each(drop);
             };
             self.matches.clear();
+            let mut skips_an_order = false;
             self.matches.extend(entries.inspect(|&(entry, position)| {
-                self.contexts[position as usize] = order * u8::from(is_context(entry.backoff));
+                let (context, is_context) =
+                    (&mut self.contexts[position as usize], is_context(entry.backoff));
+                skips_an_order |= is_context & (order > 2) & (*context == 0);
+                *context = order * u8::from(is_context);
             }));
+            if skips_an_order {
+                return step_through(model, search, ids, (probs, lengths));
+            }
             count = self.extend(next, order + 1, probs);
         }
     }
@@ -158,6 +165,20 @@ impl<L: Level> Pass<L> {
             count = going_on;
         }
         found_count
+    }
+}
+
+/// A pass stops at a suffix that is no context, but KenLM goes on if a longer n-gram is one. That
+/// happens in a trie that has the suffix twice, since only one copy is marked.
+#[cold]
+fn step_through(model: &Binary, search: &impl Search, ids: &[u32], out: (&mut [f32], &mut [u8])) {
+    let mut state = State::<{ MAX_ORDER - 1 }>::default();
+    for ((&id, prob), length) in ids.iter().zip(out.0).zip(out.1) {
+        if id == START_ID {
+            state = State::default();
+        }
+        let score = advance(model, search, &mut state, id);
+        (*prob, *length) = (score.log10_prob, score.ngram_length);
     }
 }
 

@@ -10,7 +10,6 @@ use std::path::Path;
 
 use number::{push_count, push_float};
 
-use super::ids::probing_order;
 use crate::input::{Lines, Source};
 use crate::lm::score::Batch;
 use crate::lm::{END_ID, MAX_ORDER, Model, Ngrams, START_ID, State, UNKNOWN_ID};
@@ -81,9 +80,14 @@ pub fn query(
 
 /// KenLM's id for each of ours, unless they are the same or the model is a binary that can tell.
 fn shown_ids(ngrams: &Ngrams) -> Option<Vec<u32>> {
-    ngrams.shards().listing()?;
+    let listed = ngrams.shards().listing()?.ids.iter().filter(|&&word| word != UNKNOWN_ID);
     let mut ids = vec![UNKNOWN_ID; ngrams.vocabulary().len()];
-    (0..).zip(probing_order(ngrams.shards())).for_each(|(id, word)| ids[word as usize] = id);
+    // A repeated word uses up an id, and keeps its first.
+    for (id, &word) in (1..).zip(listed) {
+        if ids[word as usize] == UNKNOWN_ID {
+            ids[word as usize] = id;
+        }
+    }
     Some(ids)
 }
 

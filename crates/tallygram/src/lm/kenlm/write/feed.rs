@@ -54,6 +54,8 @@ pub(super) struct Feed<'a> {
     name: &'a Path,
     /// Our id for each of the file's.
     pub(super) words: Vec<u32>,
+    /// The places that KenLM leaves empty, one for each further line that `<unk>` has.
+    pub(super) spare_words: usize,
     /// The file's id for each of ours.
     ids: Vec<u32>,
     pub(super) scratch: Scratch,
@@ -83,9 +85,11 @@ impl<'a> Feed<'a> {
         }
         let mut ids = vec![MISSING; vocabulary.len()];
         (0..).zip(&words).for_each(|(id, &word)| ids[word as usize] = id);
+        let listed = shards.listing().map_or(&[][..], |listing| &listing.ids);
+        let spare_words = listed.iter().filter(|&&word| word == UNKNOWN_ID).skip(1).count();
         // The pages that reading has freed are still warm.
         let scratch = shards.scratch().cloned().unwrap_or_else(|| Budget::new(runtime).scratch);
-        Self { shards, name, words, ids, scratch, runtime: ngrams.limit(runtime) }
+        Self { shards, name, words, spare_words, ids, scratch, runtime: ngrams.limit(runtime) }
     }
 
     /// In the order of the file's ids.
@@ -94,7 +98,7 @@ impl<'a> Feed<'a> {
         self.words.iter().map(move |&word| vocabulary.word(word).unwrap_or_default())
     }
 
-    /// In the order of the file's ids.
+    /// In the order of the file's ids, and then the spare places.
     pub(super) fn unigrams(&self) -> Result<impl Iterator<Item = Weights>> {
         let mut children = vec![0; self.ids.len()];
         let mut is_first = [false; 3];
@@ -112,10 +116,12 @@ impl<'a> Feed<'a> {
             let word = String::from_utf8_lossy(word).into();
             return Err(ModelProblem::ArpaUnknownWord(word).in_file(self.name));
         }
-        Ok(self.words.iter().map(move |&word| {
+        let words = self.words.iter().map(move |&word| {
             let (prob, backoff) = self.shards.unigram(word);
             Weights { prob, backoff, children: children[word as usize] }
-        }))
+        });
+        let empty = Weights { prob: 0.0, backoff: 0.0, children: 0 };
+        Ok(words.chain(std::iter::repeat_n(empty, self.spare_words)))
     }
 
     /// Visits the n-grams of an order, a shard at a time.

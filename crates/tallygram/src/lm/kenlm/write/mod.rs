@@ -138,7 +138,7 @@ impl Builder {
     pub fn write(&self, mut output: Output, runtime: &Runtime) -> Result<()> {
         let feed = Feed::new(&self.ngrams, self.options.structure, &self.name, runtime);
         let mut counts = self.description().ngrams.clone();
-        counts[0] = feed.words.len() as u64;
+        counts[0] = (feed.words.len() + feed.spare_words) as u64;
         let header = self.options.header(&counts)?;
         output.write(&header.to_bytes())?;
         match Tables::lay_out(&header) {

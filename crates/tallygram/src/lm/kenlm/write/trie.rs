@@ -21,7 +21,10 @@ pub(super) fn write(feed: &Feed, header: &Header, trie: &Trie, output: &mut Outp
     };
     // The array has a place to spare, since `<unk>` is not in it.
     let hashes = feed.spellings().skip(1).map(hash_of);
-    let hashes = [header.counts[0] - 1].into_iter().chain(hashes).chain([0]);
+    let hashes = [feed.words.len() as u64 - 1]
+        .into_iter()
+        .chain(hashes)
+        .chain(vec![0; 1 + feed.spare_words]);
     output.write(bytemuck::cast_slice(&Vec::from_iter(hashes)))?;
 
     let mut bins = Vec::new();
