@@ -59,41 +59,48 @@ impl Compare {
             session.note("--dev is not used: there is nothing to tune");
         }
         let comparison = Comparison::run(&text, &test, &estimators, &orders, &options, &runtime)?;
-        print(&comparison.candidates, session)?;
+        print(&comparison, session)?;
         plot.draw(|| comparison.figure())
     }
 }
 
-fn print(candidates: &[Candidate], session: &Session) -> Result<()> {
-    let strengths =
-        Vec::from_iter(candidates.iter().map(|candidate| listed(&candidate.estimator.strength)));
-    let rows = candidates.iter().zip(&strengths).map(
-        |(Candidate { estimator, order, ngrams, bytes, score, .. }, strength)| {
-            [
-                Cell::Text(estimator.smoothing.name()),
-                Cell::Count(*order as f64),
-                estimator.alpha.map_or(Cell::Missing, Cell::Count),
-                if strength.is_empty() { Cell::Missing } else { Cell::Text(strength) },
-                Cell::Number(score.cross_entropy_bits()),
-                Cell::Number(score.perplexity()),
-                Cell::Number(score.perplexity_without_oov()),
-                Cell::Count(score.impossible as f64),
-                Cell::Count(*ngrams as f64),
-                Cell::Count(*bytes as f64),
-            ]
-        },
-    );
+fn print(comparison: &Comparison, session: &Session) -> Result<()> {
     let headings = [
         "smoothing",
         "order",
         "alpha",
         "strength",
-        "cross entropy bits",
-        "perplexity",
+        "rank",
+        "cross entropy bits without oov",
         "perplexity without oov",
         "impossible",
         "ngrams",
         "bytes",
+        "cross entropy bits",
+        "perplexity",
     ];
-    Listing::new(headings, rows).print(session)
+    // The last two would mislead the eye, since they favour whoever gives `<unk>` the most.
+    let columns = headings.len() - if session.wants_json() { 0 } else { 2 };
+    let candidates = &comparison.candidates;
+    let strengths =
+        Vec::from_iter(candidates.iter().map(|candidate| listed(&candidate.estimator.strength)));
+    let rows = candidates.iter().zip(&strengths).map(|(candidate, strength)| {
+        let Candidate { estimator, order, ngrams, bytes, score, .. } = candidate;
+        let cells = [
+            Cell::Text(estimator.smoothing.name()),
+            Cell::Count(*order as f64),
+            estimator.alpha.map_or(Cell::Missing, Cell::Count),
+            if strength.is_empty() { Cell::Missing } else { Cell::Text(strength) },
+            comparison.rank(candidate).map_or(Cell::Missing, |rank| Cell::Count(rank as f64)),
+            Cell::Number(candidate.cross_entropy_bits_without_oov()),
+            Cell::Number(score.perplexity_without_oov()),
+            Cell::Count(score.impossible as f64),
+            Cell::Count(*ngrams as f64),
+            Cell::Count(*bytes as f64),
+            Cell::Number(score.cross_entropy_bits()),
+            Cell::Number(score.perplexity()),
+        ];
+        cells.into_iter().take(columns)
+    });
+    Listing::new(headings.into_iter().take(columns), rows).print(session)
 }

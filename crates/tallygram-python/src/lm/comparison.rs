@@ -15,7 +15,8 @@ use crate::table::{Table, cell};
 ///
 /// `order` is the highest to try, 3 by default, or a list of them. `smoothing` lists estimators,
 /// by default all that give probabilities, and `alpha` lists pseudo-counts, by default a tuned one.
-/// The other options are those of `LanguageModel.train`.
+/// The other options are those of `LanguageModel.train`. Models are ranked, shown and plotted by
+/// their cross-entropy without unknown words, which is fair across estimators.
 ///
 /// >>> table = tg.compare(sentences, ["the dog ran"], order=2, smoothing=["add-one", "katz"])
 /// >>> [(row["smoothing"], row["order"]) for row in table.rows]
@@ -57,25 +58,28 @@ impl Comparison {
             "smoothing",
             "order",
             "alpha",
+            "rank",
             "cross-entropy, bits",
             "perplexity",
             "n-grams",
             "bytes",
         ];
-        let row = |Candidate { estimator, order, ngrams, bytes, score, .. }: &Candidate| {
+        let row = |candidate: &Candidate| {
+            let Candidate { estimator, order, ngrams, bytes, score, .. } = candidate;
             vec![
                 estimator.smoothing.to_string(),
                 order.to_string(),
                 cell(estimator.alpha),
-                cell(Some(score.cross_entropy_bits())),
-                cell(Some(score.perplexity())),
+                self.0.rank(candidate).map_or_else(|| cell(None), |rank| rank.to_string()),
+                cell(Some(candidate.cross_entropy_bits_without_oov())),
+                cell(Some(score.perplexity_without_oov())),
                 ngrams.to_string(),
                 bytes.to_string(),
             ]
         };
         let rows = [headings.map(String::from).to_vec()].into_iter();
         let rows = rows.chain(self.0.candidates.iter().map(row)).collect();
-        Table { caption: "Models on the test text".into(), rows }
+        Table { caption: "Models on the known words of the test text".into(), rows }
     }
 }
 
@@ -84,7 +88,8 @@ impl Comparison {
     /// A dictionary for each model, as `pandas.DataFrame` takes them.
     #[getter]
     fn rows<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
-        self.0.candidates.iter().map(|candidate| report::candidate(py, candidate)).collect()
+        let row = |candidate| report::candidate(py, candidate, self.0.rank(candidate));
+        self.0.candidates.iter().map(row).collect()
     }
 
     /// Cross-entropy against α, if several were tried, and otherwise against the order.

@@ -89,13 +89,19 @@ pub fn description<'py>(py: Python<'py>, model: &Model) -> PyResult<Dict<'py>> {
     }))
 }
 
-pub fn candidate<'py>(py: Python<'py>, candidate: &Candidate) -> PyResult<Dict<'py>> {
+pub fn candidate<'py>(
+    py: Python<'py>,
+    candidate: &Candidate,
+    rank: Option<usize>,
+) -> PyResult<Dict<'py>> {
     let Candidate { estimator, score, .. } = candidate;
     Ok(dict!(py, {
         "smoothing": estimator.smoothing.name(),
         "order": candidate.order,
         "alpha": estimator.alpha,
         "strength": &estimator.strength,
+        "rank": rank,
+        "cross_entropy_bits_without_oov": candidate.cross_entropy_bits_without_oov(),
         "cross_entropy_bits": score.cross_entropy_bits(),
         "perplexity": score.perplexity(),
         "perplexity_without_oov": score.perplexity_without_oov(),

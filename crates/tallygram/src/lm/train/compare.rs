@@ -25,6 +25,14 @@ pub struct Candidate {
     pub score: Score,
 }
 
+impl Candidate {
+    /// The figure to compare by: bits for each test token that is in the vocabulary. With the other
+    /// tokens, an estimator would gain from giving `<unk>` the probability of all new words together.
+    pub fn cross_entropy_bits_without_oov(&self) -> f64 {
+        libm::log2(self.score.perplexity_without_oov())
+    }
+}
+
 /// Models of one text, each evaluated on another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -76,8 +84,17 @@ impl Comparison {
         Ok(Self { candidates })
     }
 
-    /// Cross-entropy against α for each order, if several were given; otherwise against the order
-    /// for each estimator.
+    /// A candidate's place, from 1 for the least
+    /// [cross-entropy](Candidate::cross_entropy_bits_without_oov). One for which a known word is
+    /// impossible has none.
+    pub fn rank(&self, candidate: &Candidate) -> Option<usize> {
+        let bits = candidate.cross_entropy_bits_without_oov();
+        let is_better = |other: &&Candidate| other.cross_entropy_bits_without_oov() < bits;
+        bits.is_finite().then(|| 1 + self.candidates.iter().filter(is_better).count())
+    }
+
+    /// That cross-entropy against α for each order, if several were given; otherwise against the
+    /// order for each estimator.
     pub fn figure(&self) -> Result<Figure> {
         let given_alpha =
             |candidate: &Candidate| candidate.estimator.alpha.filter(|_| !candidate.is_tuned);
@@ -86,7 +103,7 @@ impl Comparison {
         let mut series: Vec<Series> = Vec::new();
         for candidate in &self.candidates {
             let (smoothing, bits) =
-                (candidate.estimator.smoothing, candidate.score.cross_entropy_bits());
+                (candidate.estimator.smoothing, candidate.cross_entropy_bits_without_oov());
             let (name, x) = match given_alpha(candidate) {
                 Some(alpha) if is_sweep => {
                     (format!("{smoothing}, order {}", candidate.order), alpha)
@@ -121,7 +138,7 @@ impl Comparison {
         Chart {
             title: title.to_owned(),
             x,
-            y: Axis::linear("Bits a token on the test text"),
+            y: Axis::linear("Bits a known token of the test text"),
             series,
         }
         .draw()
