@@ -43,12 +43,12 @@ impl Mix {
         check_stdin_once(inputs())?;
         let destination = self.save.create(inputs())?;
         let runtime = self.open.runtime(session, Some(&destination.output))?;
+        let dev = dev.map(|dev| dev.replayable(&runtime)).transpose()?;
         let models = self.models.iter().map(|path| self.open.open(path, &runtime));
         let mixture = Mixture::new(&models.collect::<Result<Vec<_>>>()?, &runtime)?;
 
         let (mut report, mut weights) = (Report::default(), self.weights);
         let rounded = |values: &[f64]| listed(&Vec::from_iter(values.iter().copied().map(rounded)));
-        mixture.notes().iter().for_each(|note| session.note(note));
         if let Some(dev) = &dev {
             let tuned = mixture.tune(dev, &runtime)?;
             session.note_skipped(tuned.skipped);
@@ -65,7 +65,7 @@ impl Mix {
         report.add("weights", weights.clone(), rounded(&weights));
         report_ngrams(&mut report, &mixed.description().ngrams, &[]);
         let saved = destination.save(mixed, &runtime, &mut report)?;
-        if let Some(dev) = dev.filter(|dev| dev.paths().all(|path| path.is_file())) {
+        if let Some(dev) = dev {
             report.number(
                 "dev_perplexity",
                 saved.open(&runtime)?.evaluate(&dev, &runtime)?.score.perplexity(),

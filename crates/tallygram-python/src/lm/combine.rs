@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use tallygram::lm::{Mixture, Model, ModelFormat, PruneTo};
 
 use super::LanguageModel;
-use super::report::{self, Dict, dict};
+use super::report::{Dict, dict};
 use crate::arguments::{Object, byte_size};
 use crate::arrays::vector;
 use crate::job::Job;
@@ -26,17 +26,20 @@ pub fn mix<'py>(
     if let Some(first) = models.first() {
         job.cut_by(&first.description().tokenizer);
     }
-    let (model, weights, tuned, notes) = job.run(|runtime| {
+    let (model, weights, tuned) = job.run(|runtime| {
         let mixture = Mixture::new(&models, runtime)?;
-        let tuned = dev.map(|dev| mixture.tune(&dev, runtime)).transpose()?;
+        let dev = dev.map(|dev| dev.replayable(runtime)).transpose()?;
+        let tuned = dev.as_ref().map(|dev| mixture.tune(dev, runtime)).transpose()?;
         let weights = weights.or(tuned.as_ref().map(|t| t.weights.clone())).unwrap_or_default();
-        Ok((mixture.mix(&weights, runtime)?.into_model(runtime)?, weights, tuned, mixture.notes()))
+        let model = mixture.mix(&weights, runtime)?.into_model(runtime)?;
+        let written = dev.map(|dev| model.evaluate(&dev, runtime)).transpose()?;
+        Ok((model, weights, tuned.zip(written)))
     })?;
-    notes.iter().try_for_each(|note| report::warn(py, note))?;
     let summary = dict!(py, { "weights": weights });
-    if let Some(tuned) = tuned {
+    if let Some((tuned, written)) = tuned {
         summary.set_item("dev_perplexity_of_each", tuned.perplexities)?;
         summary.set_item("dev_perplexity_of_sum", tuned.perplexity)?;
+        summary.set_item("dev_perplexity", written.score.perplexity())?;
     }
     Ok(LanguageModel::made(model, summary))
 }

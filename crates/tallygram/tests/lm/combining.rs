@@ -46,7 +46,7 @@ fn a_mixture_lists_every_ngram_with_its_weighted_probability() {
     let mixed = Table::parse(&arpa);
     let joint =
         HashSet::<_>::from_iter(models.iter().flat_map(|model| model.vocabulary().words())).len();
-    for (ngram, &(prob, _)) in mixed.entries.iter().filter(|(ngram, _)| **ngram != ["<s>"]) {
+    for (ngram, &(prob, _)) in mixed.entries.iter().filter(|(ngram, _)| ngram.len() > 1) {
         let part = |(model, weight): (&Model, f64)| match prob_of(model, ngram) {
             (prob, true) => weight * prob / (joint - model.vocabulary().len() + 1) as f64,
             (prob, false) => weight * prob,
@@ -92,6 +92,23 @@ fn tuned_weights_beat_each_model_and_any_other_weights() {
 }
 
 #[test]
+fn unigrams_are_weighted_sums_unless_a_model_lists_unk_in_context() {
+    let runtime = &Runtime::default();
+    let (text, held_out) = split(&corpus(&mut StdRng::seed_from_u64(8), 60_000, 3000, 10));
+    for count_unknown in [false, true] {
+        let options = TrainOptions { vocabulary_size: Some(30), count_unknown, ..of_order(3) };
+        let models = [train(&text, &options).into_model(runtime).unwrap(), model(&text, 1)];
+        let mixture = Mixture::new(&models, runtime).unwrap();
+        let mixed = mixture.mix(&[0.9, 0.1], runtime).unwrap().into_model(runtime).unwrap();
+        assert_sums_to_one(&mixed, &held_out);
+        let lacking = (models[1].vocabulary().len() - models[0].vocabulary().len() + 1) as f64;
+        let [limited, whole] = models.each_ref().map(|model| prob_of(model, &["w101"]).0);
+        let ratio = prob_of(&mixed, &["w101"]).0 / (0.9 * limited / lacking + 0.1 * whole);
+        assert!(if count_unknown { ratio > 2.0 } else { (ratio - 1.0).abs() < 1e-5 }, "{ratio}");
+    }
+}
+
+#[test]
 fn models_that_cannot_be_compared_are_refused() {
     let (plain, runtime) = (model("a b", 2), &Runtime::default());
     let lower = plain.clone().with_tokenizer(Tokenizer { lowercase: true, ..Tokenizer::default() });
@@ -117,9 +134,12 @@ fn models_that_cannot_be_compared_are_refused() {
 #[test]
 fn classifying_is_bayes_rule_and_a_small_vocabulary_gains_nothing() {
     let text = corpus(&mut StdRng::seed_from_u64(3), 20_000, 500, 10);
-    let ignorant = train(&text, &TrainOptions { vocabulary_size: Some(1), ..of_order(2) })
-        .into_model(&Runtime::default())
-        .unwrap();
+    let ignorant = train(
+        &text,
+        &TrainOptions { vocabulary_size: Some(1), count_unknown: true, ..of_order(2) },
+    )
+    .into_model(&Runtime::default())
+    .unwrap();
     let (knowing, line) = (model(&text, 2), "w3 w4 w2 w11");
     assert!(ignorant.score(line).log10_prob > knowing.score(line).log10_prob);
 

@@ -2,10 +2,11 @@
 
 use crate::Result;
 use crate::lm::assemble::{Weights, linear};
+use crate::lm::description::Rule;
 use crate::lm::score::{BREAK, Batch};
 use crate::lm::shard::{Level, Shard, Shards};
 use crate::lm::train::NEVER;
-use crate::lm::{Model, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
 
 /// ARPA has no room for a probability of 0.
 pub(super) fn log10_prob(prob: f64) -> f32 {
@@ -38,6 +39,38 @@ impl<'a> Part<'a> {
         let description = model.description();
         let is_gapless = description.gaps.iter().all(|&gaps| gaps == 0);
         Self { model, weight, unknown_share, mixed_ids, own_ids, is_gapless }
+    }
+
+    /// What the unigram probabilities of its words, and of those that it lacks, are multiplied by.
+    ///
+    /// A model that was trained with `<unk>` lists it after most contexts, so its unigram is seldom
+    /// used, and under Kneser-Ney is a tenth of its frequency. In the mixture those n-grams serve
+    /// none of the words that the model lacks. They back off, and so compete with its other words
+    /// for what a context leaves over: this gives them their part of that, on average.
+    pub(super) fn unigram_scales(&self) -> (f64, f64) {
+        let (model, (unknown, backoff)) = (self.model, self.model.unigram(UNKNOWN_ID));
+        let lacks_words = self.mixed_ids.len() < self.own_ids.len();
+        if !lacks_words || backoff == 0.0 || model.description().rule != Rule::BackOff {
+            return (1.0, 1.0);
+        }
+        let (unknown, words) = (linear(unknown), 0..self.mixed_ids.len() as u32);
+        let mut batch = Batch::default();
+        let queries = Vec::from_iter(words.clone().flat_map(|word| [BREAK, word, UNKNOWN_ID]));
+        batch.look_up(model.view(), &queries);
+        let (mut for_unknown, mut for_known) = (0.0, 0.0);
+        for (word, probs) in words.zip(batch.probs.chunks_exact(3)) {
+            if word != START_ID && word != END_ID {
+                let (prob, backoff) = model.unigram(word);
+                for_unknown += linear(prob) * linear(probs[2]);
+                for_known += linear(prob) * linear(backoff) * (1.0 - unknown);
+            }
+        }
+        let share = for_unknown / (for_unknown + for_known);
+        if 0.0 < unknown && unknown < share && share < 1.0 {
+            ((1.0 - share) / (1.0 - unknown), share / unknown)
+        } else {
+            (1.0, 1.0)
+        }
     }
 
     /// What it adds to the probability of one of its words.

@@ -7,13 +7,12 @@ use merge::{Part, Worker, log10_prob};
 pub use tune::MixWeights;
 
 use super::assemble::{Assembly, Backoffs, Grouped};
-use super::description::Rule;
 use super::joint::{Joint, require_same};
 use super::length::Lengths;
 use super::sentences::MARKERS;
 use super::shard::{NO_CONTEXT, Shards};
 use super::train::NEVER;
-use super::{END_ID, MAX_ORDER, Model, Ngrams, START_ID, State, UNKNOWN_ID};
+use super::{END_ID, Model, Ngrams, START_ID, UNKNOWN_ID};
 use crate::text::VocabularyBuilder;
 use crate::{Error, Result, Runtime, Unit};
 
@@ -42,25 +41,11 @@ impl Mixture {
         Ok(Self { joint: Joint::of(&models)?, models })
     }
 
-    /// A warning for each model that the result can follow closely only on the n-grams that it
-    /// lists: one that does not back off, or predicts `<unk>` in context and lacks some joint words.
-    pub fn notes(&self) -> Vec<String> {
-        let is_approximated = |model: &&Model| {
-            let mut after_unknown = State::<{ MAX_ORDER - 1 }>::default();
-            model.advance(&mut after_unknown, UNKNOWN_ID);
-            let uses_unknown = after_unknown.backoffs().iter().any(|&weight| weight != 0.0);
-            model.description().rule == Rule::Flat
-                || (uses_unknown && model.vocabulary().len() < self.joint.words.len())
-        };
-        let note = |model: &Model| {
-            let name = model.name().display();
-            format!("the mixture follows {name} closely only on the n-grams that it lists")
-        };
-        self.models.iter().filter(is_approximated).map(note).collect()
-    }
-
     /// One model that lists every n-gram of the others, with exactly its weighted probability. Its
     /// back-off weights make each context sum to 1. The weights must sum to 1.
+    ///
+    /// The words that a model lacks have no n-grams of its own, and are reached by backing off. So
+    /// among the unigrams they get the share that its contexts leave for them.
     pub fn mix(&self, weights: &[f64], runtime: &Runtime) -> Result<Ngrams> {
         let sum: f64 = weights.iter().sum();
         if weights.len() != self.models.len() {
@@ -80,12 +65,7 @@ impl Mixture {
         let order = self.models.iter().map(Model::order).max().unwrap_or(1);
         let most_ngrams = self.models.iter().flat_map(|model| &model.description().ngrams).sum();
         let unigram_weights = unigrams.iter().map(|&prob| [prob, NO_CONTEXT]).collect();
-        let assembly = Assembly::new(
-            (vocabulary, unigram_weights),
-            order,
-            most_ngrams,
-            runtime,
-        );
+        let assembly = Assembly::new((vocabulary, unigram_weights), order, most_ngrams, runtime);
 
         let shards = |(index, model): (usize, &Model)| {
             (0..model.plan().shard_count()).map(move |shard| (index, shard))
@@ -137,11 +117,14 @@ impl Mixture {
                 Part::new(model, weight, libm::exp10(share), ids.clone(), words.len())
             })
             .collect();
+        let scales = Vec::from_iter(parts.iter().map(Part::unigram_scales));
         let prob = |word: usize| {
-            let weighted = |part: &Part| {
-                part.weighted(part.own_ids[word], part.model.unigram(part.own_ids[word]).0)
+            let weighted = |(part, &(known, unknown)): (&Part, &(f64, f64))| {
+                let own = part.own_ids[word];
+                let scale = if own == UNKNOWN_ID { unknown } else { known };
+                scale * part.weighted(own, part.model.unigram(own).0)
             };
-            log10_prob(parts.iter().map(weighted).sum())
+            log10_prob(parts.iter().zip(&scales).map(weighted).sum())
         };
         let mut probs: Vec<_> = (0..words.len()).map(prob).collect();
         probs[START_ID as usize] = NEVER;
