@@ -9,8 +9,6 @@ def parse(path):
     lines = path.read_bytes().split(b"\n")
     rows = (line.split(b"\t") for line in lines if b"\t" in line)
     weights = {row[1]: [float(number) for number in row[:1] + row[2:]] for row in rows}
-    # <s> is never predicted: lmplz writes 0 for it.
-    del weights[b"<s>"][0]
     return [line for line in lines if b"\t" not in line], weights
 
 
@@ -20,6 +18,8 @@ def parse(path):
         "<text",
         "--text text.gz --prune 0 1 2 --vocab_estimate 1000 --block_count 2 ''",
         "--prune 1 <text",
+        "--prune=0 1 --discount_fallback=0.4 0.9 1.4 <text",
+        "--discount_fallback=0.4 0.9 1.4 <tiny",
         "--interpolate_unigrams 0 <text",
         "--vocab_pad 100000 <text",
         "--limit_vocab_file words --prune 0 0 1 <text",

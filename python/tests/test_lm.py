@@ -36,6 +36,7 @@ def same_files(*names):
         ({"smoothing": "mle", "min_context_count": 4}, "--smoothing mle --min-context-count 4"),
         ({"tokens": "chars", "lowercase": True}, "--tokens chars --lowercase"),
         ({"prune": [0, 1], "vocabulary_size": 50}, "--prune 0,1 --vocabulary-size 50"),
+        ({"vocabulary_size": 50, "count_unknown": True}, "--vocabulary-size 50 --count-unknown"),
         ({"vocabulary": Path("test.txt")}, "--vocabulary test.txt"),
         ({"length": "direct"}, "--length direct"),
         ({"threads": 1, "memory": "64M", "temp_dir": "."}, ""),
@@ -207,9 +208,13 @@ def test_mixing_pruning_and_classifying_are_the_commands(lm, held_out, command):
     assert tg.Classifier({"a": lm, "b": lm}).classify("w1é w2é") == ("a", 0.5)
 
 
-def test_a_mixture_warns_of_a_model_that_it_cannot_follow(lm, train):
-    with pytest.warns(UserWarning, match="closely only"):
-        LanguageModel.mix([lm, LanguageModel.train(train[:50], 2, smoothing="mle")], [0.5, 0.5])
+def test_a_vocabulary_may_be_a_table_and_must_fit():
+    Path("words.csv").write_text("word,count\nferry,3\nthe,9\n")
+    lm = LanguageModel.train(["the ferry", "the boat"], 2, vocabulary=Path("words.csv"))
+    assert [word in lm for word in ["ferry", "boat", "word", "3"]] == [True, False, False, False]
+    assert lm.score("the ferry") > lm.score("the fery") + 2
+    with pytest.raises(ValueError, match="differ in case"):
+        LanguageModel.train(["the ferry"], 2, vocabulary=["THE", "FERRY"])
 
 
 def test_a_dev_text_is_cut_as_the_models_cut_it():

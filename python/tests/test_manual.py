@@ -55,7 +55,7 @@ def users_files(tmp_path_factory):
     contents = {
         "corpus.txt domain.txt english.txt good/a.txt notes/wings.txt": train,
         "held-out.txt lines.txt notes.txt notes/heat.txt new-notes/more.txt": test,
-        "cmudict.dict": "ferry F EH R IY\nthe DH AH\nthe(2) DH IY\n",
+        "cmudict.dict": "ferry F EH R IY\nkeeper K IY P ER\nthe DH AH\nthe(2) DH IY\n",
         "german.txt": "das boot liegt im hafen\n",
         "posts.jsonl topics.jsonl crawl.jsonl.gz crawl/part-0.jsonl.gz": records,
         "crawl/part-1.jsonl.gz": records,

@@ -72,6 +72,11 @@ def test_killing_workers_changes_nothing(tr, shards, expected, workers):
     [
         ("m.arpa.gz", "--prune 0,1 --smoothing katz", {"prune": [0, 1], "smoothing": "katz"}),
         ("m.tgm", "--compact --tokens chars", {"compact": True, "tokens": "chars", "threads": 2}),
+        (
+            "m.tgm",
+            "--vocabulary-size 9 --count-unknown",
+            {"vocabulary_size": 9, "count_unknown": True},
+        ),
         ("m", "--to arpa --vocabulary test.txt", {"to": "arpa", "vocabulary": "test.txt"}),
     ],
 )

@@ -14,10 +14,10 @@ use crate::report::{Report, percent};
 
 #[derive(Args)]
 pub struct CorpusArgs {
-    /// Take the words from this list, and count any other as <unk>
+    /// Take the words from this list, or from the first column of a dictionary or table
     #[arg(long, value_name = "FILE")]
     vocabulary: Option<PathBuf>,
-    /// Keep the N most frequent words, and count any other as <unk>
+    /// Keep the N most frequent words
     #[arg(long, value_name = "N")]
     vocabulary_size: Option<usize>,
     /// The inputs are count files, as `lm count` writes them. Their counts are added
@@ -71,6 +71,9 @@ pub struct EstimationArgs {
     /// Leave out n-grams seen this often or less: a count for each order, the last for the rest
     #[arg(long, value_delimiter = ',', value_name = "0,1,1")]
     prune: Vec<u64>,
+    /// Count words outside a limited vocabulary as <unk>, instead of leaving their n-grams out
+    #[arg(long)]
+    count_unknown: bool,
 }
 
 impl EstimationArgs {
@@ -88,6 +91,7 @@ impl EstimationArgs {
             dev: self.dev.as_ref().map(|path| input.open_second(path)).transpose()?,
             length: self.length,
             prune: self.prune.clone(),
+            count_unknown: self.count_unknown,
             ..options
         })
     }

@@ -206,5 +206,30 @@ fn lmplz_takes_bytes_and_blank_lines() {
     assert!(log.contains("Unigram tokens 2 types 5"), "{log}");
     let arpa = String::from_utf8_lossy(&folder.read("m.arpa")).into_owned();
     assert!(arpa.contains("\t<s> </s>\n") && arpa.contains("\tcaf\u{fffd} b\n"), "{arpa}");
+    assert!(arpa.contains("\n0\t<s>\t"), "{arpa}");
     folder.fails("lmplz -o 2 --text raw --renumber", 2, &["--renumber"]);
+}
+
+#[test]
+fn a_list_of_lmplzs_may_start_with_an_equals_sign() {
+    let folder = Folder::new();
+    folder.write("raw", "a b\na b c\n");
+    let arpa = |flags: &str| folder.run(&format!("lmplz -o 2 {flags} --text raw"), 0).0;
+    let spaced = arpa("--prune 0 1 --discount_fallback 0.4 0.9 1.4");
+    assert_eq!(arpa("--prune=0 1 --discount_fallback=0.4 0.9 1.4"), spaced);
+    assert_ne!(arpa("--prune=0 --discount_fallback=0.4 0.9 1.4"), spaced);
+    assert_ne!(arpa("--prune=0 1 --discount_fallback=0.4"), spaced);
+    folder.fails("lmplz --prune=0 -o 2 1 --text raw", 2, &["1 follows no flag"]);
+}
+
+#[test]
+fn estimators_are_ranked_without_unknown_words() {
+    let folder = Folder::new();
+    folder.write("train", "a a a b b c d e\n");
+    folder.write("test", "a b x y z v w u t\n");
+    let rows = folder.json("lm compare train --test test --order 1 --smoothing mle,katz");
+    assert!(rows[0]["perplexity"].is_null() && rows[1]["perplexity"].is_number());
+    assert_eq!([&rows[0]["rank"], &rows[1]["rank"]], [1, 2]);
+    let bits = -(3.0f64 / 9.0 * 2.0 / 9.0 * 1.0 / 9.0).log2() / 3.0;
+    assert!((rows[0]["cross_entropy_bits_without_oov"].as_f64().unwrap() - bits).abs() < 1e-6);
 }

@@ -4,26 +4,38 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use tallygram::input::Input;
+use tallygram::input::{Format, Input, InputOptions};
 use tallygram::lm::{Estimator, Ngrams, TrainOptions, write_counts};
 use tallygram::store::Output;
 
 use super::LanguageModel;
 use super::report::{self, Dict};
 use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain};
+use crate::error::OrRaise;
 use crate::job::Job;
 
 /// From the options that say how text is counted.
 pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<TrainOptions> {
     let settings = TrainOptions {
         tokenizer: options.tokenizer()?(&Default::default()),
-        vocabulary: options.take("vocabulary", |words| job.second_input(words))?,
+        vocabulary: options.take("vocabulary", |words| word_list(job, words))?,
         vocabulary_size: options.take("vocabulary_size", natural)?,
         from_counts: options.flag("counts")?.unwrap_or_default(),
         ..TrainOptions::default()
     };
     job.cut_by(&settings.tokenizer);
     Ok(settings)
+}
+
+/// A table of words has no column of text, so it is read line by line, as the command reads it.
+fn word_list<'py>(job: &mut Job<'py>, words: &Object<'py>) -> PyResult<Input> {
+    match words.extract::<PathBuf>() {
+        Ok(path) if matches!(Format::of_path(&path), Format::Csv | Format::Tsv) => {
+            let options = InputOptions { format: Some(Format::Text), ..InputOptions::default() };
+            Input::files([path], options).or_raise()
+        }
+        _ => job.second_input(words),
+    }
 }
 
 /// The same with those that say how counts become probabilities, but for the smoothing and α.
@@ -40,6 +52,7 @@ pub fn estimating<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<
         dev: options.take("dev", |texts| job.second_input(texts))?,
         length: options.take("length", named)?.unwrap_or_default(),
         prune: options.take("prune", |counts| one_or_more(counts, natural))?.unwrap_or_default(),
+        count_unknown: options.flag("count_unknown")?.unwrap_or_default(),
         ..counting(job, options)?
     })
 }

@@ -43,8 +43,6 @@ pub enum ModelProblem {
     ArpaCount { order: usize, announced: u64, found: u64 },
     #[error("the word {0:?} is not among the 1-grams. Add it there")]
     ArpaUnknownWord(String),
-    #[error("{0:?} is listed twice with different values. Remove one")]
-    ArpaDuplicate(String),
     #[error("this model has no exact ARPA form: {0}. Save it as .tgm")]
     NoArpaForm(&'static str),
     #[error("stupid-backoff gives scores, not probabilities. Use `lm score`, or another smoothing")]
@@ -67,6 +65,17 @@ pub enum ModelProblem {
     ShardTooLarge(usize),
     #[error("{word:?} is not a token under {tokenizer}. Give the options that `lm count` had")]
     NotAToken { word: String, tokenizer: String },
+    #[error(
+        "the vocabulary has only {percent:.1}% of its words, because they differ in case: it has \
+         {seen:?} where the vocabulary has {listed:?}. Give --lowercase, or change the case of one"
+    )]
+    VocabularyCase { percent: f64, seen: String, listed: String },
+    #[error(
+        "the vocabulary has only {percent:.1}% of its words, and is mostly of words that it never \
+         uses. It has {seen:?} where the vocabulary has {listed:?}. Give a list in its language \
+         and spelling, or --tokens that cut it into the list's words"
+    )]
+    VocabularyMisfit { percent: f64, seen: Vec<String>, listed: Vec<String> },
     #[error("one distinct sentence is too little to tune on. Give a second text with --dev")]
     TooLittleToTune,
     #[error("cannot be set beside {first}: {difference}")]

@@ -13,3 +13,4 @@ mod scoring;
 mod spread;
 mod support;
 mod training;
+mod vocabulary;

@@ -112,8 +112,10 @@ fn every_option_gives_the_same_bytes() {
             estimator,
             tokenizer: Tokenizer { tokens, lowercase: rng.random(), ..Tokenizer::default() },
             prune: Vec::from_iter(rng.random_bool(0.3).then_some(1)),
-            vocabulary: rng.random_bool(0.2).then(|| Input::text("w1 w2 w3\nw9 unseen")),
+            vocabulary: (rng.random_bool(0.2) && text.len() > 1000)
+                .then(|| Input::text("w1 w2 w3\nw9 unseen")),
             vocabulary_size: rng.random_bool(0.2).then_some(30),
+            count_unknown: seed % 2 == 0,
             length: if rng.random_bool(0.3) { Length::Direct } else { Length::EndMarker },
             ..of_order(*[1, 2, 3, 4, 9].choose(rng).unwrap())
         };

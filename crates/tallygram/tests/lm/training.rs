@@ -104,25 +104,6 @@ fn markers_and_white_space_change_nothing() {
 }
 
 #[test]
-fn words_outside_a_vocabulary_are_counted_as_unknown() {
-    let text = "a b a c\nd a b e\nb c";
-    let limited = train(text, &TrainOptions { vocabulary_size: Some(2), ..of_order(3) });
-    assert_eq!(
-        arpa_of(&limited),
-        arpa_of(&train("a b a <unk>\n<unk> a b <unk>\nb <unk>", &of_order(3)))
-    );
-
-    let fixed = train(
-        text,
-        &TrainOptions { vocabulary: Some(Input::text("c\nunseen\na\n<s>")), ..of_order(3) },
-    );
-    let model = fixed.into_model(&Runtime::default()).unwrap();
-    let words: Vec<_> = model.vocabulary().words().map(String::from_utf8_lossy).collect();
-    assert_eq!(words, ["<unk>", "<s>", "</s>", "a", "c", "unseen"]);
-    assert_sums_to_one(&model, "a unseen c b\nunseen");
-}
-
-#[test]
 fn bad_settings_and_empty_text_are_errors() {
     let error = |text, options| {
         Ngrams::train(&Input::text(text), &options, &Runtime::default()).err().unwrap()

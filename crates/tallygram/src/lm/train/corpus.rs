@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex};
 use super::count_file::CountLines;
 use super::ids::{COLUMN_IDS, CorpusIds, Segment};
 use super::ranking::{self, WordCounts};
-use super::{TrainOptions, TrainSummary};
+use super::{TrainOptions, TrainSummary, word_list};
 use crate::input::{Block, Input, Reader, Request, Skipped};
+use crate::lm::arpa::CAPITAL_UNKNOWN;
 use crate::lm::budget::Budget;
 use crate::lm::sentences::{Dialect, MARKERS, Sentences};
 use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
@@ -33,7 +34,7 @@ pub(super) struct Corpus {
 
 /// The words that the options name.
 pub(super) struct WordLists {
-    /// Any other is counted as `<unk>`.
+    /// Any other becomes `<unk>`.
     pub(super) listed: Option<VocabularyBuilder>,
     /// Any other is pruned.
     pub(super) allowed: Option<VocabularyBuilder>,
@@ -74,14 +75,15 @@ pub(super) fn read(
 impl WordLists {
     pub(super) fn read(options: &TrainOptions, budget: &Budget, runtime: &Runtime) -> Result<Self> {
         let as_list = TrainOptions { from_counts: false, ..options.clone() };
-        let read_list = |list| {
-            let seen = read_words(list, "Reading the vocabulary", &as_list, budget, runtime)?;
+        let read_list = |list: &Input, words: &Input| {
+            let seen = read_words(words, "Reading the vocabulary", &as_list, budget, runtime)?;
             seen.check_has_sentences(list, &as_list).map(|()| seen.words.words)
         };
+        let read_listed = |list| read_list(list, &word_list::words_of(list, runtime)?);
         let allowed = options.lmplz.as_ref().and_then(|lmplz| lmplz.allowed_words.as_ref());
         Ok(Self {
-            listed: options.vocabulary.as_ref().map(read_list).transpose()?,
-            allowed: allowed.map(read_list).transpose()?,
+            listed: options.vocabulary.as_ref().map(read_listed).transpose()?,
+            allowed: allowed.map(|list| read_list(list, list)).transpose()?,
         })
     }
 }
@@ -98,7 +100,16 @@ pub(super) fn settle(
     let Seen { words: mut seen, segments, ids, stray_markers, skipped, .. } = seen;
     let in_text = |problem| text.error(problem);
     let mut chosen = ranking::candidates(&mut seen, listed).map_err(in_text)?;
+    if options.lmplz.is_none() {
+        // Readers of ARPA take the two spellings for one word, so a model must not have both.
+        let capital = seen.words.view().id(CAPITAL_UNKNOWN);
+        chosen.retain(|&id| Some(id) != capital);
+    }
     ranking::rank(&mut chosen[MARKERS.len()..], &seen, runtime)?;
+    if options.vocabulary.is_some() {
+        word_list::check_fit(&chosen[MARKERS.len()..], &seen)
+            .map_err(|problem| text.error(problem))?;
+    }
     chosen.truncate(
         options.vocabulary_size.map_or(usize::MAX, |size| size.saturating_add(MARKERS.len())),
     );

@@ -7,11 +7,12 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use super::TrainOptions;
 use super::counts::{CountLevel, ShardCounts, Totals};
 use super::sort::Sorter;
 use super::windows::Layout;
 use crate::lm::row::{Packing, Row};
-use crate::lm::{END_ID, Length, ModelProblem, START_ID};
+use crate::lm::{END_ID, Length, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime, Unit};
 
@@ -37,6 +38,9 @@ struct Worker<R> {
     occurrences: Vec<u64>,
     entries: Vec<Entry>,
     shorter: Vec<Entry>,
+    /// For each sorted window, how many of its newest words come after any `<unk>`. Empty if
+    /// `<unk>` is counted.
+    known_words: Vec<u8>,
     /// For each entry, its suffix among `shorter`.
     suffixes: Vec<u32>,
     /// For each word, `stamp` plus the index of the latest shorter entry that ends in it.
@@ -53,7 +57,7 @@ pub(super) fn count<R: Row>(
     windows: Vec<Tape>,
     shards: Range<usize>,
     layout: &Layout,
-    length: Length,
+    options: &TrainOptions,
     scratch: &Scratch,
     runtime: &Runtime,
 ) -> Result<ShardCounts> {
@@ -71,7 +75,10 @@ pub(super) fn count<R: Row>(
         if worker.sorter.rows.len() > MOST_WINDOWS {
             return Err(ModelProblem::ShardTooLarge(MOST_WINDOWS).in_file("the input".as_ref()));
         }
-        worker.count_all_orders(layout.packing, is_split, length);
+        if options.skips_unknown() {
+            worker.find_unknown_words(layout.packing);
+        }
+        worker.count_all_orders(layout.packing, is_split, options.length);
 
         let Worker { levels, spare, totals, .. } = worker;
         totals.largest_shard =
@@ -97,13 +104,20 @@ pub(super) fn count<R: Row>(
 }
 
 /// The words as a level. It completes the totals of all shards, and uses their neighbours up.
-pub(super) fn unigrams(word_counts: &[u64], totals: &mut Totals, length: Length) -> CountLevel {
+pub(super) fn unigrams(
+    word_counts: &[u64],
+    totals: &mut Totals,
+    options: &TrainOptions,
+) -> CountLevel {
     let neighbours = std::mem::take(&mut totals.left_neighbours).into_iter().map(u64::from);
     let (mut raw, mut adjusted) = (word_counts.to_vec(), Vec::from_iter(neighbours));
     adjusted.resize(raw.len(), 0);
     raw[START_ID as usize] = 0;
-    if length == Length::Direct {
+    if options.length == Length::Direct {
         (raw[END_ID as usize], adjusted[END_ID as usize]) = (0, 0);
+    }
+    if options.skips_unknown() {
+        (raw[UNKNOWN_ID as usize], adjusted[UNKNOWN_ID as usize]) = (0, 0);
     }
     let opens = (0..raw.len()).map(|word| (word == 0).into()).collect();
     let level = CountLevel { raw, adjusted, opens, ..CountLevel::default() };
@@ -112,6 +126,19 @@ pub(super) fn unigrams(word_counts: &[u64], totals: &mut Totals, length: Length)
 }
 
 impl<R: Row> Worker<R> {
+    /// Fills `known_words`.
+    fn find_unknown_words(&mut self, packing: Packing) {
+        self.known_words.clear();
+        self.known_words.extend(self.sorter.rows.iter().map(|&row| {
+            let is_unknown = |position| packing.word(row, position) == UNKNOWN_ID;
+            // The token lies last in its window, and the words before it from the newest back.
+            let in_context = (1..packing.words).fold(packing.words, |known, position| {
+                select_unpredictable(is_unknown(position), packing.words - position, known)
+            });
+            select_unpredictable(is_unknown(0), 0, in_context as u8)
+        }));
+    }
+
     /// Fills `levels`.
     fn count_all_orders(&mut self, packing: Packing, is_split: bool, length: Length) {
         self.levels.resize_with(packing.words - 1, CountLevel::default);
@@ -216,7 +243,9 @@ impl<R: Row> Worker<R> {
                 entry.occurrences,
                 entry.extensions.into(),
             );
-            let counts = u64::from(entry.last_word != unpredicted);
+            let known_words = self.known_words.get(entry.row as usize);
+            let is_known = known_words.is_none_or(|&known| usize::from(known) >= order);
+            let counts = u64::from((entry.last_word != unpredicted) & is_known);
             level.words[real] = oldest;
             level.parents[real] = suffix;
             level.opens[real] = (entry.shared < order as u32 - 1).into();

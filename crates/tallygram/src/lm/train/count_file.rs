@@ -12,8 +12,8 @@ use crate::{Error, Result, Runtime, Unit};
 
 /// Writes the count of every n-gram of a text up to the order, and finishes the output.
 ///
-/// Of the options, the order, the tokeniser and the vocabulary apply. The summary comes with the
-/// number of n-grams at each order.
+/// Of the options, the order, the tokeniser and the vocabulary apply, and words outside that are
+/// written as `<unk>`. The summary comes with the number of n-grams at each order.
 pub fn write_counts(
     text: &Input,
     options: &TrainOptions,
@@ -27,6 +27,7 @@ pub fn write_counts(
         tokenizer,
         vocabulary,
         vocabulary_size,
+        count_unknown: true,
         from_counts,
         ..TrainOptions::default()
     };

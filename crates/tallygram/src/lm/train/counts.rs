@@ -18,7 +18,7 @@ pub(super) struct CountLevel {
     pub(super) parents: Vec<u32>,
     /// 1 for the first n-gram of each context, else 0.
     pub(super) opens: Vec<u32>,
-    /// How often each occurs. One that ends in a `</s>` that is not predicted has 0.
+    /// How often each occurs. One with a `</s>` or an `<unk>` that is not counted has 0.
     pub(super) raw: Vec<u64>,
     /// How many distinct words are seen before each, or its raw count if none can be.
     pub(super) adjusted: Vec<u64>,

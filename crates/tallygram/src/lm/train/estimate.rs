@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::TrainOptions;
 use super::backoffs::{self, Inboxes, Sender};
 use super::counts::{CountLevel, Counted, LevelReader};
 use super::formulas::Formulas;
@@ -25,7 +26,7 @@ pub(super) struct Recipe<'a> {
     pub(super) thresholds: Vec<u64>,
     /// N-grams with a later word are pruned.
     pub(super) kept_words: usize,
-    pub(super) length: Length,
+    pub(super) options: &'a TrainOptions,
 }
 
 #[derive(Default)]
@@ -145,7 +146,8 @@ impl Estimated {
             Size { kept: recipe.kept_words as u64, pruned: (words - recipe.kept_words) as u64 };
         let has_dropped = recipe.kept_words < words
             || recipe.thresholds[top - 1] > 0
-            || recipe.length == Length::Direct
+            || recipe.options.length == Length::Direct
+            || recipe.options.skips_unknown()
             || recipe.formulas.min_context_count > 1;
         Self { unigram_backoffs: vec![NO_CONTEXT; words], sizes, has_dropped, ..Self::default() }
     }
@@ -190,8 +192,9 @@ pub(super) fn unigrams(unigrams: &CountLevel, recipe: &Recipe) -> (Vec<f32>, Vec
     let is_kept = |(word, &count): (usize, &u64)| count > 0 && word < recipe.kept_words;
     weights.is_kept.extend(unigrams.raw.iter().enumerate().map(is_kept));
     recipe.formulas.levels[0].apply(&mut weights, unigrams, Shorter::Uniform, recipe.formulas);
-    weights.probs[START_ID as usize] = NEVER;
-    if recipe.length == Length::Direct {
+    // A common recipe copies the line of `<s>` in `lmplz`'s files to make one for `</s>`.
+    weights.probs[START_ID as usize] = if recipe.options.lmplz.is_some() { 0.0 } else { NEVER };
+    if recipe.options.length == Length::Direct {
         weights.probs[END_ID as usize] = NEVER;
     }
     (weights.probs, weights.linear)

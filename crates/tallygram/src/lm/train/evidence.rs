@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::TrainOptions;
 use crate::Result;
 use crate::lm::shard::{Shard, Shards, is_context};
-use crate::lm::{END_ID, Length, MAX_ORDER, Model, START_ID, State};
+use crate::lm::{END_ID, Length, MAX_ORDER, Model, START_ID, State, UNKNOWN_ID};
 
 /// A token after one of its contexts.
 #[derive(Clone, Copy, Default)]
@@ -75,13 +76,21 @@ impl Evidence {
     }
 
     /// Looks sentences of ids up in that model.
-    pub(super) fn observe(&mut self, counts: &Model, ids: &[u32], length: Length) -> Result<()> {
+    pub(super) fn observe(
+        &mut self,
+        counts: &Model,
+        ids: &[u32],
+        options: &TrainOptions,
+    ) -> Result<()> {
         let start: State<{ MAX_ORDER - 1 }> = counts.start()?;
         let (mut state, mut history) = (start, 0);
         for &word in ids {
             if word == START_ID {
                 (state, history) = (start, 1);
-            } else if word != END_ID || length == Length::EndMarker {
+            } else if word == UNKNOWN_ID && options.skips_unknown() {
+                counts.advance(&mut state, word);
+                history += 1;
+            } else if word != END_ID || options.length == Length::EndMarker {
                 for context in 0..=history.min(counts.order() - 1) {
                     let total = context
                         .checked_sub(1)

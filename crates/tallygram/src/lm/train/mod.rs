@@ -32,6 +32,7 @@ mod trainer;
 mod tune;
 mod weights;
 mod windows;
+mod word_list;
 
 pub use compare::{Candidate, Comparison};
 pub use count_file::write_counts;
@@ -53,7 +54,7 @@ pub struct TrainSummary {
     pub sentences: u64,
     /// Their words, and one `</s>` each.
     pub tokens: u64,
-    /// The tokens that were counted as `<unk>`.
+    /// The tokens that are outside the vocabulary, or are `<unk>` itself.
     pub unknown_tokens: u64,
     /// The `<s>`s and `</s>`s inside lines, which were dropped.
     pub stray_markers: u64,

@@ -17,12 +17,15 @@ pub struct TrainOptions {
     /// For each order from 1 up, the count at or below which an n-gram is left out. The counts
     /// must not fall, and the last serves for any higher orders.
     pub prune: Vec<u64>,
-    /// A text whose tokens are the model's words, seen in training or not. Any other word is
-    /// counted as `<unk>`.
+    /// The model's words, seen in training or not: the tokens of a text, or the first column of a
+    /// table such as a pronouncing dictionary. A list that does not fit the text is an error.
     pub vocabulary: Option<Input>,
-    /// How many of the most frequent words to keep, besides `<unk>`, `<s>` and `</s>`. The others
-    /// are counted as `<unk>`.
+    /// How many of the most frequent words to keep, besides `<unk>`, `<s>` and `</s>`.
     pub vocabulary_size: Option<usize>,
+    /// Whether words outside a limited vocabulary are counted as `<unk>`, which then has the
+    /// probability of them all. By default their n-grams are left out, and `<unk>` is less probable
+    /// than any word.
+    pub count_unknown: bool,
     /// How the model accounts for the length of a sentence.
     pub length: Length,
     /// The text to tune on, for an estimator that [needs one](Estimator::needs_tuning). Without it,
@@ -72,6 +75,7 @@ impl Default for TrainOptions {
             prune: Vec::new(),
             vocabulary: None,
             vocabulary_size: None,
+            count_unknown: false,
             length: Length::default(),
             dev: None,
             from_counts: false,
@@ -122,6 +126,11 @@ impl TrainOptions {
     #[doc(hidden)]
     pub fn check_arpa_form(&self) -> Result<(), Problem> {
         self.estimator.rule(self.order).check_back_off_form(self.length)
+    }
+
+    /// Whether n-grams with `<unk>` are left out.
+    pub(super) fn skips_unknown(&self) -> bool {
+        (self.vocabulary.is_some() || self.vocabulary_size.is_some()) && !self.count_unknown
     }
 
     /// The count at or below which n-grams of an order are pruned.

@@ -102,7 +102,7 @@ impl<'a> Trainer<'a> {
     }
 
     pub(super) fn count(&self, ids: CorpusIds) -> Result<Counted> {
-        let (&TrainOptions { order, length, .. }, scratch) = (self.options, &self.budget.scratch);
+        let (order, scratch) = (self.options.order, &self.budget.scratch);
         let word_counts = ids.word_counts.clone();
         let layout = windows::Layout::new(&word_counts, self.options);
         let (shards, blocks) = (layout.plan.shard_count(), layout.plan.blocks.len());
@@ -111,12 +111,12 @@ impl<'a> Trainer<'a> {
         let ShardCounts { mut bigrams, higher, mut totals } = with_row!(layout.packing.bits(), R => {
             let (windows, imbalance) = windows::scatter::<R>(ids, &layout, scratch, &runtime)?;
             self.check_balance(imbalance)?;
-            count::count::<R>(windows, 0..shards, &layout, length, scratch, &runtime)
+            count::count::<R>(windows, 0..shards, &layout, self.options, scratch, &runtime)
         })?;
         pairs::merge_shares(&mut bigrams, 0..blocks, &layout.plan, &mut totals, &runtime)?;
         Ok(Counted {
             plan: layout.plan,
-            unigrams: Arc::new(count::unigrams(&word_counts, &mut totals, length)),
+            unigrams: Arc::new(count::unigrams(&word_counts, &mut totals, self.options)),
             bigrams: bigrams.into(),
             higher: higher.into_iter().map(Arc::new).collect(),
             tallies: totals.orders,
@@ -156,15 +156,11 @@ impl<'a> Trainer<'a> {
             formulas: &formulas::counts(self.options.order),
             thresholds: vec![0; self.options.order],
             kept_words: self.lexicon.words.view().len(),
-            length: self.options.length,
+            options: self.options,
         };
         let counts = self.apply(counted, &recipe)?;
         let mut evidence = Evidence::new(&counts, self.outcomes())?;
-        evidence.observe(
-            &Ngrams::of(counts).into_model(self.runtime)?,
-            held_out,
-            self.options.length,
-        )?;
+        evidence.observe(&Ngrams::of(counts).into_model(self.runtime)?, held_out, self.options)?;
         Ok(evidence)
     }
 
@@ -183,16 +179,16 @@ impl<'a> Trainer<'a> {
     pub(super) fn formulas(&self, tuned: &Tuned, tallies: &[Tally]) -> Formulas {
         let lmplz = self.options.lmplz.as_ref();
         let outcomes = self.outcomes().max(lmplz.map_or(0, |lmplz| lmplz.vocabulary_pad));
-        formulas::of(tuned, tallies, outcomes, lmplz)
+        formulas::of(tuned, tallies, outcomes, self.options)
     }
 
-    pub(super) fn recipe<'f>(&self, formulas: &'f Formulas) -> Recipe<'f> {
+    pub(super) fn recipe<'f>(&'f self, formulas: &'f Formulas) -> Recipe<'f> {
         let orders = 1..=formulas.levels.len();
         Recipe {
             formulas,
             thresholds: orders.map(|order| self.options.prune_threshold(order)).collect(),
             kept_words: self.lexicon.kept_words,
-            length: self.options.length,
+            options: self.options,
         }
     }
 

@@ -183,7 +183,7 @@ impl Weights {
             Spare::ToUnknown | Spare::Stupid | Spare::Counts => {}
         }
         if is_unigrams {
-            self.list_unseen_words(spare, outcomes);
+            self.list_unseen_words(spare, model);
         }
 
         if spare == Spare::Counts {
@@ -215,8 +215,8 @@ impl Weights {
     }
 
     /// The unigrams list every word, so those that were not seen get what backing off would give.
-    fn list_unseen_words(&mut self, spare: Spare, outcomes: f64) {
-        let (listed, backoff) = (self.listed[0], self.linear_backoffs[0]);
+    fn list_unseen_words(&mut self, spare: Spare, model: &Formulas) {
+        let (listed, backoff, outcomes) = (self.listed[0], self.linear_backoffs[0], model.outcomes);
         let unknown_is_seen = self.is_kept[UNKNOWN_ID as usize];
         let each = match spare {
             Spare::Interpolated | Spare::BackedOff | Spare::OverUniform { .. } => {
@@ -233,5 +233,6 @@ impl Weights {
         for (prob, is_kept) in self.linear.iter_mut().zip(&mut self.is_kept) {
             *prob = if std::mem::replace(is_kept, true) { *prob } else { each };
         }
+        self.linear[UNKNOWN_ID as usize] *= model.unknown_share;
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct Katz {
 }
 
 impl Katz {
-    pub(super) fn new(by_count: ByCount, order: usize) -> Self {
+    pub(super) fn new(by_count: ByCount, order: usize, skips_unknown: bool) -> Self {
         let n = by_count.map(|ngrams| ngrams as f64);
         // The formula needs some n-gram with a count just above the discounted ones.
         let most = (1..=MOST_DISCOUNTED).rfind(|&count| n[count + 1] > 0.0).unwrap_or(0);
@@ -27,7 +27,13 @@ impl Katz {
                 1.0
             }
         });
-        Self { factors, spare: if order == 1 { Spare::ToUnknown } else { Spare::BackedOff } }
+        let spare = match order {
+            // What is saved is the chance of any new word, which is far too much for one.
+            1 if skips_unknown => Spare::Interpolated,
+            1 => Spare::ToUnknown,
+            _ => Spare::BackedOff,
+        };
+        Self { factors, spare }
     }
 
     /// A context whose counts save nothing is taken to have had one more, so no word ends at 0.

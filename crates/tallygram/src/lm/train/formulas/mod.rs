@@ -16,12 +16,16 @@ pub use kneser_ney::Discounts;
 use kneser_ney::KneserNey;
 use prior::{Prior, RawCounts};
 
-use super::Lmplz;
+use super::TrainOptions;
 use super::counts::Tally;
 use super::tune::Tuned;
 use super::weights::Weigh;
 use crate::lm::Smoothing;
 use crate::lm::description::Rule;
+
+/// What a word outside a limited vocabulary gets of the probability of one inside that was never
+/// seen. With as much, it would beat rare words, since no back-off weight is charged after it.
+const OUTSIDER: f64 = 0.01;
 
 /// The n-grams that were seen after one context.
 #[derive(Clone, Copy, Default)]
@@ -83,6 +87,8 @@ pub(super) struct Formulas {
     /// V.
     pub(super) outcomes: f64,
     pub(super) min_context_count: u64,
+    /// How much of an outcome `<unk>` is.
+    pub(super) unknown_share: f64,
     pub(super) discounts: Vec<Discounts>,
 }
 
@@ -90,21 +96,23 @@ pub(super) fn of(
     tuned: &Tuned,
     tallies: &[Tally],
     outcomes: usize,
-    lmplz: Option<&Lmplz>,
+    options: &TrainOptions,
 ) -> Formulas {
-    let (estimator, outcomes) = (&tuned.estimator, outcomes as f64);
+    let (estimator, rule) = (&tuned.estimator, tuned.estimator.rule(tuned.order));
+    // A flat model has one weight for all the words that a context does not list.
+    let unknown_share = if options.skips_unknown() && rule != Rule::Flat { OUTSIDER } else { 1.0 };
+    let outcomes = (outcomes - 1) as f64 + unknown_share;
     let pseudo_count = match estimator.smoothing {
         Smoothing::AddOne => 1.0,
         Smoothing::Map => estimator.alpha.map_or(0.0, |alpha| alpha - 1.0),
         _ => estimator.alpha.unwrap_or(0.0),
     };
-    let rule = estimator.rule(tuned.order);
     let mut discounts = Vec::new();
     let level = |(order, tally): (usize, &Tally)| -> Box<dyn Weigh> {
         let is_top = order == tuned.order;
         match estimator.smoothing {
             Smoothing::KneserNey => {
-                let formula = KneserNey::new(tally, order, is_top, lmplz);
+                let formula = KneserNey::new(tally, order, is_top, options.lmplz.as_ref());
                 discounts.push(formula.discounts);
                 Box::new(formula)
             }
@@ -112,7 +120,7 @@ pub(super) fn of(
                 Box::new(Dirichlet(estimator.strength[(order - 1) % estimator.strength.len()]))
             }
             Smoothing::WittenBell => Box::new(WittenBell),
-            Smoothing::Katz => Box::new(Katz::new(tally.raw, order)),
+            Smoothing::Katz => Box::new(Katz::new(tally.raw, order, options.skips_unknown())),
             Smoothing::HeldOut => {
                 Box::new(HeldOut { classes: tuned.classes[order - 1].clone(), outcomes })
             }
@@ -131,7 +139,8 @@ pub(super) fn of(
         }
     };
     let levels = (1..=tuned.order).zip(tallies).map(level).collect();
-    Formulas { levels, rule, outcomes, min_context_count: estimator.min_context_count, discounts }
+    let min_context_count = estimator.min_context_count;
+    Formulas { levels, rule, outcomes, min_context_count, unknown_share, discounts }
 }
 
 /// Makes a model whose probabilities are the counts, and whose weights are the contexts' totals.
@@ -142,6 +151,7 @@ pub(super) fn counts(order: usize) -> Formulas {
         rule: Rule::BackOff,
         outcomes: 1.0,
         min_context_count: 0,
+        unknown_share: 1.0,
         discounts: Vec::new(),
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn count(
     let most_windows = windows.iter().map(|tape| layout.windows_on(tape)).max().unwrap_or(0);
     let runtime = trainer.limit((most_windows * (layout.packing.words - 1)) as u64, 0);
     let ShardCounts { bigrams, higher, totals } = with_row!(layout.packing.bits(), R => {
-        count::count::<R>(windows, shards, layout, folder.options.length, scratch, &runtime)
+        count::count::<R>(windows, shards, layout, &folder.options, scratch, &runtime)
     })?;
     for (index, (block, tape)) in layout.plan.blocks.iter().zip(bigrams).enumerate() {
         out.put_tape(if block.is_split() { BIGRAM_SHARES } else { BIGRAMS }, index, &tape)?;

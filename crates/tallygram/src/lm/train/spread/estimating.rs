@@ -45,7 +45,7 @@ fn limit(settled: &Settled, totals: &Bundle) -> Result<Runtime> {
 pub(super) fn sum_totals(folder: &Folder, out: &mut BundleWriter, runtime: &Runtime) -> Result<()> {
     let settled = Settled::load(folder, runtime)?;
     let mut totals = counting::totals(folder, &settled)?;
-    let unigrams = count::unigrams(settled.word_counts()?, &mut totals, folder.options.length);
+    let unigrams = count::unigrams(settled.word_counts()?, &mut totals, &folder.options);
     let Fitted { formulas, .. } = Fitted::new(&settled, &totals.orders);
     let (probs, linear) = estimate::unigrams(&unigrams, &settled.trainer.recipe(&formulas));
     out.put(TALLIES, &totals.orders)?;
