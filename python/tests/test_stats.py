@@ -214,6 +214,14 @@ def test_the_pairs_that_were_seen_are_those_of_the_whole_table():
     assert (given.to_numpy()[rows, columns] == values).all()
 
 
+def test_all_letters_are_outcomes_and_count_files_are_read():
+    table = tg.CountTable.of_text(["i am a student", "i like this class"])
+    assert table.given_row("add-one")["i", "▁"] == pytest.approx(3 / 31)
+    assert len(tg.Counts.of_text(["ab"], tokens="letters")) == 27
+    Path("counts").write_text("</s>\t1\na\t2\nb\t1\na b\t1\n")
+    assert tg.Counts.of_text(Path("counts")).most_common() == [("a", 2), ("b", 1)]
+
+
 def test_letters_are_not_counted_where_they_are_a_small_part():
     with pytest.raises(ValueError, match="a to z"):
         tg.CountTable.of_text(["Откройте Writer"])

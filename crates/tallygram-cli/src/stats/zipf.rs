@@ -41,15 +41,15 @@ impl Zipf {
                 "exponent",
                 stats::Zipf::fit(&counts).map_or(Cell::Missing, |line| Cell::Number(line.exponent)),
             );
-        let rows =
-            (1..).zip(counts.ranking()).take(self.top.get()).map(|(rank, outcome): (u32, _)| {
-                [
-                    Cell::Count(rank.into()),
-                    Cell::Text(&counts.labels()[outcome]),
-                    Cell::Count(values[outcome]),
-                    Cell::Number(shares.probabilities()[outcome]),
-                ]
-            });
+        let seen = counts.ranking().into_iter().take_while(|&outcome| values[outcome] > 0.0);
+        let rows = (1..).zip(seen).take(self.top.get()).map(|(rank, outcome): (u32, _)| {
+            [
+                Cell::Count(rank.into()),
+                Cell::Text(&counts.labels()[outcome]),
+                Cell::Count(values[outcome]),
+                Cell::Number(shares.probabilities()[outcome]),
+            ]
+        });
         Listing::new(["rank", "outcome", "count", "probability"], rows).print_under(
             &mut summary,
             "ranks",

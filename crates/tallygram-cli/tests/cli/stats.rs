@@ -96,6 +96,40 @@ fn a_fit_reads_rows_in_every_form() {
 }
 
 #[test]
+fn letters_that_were_not_seen_are_outcomes() {
+    let folder = Folder::new();
+    folder.write("s.txt", "aaaaaaab\nbbbbbbba\naaaaaaaa\n");
+    let estimates = folder.json("stats estimate s.txt --tokens letters --smoothing add-one");
+    assert_column([&estimates[0], &estimates[26]], "add_one", &[17.0 / 51.0, 1.0 / 51.0]);
+    let fitted = |options| folder.json(&format!("stats fit s.txt {options}")).remove(0);
+    assert_eq!(fitted("--tokens letters --symmetric")["outcomes"].as_array().unwrap().len(), 27);
+    assert_eq!(
+        fitted("--tokens letters")["concentration"],
+        fitted("--tokens chars")["concentration"]
+    );
+}
+
+#[test]
+fn a_count_file_stands_for_its_text() {
+    let folder = Folder::new();
+    folder.write("s.txt", "The cat , the \"dog 7\nthe cat\n");
+    for name in ["c.gz", "c.tsv"] {
+        folder.ok(&format!("lm count s.txt --order 3 -o {name}"));
+        for command in ["zipf", "entropy --lowercase", "table --show counts"] {
+            let of_text = folder.ok(&format!("stats {command} s.txt --tokens whitespace"));
+            assert_eq!(folder.ok(&format!("stats {command} {name}")), of_text, "{command} {name}");
+        }
+    }
+    for command in ["zipf --tokens words", "table --of word-lengths"] {
+        let piped = folder.shell(&format!("$T lm count s.txt -o - | $T stats {command} -")).stdout;
+        assert_eq!(String::from_utf8(piped).unwrap(), folder.ok(&format!("stats {command} s.txt")));
+    }
+    folder.fails("stats zipf c.gz --tokens letters", 2, &["counts of words"]);
+    folder.write("reviews.txt", "Good\t5\nNot so good\t2\n");
+    assert_eq!(folder.json("stats zipf reviews.txt")[0]["tokens"], 6);
+}
+
+#[test]
 fn tables_from_text_and_from_counts() {
     let folder = Folder::new();
     folder.write("s.txt", "i am a student\ni like this class\n");

@@ -1,12 +1,11 @@
 //! One draw from a list of probabilities, and the measures of information.
 
-use std::sync::OnceLock;
-
 use super::invalid::{check_counts, check_length, check_outcome, check_probabilities};
 use super::math::Sum;
 use super::rows::fill;
 use super::sampling::Alias;
 use super::{Invalid, Seed, estimate};
+use crate::runtime::Memo;
 use crate::{Result, Runtime};
 
 /// A probability θ for each outcome. Outcomes are numbered from 0.
@@ -16,8 +15,8 @@ pub struct Categorical {
     pub(super) weights: Vec<f64>,
     pub(super) total_weight: Sum,
     probabilities: Vec<f64>,
-    logs: OnceLock<Vec<f64>>,
-    alias: OnceLock<Alias>,
+    logs: Memo<Vec<f64>>,
+    alias: Memo<Alias>,
 }
 
 impl Categorical {
@@ -50,7 +49,7 @@ impl Categorical {
     fn of_weights(weights: Vec<f64>, total_weight: Sum) -> Self {
         let total = total_weight.value();
         let probabilities: Vec<_> = weights.iter().map(|&n| estimate::mle(n, total)).collect();
-        Self { weights, total_weight, probabilities, logs: OnceLock::new(), alias: OnceLock::new() }
+        Self { weights, total_weight, probabilities, logs: Memo::new(), alias: Memo::new() }
     }
 
     /// How many outcomes there are.

@@ -1,7 +1,5 @@
 //! A distribution over probability vectors: the prior, and the posterior, of a multinomial.
 
-use std::sync::OnceLock;
-
 use super::categorical::variances;
 use super::invalid::{
     check_alpha, check_count, check_length, check_outcome, check_probabilities, is_one,
@@ -12,6 +10,7 @@ use super::math::{
 use super::rows::{fill, whole_rows};
 use super::sampling::{Gammas, Generator};
 use super::{Beta, Count, Estimator, Invalid, Seed};
+use crate::runtime::Memo;
 use crate::{Result, Runtime};
 
 /// p(θ) = Γ(A) / Π Γ(α) × Π θ^(α − 1), where A is the sum of the pseudo-counts α.
@@ -19,8 +18,8 @@ use crate::{Result, Runtime};
 pub struct Dirichlet {
     alpha: Vec<f64>,
     pub(super) total: Sum,
-    density: OnceLock<Density>,
-    gammas: OnceLock<Gammas>,
+    density: Memo<Density>,
+    gammas: Memo<Gammas>,
 }
 
 /// What the density needs beyond α. A distribution that is only sampled never works it out.
@@ -42,7 +41,7 @@ impl Dirichlet {
         }
         let checked = alpha.iter().enumerate().map(|(outcome, &value)| check_alpha(outcome, value));
         let total = checked.sum::<Result<_, _>>()?;
-        Ok(Self { alpha, total, density: OnceLock::new(), gammas: OnceLock::new() })
+        Ok(Self { alpha, total, density: Memo::new(), gammas: Memo::new() })
     }
 
     /// With the same pseudo-count for every outcome.

@@ -143,6 +143,10 @@ impl CountTable {
     /// The prior under which the rows are likeliest, and the log of that likelihood. The rows are
     /// counts, unless the table [`holds_probabilities`](Self::holds_probabilities).
     pub fn fit(&self, symmetry: Symmetry, runtime: &Runtime) -> Result<(Dirichlet, f64)> {
+        let has_unseen = self.is_of_alphabet && self.columns().values().contains(&0.0);
+        if has_unseen && symmetry == Symmetry::Asymmetric {
+            return self.fit_seen(runtime);
+        }
         let (rows, labels) = (self.rows().labels(), self.columns().labels());
         let mut logs = vec![0.0; rows.len()];
         let mut fit = || {
@@ -157,6 +161,18 @@ impl CountTable {
         };
         let prior = fit().map_err(name_outcomes(labels)).map_err(name_rows(rows))?;
         Ok((prior, logs.iter().sum()))
+    }
+
+    /// The best α of a column without counts is 0, so it gets the least that there can be.
+    fn fit_seen(&self, runtime: &Runtime) -> Result<(Dirichlet, f64)> {
+        let (rows, labels) = (self.rows().labels(), self.columns().labels());
+        let seen =
+            Self::new(self.cells().map(|(row, column, n)| (&rows[row], &labels[column], n)))?;
+        let (prior, log_likelihood) = seen.fit(Symmetry::Asymmetric, runtime)?;
+        let alpha = |label| {
+            seen.columns().labels().position(label).map_or(super::MIN_ALPHA, |at| prior.alpha()[at])
+        };
+        Ok((Dirichlet::new(Vec::from_iter(labels.iter().map(alpha)))?, log_likelihood))
     }
 }
 

@@ -115,11 +115,12 @@ impl Labels {
     }
 
     fn find(&self, label: &str) -> Option<usize> {
-        let positions = self.positions.get_or_init(|| {
+        // It is made outside the lock, which a fork could leave held.
+        let positions = self.positions.get().unwrap_or_else(|| {
             let mut positions = HashTable::with_capacity(self.len());
             let hash = |&at: &usize| self.hasher.hash_one(&self[at]);
             (0..self.len()).for_each(|at| _ = positions.insert_unique(hash(&at), at, hash));
-            positions
+            self.positions.get_or_init(|| positions)
         });
         positions.find(self.hasher.hash_one(label), |&at| self[at] == *label).copied()
     }

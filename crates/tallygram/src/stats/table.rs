@@ -31,6 +31,8 @@ pub struct CountTable {
     starts: Vec<usize>,
     indices: Vec<u32>,
     counts: Vec<f64>,
+    /// Whether its columns are all the letters, so that one without counts is no mistake.
+    pub(super) is_of_alphabet: bool,
 }
 
 /// A row, a column and a count.
@@ -76,7 +78,7 @@ impl CountTable {
             starts[row + 1] += 1;
         }
         (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
-        Self { total: rows.total(), rows, columns, starts, indices, counts }
+        Self { total: rows.total(), rows, columns, starts, indices, counts, is_of_alphabet: false }
     }
 
     /// The rows' labels and totals.

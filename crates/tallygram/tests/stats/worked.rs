@@ -112,13 +112,17 @@ fn which_letter_follows() -> Result<()> {
         next.probability(row, column).unwrap()
     });
     assert_eq!(found, [1.0, 0.5, 1.0 / 3.0]);
+    let (i, space) = pair(&table, "i", "▁");
+    let smoothed = Conditional::new(&table, Estimator::AddOne, 1.0, None)?;
+    assert_eq!(smoothed.probability(i, space), Some(3.0 / 31.0));
     Ok(())
 }
 
 #[test]
 fn how_long_a_word_is_given_a_letter() -> Result<()> {
     let table = student_table(TextTable::WordLengths, Tokens::Letters)?;
-    assert_eq!(table, student_table(TextTable::WordLengths, Tokens::Words)?);
+    assert_eq!(table.columns().labels().len(), 26);
+    assert_eq!(table.rows(), student_table(TextTable::WordLengths, Tokens::Words)?.rows());
     assert_eq!(Vec::from_iter(table.rows().labels().iter()), ["1", "2", "4", "5", "7"]);
     let letter = Conditional::new(&table, Estimator::Mle, 1.0, None)?;
     let (two, a) = pair(&table, "2", "a");

@@ -1,17 +1,16 @@
 //! The gamma function's relatives, and what is left of them without their leading terms.
 
 use std::f64::consts::TAU;
-use std::sync::LazyLock;
 
 use super::saddle::ATANH_SERIES;
+use crate::runtime::Memo;
 
 /// From here on, five terms of an asymptotic series give full precision.
 pub(super) const ASYMPTOTIC: f64 = 20.0;
 
 /// The factorials below this are looked up.
 pub(crate) const TABULATED: usize = 2048;
-static LN_FACTORIALS: LazyLock<[f64; TABULATED]> =
-    LazyLock::new(|| std::array::from_fn(|n| ln_gamma(n as f64 + 1.0)));
+static LN_FACTORIALS: Memo<[f64; TABULATED]> = Memo::new();
 
 #[inline]
 pub(crate) fn ln_gamma(x: f64) -> f64 {
@@ -49,7 +48,8 @@ pub(crate) fn small_whole(x: f64, limit: usize) -> Option<usize> {
 /// ln Γ(x + 1).
 #[inline]
 pub(crate) fn ln_factorial(x: f64) -> f64 {
-    small_whole(x, TABULATED).map_or_else(|| ln_gamma(x + 1.0), |n| LN_FACTORIALS[n])
+    let table = || LN_FACTORIALS.get_or_init(|| std::array::from_fn(|n| ln_gamma(n as f64 + 1.0)));
+    small_whole(x, TABULATED).map_or_else(|| ln_gamma(x + 1.0), |n| table()[n])
 }
 
 /// ln Γ(n + α) − ln n!, in which nothing cancels however large n is.

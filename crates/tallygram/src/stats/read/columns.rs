@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::{TextTable, ngrams};
 use crate::input::{Input, InputOptions, Sheet, SheetRow, Skipped};
 use crate::stats::{CountTable, Counts, MAX_VALUE};
+use crate::text::Tokenizer;
 use crate::{Error, Problem, Result, Runtime};
 
 /// What a column of counts is called, from the surest name down.
@@ -28,6 +30,9 @@ impl Counts {
     /// `columns` may name the labels' column and then the counts'. With the first alone, each row
     /// counts once.
     pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
+        if let Some(lines) = ngrams::misnamed(input, runtime).filter(|_| columns.is_empty()) {
+            return Self::of_text(&lines, &Tokenizer::default(), runtime);
+        }
         let mut counts = Self::default();
         let skipped = read(input, columns, runtime, |[label], count| counts.add(label, count))?;
         Ok((counts, skipped))
@@ -41,6 +46,9 @@ impl CountTable {
     /// `columns` may name the two columns of labels and then the counts'. Without that one, each
     /// row counts once. A lone name is that of the rows' labels in a grid.
     pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
+        if let Some(lines) = ngrams::misnamed(input, runtime).filter(|_| columns.is_empty()) {
+            return Self::of_text(TextTable::Transitions, &lines, &Tokenizer::default(), runtime);
+        }
         let mut cells = Vec::new();
         let skipped = read(input, columns, runtime, |[row, column], count| {
             cells.push((row.to_owned(), column.to_owned(), count));

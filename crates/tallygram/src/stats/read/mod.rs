@@ -1,6 +1,7 @@
 //! Counts from files: counted from text, or read from tables that hold them.
 
 mod columns;
+mod ngrams;
 mod scan;
 mod text;
 

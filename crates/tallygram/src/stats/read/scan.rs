@@ -6,6 +6,8 @@ use std::collections::binary_heap::PeekMut;
 
 use prefetch_index::prefetch_index;
 
+use super::ngrams;
+use super::text::{TextTable, alphabet};
 use crate::input::{Block, Input, Reader, Skipped};
 use crate::stats::Labels;
 use crate::text::{
@@ -48,16 +50,42 @@ struct Worker<T> {
     skipped: Skipped,
 }
 
+/// An input whose first block has been read, to see what it holds.
+pub(super) struct Opened<'a> {
+    pub(super) input: &'a Input,
+    pub(super) reader: Reader<'a>,
+    pub(super) first: Option<Block>,
+}
+
+impl<'a> Opened<'a> {
+    pub(super) fn new(input: &'a Input, runtime: &'a Runtime) -> Result<Self> {
+        let (mut reader, mut block) = (Reader::new(input, runtime, "Counting"), Block::default());
+        let mut first = reader.read(&mut block)?.map(|()| block);
+        first.as_mut().map(|block| block.decode(&reader.request())).transpose()?;
+        Ok(Self { input, reader, first })
+    }
+
+    pub(super) fn start(&self) -> &str {
+        self.first.as_ref().map_or("", Block::text)
+    }
+
+    pub(super) fn holds_ngrams(&self) -> bool {
+        self.first.as_ref().is_some_and(Block::is_text) && ngrams::are_in(self.start())
+    }
+}
+
 /// Shows `visit` every sentence as ids, with a number that sorts sentences as the text does.
 pub(super) fn scan<T: Default + Send>(
-    input: &Input,
+    Opened { input, mut reader, mut first }: Opened,
     tokenizer: &Tokenizer,
     runtime: &Runtime,
     visit: impl Fn(&mut T, u64, &[u32]) + Sync,
 ) -> Result<Scanned<T>> {
-    let mut reader = Reader::new(input, runtime, "Counting");
     let (request, mut blocks) = (reader.request(), 0u64..);
-    let next = |worker: &mut Worker<T>| Ok(reader.read(&mut worker.block)?.and(blocks.next()));
+    let next = |worker: &mut Worker<T>| {
+        let first = first.take().map(|block| worker.block = block);
+        Ok(if first.is_some() { first } else { reader.read(&mut worker.block)? }.and(blocks.next()))
+    };
     let work = |worker: &mut Worker<T>, block: u64, (): &mut ()| {
         let Worker { split, ids, sentence, vocabulary, .. } = worker;
         let decoded = worker.block.decode(&request)?;
@@ -67,7 +95,7 @@ pub(super) fn scan<T: Default + Send>(
         }
         let mut rest = tokenizer.spaced_records(decoded, &mut worker.spaced).as_bytes();
         let too_many = |problem| input.error(problem);
-        for token in RESERVED {
+        for token in RESERVED.into_iter().chain(alphabet(TextTable::Transitions, tokenizer)) {
             vocabulary.intern(token.as_bytes()).map_err(too_many)?;
         }
         let mut place = block << 32;

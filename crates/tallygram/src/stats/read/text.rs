@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::scan::{SPACE_ID, START_ID, scan};
+use super::ngrams;
+use super::scan::{Opened, SPACE_ID, START_ID, scan};
 use crate::input::{Input, Skipped};
 use crate::stats::{CountTable, Counts, Labels};
-use crate::text::{SENTENCE_START, Tokenizer, Tokens};
-use crate::{Result, Runtime};
+use crate::text::{SENTENCE_START, SPACE, Tokenizer, Tokens};
+use crate::{Error, Result, Runtime};
 
 /// A table that can be counted from text. Its columns are tokens, in the order of their spelling.
+/// Of [`Tokens::Letters`] they are the whole alphabet, seen or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextTable {
     /// How often the column's token follows the row's. Each sentence opens with `<s>`, and has no
@@ -22,14 +24,42 @@ pub enum TextTable {
     Sentences,
 }
 
+/// The tokens that are outcomes whether or not a text has them.
+pub(super) fn alphabet<'a>(
+    kind: TextTable,
+    tokenizer: &Tokenizer,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz";
+    let (is_closed, space) =
+        (tokenizer.tokens == Tokens::Letters, (kind != TextTable::WordLengths).then_some(SPACE));
+    (0..LETTERS.len()).map(|at| &LETTERS[at..=at]).chain(space).filter(move |_| is_closed)
+}
+
 impl Counts {
-    /// The count of each token, from the most frequent down, and then by spelling.
+    /// The count of each token, from the most frequent down, and then by spelling. Of
+    /// [`Tokens::Letters`], all 27 are outcomes. A file of n-gram counts stands for its text.
     pub fn of_text(
         input: &Input,
         tokenizer: &Tokenizer,
         runtime: &Runtime,
     ) -> Result<(Self, Skipped)> {
-        let text = scan(input, tokenizer, runtime, |counts: &mut Vec<u64>, _, sentence| {
+        let opened = Opened::new(input, runtime)?;
+        let read = if opened.holds_ngrams() {
+            ngrams::counts(opened, tokenizer)
+        } else {
+            Self::of_tokens(opened, tokenizer, runtime)
+        };
+        let (mut counts, skipped) = read?;
+        alphabet(TextTable::Transitions, tokenizer).try_for_each(|token| counts.add(token, 0.0))?;
+        Ok((counts, skipped))
+    }
+
+    fn of_tokens(
+        opened: Opened,
+        tokenizer: &Tokenizer,
+        runtime: &Runtime,
+    ) -> Result<(Self, Skipped)> {
+        let text = scan(opened, tokenizer, runtime, |counts: &mut Vec<u64>, _, sentence| {
             for &id in sentence {
                 if id as usize >= counts.len() {
                     counts.resize(id as usize + 1, 0);
@@ -56,22 +86,34 @@ impl Counts {
 }
 
 impl CountTable {
-    /// Counts a table from text.
+    /// Counts a table from text. A file of n-gram counts stands for its text, in its own tokens.
     pub fn of_text(
         kind: TextTable,
         input: &Input,
         tokenizer: &Tokenizer,
         runtime: &Runtime,
     ) -> Result<(Self, Skipped)> {
-        if kind == TextTable::WordLengths
-            && !matches!(tokenizer.tokens, Tokens::Chars | Tokens::Letters)
-        {
-            let (words, skipped) = Counts::of_text(input, tokenizer, runtime)?;
-            return Ok((letters_by_length(&words), skipped));
+        let opened = Opened::new(input, runtime)?;
+        let by_length = |(words, skipped)| (letters_by_length(&words, tokenizer), skipped);
+        match (kind, opened.holds_ngrams()) {
+            (TextTable::Transitions, true) => return ngrams::transitions(opened, tokenizer),
+            (TextTable::WordLengths, true) => {
+                return ngrams::words(opened, tokenizer).map(by_length);
+            }
+            (TextTable::Sentences, true) => {
+                let reason = "counts of n-grams have no sentences. Give the text itself";
+                return Err(Error::option("rows", reason));
+            }
+            (TextTable::WordLengths, _)
+                if !matches!(tokenizer.tokens, Tokens::Chars | Tokens::Letters) =>
+            {
+                return Counts::of_tokens(opened, tokenizer, runtime).map(by_length);
+            }
+            _ => {}
         }
         // A row is the id of a token, the length of a word, or the place of a sentence.
         let text =
-            scan(input, tokenizer, runtime, |pairs: &mut HashMap<_, u64>, place, sentence| {
+            scan(opened, tokenizer, runtime, |pairs: &mut HashMap<_, u64>, place, sentence| {
                 let mut add = |row: u64, id: u32| *pairs.entry((row, id)).or_default() += 1;
                 match kind {
                     TextTable::Transitions => {
@@ -94,15 +136,23 @@ impl CountTable {
                 (row, places[id as usize], count)
             }));
         }
-        Ok((assemble(kind, &text.tokens, cells), text.skipped))
+        Ok((assemble(kind, tokenizer, &text.tokens, cells), text.skipped))
     }
 }
 
-/// Numbers the rows and the columns that occur. A cell may come once from each thread.
-fn assemble(kind: TextTable, tokens: &Labels, mut cells: Vec<(u64, usize, u64)>) -> CountTable {
+/// Numbers the rows and the columns that can occur. A cell may come once from each thread.
+fn assemble(
+    kind: TextTable,
+    tokenizer: &Tokenizer,
+    tokens: &Labels,
+    mut cells: Vec<(u64, usize, u64)>,
+) -> CountTable {
     cells.sort_unstable();
     let mut occurs = vec![false; tokens.len()];
     cells.iter().for_each(|&(_, token, _)| occurs[token] = true);
+    alphabet(kind, tokenizer)
+        .flat_map(|token| tokens.position(token))
+        .for_each(|at| occurs[at] = true);
     let mut columns = Labels::default();
     let number = |(token, occurs)| {
         if occurs {
@@ -137,19 +187,24 @@ fn assemble(kind: TextTable, tokens: &Labels, mut cells: Vec<(u64, usize, u64)>)
             (row, column_of[same[0].1], count as f64 / letters as f64)
         }));
     }
-    CountTable::of_cells(rows, columns, numbered)
+    let mut table = CountTable::of_cells(rows, columns, numbered);
+    table.is_of_alphabet = alphabet(kind, tokenizer).next().is_some();
+    table
 }
 
-fn letters_by_length(words: &Counts) -> CountTable {
+fn letters_by_length(words: &Counts, tokenizer: &Tokenizer) -> CountTable {
     let mut counts = HashMap::<_, u64>::default();
     for (word, &count) in words.labels().iter().zip(words.values()) {
         let length = word.chars().count() as u64;
         word.chars()
             .for_each(|letter| *counts.entry((length, letter)).or_default() += count as u64);
     }
-    let letters = Vec::from_iter(BTreeSet::from_iter(counts.keys().map(|&(_, letter)| letter)));
+    let possible = alphabet(TextTable::WordLengths, tokenizer).flat_map(str::chars);
+    let letters = Vec::from_iter(BTreeSet::from_iter(
+        counts.keys().map(|&(_, letter)| letter).chain(possible),
+    ));
     let place = |letter| letters.partition_point(|&other| other < letter);
     let cells = counts.into_iter().map(|((length, letter), count)| (length, place(letter), count));
     let labels = Labels::distinct(letters.iter().map(char::to_string));
-    assemble(TextTable::WordLengths, &labels, cells.collect())
+    assemble(TextTable::WordLengths, tokenizer, &labels, cells.collect())
 }

@@ -1,0 +1,138 @@
+//! Count files, as `lm count` and SRILM write them: on each line an n-gram, a tab and its count.
+//!
+//! They have no name of their own and come through pipes too, so they are told by their first block.
+
+use foldhash::HashSet;
+
+use super::scan::Opened;
+use crate::input::{Block, Format, Input, InputOptions, Skipped};
+use crate::stats::{CountTable, Counts, TextTable};
+use crate::text::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens};
+use crate::{Error, Problem, Result, Runtime};
+
+/// So many lines show what a file is.
+const TELLING_LINES: usize = 1000;
+
+/// Whether a text starts as a count file does. Sentences with a label after each do not: they
+/// repeat, start with several words, or lack the markers.
+pub(super) fn are_in(text: &str) -> bool {
+    let (mut seen, mut is_list) = (HashSet::default(), true);
+    let is_counted = |line| {
+        parse(line).is_some_and(|(ngram, count)| {
+            is_list &= !ngram.contains(' ');
+            count > 0 && seen.insert(ngram) && (is_list || seen.len() > 1)
+        })
+    };
+    text.lines().take(TELLING_LINES).all(is_counted)
+        && seen.len() > 1
+        && (is_list || has_marker(text))
+}
+
+fn has_marker(text: &str) -> bool {
+    [SENTENCE_START, SENTENCE_END].iter().any(|marker| text.contains(&format!("{marker}\t")))
+}
+
+fn parse(line: &str) -> Option<(&str, u64)> {
+    let (ngram, count) = line.split_once('\t')?;
+    Some((ngram, count.trim_ascii_end().parse().ok()?))
+}
+
+/// The input as text, if it is a count file under the name of a table.
+pub(super) fn misnamed(input: &Input, runtime: &Runtime) -> Option<Input> {
+    input.size()?;
+    let lines =
+        input.with_options(InputOptions { format: Some(Format::Text), ..input.options().clone() });
+    let is_counts = Opened::new(&lines, runtime)
+        .is_ok_and(|opened| opened.holds_ngrams() && has_marker(opened.start()));
+    is_counts.then_some(lines)
+}
+
+/// The count of each token, as the text that was counted would give it.
+pub(super) fn counts(opened: Opened, tokenizer: &Tokenizer) -> Result<(Counts, Skipped)> {
+    let mut counts = Counts::default();
+    let skipped = for_each(opened, 1, |word, count| {
+        if tokenizer.can_give(word) {
+            return counts.add(word, count);
+        }
+        let tokens = tokenizer.tokenize(word);
+        // The spaces between words were not counted.
+        if tokens.len() > 1 && !matches!(tokenizer.tokens, Tokens::Whitespace | Tokens::Words) {
+            return Err(Error::option("tokens", "these are counts of words. Give the text itself"));
+        }
+        tokens.iter().try_for_each(|token| counts.add(token, count))
+    })?;
+    let mut ranked = Vec::from_iter(counts.labels().iter().zip(counts.values().iter().copied()));
+    ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
+    Ok((Counts::new(ranked)?, skipped))
+}
+
+/// The bigrams. Their tokens were cut when they were counted.
+pub(super) fn transitions(opened: Opened, tokenizer: &Tokenizer) -> Result<(CountTable, Skipped)> {
+    let (input, mut cells) = (opened.input, Vec::new());
+    let skipped = for_each(opened, 2, |bigram, count| {
+        cells.push((
+            if tokenizer.lowercase { bigram.to_lowercase() } else { bigram.to_owned() },
+            count,
+        ));
+        Ok(())
+    })?;
+    let cells = Vec::from_iter(cells.iter().filter_map(|(bigram, count)| {
+        bigram.split_once(' ').map(|(previous, next)| (previous, next, *count))
+    }));
+    if cells.is_empty() {
+        return Err(input.error(Problem::NoCounts));
+    }
+    let tokens = cells.iter().flat_map(|&(previous, next, _)| [previous, next]);
+    let is_letters = tokens.clone().all(|token| tokenizer.can_give(token));
+    let alphabet = super::text::alphabet(TextTable::Transitions, tokenizer).filter(|_| is_letters);
+    let mut columns =
+        Vec::from_iter(alphabet.chain(tokens).filter(|&token| token != SENTENCE_START));
+    columns.sort_unstable();
+    columns.dedup();
+    // Zeros come first, to give the labels their order.
+    let zeros =
+        columns.iter().flat_map(|&token| [(SENTENCE_START, token, 0.0), (token, token, 0.0)]);
+    Ok((CountTable::new(zeros.chain(cells))?, skipped))
+}
+
+/// The words, with the spaces taken out that `tokenizer` would put in them.
+pub(super) fn words(opened: Opened, tokenizer: &Tokenizer) -> Result<(Counts, Skipped)> {
+    let is_symbols = matches!(tokenizer.tokens, Tokens::Chars | Tokens::Letters);
+    let mut words = Counts::default();
+    let skipped = for_each(opened, 1, |word, count| {
+        let tokens = tokenizer.tokenize(word).join(if is_symbols { "" } else { SPACE });
+        tokens.split(SPACE).try_for_each(|word| words.add(word, count))
+    })?;
+    Ok((words, skipped))
+}
+
+/// Hands over the n-grams of one order that end in a word, and not in a marker.
+fn for_each(
+    Opened { input, mut reader, first }: Opened,
+    order: usize,
+    mut take: impl FnMut(&str, f64) -> Result<()>,
+) -> Result<Skipped> {
+    let (mut block, mut skipped): (Block, _) = (first.unwrap_or_default(), Skipped::default());
+    loop {
+        skipped += block.decode(&reader.request())?.skipped;
+        for (index, line) in block.text().lines().enumerate().filter(|(_, line)| !line.is_empty()) {
+            match parse(line) {
+                Some((ngram, count)) => {
+                    let mut words = ngram.rsplit(' ');
+                    let is_marker = matches!(words.next(), Some(SENTENCE_START | SENTENCE_END));
+                    if !is_marker && words.take(order).count() + 1 == order {
+                        take(ngram, count as f64)?;
+                    }
+                }
+                None if input.options().skip_invalid => skipped.invalid += 1,
+                None => {
+                    let cell = line.rsplit('\t').next().unwrap_or(line).chars().take(60).collect();
+                    return Err(block.error(Problem::NotACount(cell), index));
+                }
+            }
+        }
+        if reader.read(&mut block)?.is_none() {
+            return Ok(skipped);
+        }
+    }
+}
