@@ -2,8 +2,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::align::fast_align::{self, Flags};
-use tallygram::align::{Aligner, Columns, Decoding, Lexicon, Link, PairFiles, Pairs};
+use tallygram::align::fast_align::{Flags, Table};
+use tallygram::align::{Alignments, Columns, Decoding, Link, PairFiles, Pairs};
 use tallygram::input::{Format, Input, InputOptions};
 use tallygram::store::Output;
 use tallygram::text::Tokenizer;
@@ -49,7 +49,7 @@ pub struct FastAlign {
     /// The prior's pseudo-count
     #[arg(short, long, default_value = "0.01", allow_negative_numbers = true)]
     alpha: f64,
-    /// The tension to start from. It implies -d [default: 4]
+    /// The tension to start from. It implies -d [default: 4, or under -f the table's]
     #[arg(short = 'T', long, value_name = "X")]
     diagonal_tension: Option<f64>,
     /// Add each pair's log probability after `|||`
@@ -58,21 +58,16 @@ pub struct FastAlign {
     /// Write the table of translations
     #[arg(short = 'p', long, value_name = "FILE", conflicts_with = "force_align")]
     conditional_probabilities: Option<PathBuf>,
-    /// Keep in it those whose log probability is at least minus this times the word's highest
-    #[arg(
-        short = 't',
-        long,
-        default_value = "-4",
-        value_name = "X",
-        allow_negative_numbers = true
-    )]
-    beam_threshold: f64,
+    /// Keep in it only those whose log probability is at least minus this times the word's highest
+    /// [default: -4, and those that the links rest on]
+    #[arg(short = 't', long, value_name = "X", allow_negative_numbers = true)]
+    beam_threshold: Option<f64>,
     /// Do not train, but align with this table, and print `source ||| target ||| links ||| score`
     #[arg(short, long, value_name = "FILE")]
     force_align: Option<PathBuf>,
-    /// Under -f, the expected ratio of the lengths
-    #[arg(short, long, default_value = "1", value_name = "X")]
-    mean_srclen_multiplier: f64,
+    /// Under -f, the expected ratio of the lengths [default: the table's, or 1]
+    #[arg(short, long, value_name = "X")]
+    mean_srclen_multiplier: Option<f64>,
     /// Has no effect
     #[arg(short = 'b', long = "thread_buffer_size", value_name = "N")]
     _buffer: Option<u64>,
@@ -107,15 +102,19 @@ impl FastAlign {
         check_stdin_once(inputs())?;
         let output = Output::create("-".as_ref(), inputs())?;
         let runtime = session.runtime_for(&output);
-        let mut printer =
-            Printer { flags, ratio: self.mean_srclen_multiplier, output, total: 0.0, args: &self };
+        let mut printer = Printer { flags, ratio: 1.0, output, total: 0.0, args: &self };
         if let Some(table) = &self.force_align {
-            let (aligner, unseen) = (
-                flags.read_table(&lines(table)?, &runtime)?,
-                Runtime { progress: None, ..runtime.clone() },
-            );
+            // Under -o, -T is only where training started.
+            let has_tension = self.diagonal_tension.is_some() && !self.optimize_tension;
+            let Table { aligner, ratio, notes } =
+                flags.read_table(&lines(table)?, has_tension, &runtime)?;
+            notes.iter().for_each(|note| session.note(note));
+            printer.ratio = self.mean_srclen_multiplier.or(ratio).unwrap_or(1.0);
+            let unseen = Runtime { progress: None, ..runtime.clone() };
             files.for_each_batch(aligner.tokenizer(), &runtime, |pairs| {
-                printer.print(&aligner, pairs, &unseen).map(drop)
+                printer
+                    .print(pairs, &aligner.align(pairs, &Decoding::default(), &unseen)?)
+                    .map(drop)
             })?;
             session.say(format_args!("TOTAL LOG PROB {}", printer.total as f32));
             return Ok(());
@@ -131,8 +130,16 @@ impl FastAlign {
         session
             .say(format_args!("expected target length = source length * {}", printer.ratio as f32));
         let aligner = flags.train(&pairs, &runtime)?;
-        table.map_or(Ok(()), |output| write_table(&aligner, self.beam_threshold, output))?;
-        let likelihood = printer.print(&aligner, &pairs, &runtime)?;
+        let aligned = aligner.align(&pairs, &Decoding::default(), &runtime)?;
+        if let Some(mut output) = table {
+            flags.table(&aligner, (&pairs, &aligned.links), self.beam_threshold, |table| {
+                rows::write(table, &mut output, |(word, translation, log), row| {
+                    let _ = write!(row, "{word}\t{translation}\t{log}");
+                })
+            })?;
+            output.finish()?;
+        }
+        let likelihood = printer.print(&pairs, &aligned)?;
         if let Some(tension) = aligner.tensions()[usize::from(self.reverse)] {
             session.say(format_args!("     final tension: {}", tension as f32));
         }
@@ -146,18 +153,6 @@ impl FastAlign {
     }
 }
 
-fn write_table(aligner: &Aligner, beam: f64, mut output: Output) -> Result<()> {
-    let lexicon = Lexicon::of_model(aligner, Default::default())?;
-    rows::write(
-        fast_align::table(&lexicon, beam),
-        &mut output,
-        |(word, translation, log), row| {
-            let _ = write!(row, "{word}\t{translation}\t{log}");
-        },
-    )?;
-    output.finish()
-}
-
 struct Printer<'a> {
     args: &'a FastAlign,
     flags: Flags,
@@ -169,8 +164,7 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     /// Returns the natural log of the probability of the generated words.
-    fn print(&mut self, aligner: &Aligner, pairs: &Pairs, runtime: &Runtime) -> Result<f64> {
-        let aligned = aligner.align(pairs, &Decoding::default(), runtime)?;
+    fn print(&mut self, pairs: &Pairs, aligned: &Alignments) -> Result<f64> {
         let likelihoods = aligned.log_likelihoods.iter().flatten().flatten();
         let is_forced = self.args.force_align.is_some();
         rows::write(

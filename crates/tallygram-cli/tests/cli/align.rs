@@ -189,6 +189,27 @@ fn fast_align_and_symmetrize_make_the_diagonal_model() {
 }
 
 #[test]
+fn forcing_gives_the_links_of_training_or_says_what_the_table_lacks() {
+    let folder = Folder::new();
+    folder.write("pairs", include_str!("../../../../examples/harbour.pairs"));
+    let force = |flags: &str| {
+        let (lines, notes) = folder.run(&format!("fast_align -i pairs {flags} -f table"), 0);
+        let links =
+            lines.lines().map(|line| format!("{}\n", line.split("|||").nth(2).unwrap().trim()));
+        (String::from_iter(links), notes)
+    };
+    for flags in ["-dov", "-dov -r", "-dov -T 2"] {
+        let trained = folder.ok(&format!("fast_align -i pairs {flags} -p table"));
+        let (links, notes) = force(flags);
+        assert!(links == trained && !notes.contains("lack"), "{flags}: {notes}");
+    }
+    folder.ok("fast_align -i pairs -dov -t -1 -p table");
+    assert!(force("-d").1.contains("rows that the links of training rest on"));
+    folder.write("table", "the\tle\t-0.1\n");
+    assert!(force("-d").1.contains("lacks the tension"));
+}
+
+#[test]
 fn links_are_measured_drawn_and_counted() {
     let folder = folder();
     folder.write("links", "0-0\n\n\n1-1\n\n0-0 1-1 1-2\n0-0\n");

@@ -1,9 +1,14 @@
 //! What fast_align's users rely on: its settings, its scores and its table of parameters.
 
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use foldhash::HashSet;
+
 use super::aligner::Model;
 use super::classic::{OneWay, Positions, Settings};
 use super::{
-    Algorithm, AlignOptions, AlignProblem, Aligner, Direction, Lexicon, MStep, Pairs, Tally,
+    Algorithm, AlignOptions, AlignProblem, Aligner, Direction, Lexicon, Links, MStep, Pairs, Tally,
     Translation,
 };
 use crate::input::{Input, LineReader};
@@ -12,6 +17,23 @@ use crate::{Error, Result, Runtime};
 
 /// How the table spells NULL.
 const NULL: &str = "<eps>";
+
+/// What a model needs besides its translations is kept in rows such as `<eps> <tension=4.5> -1000`.
+/// To fast_align and to scripts, those are words that never occur.
+const SETTINGS: [&str; 3] = ["<tension=", "<length-ratio=", "<lacking-rows="];
+const NEVER: f32 = -1000.0;
+/// fast_align's default for `-t`.
+const BEAM: f64 = -4.0;
+
+/// A table of `-p` that has been read.
+pub struct Table {
+    /// Its model.
+    pub aligner: Aligner,
+    /// The ratio of lengths that training found, if it says.
+    pub ratio: Option<f64>,
+    /// What it lacks to give the links of training.
+    pub notes: Vec<String>,
+}
 
 /// The flags that make a model.
 #[derive(Clone, Copy, Debug)]
@@ -45,10 +67,12 @@ impl Flags {
         )
     }
 
-    /// The model of a table that fast_align wrote, or that [`table`] gives: on each line a word, its
-    /// translation and the natural log of its probability.
-    pub fn read_table(&self, table: &Input, runtime: &Runtime) -> Result<Aligner> {
-        let (options, positions) = self.resolved()?;
+    /// Reads a table that fast_align wrote, or that [`table`](Self::table) gives: on each line a
+    /// word, its translation and the natural log of its probability. The table's own tension is
+    /// used unless `has_tension`.
+    pub fn read_table(&self, table: &Input, has_tension: bool, runtime: &Runtime) -> Result<Table> {
+        self.resolved()?;
+        let mut settings = [None::<f64>; SETTINGS.len()];
         let ([mut given, mut generated], mut rows) =
             (<[VocabularyBuilder; 2]>::default(), Vec::<Vec<Tally>>::new());
         let mut reader = LineReader::new(table, runtime)?;
@@ -64,6 +88,13 @@ impl Flags {
                 .next()
                 .zip(log_prob)
                 .ok_or_else(|| reader.error(AlignProblem::NotAParameter))?;
+            let value = |name| translation.strip_prefix(name)?.strip_suffix('>')?.parse().ok();
+            if let Some(at) =
+                SETTINGS.into_iter().position(|name| word == NULL && value(name).is_some())
+            {
+                settings[at] = value(SETTINGS[at]);
+                continue;
+            }
             let intern = |words: &mut VocabularyBuilder, word: &str| {
                 words.intern(word.as_bytes()).map_err(|problem| reader.error(problem))
             };
@@ -75,6 +106,20 @@ impl Flags {
         if rows.is_empty() {
             return Err(table.error(AlignProblem::NotAParameter));
         }
+        let [tension, ratio, lacking] = settings;
+        let used = tension.filter(|_| !has_tension).or(self.tension);
+        let (options, positions) = Self { tension: used, ..*self }
+            .resolved()
+            .map_err(|_| table.error(AlignProblem::NotAParameter))?;
+        let mut notes = Vec::new();
+        if let Some(used) = used.filter(|_| lacking.is_none() && !has_tension) {
+            notes.push(format!("the table lacks the tension, so {used} is used. If training had -o, give its `final tension` as -T"));
+        }
+        match lacking {
+            Some(0.0) => {}
+            Some(rows) => notes.push(format!("the table lacks {rows} rows that the links of training rest on. Write it without -t")),
+            None => notes.push("fast_align's tables lack the rows that -t leaves out, so links may differ from those of training. Write the table with this command".to_owned()),
+        }
         let mut model = OneWay::of_probabilities(positions, rows, given.len());
         let null = model.null();
         model.rows.iter_mut().flatten().for_each(|tally| tally.word = tally.word.min(null));
@@ -83,11 +128,55 @@ impl Flags {
         } else {
             ([given, generated], [Some(model), None])
         };
-        Ok(Aligner {
-            options,
-            tokenizer: Tokenizer::default(),
-            model: Model::Classic(Box::new(model)),
-        })
+        let (tokenizer, model) = (Tokenizer::default(), Model::Classic(Box::new(model)));
+        Ok(Table { aligner: Aligner { options, tokenizer, model }, ratio, notes })
+    }
+
+    /// Hands over the rows of the table of `-p`: a word, its translation and the natural log of its
+    /// probability. A row is kept if that is at least −`beam` times that of the word's likeliest.
+    /// Without a `beam`, so is any that the `links` of training rest on.
+    pub fn table(
+        &self,
+        aligner: &Aligner,
+        (pairs, links): (&Pairs, &Links),
+        beam: Option<f64>,
+        write: impl FnOnce(&mut dyn Iterator<Item = (&str, Cow<str>, f32)>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut needed, given) = (HashSet::default(), usize::from(self.reverse));
+        for pair in (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0) {
+            let words = pairs.words(pair);
+            let mut origins = vec![None; words[1 - given].len()];
+            for link in links.get(pair) {
+                let ends = [link.source, link.target].map(usize::from);
+                origins[ends[1 - given]] = Some(words[given][ends[given]]);
+            }
+            needed.extend(origins.into_iter().zip(words[1 - given].iter().copied()));
+        }
+        let lexicon = Lexicon::of_model(aligner, Default::default())?;
+        let (mut best, lacking) = (None, Cell::new(0));
+        let rows = lexicon.entries().filter_map(
+            |Translation { word, translation, probability, .. }| {
+                let log_prob = libm::log(probability);
+                let (_, highest) = *best.insert(
+                    best.filter(|best: &(_, f64)| best.0 == word).unwrap_or((word, log_prob)),
+                );
+                let is_kept = log_prob >= -beam.unwrap_or(BEAM) * highest
+                    || (needed.contains(&(word, translation)) && {
+                        lacking.update(|rows| rows + usize::from(beam.is_some()));
+                        beam.is_none()
+                    });
+                is_kept.then(|| (word.unwrap_or(NULL), translation.into(), log_prob as f32))
+            },
+        );
+        let settings = (0..SETTINGS.len()).filter_map(|at| {
+            let values = [
+                aligner.tensions()[given],
+                Some(self.length_ratio(pairs)),
+                Some(lacking.get() as f64),
+            ];
+            Some((NULL, format!("{}{}>", SETTINGS[at], values[at]?).into(), NEVER))
+        });
+        write(&mut rows.chain(settings))
     }
 
     /// The mean, over the pairs, of the generated side's length over the given side's.
@@ -135,19 +224,4 @@ impl Flags {
         };
         Ok((options.resolved()?, positions))
     }
-}
-
-/// The rows of the table of `-p`: a word, its translation and the natural log of its probability.
-/// A row is kept if that is at least −`beam` times that of the word's likeliest.
-pub fn table<'a>(
-    lexicon: &Lexicon<'a>,
-    beam: f64,
-) -> impl Iterator<Item = (&'a str, &'a str, f32)> {
-    let mut best = None;
-    lexicon.entries().filter_map(move |Translation { word, translation, probability, .. }| {
-        let log_prob = libm::log(probability);
-        let (_, highest) =
-            *best.insert(best.filter(|best: &(_, f64)| best.0 == word).unwrap_or((word, log_prob)));
-        (log_prob >= -beam * highest).then(|| (word.unwrap_or(NULL), translation, log_prob as f32))
-    })
 }
