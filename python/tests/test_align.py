@@ -1,6 +1,12 @@
+import itertools
+import json
+import os
 import pickle
+import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -83,6 +89,54 @@ def test_flaws_are_those_by_which_the_command_filters_parquet():
     assert flaws == [None] * 24 + ["unrelated", "repeated", "empty"]
     assert pl.read_parquet("kept.parquet").equals(frame.head(24))
     assert aligner.flaws(pairs, allow="repeated", min_score=-99)[-2:] == [None, "empty"]
+
+
+def test_raw_pairs_get_the_commands_flaws_and_notes():
+    lines = (Path(__file__).parents[2] / "examples/harbour.pairs").read_text("utf-8").splitlines()
+    ideographs = {}
+
+    def unspaced(text):
+        return "".join(
+            ideographs.setdefault(w, chr(0x4E00 + len(ideographs))) for w in text.split()
+        )
+
+    pairs = [(en, unspaced(fr) + "。" * 6) for en, fr in (line.split(" ||| ") for line in lines)]
+    Path("all.jsonl").write_text("".join(json.dumps({"a": a, "b": b}) + "\n" for a, b in pairs))
+    command("filter", "all.jsonl", "--columns", "a,b", "-o", "kept.jsonl")
+    kept = [
+        tuple(json.loads(line).values()) for line in Path("kept.jsonl").read_text().splitlines()
+    ]
+    with pytest.warns(UserWarning, match="no spaces"):
+        aligner = pickle.loads(pickle.dumps(tg.Aligner.train(pairs)))
+    assert [
+        pair for pair, flaw in zip(pairs, aligner.flaws(pairs), strict=True) if not flaw
+    ] == kept
+    assert len(kept) >= 24
+    shifted = [(one[0], two[1]) for one, two in itertools.pairwise(pairs)]
+    with pytest.raises(ValueError, match="out of step"):
+        tg.Aligner.train(shifted, tokens="words").flaws(shifted)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("call", ["hmm", "diagonal", "model1", "align", "score", "flaws"])
+def test_ctrl_c_ends_the_work_on_long_pairs(call):
+    pairs = [(" ".join(f"a{n % 9}" for n in range(4000)), "b " * 4000)] * 99
+    aligner, previous = (
+        tg.Aligner.train(PAIRS),
+        signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    timer, start = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]), time.monotonic()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            if hasattr(aligner, call):
+                getattr(aligner, call)(pairs)
+            else:
+                tg.Aligner.train(pairs[:1], algorithm=call, iterations=999)
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
+    assert time.monotonic() - start < 1.2
 
 
 def test_the_directions_combine_as_symmetrize_does():

@@ -5,7 +5,6 @@ use indicatif::HumanCount;
 use tallygram::Result;
 use tallygram::align::{Aligner, Columns, Filtered, Flaw, Judge, PairFiles, PairFilter, Standards};
 use tallygram::input::Format;
-use tallygram::text::{Tokenizer, Tokens};
 
 use super::pair_args::PairArgs;
 use crate::args::{TokenArgs, parse};
@@ -14,8 +13,9 @@ use crate::session::Session;
 
 /// Keep the pairs that are good translations
 ///
-/// They are written unchanged and in order. A pair is dropped if it is empty, copied, unrelated,
-/// partial, shuffled or repeated. The text is cut into words by default, so it may be raw.
+/// They are written unchanged and in order. A pair is dropped if it is empty, garbled, copied,
+/// swapped, in another language, unrelated, partial, shuffled or repeated, or if its sides have
+/// other numbers. The text is cut into words by default, so it may be raw, and have markup.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tallygram align filter pairs.txt -o kept.txt\n  \
     tallygram align filter all.en --target all.ja -o kept.en -o kept.ja\n  \
@@ -33,11 +33,12 @@ pub struct Filter {
     /// Judge by a model that `align train -o` saved, instead of learning from these pairs
     #[arg(long, conflicts_with_all = ["tokens", "lowercase", "normalize"])]
     model: Option<PathBuf>,
-    /// A pair that scores less is unrelated. A translation typically scores 2 to 4 [default: 0.25 or less, by
+    /// A pair that scores less is unrelated. A translation typically scores 2 to 4 [default: 0.05 or less, by
     /// the corpus and the length]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     min_score: Option<f64>,
-    /// Overlook these: any of empty, copied, unrelated, partial, shuffled and repeated
+    /// Overlook these: any of empty, garbled, copied, swapped, language, unrelated, numbers,
+    /// partial, shuffled and repeated
     #[arg(long, value_name = "FLAWS", value_delimiter = ',', value_parser = parse::<Flaw>)]
     allow: Vec<Flaw>,
     /// Add each pair's score and flaw
@@ -59,7 +60,7 @@ impl Filter {
         let outputs = [&*self.output, &*self.rejected];
         let filter = PairFilter::create(&files, outputs, &models, &self.prefix, &runtime)?;
         let saved = self.model.as_ref().map(|path| Aligner::open(path, &runtime)).transpose()?;
-        let words = self.tokens.over(&Tokenizer { tokens: Tokens::Words, ..Tokenizer::default() });
+        let words = self.tokens.over(&Judge::tokenizer());
         let judge = saved.as_ref().map_or(Judge::Corpus(&words), Judge::Model);
         let standards = Standards { min_score: self.min_score, allowed: self.allow };
         for output in filter.destinations().iter().flat_map(|to| to.files()) {

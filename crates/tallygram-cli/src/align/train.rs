@@ -65,12 +65,7 @@ impl Train {
             ));
         }
         let (pairs, runtime) = (read_pairs(&files, &self.tokens, session)?, session.runtime());
-        if let Some(side) = pairs.unsegmented_side() {
-            session.note(format!(
-                "the {} side seems to have no spaces between words. Segment it, or pass --tokens words",
-                ["source", "target"][side]
-            ));
-        }
+        pairs.notes().iter().for_each(|note| session.note(note));
         let aligner = Aligner::train(&pairs, &options, &runtime)?;
         model.map_or(Ok(()), |output| aligner.save(output))?;
         let aligned = aligner.align(&pairs, &decoding, &runtime)?;

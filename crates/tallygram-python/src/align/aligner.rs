@@ -1,7 +1,9 @@
+use std::ffi::CString;
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use numpy::PyArray1;
+use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
 use tallygram::align::{
@@ -9,6 +11,7 @@ use tallygram::align::{
     Standards,
 };
 use tallygram::store::Output;
+use tallygram::text::Tokenizer;
 use tallygram::{Result, Runtime};
 
 use super::links::{Cells, to_lists};
@@ -52,7 +55,7 @@ impl Aligner {
         };
         let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
         options.finish()?;
-        given.run((py, job), tokenizer, |pairs, runtime| {
+        given.run((py, job), tokenizer, 1, |pairs, runtime| {
             work(pairs, self.0.align(pairs, &decoding, runtime)?)
         })
     }
@@ -91,11 +94,14 @@ impl Aligner {
             (settings.resolved().or_raise()?, options.tokenizer()?(&Default::default()));
         let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, &tokenizer)?);
         options.finish()?;
-        given
-            .run((py, job), &tokenizer, |pairs, runtime| {
-                align::Aligner::train(pairs, &settings, runtime)
-            })
-            .map(Self)
+        let passes = settings.iterations.unwrap_or(6);
+        let (aligner, notes) = given.run((py, job), &tokenizer, passes, |pairs, runtime| {
+            Ok((align::Aligner::train(pairs, &settings, runtime)?, pairs.notes()))
+        })?;
+        for note in notes {
+            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(note)?, 1)?;
+        }
+        Ok(Self(aligner))
     }
 
     /// Opens a file that `save` or `tallygram align train -o` wrote.
@@ -160,7 +166,9 @@ impl Aligner {
 
     /// For each pair, why it should be left out of a corpus, or `None` if it should be kept.
     ///
-    /// A flaw is `"empty"`, `"copied"`, `"unrelated"`, `"partial"`, `"shuffled"` or `"repeated"`.
+    /// A flaw is `"empty"`, `"garbled"`, `"copied"`, `"swapped"`, `"language"`, `"unrelated"`,
+    /// `"numbers"`, `"partial"`, `"shuffled"` or `"repeated"`. On the pairs that the model was
+    /// trained on, the result is that of `tallygram align filter`.
     /// allow: the flaws that are overlooked.
     /// min_score: the `score` below which a pair is unrelated.
     ///
@@ -173,15 +181,16 @@ impl Aligner {
         pairs: &Object<'py>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
-        let (py, options, tokenizer) = (pairs.py(), Keywords::new(options)?, self.0.tokenizer());
+        let (py, options, tokenizer) = (pairs.py(), Keywords::new(options)?, &Tokenizer::default());
         let standards = Standards {
             min_score: options.take("min_score", plain)?,
             allowed: options.take("allow", |flaws| one_or_more(flaws, named))?.unwrap_or_default(),
         };
         let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
         options.finish()?;
-        let judgements = given
-            .run((py, job), tokenizer, |pairs, runtime| self.0.judge(pairs, &standards, runtime))?;
+        let judgements = given.run((py, job), tokenizer, 8, |pairs, runtime| {
+            self.0.judge(pairs, &standards, runtime)
+        })?;
         let name = |flaw: Flaw| PyString::intern(py, flaw.name());
         Ok(judgements.iter().map(|judgement| judgement.flaw.map(name)).collect())
     }
@@ -209,6 +218,7 @@ impl Aligner {
         let (words, mut row, mut current) = (PyDict::new(py), PyDict::new(py), None);
         for entry in lexicon.entries() {
             if current.replace(entry.word) != Some(entry.word) {
+                py.check_signals()?;
                 row = PyDict::new(py);
                 words.set_item(entry.word, &row)?;
             }

@@ -10,6 +10,7 @@ use tallygram::input::Input;
 
 use crate::arguments::{Object, natural, wrong_type};
 use crate::error::OrRaise;
+use crate::job::Job;
 
 /// Positions below this share their tuples, which spares making millions.
 const SHARED: usize = 64;
@@ -38,6 +39,7 @@ impl<'py> Cells<'py> {
 pub fn to_lists<'py>(py: Python<'py>, links: &Links) -> PyResult<Vec<Bound<'py, PyList>>> {
     let mut cells = Cells::new(py);
     let list = |links: &[Link]| {
+        py.check_signals()?;
         PyList::new(py, links.iter().map(|link| cells.of(link)).collect::<PyResult<Vec<_>>>()?)
     };
     links.iter().map(list).collect()
@@ -54,10 +56,11 @@ fn file_of(object: &Object) -> PyResult<Option<Input>> {
 /// From a file, or from the `(i, j)` of each pair.
 fn links_of(object: &Object) -> PyResult<Links> {
     if let Some(input) = file_of(object)? {
-        return object.py().detach(|| Links::read(&input, &Runtime::default())).or_raise();
+        return Job::of(object.py(), None)?.run(|runtime| Links::read(&input, runtime));
     }
     let (mut links, mut row) = (Links::default(), Vec::new());
     for pair in object.try_iter()? {
+        object.py().check_signals()?;
         for cell in pair?.try_iter()? {
             let cell = cell?;
             if let Ok((source, target)) = cell.extract() {

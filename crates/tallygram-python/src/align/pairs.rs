@@ -83,42 +83,69 @@ impl Given {
         Ok(Self::Sides([Texts::Items(sources), Texts::Items(targets)]))
     }
 
-    /// Reads the pairs and works on them, without the GIL. A missing text is an empty one.
+    /// Reads the pairs and works on them, about so many times over, without the GIL. A missing text
+    /// is an empty one.
     pub fn run<T: Send>(
         &self,
         (py, job): (Python, Job),
         tokenizer: &Tokenizer,
+        passes: usize,
         work: impl FnOnce(&Pairs, &Runtime) -> tallygram::Result<T> + Send,
     ) -> PyResult<T> {
-        let bytes = |texts: &[&str]| texts.iter().map(|text| text.len()).sum::<usize>();
-        // The work is on cells, of which a byte of text makes several.
-        let size = |bytes: usize| 16 * bytes;
+        // The work is on cells, which grow with the square of a text's length.
+        let size = |texts: &[&str]| {
+            let cost = |text: &&str| text.len().saturating_mul(16 + text.len() / 2);
+            texts.iter().map(cost).fold(0, usize::saturating_add)
+        };
         match self {
             Self::Files(files) => {
                 job.run(|runtime| work(&files.read(tokenizer, runtime)?, runtime))
             }
             Self::Lines(lines, columns) => {
                 let lines = lines.with_gaps(py)?.0;
-                job.run_sized(size(bytes(&lines)), |runtime| {
-                    work(&Pairs::of_lines(lines, columns.clone(), tokenizer)?, runtime)
+                job.run_sized(size(&lines).saturating_mul(passes), |runtime| {
+                    work(
+                        &Pairs::of_lines(
+                            until_interrupted(lines, runtime),
+                            columns.clone(),
+                            tokenizer,
+                        )?,
+                        runtime,
+                    )
                 })
             }
             Self::Sides([sources, targets]) => {
                 let (sources, targets) = (sources.with_gaps(py)?.0, targets.with_gaps(py)?.0);
-                job.run_sized(size(bytes(&sources) + bytes(&targets)), |runtime| {
-                    if sources.len() != targets.len() {
-                        let reason = format!(
-                            "it has {} texts, and the source has {}",
-                            targets.len(),
-                            sources.len()
-                        );
-                        return Err(Error::option("target", reason));
-                    }
-                    work(&Pairs::of_texts(sources.into_iter().zip(targets), tokenizer)?, runtime)
-                })
+                job.run_sized(
+                    size(&sources).saturating_add(size(&targets)).saturating_mul(passes),
+                    |runtime| {
+                        if sources.len() != targets.len() {
+                            let reason = format!(
+                                "it has {} texts, and the source has {}",
+                                targets.len(),
+                                sources.len()
+                            );
+                            return Err(Error::option("target", reason));
+                        }
+                        work(
+                            &Pairs::of_texts(
+                                until_interrupted(sources, runtime).zip(targets),
+                                tokenizer,
+                            )?,
+                            runtime,
+                        )
+                    },
+                )
             }
         }
     }
+}
+
+/// The job ends with Python's exception once that is so, whatever it makes of the texts so far.
+fn until_interrupted<'a>(texts: Vec<&'a str>, runtime: &Runtime) -> impl Iterator<Item = &'a str> {
+    let is_interrupted =
+        || runtime.progress.as_ref().is_some_and(|progress| progress.interrupted());
+    texts.into_iter().take_while(move |_| !is_interrupted())
 }
 
 /// A record's field. A name with dots may stand for one within another.

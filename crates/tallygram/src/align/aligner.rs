@@ -1,7 +1,5 @@
 //! A trained model of any kind, and the links that it gives.
 
-use std::path::Path;
-
 use super::classic::{Corpus, Decision, OneWay, Settings};
 use super::hmm::Hmm;
 use super::symmetrize::Combiner;
@@ -56,7 +54,7 @@ impl Aligner {
     ) -> Result<Self> {
         let whole_pairs = pairs.len() - pairs.with_empty_side();
         if whole_pairs == 0 {
-            return Err(AlignProblem::NoPairs.in_file(Path::new(Pairs::NAME)));
+            return Err(AlignProblem::NoPairs.in_file(pairs.name()));
         }
         let iterations = options.iterations_for(whole_pairs);
         let options = AlignOptions { iterations: Some(iterations), ..options };
@@ -130,7 +128,7 @@ impl Aligner {
             let decide = |model: &OneWay| model.decide(Corpus::of(&sentences, given), runtime);
             decisions[given] = models[given].as_ref().map(decide).transpose()?;
         }
-        let mut aligned = gather(pairs, &decisions, direction, decoding);
+        let mut aligned = gather(pairs, &decisions, direction, decoding, runtime)?;
         let score = |pair| {
             let (mut sum, mut tokens) = (0.0, 0);
             for &given in direction.given().iter().filter(|_| pairs.cells(pair) > 0) {
@@ -161,12 +159,14 @@ fn gather(
     decisions: &[Option<Vec<Decision>>; 2],
     direction: Direction,
     decoding: &Decoding,
-) -> Alignments {
+    runtime: &Runtime,
+) -> Result<Alignments> {
     let (mut all, mut combiner) = (Alignments::default(), Combiner::default());
     let mut best: [Vec<Link>; 2] = Default::default();
     all.log_likelihoods =
         decisions.each_ref().map(|decisions| decisions.as_ref().map(|_| Vec::new()));
     for pair in 0..pairs.len() {
+        runtime.check_interrupted()?;
         for given in SIDES {
             let Some((decisions, sums)) =
                 decisions[given].as_ref().zip(all.log_likelihoods[given].as_mut())
@@ -191,5 +191,5 @@ fn gather(
             ),
         }
     }
-    all
+    Ok(all)
 }

@@ -16,7 +16,7 @@
 //! |---|---|
 //! | Read parallel text | [`Pairs::of_texts`], [`PairFiles`] |
 //! | Train, save, open and align | [`Aligner`] |
-//! | Clean a corpus | [`Aligner::judge`], [`PairFilter`] |
+//! | Clean a corpus | [`Judge`], [`PairFilter`] |
 //! | Make a dictionary | [`Lexicon`] |
 //! | Combine, measure or draw [`Links`] | [`Symmetrization`], [`Gold`], [`Sweep`], [`LinkGrid`] |
 //!
@@ -29,7 +29,6 @@ mod eval;
 pub mod fast_align;
 mod file;
 mod filter;
-mod flaws;
 mod grid;
 mod hmm;
 mod layout;
@@ -41,13 +40,13 @@ mod pairs;
 mod problem;
 mod ragged;
 mod read;
+mod recut;
 mod sweep;
 mod symmetrize;
 
 pub use aligner::{Aligner, Alignments};
 pub use eval::{Accuracy, Comparison, FrequencyClass, Gold};
-pub use filter::{Filtered, Judge, PairFilter};
-pub use flaws::{Flaw, Judgement, Standards};
+pub use filter::{Filtered, Flaw, Judge, Judgement, PairFilter, Standards};
 pub use grid::{LinkGrid, Verdict};
 pub use layout::Columns;
 pub use lexicon::{Lexicon, LexiconOptions, LinkedPairs, Translation};

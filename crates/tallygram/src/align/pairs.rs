@@ -1,7 +1,7 @@
 //! Parallel text in memory, as word ids.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::ragged::{Ragged, runs};
 use super::{AlignProblem, SIDES, SOURCE, TARGET};
@@ -23,6 +23,14 @@ pub struct Pairs {
     pub(super) tokenizer: Tokenizer,
     /// The indices of the lines that could not be read.
     pub(super) unread: Vec<usize>,
+    pub(super) file: Option<Origin>,
+}
+
+/// The file that pairs were read from.
+#[derive(Clone)]
+pub(super) struct Origin {
+    pub(super) name: PathBuf,
+    pub(super) skips_invalid: bool,
 }
 
 impl Pairs {
@@ -58,15 +66,27 @@ impl Pairs {
         Skipped { invalid: self.unread.len() as u64, ..Skipped::default() }
     }
 
-    /// The side, if there is one, whose tokens look like whole clauses, as those of Chinese or
-    /// Japanese do until it is segmented. 0 is the source.
-    #[doc(hidden)]
-    pub fn unsegmented_side(&self) -> Option<usize> {
+    /// What may surprise whoever trains on them.
+    pub fn notes(&self) -> Vec<String> {
         let tokens = self.tokens();
-        SIDES.into_iter().find(|&side| {
+        // The tokens of Chinese or Japanese are whole clauses until it is segmented.
+        let is_unsegmented = |&side: &usize| {
             let bytes = || self.vocabularies[side].view().words().map(<[u8]>::len).sum::<usize>();
             2 * tokens[side] < tokens[1 - side] && bytes() > 30 * self.types()[side]
-        })
+        };
+        let note = |side: usize| {
+            format!(
+                "the {} side seems to have no spaces between words, so its links will be poor. \
+                 Segment it, or choose the tokens `words`",
+                ["source", "target"][side]
+            )
+        };
+        SIDES.into_iter().filter(is_unsegmented).map(note).collect()
+    }
+
+    /// What messages call them.
+    pub(super) fn name(&self) -> &Path {
+        self.file.as_ref().map_or(Path::new(Self::NAME), |file| &file.name)
     }
 
     /// How many have no tokens on one side or on both, and so no links.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::layout::{Columns, Layout, bars};
-use super::pairs::PairsBuilder;
+use super::pairs::{Origin, PairsBuilder};
 use super::{AlignProblem, Links, Pairs};
 use crate::input::{Format, Input, InputOptions, LineReader};
 use crate::text::Tokenizer;
@@ -36,7 +36,8 @@ impl PairFiles {
         if builder.pairs.with_empty_side() == builder.pairs.len() {
             return Err(self.inputs().0.error(AlignProblem::NoPairs));
         }
-        Ok(builder.pairs)
+        let (name, skips_invalid) = (self.inputs().0.name().into(), reader.first.skips_invalid());
+        Ok(Pairs { file: Some(Origin { name, skips_invalid }), ..builder.pairs })
     }
 
     /// Hands over the pairs some at a time, and at once where a pipe has no more to give yet.

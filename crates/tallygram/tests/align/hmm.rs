@@ -1,10 +1,8 @@
 //! The default model, and what all the models promise.
 
-use rand::prelude::*;
 use tallygram::Runtime;
 use tallygram::align::{
-    Algorithm, AlignOptions, Aligner, Decoding, Flaw, Gold, Links, MAX_SENTENCE_TOKENS, Pairs,
-    Placement,
+    Algorithm, AlignOptions, Aligner, Decoding, Gold, Links, MAX_SENTENCE_TOKENS, Pairs, Placement,
 };
 
 use crate::support::{Parallel, align, cells, threads, train};
@@ -106,33 +104,6 @@ fn a_few_pairs_are_enough_to_depart_from_word_order() {
     let aligned = align(&train(&pairs, Default::default()), &pairs);
     assert_eq!(pairs.words(6).map(|words| words[1]), ["white", "bateau"]);
     assert_eq!(cells(aligned.links.get(6))[..3], [(0, 0), (1, 2), (2, 1)]);
-}
-
-#[test]
-fn each_flaw_is_found_and_good_pairs_have_none() {
-    let mut parallel = Parallel::new(11, (0..600).map(|pair| 20 + pair % 9));
-    let flaws = [Flaw::Empty, Flaw::Copied, Flaw::Unrelated, Flaw::Partial, Flaw::Shuffled];
-    let other = Parallel::new(12, [24; 25]).texts;
-    for (pair, [source, target]) in parallel.texts.iter_mut().take(25).enumerate() {
-        let mut words = Vec::from_iter(target.split(' '));
-        match flaws[pair % 5] {
-            Flaw::Empty => words.clear(),
-            Flaw::Copied => words = vec![source],
-            Flaw::Unrelated => words = vec![&other[pair][1]],
-            Flaw::Partial => words.truncate(words.len() * 3 / 5),
-            _ => words.shuffle(&mut StdRng::seed_from_u64(pair as u64)),
-        }
-        *target = words.join(" ");
-    }
-    parallel.texts.push(parallel.texts[99].clone());
-    let (pairs, runtime) = (parallel.pairs(), Runtime::default());
-    let judgements = train(&pairs, Default::default()).judge(&pairs, &Default::default(), &runtime);
-    let found = Vec::from_iter(judgements.unwrap().iter().map(|judgement| judgement.flaw));
-    assert!(found[..25].chunks(5).all(|five| five[..4] == flaws.map(Some)[..4]), "{found:?}");
-    // Frequent words come several times in a pair, and some order can be found among them.
-    assert!(found[..25].iter().filter(|&&flaw| flaw == Some(Flaw::Shuffled)).count() >= 2);
-    assert!(found[25..600].iter().flatten().count() <= 3, "{found:?}");
-    assert_eq!(found[600], Some(Flaw::Repeated));
 }
 
 #[test]

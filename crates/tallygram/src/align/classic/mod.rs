@@ -150,7 +150,7 @@ impl OneWay {
             model.sum_totals();
             // The first counts come from the prior alone, and say nothing about it.
             if settings.fits_tension && iteration > 0 {
-                model.settings.positions.fit_tension(distance, &occurrences.sizes);
+                model.settings.positions.fit_tension(distance, &occurrences.sizes, runtime)?;
             }
         }
         Ok(model)

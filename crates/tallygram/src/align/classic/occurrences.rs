@@ -6,9 +6,12 @@ use std::ops::Range;
 use prefetch_index::prefetch_index;
 
 use crate::align::ragged::{Ragged, runs};
+use crate::{Result, Runtime};
 
 /// How many tokens make a task for a thread.
 const TASK_TOKENS: usize = 1 << 12;
+/// How many occurrences are visited between looks for an interruption.
+const UNWATCHED: usize = 256;
 /// How many occurrences ahead a sentence is fetched.
 const AHEAD: usize = 8;
 
@@ -75,9 +78,17 @@ impl<'a> Occurrences<'a> {
 
     /// Each occurrence of a word, with the sentence that it is generated from.
     #[inline(always)]
-    pub(super) fn for_each(&self, word: usize, mut visit: impl FnMut(Occurrence, &[u32])) {
+    pub(super) fn for_each(
+        &self,
+        word: usize,
+        runtime: &Runtime,
+        mut visit: impl FnMut(Occurrence, &[u32]),
+    ) -> Result<()> {
         let (all, given) = (&self.by_word.items, self.corpus.given);
         for at in self.by_word.range(word) {
+            if at.is_multiple_of(UNWATCHED) {
+                runtime.check_interrupted()?;
+            }
             if let Some([near, .., far]) = all.get(at + AHEAD..at + 2 * AHEAD) {
                 prefetch_index(&given.starts, far.pair as usize);
                 let start = given.starts[near.pair as usize];
@@ -85,5 +96,6 @@ impl<'a> Occurrences<'a> {
             }
             visit(all[at], given.row(all[at].pair as usize));
         }
+        Ok(())
     }
 }

@@ -21,16 +21,22 @@ struct Spread {
 
 impl Spread {
     /// Does the work with a row in place.
-    fn with_row(&mut self, model: &OneWay, row: &[Tally], work: impl FnOnce(&mut Self)) {
+    fn with_row(
+        &mut self,
+        model: &OneWay,
+        row: &[Tally],
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         if self.probabilities.is_empty() {
             self.probabilities.extend((0..=model.null()).map(|given| model.unseen(given)));
             self.counts = vec![0.0; self.probabilities.len()];
         }
         row.iter()
             .for_each(|&tally| self.probabilities[tally.word as usize] = model.probability(tally));
-        work(self);
+        work(self)?;
         row.iter()
             .for_each(|tally| self.probabilities[tally.word as usize] = model.unseen(tally.word));
+        Ok(())
     }
 
     /// Fills in the weights, and returns their sum.
@@ -66,7 +72,7 @@ impl OneWay {
             |spread: &mut Spread, (first, rows), distance: &mut f64| {
                 *distance = 0.0;
                 for (word, row) in (first..).zip(rows) {
-                    *distance += self.count_row(word, row, occurrences, &prior, spread);
+                    *distance += self.count_row(word, row, occurrences, &prior, spread, runtime)?;
                     runtime.advance(occurrences.count(word) as u64);
                 }
                 Ok(())
@@ -87,11 +93,12 @@ impl OneWay {
         occurrences: &Occurrences,
         prior: &Prior,
         spread: &mut Spread,
-    ) -> f64 {
+        runtime: &Runtime,
+    ) -> Result<f64> {
         let (mut met, mut distance) = (Vec::new(), 0.0);
         let (is_first, null) = (self.totals.is_empty(), self.null());
         spread.with_row(self, row, |spread| {
-            occurrences.for_each(word, |token, given| {
+            occurrences.for_each(word, runtime, |token, given| {
                 let scale = 1.0 / spread.weigh(prior, token, given);
                 let (counts, weights) = (&mut spread.counts[..], &spread.weights[1..]);
                 counts[null as usize] += spread.weights[0] * scale;
@@ -104,8 +111,8 @@ impl OneWay {
                 if self.settings.fits_tension && !is_first {
                     distance += scale * prior.distance(token, weights);
                 }
-            });
-        });
+            })
+        })?;
         if !met.is_empty() {
             met.extend(
                 self.settings.positions.has_null().then_some(Tally { word: null, count: 0.0 }),
@@ -116,7 +123,7 @@ impl OneWay {
         for tally in row {
             tally.count = std::mem::take(&mut spread.counts[tally.word as usize]) as f32;
         }
-        distance
+        Ok(distance)
     }
 
     /// Eight bytes for each generated token, from its weights and their sum. A token whose pair has
@@ -134,7 +141,7 @@ impl OneWay {
         runtime.unordered(occurrences.tasks(), |spread: &mut Spread, words| {
             for word in words.filter(|&word| occurrences.count(word) > 0) {
                 spread.with_row(self, self.rows.get(word).map_or(&[], |row| row), |spread| {
-                    occurrences.for_each(word, |token, given| {
+                    occurrences.for_each(word, runtime, |token, given| {
                         let at = corpus.generated.starts[token.pair as usize]
                             + usize::from(token.position);
                         let total = spread.weigh(&prior, token, given);
@@ -142,8 +149,8 @@ impl OneWay {
                             bytemuck::cast(judge(&spread.weights, total)),
                             Ordering::Relaxed,
                         );
-                    });
-                });
+                    })
+                })?;
                 runtime.advance(occurrences.count(word) as u64);
             }
             Ok(())

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::occurrences::Occurrence;
+use crate::{Result, Runtime};
 
 type Sizes = BTreeMap<[usize; 2], u64>;
 
@@ -41,16 +42,24 @@ impl Positions {
 
     /// Moves the tension toward that whose distance from the diagonal is the one observed, in
     /// fast_align's eight steps and within its bounds.
-    pub(super) fn fit_tension(&mut self, observed: f64, sizes: &Sizes) {
-        let Self::Diagonal { tension, .. } = self else { return };
+    pub(super) fn fit_tension(
+        &mut self,
+        observed: f64,
+        sizes: &Sizes,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let Self::Diagonal { tension, .. } = self else { return Ok(()) };
         let tokens = sizes.iter().map(|(size, &pairs)| size[1] as f64 * pairs as f64).sum::<f64>();
         *tension = tension.max(0.1);
         for _ in 0..8 {
-            let of_size =
-                |(&size, &pairs): (_, &u64)| pairs as f64 * expected_distance(size, *tension);
-            let expected = sizes.iter().map(of_size).sum::<f64>();
+            let mut expected = 0.0;
+            for (&size, &pairs) in sizes {
+                runtime.check_interrupted()?;
+                expected += pairs as f64 * expected_distance(size, *tension);
+            }
             *tension = (*tension + 20.0 * (expected - observed) / tokens).clamp(0.1, 14.0);
         }
+        Ok(())
     }
 }
 

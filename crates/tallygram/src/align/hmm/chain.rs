@@ -9,7 +9,8 @@ use fearless_simd::{f32x16, prelude::*};
 
 use super::TUNED;
 use super::jumps::{CURRENT, FAR, FROM, Jumps, PREVIOUS, REACH, TO};
-use super::matrix::{Block, LANES, Lanes, Matrix, transposed};
+use super::matrix::{Block, LANES, Lanes, Matrix, check_row, transposed};
+use crate::{Result, Runtime};
 
 /// For a block of positions and each lane of jumps, what the given words make of those that arrive
 /// there, or of those that leave from there.
@@ -38,16 +39,22 @@ pub(super) struct Trellis<'a> {
     /// Those of the positions, and those of the steps.
     pub(super) contexts: [&'a [u16]; 2],
     pub(super) jumps: &'a Jumps,
+    pub(super) runtime: &'a Runtime,
 }
 
 impl Chain {
     /// Fills `posteriors`, from row 1, with the probability of each link.
     #[inline(always)]
-    pub(super) fn run<S: Simd>(&mut self, simd: S, trellis: &Trellis, posteriors: &mut Matrix) {
+    pub(super) fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        trellis: &Trellis,
+        posteriors: &mut Matrix,
+    ) -> Result<()> {
         self.prepare(simd, trellis);
-        posteriors.reshape(trellis.odds.rows(), trellis.odds.columns());
-        self.forward(simd, trellis, posteriors);
-        self.backward(simd, trellis, posteriors);
+        posteriors.reshape(trellis.odds.rows(), trellis.odds.columns(), trellis.runtime)?;
+        self.forward(simd, trellis, posteriors)?;
+        self.backward(simd, trellis, posteriors)
     }
 
     /// For each generated token of the latest pair and then for its end, the natural log of how
@@ -107,12 +114,13 @@ impl Chain {
     }
 
     #[inline(always)]
-    fn forward<S: Simd>(&mut self, simd: S, trellis: &Trellis, linked: &mut Matrix) {
+    fn forward<S: Simd>(&mut self, simd: S, trellis: &Trellis, linked: &mut Matrix) -> Result<()> {
         let (width, zero) = (trellis.odds.width(), f32x16::splat(simd, 0.0));
         let states = &mut self.shiftable[..];
         states[1].0[0] = 1.0;
         let mut far = self.leaving[0][FAR].0[0];
         for (step, (lanes, scale)) in (1..).zip(&mut self.steps) {
+            check_row(step, trellis.runtime)?;
             let (row, mut total) = (linked.row_mut(step), zero);
             let blocks = states.array_windows().zip(&self.arriving).zip(trellis.odds.row(step));
             for (linked, ((near, weights), odds)) in row.iter_mut().zip(blocks) {
@@ -132,14 +140,21 @@ impl Chain {
             }
             far = leaving_far.reduce_sum() * *scale;
         }
+        Ok(())
     }
 
     #[inline(always)]
-    fn backward<S: Simd>(&mut self, simd: S, trellis: &Trellis, posteriors: &mut Matrix) {
+    fn backward<S: Simd>(
+        &mut self,
+        simd: S,
+        trellis: &Trellis,
+        posteriors: &mut Matrix,
+    ) -> Result<()> {
         let width = trellis.odds.width();
         self.backward.clear();
         self.backward.resize(width, Block([1.0; LANES]));
         for (index, (lanes, scale)) in self.steps.iter().enumerate().rev() {
+            check_row(index, trellis.runtime)?;
             let (step, mut arriving_far) = (index + 1, f32x16::splat(simd, 0.0));
             let blocks = self.backward.iter().zip(trellis.odds.row(step)).zip(&self.arriving);
             let outputs = posteriors.row_mut(step).iter_mut().zip(&mut self.shiftable[1..=width]);
@@ -158,6 +173,7 @@ impl Chain {
                 rest.0 = (onward + load(simd, rest) * stay).into();
             }
         }
+        Ok(())
     }
 }
 
@@ -259,7 +275,7 @@ mod tests {
 
     #[test]
     fn agrees_with_trying_every_alignment() {
-        let mut rng = StdRng::seed_from_u64(6);
+        let (mut rng, runtime) = (StdRng::seed_from_u64(6), &Runtime::default());
         let (mut chain, mut odds, mut posteriors) =
             (Chain::default(), Matrix::default(), Matrix::default());
         for (steps, positions) in
@@ -274,7 +290,7 @@ mod tests {
                 .map(|length| Vec::from_iter((0..length + 2).map(|_| rng.random_range(0..3))));
             let mut nulls = Vec::from_iter((0..steps + 2).map(|_| rng.random_range(0.01..1.0)));
             nulls[steps + 1] = 0.0;
-            odds.reshape(steps + 2, positions + 2);
+            odds.reshape(steps + 2, positions + 2, runtime).unwrap();
             (0..steps + 2).for_each(|step| odds.cells_mut(step).fill(0.0));
             (1..=steps).for_each(|step| {
                 odds.cells_mut(step)[1..=positions]
@@ -286,8 +302,9 @@ mod tests {
                 nulls: &nulls,
                 contexts: [&contexts[0], &contexts[1]],
                 jumps: &jumps,
+                runtime,
             };
-            dispatch!(Level::new(), simd => chain.run(simd, &trellis, &mut posteriors));
+            dispatch!(Level::new(), simd => chain.run(simd, &trellis, &mut posteriors)).unwrap();
             for (step, expected) in (1..).zip(enumerate(&trellis)) {
                 for (&found, expected) in posteriors.cells(step).iter().zip(expected).skip(1) {
                     assert!(

@@ -39,7 +39,7 @@ impl Hmm {
                         part.scores.extend(decoding.scores.then_some(0.0));
                     } else {
                         decoder.workspace.load(pairs.get(pair), &traits);
-                        decoder.decode(&self.estimate, direction, decoding, part);
+                        decoder.decode(&self.estimate, direction, decoding, part, runtime)?;
                     }
                 }
                 runtime.advance(task.len() as u64);
@@ -65,7 +65,7 @@ impl Hmm {
                 fits.resize(task.len(), Fit::default());
                 for (pair, fit) in task.zip(&mut *fits).filter(|(pair, _)| pairs.cells(*pair) > 0) {
                     workspace.load(pairs.get(pair), &traits);
-                    *fit = workspace.fit(&self.estimate, guesses);
+                    *fit = workspace.fit(&self.estimate, guesses, runtime)?;
                 }
                 runtime.advance(fits.len() as u64);
                 Ok(())
@@ -91,24 +91,32 @@ impl Decoder {
         direction: Direction,
         decoding: &Decoding,
         aligned: &mut Alignments,
-    ) {
+        runtime: &Runtime,
+    ) -> Result<()> {
         let (Self { workspace, combiner, best, guesses }, links) = (self, &mut aligned.links.rows);
-        workspace.infer(estimate, &[]);
+        workspace.infer(estimate, &[], runtime)?;
         match (direction.given(), decoding.method) {
             (&[given], _) => {
-                workspace.best_links(given, &mut best[given]);
+                workspace.best_links(given, &mut best[given], runtime)?;
                 links.push(best[given].drain(..));
             }
             (_, Some(method)) => {
-                SIDES.into_iter().for_each(|given| workspace.best_links(given, &mut best[given]));
+                SIDES
+                    .into_iter()
+                    .try_for_each(|given| workspace.best_links(given, &mut best[given], runtime))?;
                 links.push(combiner.combine(method, [&best[SOURCE], &best[TARGET]]));
             }
             (_, None) => {
-                links.push(workspace.links_from(decoding.threshold.unwrap_or(THRESHOLD) as f32))
+                let threshold = decoding.threshold.unwrap_or(THRESHOLD) as f32;
+                workspace.links_from(threshold, &mut best[SOURCE], runtime)?;
+                links.push(best[SOURCE].drain(..));
             }
         }
         if decoding.scores {
-            aligned.scores.push(workspace.log_odds(estimate, guesses) / workspace.tokens() as f32);
+            aligned
+                .scores
+                .push(workspace.log_odds(estimate, guesses, runtime)? / workspace.tokens() as f32);
         }
+        Ok(())
     }
 }

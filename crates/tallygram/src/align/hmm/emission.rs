@@ -10,13 +10,14 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::lookup::{self, Key};
-use super::matrix::{LANES, Matrix};
+use super::matrix::{LANES, Matrix, check_row};
 use super::sentence::{Scratch, Sentence};
 use super::spelling::Sketches;
 use super::translations::Translations;
 use super::words::Traits;
 use super::{Guess, LEVELS};
 use crate::align::{SIDES, SOURCE, TARGET};
+use crate::{Result, Runtime};
 
 /// About how many cells are looked up together, so that their cache misses overlap.
 const GROUP_CELLS: usize = 512;
@@ -59,7 +60,8 @@ impl Emission {
         model: &Translations,
         own: &[Guess],
         odds: &mut Matrix,
-    ) {
+        runtime: &Runtime,
+    ) -> Result<()> {
         let [source, target] = words;
         // Whole vectors are faster than loops with a remainder.
         let padded = target.len().next_multiple_of(LANES);
@@ -72,12 +74,12 @@ impl Emission {
         }
         self.sketches.load(target.iter().map(|word| word.sketch), padded);
         self.own_counts.resize(target.len(), 0.0);
-        odds.reshape(source.len() + 2, target.len() + 2);
+        odds.reshape(source.len() + 2, target.len() + 2, runtime)?;
         for (row, column) in [(0, 0), (source.len() + 1, target.len() + 1)] {
             odds.cells_mut(row).fill(0.0);
             odds.cells_mut(row)[column] = 1.0;
         }
-        let mut positions = 0..source.len();
+        let (mut positions, mut filled) = (0..source.len(), 0);
         while !positions.is_empty() {
             let repeats = |position| self.sentences[SOURCE].repeats(source, position);
             let group = positions.by_ref().filter(|&position| repeats(position).is_none());
@@ -90,6 +92,8 @@ impl Emission {
             self.look_up(simd, source, model, own);
             for index in 0..self.rows.len() {
                 let position = self.rows[index].position;
+                filled += 1;
+                check_row(filled, runtime)?;
                 let by_shape = &model.shape_odds[usize::from(source[position].shape)];
                 self.prior.resize(padded, 0.0);
                 self.prior
@@ -104,7 +108,9 @@ impl Emission {
             if let Some(first) = self.sentences[SOURCE].repeats(source, position) {
                 odds.copy_row(first + 1, position + 1);
             }
+            check_row(position, runtime)?;
         }
+        Ok(())
     }
 
     /// Fills in the rows' sums, from their counts less the pair's own. Words can have been linked

@@ -2,7 +2,11 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
+use crate::{Result, Runtime};
+
 pub(super) const LANES: usize = 16;
+/// How many blocks are allocated between looks for an interruption. Fresh memory is slow.
+const GROWTH: usize = 1 << 16;
 pub(super) type Lanes = [f32; LANES];
 
 /// On a cache line of its own.
@@ -20,9 +24,15 @@ pub(super) struct Matrix {
 
 impl Matrix {
     /// Gives it a size, and leaves its contents to be overwritten.
-    pub(super) fn reshape(&mut self, rows: usize, columns: usize) {
+    pub(super) fn reshape(&mut self, rows: usize, columns: usize, runtime: &Runtime) -> Result<()> {
         (self.rows, self.columns) = (rows, columns);
-        self.blocks.resize(self.blocks.len().max(rows * self.width()), Block::default());
+        let size = rows * self.width();
+        self.blocks.reserve(size.saturating_sub(self.blocks.len()));
+        while self.blocks.len() < size {
+            runtime.check_interrupted()?;
+            self.blocks.resize(size.min(self.blocks.len() + GROWTH), Block::default());
+        }
+        Ok(())
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -68,11 +78,19 @@ impl Matrix {
 
     /// Makes this the other with rows for columns. The padding is 0.
     #[inline(always)]
-    pub(super) fn transpose_from<S: Simd>(&mut self, simd: S, other: &Self) {
-        self.reshape(other.columns, other.rows);
+    pub(super) fn transpose_from<S: Simd>(
+        &mut self,
+        simd: S,
+        other: &Self,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        self.reshape(other.columns, other.rows, runtime)?;
         for (down, across) in
             (0..self.width()).flat_map(|down| (0..other.width()).map(move |across| (down, across)))
         {
+            if across == 0 {
+                check_row(down * LANES, runtime)?;
+            }
             let mut square = [f32x16::splat(simd, 0.0); LANES];
             for (vector, row) in square.iter_mut().zip(down * LANES..other.rows) {
                 *vector = f32x16::from_slice(simd, &other.row(row)[across].0);
@@ -81,7 +99,14 @@ impl Matrix {
                 self.row_mut(row)[down].0 = vector.into();
             }
         }
+        Ok(())
     }
+}
+
+/// Lets an interruption end the work on a long pair, and costs a short one nothing.
+#[inline(always)]
+pub(super) fn check_row(row: usize, runtime: &Runtime) -> Result<()> {
+    if row > 0 && row.is_multiple_of(64) { runtime.check_interrupted() } else { Ok(()) }
 }
 
 #[inline(always)]

@@ -26,8 +26,8 @@ pub(super) use pair::Fit;
 use translations::Translations;
 pub(super) use words::Words;
 
-use super::Tally;
 use super::ragged::Ragged;
+use super::{Pairs, SIDES, Tally};
 use crate::{Result, Runtime};
 
 /// The word, and two prefixes of it. Each is the centre of the prior of the one before.
@@ -139,5 +139,10 @@ pub(super) struct Hmm {
 impl Hmm {
     pub(super) fn new(evidence: Evidence, runtime: &Runtime) -> Result<Self> {
         Ok(Self { estimate: Estimate::of(&evidence, runtime)?, evidence })
+    }
+
+    /// Whether it was trained on these pairs, as far as the counts of their words tell.
+    pub(super) fn is_of(&self, pairs: &Pairs) -> bool {
+        SIDES.into_iter().all(|side| self.evidence.words[side].are_of(pairs, side))
     }
 }

@@ -5,10 +5,11 @@ use fearless_simd_macros::simd;
 
 use super::chain::{Chain, Trellis};
 use super::emission::Emission;
-use super::matrix::{LANES, Matrix};
+use super::matrix::{LANES, Matrix, check_row};
 use super::words::{EDGE, Traits};
 use super::{Estimate, Guess};
 use crate::align::{Link, SIDES, SOURCE, TARGET};
+use crate::{Result, Runtime};
 
 /// No guess comes of a posterior below this, whatever the other direction's.
 const LEAST_POSTERIOR: f32 = 0.005;
@@ -56,8 +57,13 @@ impl Workspace {
     }
 
     /// Works out the posteriors, as if the pair's `own` guesses had not been counted.
-    pub(super) fn infer(&mut self, estimate: &Estimate, own: &[Guess]) {
-        dispatch!(Level::new(), simd => infer(simd, self, estimate, own));
+    pub(super) fn infer(
+        &mut self,
+        estimate: &Estimate,
+        own: &[Guess],
+        runtime: &Runtime,
+    ) -> Result<()> {
+        dispatch!(Level::new(), simd => infer(simd, self, estimate, own, runtime))
     }
 
     /// Replaces `guesses` by the links that both directions believe in, by source position.
@@ -69,10 +75,15 @@ impl Workspace {
     /// The log odds that the pair is a translation. It replaces the posteriors.
     ///
     /// Training lends some credit to the links of any pair that it saw, so those are left out.
-    pub(super) fn log_odds(&mut self, estimate: &Estimate, own: &mut Vec<Guess>) -> f32 {
+    pub(super) fn log_odds(
+        &mut self,
+        estimate: &Estimate,
+        own: &mut Vec<Guess>,
+        runtime: &Runtime,
+    ) -> Result<f32> {
         self.agreed(own);
-        self.infer(estimate, own);
-        self.chains.iter().map(|chain| chain.log_odds().sum::<f32>()).sum()
+        self.infer(estimate, own, runtime)?;
+        Ok(self.chains.iter().map(|chain| chain.log_odds().sum::<f32>()).sum())
     }
 
     pub(super) fn tokens(&self) -> usize {
@@ -80,9 +91,14 @@ impl Workspace {
     }
 
     /// Those odds, beside the odds of other accounts of the pair.
-    pub(super) fn fit(&mut self, estimate: &Estimate, own: &mut Vec<Guess>) -> Fit {
-        self.infer(estimate, &[]);
-        let log_odds = self.log_odds(estimate, own);
+    pub(super) fn fit(
+        &mut self,
+        estimate: &Estimate,
+        own: &mut Vec<Guess>,
+        runtime: &Runtime,
+    ) -> Result<Fit> {
+        self.infer(estimate, &[], runtime)?;
+        let log_odds = self.log_odds(estimate, own, runtime)?;
         let (mut untranslated, mut unordered) = (0.0f32, 0.0);
         for given in SIDES {
             let (mut start, mut end) = (0.0f32, 0.0f32);
@@ -93,30 +109,45 @@ impl Workspace {
             untranslated = untranslated.max(end);
             let (positions, nulls) = (self.words[given].len(), self.emission.nulls(1 - given));
             for (step, null) in nulls[..nulls.len() - 1].iter().enumerate().skip(1) {
+                check_row(step, runtime)?;
                 let linked = self.odds[given].cells(step)[1..=positions].iter().sum::<f32>();
                 unordered += libm::logf(null + linked / positions as f32);
             }
         }
-        Fit { log_odds, untranslated, disorder: unordered - log_odds }
+        Ok(Fit { log_odds, untranslated, disorder: unordered - log_odds })
     }
 
-    /// The links whose mean posterior reaches the threshold.
-    pub(super) fn links_from(&self, threshold: f32) -> impl Iterator<Item = Link> {
+    /// Replaces `links` by those whose mean posterior reaches the threshold.
+    pub(super) fn links_from(
+        &self,
+        threshold: f32,
+        links: &mut Vec<Link>,
+        runtime: &Runtime,
+    ) -> Result<()> {
         let [forward, reverse] = &self.posteriors;
-        let links = (0..self.words[SOURCE].len()).flat_map(move |source| {
+        links.clear();
+        for source in 0..self.words[SOURCE].len() {
+            check_row(source, runtime)?;
             let row = &reverse.cells(source + 1)[1..=self.words[TARGET].len()];
-            row.iter().enumerate().map(move |(target, posterior)| {
+            let all = row.iter().enumerate().map(|(target, posterior)| {
                 let mean = 0.5 * (posterior + forward.cells(target + 1)[source + 1]);
                 Link { source: source as u16, target: target as u16, probability: mean.min(1.0) }
-            })
-        });
-        links.filter(move |link| link.probability >= threshold)
+            });
+            links.extend(all.filter(|link| link.probability >= threshold));
+        }
+        Ok(())
     }
 
     /// Replaces `links` by each generated token's likeliest, unless it is likelier to have none.
-    pub(super) fn best_links(&self, given: usize, links: &mut Vec<Link>) {
+    pub(super) fn best_links(
+        &self,
+        given: usize,
+        links: &mut Vec<Link>,
+        runtime: &Runtime,
+    ) -> Result<()> {
         links.clear();
         for generated in 0..self.words[1 - given].len() {
+            check_row(generated, runtime)?;
             let row = &self.posteriors[given].cells(generated + 1)[1..=self.words[given].len()];
             let best =
                 (1..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best });
@@ -130,24 +161,33 @@ impl Workspace {
             }
         }
         links.sort_unstable_by_key(Link::cell);
+        Ok(())
     }
 }
 
 #[simd]
-fn infer<S: Simd>(simd: S, workspace: &mut Workspace, estimate: &Estimate, own: &[Guess]) {
+fn infer<S: Simd>(
+    simd: S,
+    workspace: &mut Workspace,
+    estimate: &Estimate,
+    own: &[Guess],
+    runtime: &Runtime,
+) -> Result<()> {
     let Workspace { words, contexts, emission, chains, odds, posteriors } = workspace;
     let [by_target, by_source] = odds;
-    emission.fill(simd, words, &estimate.translations, own, by_source);
-    by_target.transpose_from(simd, by_source);
+    emission.fill(simd, words, &estimate.translations, own, by_source, runtime)?;
+    by_target.transpose_from(simd, by_source, runtime)?;
     for given in SIDES {
         let trellis = Trellis {
             odds: &odds[given],
             nulls: emission.nulls(1 - given),
             contexts: [&contexts[given], &contexts[1 - given]],
             jumps: &estimate.jumps[given],
+            runtime,
         };
-        chains[given].run(simd, &trellis, &mut posteriors[given]);
+        chains[given].run(simd, &trellis, &mut posteriors[given])?;
     }
+    Ok(())
 }
 
 #[simd]

@@ -1,7 +1,6 @@
 //! Guess the links, count them, and guess again.
 
 use std::ops::Range;
-use std::path::Path;
 
 use super::counts::{LinkCounts, Pending};
 use super::pair::Workspace;
@@ -41,9 +40,8 @@ impl Hmm {
         iterations: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let [source, target] = SIDES.map(|side| {
-            Words::of(pairs, side).map_err(|problem| problem.in_file(Path::new(Pairs::NAME)))
-        });
+        let [source, target] = SIDES
+            .map(|side| Words::of(pairs, side).map_err(|problem| problem.in_file(pairs.name())));
         let mut evidence = Evidence {
             words: [source?, target?],
             links: Ragged::default(),
@@ -64,15 +62,17 @@ impl Hmm {
             Unit::Items("pairs"),
         );
         trainer.recount(&mut evidence, |pair, _, _, guesses| {
-            first_guesses(pairs, pair, &shortlists, guesses)
+            first_guesses(pairs, pair, &shortlists, guesses);
+            Ok(())
         })?;
         drop(shortlists);
         evidence.jumps.iter_mut().for_each(JumpCounts::pool);
         for _ in 0..iterations {
             let estimate = Estimate::of(&evidence, runtime)?;
             trainer.recount(&mut evidence, |_, workspace, own, guesses| {
-                workspace.infer(&estimate, own);
+                workspace.infer(&estimate, own, runtime)?;
                 workspace.agreed(guesses);
+                Ok(())
             })?;
         }
         drop(trainer);
@@ -111,7 +111,7 @@ impl Trainer<'_> {
     fn recount(
         &mut self,
         evidence: &mut Evidence,
-        guess: impl Fn(usize, &mut Workspace, &[Guess], &mut Vec<Guess>) + Sync,
+        guess: impl Fn(usize, &mut Workspace, &[Guess], &mut Vec<Guess>) -> Result<()> + Sync,
     ) -> Result<()> {
         let Self { pairs, traits, tasks, counts, runtime } = self;
         let no_jumps = || {
@@ -135,7 +135,7 @@ impl Trainer<'_> {
                     workspace,
                     if index < stored.len() { stored.row(index) } else { &[] },
                     guesses,
-                );
+                )?;
                 task_guesses.push(guesses.iter().copied());
                 guesses
                     .iter()

@@ -28,7 +28,7 @@ pub(super) const EDGE: u16 = 0;
 const OTHER: u16 = 1;
 
 /// How often a word occurred in training.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::align) struct Occurrences {
     all: u64,
@@ -59,6 +59,23 @@ pub(in crate::align) struct Words {
 impl Words {
     /// Those of one side of the pairs that have two, in lower case.
     pub(super) fn of(pairs: &Pairs, side: usize) -> Result<Self, Problem> {
+        let (vocabulary, occurrences) = Self::count_all(pairs, side)?;
+        let contexts = choose_contexts(vocabulary.view(), &occurrences)?;
+        Self::new(vocabulary, occurrences, contexts)
+    }
+
+    /// Whether [`of`](Self::of) gives these.
+    pub(super) fn are_of(&self, pairs: &Pairs, side: usize) -> bool {
+        Self::count_all(pairs, side).is_ok_and(|(vocabulary, occurrences)| {
+            occurrences == self.occurrences
+                && vocabulary.view().words().eq(self.vocabulary().words())
+        })
+    }
+
+    fn count_all(
+        pairs: &Pairs,
+        side: usize,
+    ) -> Result<(VocabularyBuilder, Vec<Occurrences>), Problem> {
         let mut vocabulary = VocabularyBuilder::default();
         let fold =
             |word: &str| Ok((vocabulary.intern(folded(word).as_bytes())?, is_capitalized(word)));
@@ -73,8 +90,7 @@ impl Words {
                 occurrences[word as usize].capitalized += u64::from(is_capitalized && position > 0);
             }
         }
-        let contexts = choose_contexts(vocabulary.view(), &occurrences)?;
-        Self::new(vocabulary, occurrences, contexts)
+        Ok((vocabulary, occurrences))
     }
 
     pub(in crate::align) fn new(

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flaws::good_score;
-use super::read::with_field;
-use super::{AlignOptions, AlignProblem, Aligner, Columns, Flaw, Judgement, PairFiles, Standards};
+use super::{Flaw, Judge, Judgement, Standards};
+use crate::align::read::with_field;
+use crate::align::{Columns, PairFiles};
 use crate::input::{Format, Input, InputOptions};
 use crate::records::{Destination, Field, Kind, OutputOptions, Value};
 use crate::text::Tokenizer;
@@ -12,23 +12,12 @@ use crate::{Error, Result, Runtime};
 
 const KEPT: usize = 0;
 const REJECTED: usize = 1;
-/// A model of pairs that are all unrelated still finds a good score of up to about 0.5 in them.
-const LEARNT_SCORE: f32 = 0.75;
 
 /// A parallel corpus, and the files that its pairs will be written to, as they are and in order.
 pub struct PairFilter {
     files: PairFiles,
     /// One for each file of the corpus.
     destinations: Vec<Destination>,
-}
-
-/// Whose knowledge of the two languages a [`PairFilter`] goes by.
-#[derive(Clone, Copy)]
-pub enum Judge<'a> {
-    /// That of a model.
-    Model(&'a Aligner),
-    /// That of the corpus itself, cut into tokens in this way.
-    Corpus(&'a Tokenizer),
 }
 
 /// What became of a corpus.
@@ -105,7 +94,9 @@ impl PairFilter {
         adds_scores: bool,
         runtime: &Runtime,
     ) -> Result<Filtered> {
-        let filtered = self.judge(judge, standards, runtime)?;
+        let text = self.files.read(&Tokenizer::default(), runtime)?;
+        let filtered = Filtered { judgements: judge.run_where_read(&text, standards, runtime)? };
+        drop(text);
         let fields = [Field::new("score", Kind::Number), Field::new("flaw", Kind::Text)];
         let added = if adds_scores { fields.len() } else { 0 };
         let choose = |record: u64, put: &mut dyn FnMut(usize, &[Value])| {
@@ -119,31 +110,6 @@ impl PairFilter {
         let copy = |to: Destination| to.copy_with(&fields[..added], choose, runtime).map(drop);
         self.destinations.into_iter().try_for_each(copy)?;
         Ok(filtered)
-    }
-
-    fn judge(&self, judge: Judge, standards: &Standards, runtime: &Runtime) -> Result<Filtered> {
-        let (pairs, trained);
-        let aligner = match judge {
-            Judge::Model(aligner) => {
-                pairs = self.files.read(aligner.tokenizer(), runtime)?;
-                aligner
-            }
-            Judge::Corpus(tokenizer) => {
-                pairs = self.files.read(tokenizer, runtime)?;
-                trained = Aligner::train(&pairs, &AlignOptions::default(), runtime)?;
-                &trained
-            }
-        };
-        let judgements = aligner.judge(&pairs, standards, runtime)?;
-        if let (Judge::Corpus(_), None) = (judge, standards.min_score) {
-            let whole = (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0);
-            if good_score(whole.map(|pair| judgements[pair].score)) < LEARNT_SCORE {
-                return Err(self.files.inputs().0.error(AlignProblem::TooFewToJudge));
-            }
-        }
-        let mut judgements = Vec::from_iter(judgements.into_iter().map(Some));
-        pairs.unread.iter().for_each(|&pair| judgements[pair] = None);
-        Ok(Filtered { judgements })
     }
 }
 
