@@ -28,7 +28,7 @@ pub enum AlignProblem {
     UnnamedSides(Vec<String>),
     #[error(
         "most pairs look like no translations, so they are too few to learn from, or out of step. \
-         Give a --model that was trained on others, or a --min-score to go on"
+         Give a --model that was trained on others with --tokens words, or a --min-score to go on"
     )]
     TooFewToJudge,
     #[error(
