@@ -53,8 +53,8 @@ class Index:
         by default `id`; or else pandas's label; or else its place, from 0 in memory and from 1 in
         files. `ids` names texts in memory instead.
 
-        The options are `weighting`, `tokens`, `ngrams`, `lowercase`, `stop_words`, `min_df`,
-        `max_df`, `threads` and `progress`.
+        The options are `weighting`, `tokens`, `ngrams`, `lowercase`, `keep_accents`, `stop_words`,
+        `min_df`, `max_df`, `threads` and `progress`.
 
         >>> index = tg.Index.build(["red fox", "red hen"], ids=["a", "b"], weighting="bm25")
         >>> index.search("hen")[0][0]

@@ -1,6 +1,9 @@
-//! Turns the signals that would end the command without a word into errors.
+//! Turns what would end the command by a signal or a panic into errors.
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
+use tallygram::store::OVERWRITTEN;
 
 /// Threads inherit this, so it must come before any is started.
 pub fn report_as_errors() {
@@ -11,13 +14,27 @@ pub fn report_as_errors() {
         #[allow(unsafe_code)]
         let _ = unsafe { signal(Signal::SIGBUS, SigHandler::Handler(on_lost_page)) };
     }
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match panic.payload_as_str() {
+        Some(OVERWRITTEN) => exit_as_overwritten(""),
+        _ => report(panic),
+    }));
 }
 
 /// A page of a mapped file is no longer there.
 extern "C" fn on_lost_page(_: std::ffi::c_int) {
-    let message = "error: a model or an index was overwritten during the run, or its disk failed. \
-                   Replace such a file with `mv`, not `cp`\n";
-    let _ = nix::unistd::write(std::io::stderr(), message.as_bytes());
+    exit_as_overwritten(". If it was not, its disk has failed")
+}
+
+fn exit_as_overwritten(doubt: &str) -> ! {
+    // Any other thread that fails waits here for the end.
+    static IS_REPORTED: AtomicBool = AtomicBool::new(false);
+    while IS_REPORTED.swap(true, Ordering::Relaxed) {
+        nix::unistd::pause();
+    }
+    for part in ["error: ", OVERWRITTEN, doubt, "\n"] {
+        let _ = nix::unistd::write(std::io::stderr(), part.as_bytes());
+    }
     // SAFETY: it ends the process at once, and runs none of its code.
     #[allow(unsafe_code)]
     unsafe {

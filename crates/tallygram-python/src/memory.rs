@@ -2,14 +2,17 @@
 //!
 //! The failure unwinds like a panic, which ends the job's threads and frees what they hold. Rust's
 //! hook for that is not yet stable, so `.cargo/config.toml` allows it for this crate alone.
+//!
+//! The library's one foreseen panic, for an overwritten file, becomes an `OSError` in the same way.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pyo3::exceptions::{PyBaseException, PyMemoryError};
+use pyo3::exceptions::{PyBaseException, PyMemoryError, PyOSError};
 use pyo3::panic::PanicException;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyTuple};
+use tallygram::store::OVERWRITTEN;
 
 const MESSAGE: &str =
     "out of memory. Allow the process more, lower memory= or threads=, or cut very long lines";
@@ -29,7 +32,10 @@ pub fn raise_on_failure(py: Python) -> PyResult<()> {
 
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.payload_as_str().is_some_and(is_for_lack_of_memory) {
+        if !panic
+            .payload_as_str()
+            .is_some_and(|why| why == OVERWRITTEN || is_for_lack_of_memory(why))
+        {
             report(panic);
         }
     }));
@@ -74,8 +80,15 @@ fn is_for_lack_of_memory(panic: &str) -> bool {
 /// exception that it got in place of the message.
 fn new_exception(arguments: &Bound<PyTuple>) -> PyResult<Py<PyAny>> {
     let (py, message) = (arguments.py(), arguments.get_item(1).and_then(|message| message.str()));
-    if message.is_ok_and(|message| message.to_str().is_ok_and(is_for_lack_of_memory)) {
-        return Ok(error().into_value(py).into_any());
-    }
-    py.get_type::<PyBaseException>().call_method1("__new__", arguments).map(Bound::unbind)
+    let raised = match message.as_ref().ok().and_then(|message| message.to_str().ok()) {
+        Some(OVERWRITTEN) => PyOSError::new_err(OVERWRITTEN),
+        Some(message) if is_for_lack_of_memory(message) => error(),
+        _ => {
+            return Ok(py
+                .get_type::<PyBaseException>()
+                .call_method1("__new__", arguments)?
+                .unbind());
+        }
+    };
+    Ok(raised.into_value(py).into_any())
 }

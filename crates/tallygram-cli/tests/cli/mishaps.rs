@@ -135,7 +135,7 @@ fn overwriting_a_model_in_use_is_harmless_if_it_is_small_and_else_an_error() {
     assert_eq!(changed_midway(&folder, "lm eval m.tgm -", overwrite, 0), expected);
     let overwrite = || folder.write("large.tgm", "");
     let message = changed_midway(&folder, "lm eval large.tgm - large.txt", overwrite, 1);
-    assert!(message.contains("overwritten during the run"), "{message}");
+    assert!(message.contains("overwritten while in use"), "{message}");
 }
 
 #[test]

@@ -122,6 +122,8 @@ pub(crate) struct Container {
     /// Starts on a cache line.
     bytes: bytes::Bytes,
     directory: Vec<Entry>,
+    /// As it was on opening.
+    trailer: Option<[u8; TRAILER_BYTES]>,
     path: PathBuf,
 }
 
@@ -152,7 +154,16 @@ impl Container {
 
     fn open(bytes: bytes::Bytes, path: &Path, kind: &Kind) -> Result<Self> {
         let directory = read_directory(&bytes, kind).map_err(|problem| problem.in_file(path))?;
-        Ok(Self { bytes, directory, path: path.to_owned() })
+        Ok(Self { trailer: bytes.last_chunk().copied(), bytes, directory, path: path.to_owned() })
+    }
+
+    /// A mapped file that was rewritten in place has another trailer. Queries have no error to
+    /// return, so this panics, with [`OVERWRITTEN`](super::OVERWRITTEN).
+    #[inline]
+    pub(crate) fn assert_unchanged(&self) {
+        if self.bytes.last_chunk() != self.trailer.as_ref() {
+            std::panic::panic_any(super::OVERWRITTEN);
+        }
     }
 
     #[inline]

@@ -38,3 +38,7 @@ pub(crate) use map::map;
 pub use output::Output;
 pub(crate) use scatter::Scatter;
 pub(crate) use scratch::{Scratch, Tape, TapeReader};
+
+/// What a query panics with, if the file of its model or index has been rewritten in place.
+pub const OVERWRITTEN: &str =
+    "a model or an index was overwritten while in use. Replace such a file with `mv`, not `cp`";

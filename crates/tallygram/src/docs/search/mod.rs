@@ -176,6 +176,7 @@ impl Index {
 
     /// What each term adds to a document's score, the most first.
     pub fn explain<'a>(&self, query: impl Into<Query<'a>>, document: usize) -> Vec<(&str, f64)> {
+        self.file.iter().for_each(Container::assert_unchanged);
         let mut parts = self.with_searcher(|searcher| {
             let asked = searcher.reader.weights(self, query.into());
             let part = |(term, weight): (u32, f64)| {
@@ -197,6 +198,7 @@ impl Index {
     }
 
     fn search_with(&self, searcher: &mut Searcher, query: Query, top: usize) -> Vec<Hit> {
+        self.file.iter().for_each(Container::assert_unchanged);
         let weights = searcher.reader.weights(self, query);
         let wanted = top.saturating_add(usize::from(matches!(query, Query::Like(_))));
         let mut hits = searcher.ranker.best(&self.space, &self.postings, weights, wanted, 0.0);

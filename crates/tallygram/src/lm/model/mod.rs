@@ -245,6 +245,13 @@ impl Model {
         }
     }
 
+    #[inline]
+    pub(super) fn assert_unchanged(&self) {
+        if let Stored::Tgm(file) = &self.file {
+            file.borrow_owner().assert_unchanged();
+        }
+    }
+
     #[inline(always)]
     pub(super) fn binary(&self) -> Option<&Binary> {
         match &self.file {

@@ -90,6 +90,7 @@ impl Batch {
             self.kenlm = passes;
             return;
         }
+        model.assert_unchanged();
         self.look_up(model.view(), ids);
         if model.description().uses_position() {
             let mut position = 0;

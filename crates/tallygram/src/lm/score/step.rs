@@ -112,6 +112,7 @@ impl Model {
                 format!("a model of order {} needs a State<{}>", self.order(), self.order() - 1);
             return Err(Error::option("state", reason));
         }
+        self.assert_unchanged();
         let mut state = self.step(&State::default(), START_ID).1;
         // As in KenLM, it differs from the empty context even if `<s>` starts no n-gram.
         state.length = (self.order() > 1).into();
