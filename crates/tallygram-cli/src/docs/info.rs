@@ -41,8 +41,11 @@ pub fn report_on_index(index: &Index) -> Report {
         .add("weighting", weighting.to_string(), weighting)
         .add("tokens", analyzer.terms.to_string(), &analyzer.terms)
         .add("ngrams", [shortest, longest], format!("{shortest} to {longest}"))
-        .add("lowercase", analyzer.lowercase, if analyzer.lowercase { "yes" } else { "no" })
-        .rare_count("stop_words", analyzer.stop_words.len() as u64);
+        .add("lowercase", analyzer.lowercase, if analyzer.lowercase { "yes" } else { "no" });
+    if analyzer.keeps_accents {
+        report.add("keep_accents", true, "yes");
+    }
+    report.rare_count("stop_words", analyzer.stop_words.len() as u64);
     let unlimited = Settings::default();
     for (key, limit, none) in
         [("min_df", min_df, unlimited.min_df), ("max_df", max_df, unlimited.max_df)]
