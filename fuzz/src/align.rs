@@ -1,7 +1,7 @@
 //! Alignment models, links, parallel text, and fast_align's table.
 
 use tallygram::Result;
-use tallygram::align::fast_align::{self, Flags};
+use tallygram::align::fast_align::Flags;
 use tallygram::align::{
     AlignOptions, Aligner, Columns, Decoding, Direction, Gold, Lexicon, LexiconOptions, LinkGrid,
     LinkedPairs, Links, PairFiles, Pairs, Placement, Symmetrization,
@@ -38,10 +38,7 @@ pub fn table(table: &Input, reverse: bool) -> Result<()> {
     let (tension, null) = (Some(4.0), Some(0.08));
     let flags =
         Flags { reverse, iterations: 1, tension, optimize_tension: false, null, alpha: None };
-    let aligner = flags.read_table(table, &runtime())?;
-    apply(&aligner)?;
-    fast_align::table(&Lexicon::of_model(&aligner, Default::default())?, -4.0).for_each(drop);
-    Ok(())
+    apply(&flags.read_table(table, false, &runtime())?.aligner)
 }
 
 pub fn links(bytes: &[u8]) -> Result<()> {
