@@ -110,8 +110,9 @@ pub struct TokenArgs {
     /// Put the text in lower case first
     #[arg(long)]
     lowercase: bool,
-    /// Rewrite the text first as ccnet or datatrove does. A record is then one sentence
-    #[arg(long, value_name = "RULES", value_parser = parse::<Normalize>)]
+    /// Rewrite the text first, and make a record one sentence: ccnet, datatrove, or any of lines,
+    /// lowercase, accents, digits, numbers, punctuation, controls and join
+    #[arg(long, value_name = "STEPS", value_parser = parse::<Normalize>)]
     normalize: Option<Normalize>,
 }
 
@@ -174,7 +175,7 @@ pub fn parse_tokens<T: std::str::FromStr<Err = Error>>(
     })
 }
 
-fn reason(error: Error) -> String {
+pub fn reason(error: Error) -> String {
     match error {
         Error::InvalidOption { reason, .. } => reason,
         other => other.to_string(),

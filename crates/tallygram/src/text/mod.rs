@@ -18,14 +18,15 @@ mod normalize;
 mod record;
 mod sentencepiece;
 mod split;
+mod steps;
 mod symbols;
 mod tokenizer;
 mod vocabulary;
 pub(crate) mod words;
 
-pub use normalize::Normalize;
 pub use sentencepiece::SentencePiece;
 pub(crate) use split::{Separators, Span, Split};
+pub use steps::{Normalize, Step, Steps};
 pub(crate) use tokenizer::chunks;
 pub use tokenizer::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens, UNKNOWN};
 pub use vocabulary::{MAX_WORDS, Vocabulary};

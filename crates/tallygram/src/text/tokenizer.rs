@@ -6,9 +6,10 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::lowercase::push_lowercase;
+use super::record::Stored;
 use super::symbols::{push_chars, push_letters};
 use super::words::push_words;
-use super::{Normalize, SentencePiece, Separators};
+use super::{Normalize, SentencePiece, Separators, Steps};
 use crate::input::Decoded;
 use crate::{Error, Result};
 
@@ -47,6 +48,11 @@ impl Tokens {
         ("chars", Self::Chars),
         ("letters", Self::Letters),
     ];
+
+    /// Whether each is a single character.
+    pub(crate) fn are_symbols(&self) -> bool {
+        matches!(self, Self::Chars | Self::Letters)
+    }
 }
 
 impl FromStr for Tokens {
@@ -88,15 +94,22 @@ impl fmt::Display for Tokens {
 /// let tokenizer = Tokenizer { tokens: Tokens::Words, lowercase: true, normalize: None };
 /// assert_eq!(tokenizer.tokenize("Don't panic!"), ["don't", "panic"]);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
 pub struct Tokenizer {
     /// What a token is.
     pub tokens: Tokens,
     /// Whether the text is first put in lower case.
     pub lowercase: bool,
     /// How the text is rewritten before all else. That makes one sentence of a text's lines.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub normalize: Option<Normalize>,
+}
+
+impl PartialEq for Tokenizer {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.tokens, self.lowercase, self.steps())
+            == (&other.tokens, other.lowercase, other.steps())
+    }
 }
 
 impl Tokenizer {
@@ -112,6 +125,11 @@ impl Tokenizer {
     #[inline]
     pub fn joins_lines(&self) -> bool {
         self.normalize.is_some()
+    }
+
+    /// Those by which it normalises.
+    pub(crate) fn steps(&self) -> Option<Steps> {
+        self.normalize.map(|rules| rules.steps(&self.tokens))
     }
 
     /// Whether a word can be one of its tokens. Any can be an unknown piece.
@@ -154,9 +172,10 @@ impl Tokenizer {
             return texts.into_iter().for_each(|text| out.extend([text, "\n"]));
         }
         let (mut normalized, mut lowered, mut encoder) = (String::new(), String::new(), None);
+        let steps = self.steps();
         for mut text in texts {
-            if let Some(rules) = self.normalize {
-                rules.apply(text, &mut normalized);
+            if let Some(steps) = steps {
+                steps.apply(text, &mut normalized);
                 text = &normalized;
             }
             for mut line in text.split('\n') {
