@@ -88,7 +88,7 @@ def compare(
     ours: dict[str, str],
     target: int,
 ) -> None:
-    """Both sides keep about 30%, by the same limit."""
+    """Both sides keep about 30%, by the same limit. Ours is timed with its search for flaws."""
     run(f"head -n 5000 {records} > first.jsonl", folder)
     rows = run(f"tallygram lm score {ours['`.tgm`']} first.jsonl", folder).stdout.splitlines()
     cut = statistics.quantiles((float(row.split()[3]) for row in rows), n=10)[2]
@@ -101,7 +101,8 @@ def compare(
     for kind, model in ours.items():
         command = f"tallygram lm filter {model} {records} --max-perplexity {limit} --json"
         timed = run(f"{command} -o kept.jsonl", folder)
-        require_close(json.loads(timed.stdout)["kept"], int(theirs.stdout), 1e-4, "records kept")
+        plain = run(f"{command} --allow all -o kept.jsonl", folder)
+        require_close(json.loads(plain.stdout)["kept"], int(theirs.stdout), 1e-4, "records kept")
         ratios.add(f"{job}, {kind}", peer[0], theirs.seconds, timed.seconds, target)
 
 

@@ -124,6 +124,7 @@ def test_parquet_of_many_row_groups_and_of_other_columns(lm):
         tg.Filter(lm).run(["a.parquet", "b.parquet"], "out.parquet")
 
 
+@pytest.mark.filterwarnings("ignore:the general model")
 def test_scores_are_the_commands(lm, held_out, command):
     lm.save("lm.tgm")
     general = tg.LanguageModel.train(held_out[:50], order=2)
@@ -142,7 +143,7 @@ def test_scores_are_the_commands(lm, held_out, command):
 
 
 def test_a_limited_vocabulary_does_not_keep_gibberish(train):
-    small = tg.LanguageModel.train(train, order=2, vocabulary_size=60)
+    small = tg.LanguageModel.train(train, order=2, vocabulary_size=60, count_unknown=True)
     gibberish, good = "qq zz xx yy", "w0é w1é w0é w2é"
     scores = tg.Filter(small).scores([gibberish, good])
     assert scores["perplexity"][0] < scores["perplexity"][1]
@@ -176,6 +177,49 @@ def test_a_normalised_text_is_one_sentence_however_it_arrives(command):
     assert lm.evaluate(texts)["log10_prob"] == sum(expected)
 
 
+def test_a_share_is_fitted_once_and_applied_row_by_row(lm, held_out):
+    texts = list(dict.fromkeys(held_out))
+    for rule, decide in [({"keep": "30%"}, tg.Filter.mask), ({"buckets": True}, tg.Filter.buckets)]:
+        whole = tg.Filter(lm, **rule)
+        with pytest.raises(ValueError, match=r"one text.*fit\(texts\)"):
+            decide(whole, texts[:1])
+        fitted = pickle.loads(pickle.dumps(whole.fit(texts)))
+        assert [decide(fitted, [text])[0] for text in texts] == list(decide(whole, texts))
+    with pytest.raises(ValueError, match="3 texts"):
+        tg.Filter(lm, keep="10%").mask(texts[:3])
+    summary = tg.Filter(lm, keep="30%").run("test.txt", "kept.txt")
+    again = tg.Filter(lm, keep="30%", cuts=summary["cuts"]).run("test.txt", "again.txt")
+    assert again["cuts"] == summary["cuts"] and again["kept"] >= summary["kept"]
+
+
+def test_flaws_are_the_commands(command):
+    examples = Path(__file__).parents[2] / "examples"
+    lm = tg.LanguageModel.train_files(examples / "harbour.train", order=2)
+    lm.save("lm.tgm")
+    texts = ["the ferry leaves at 6.30", "1 22 3.5", "=-= ★", "the ferry " * 9, "", None]
+    flaws = [None, "numbers", "symbols", "repetition", None, None]
+    assert tg.Filter(lm).flaws(texts) == flaws
+    assert tg.Filter(lm, allow="numbers").mask(texts).nonzero()[0].tolist() == [0, 1]
+    assert tg.Filter(lm, allow="all").mask(texts).sum() == 4
+    Path("in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    [summary] = command("lm filter lm.tgm in.jsonl --buckets --add-scores -o out.jsonl")
+    rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert [row["flaw"] for row in rows] == flaws
+    assert [row["bucket"] for row in rows] == ["head", "tail", "tail", "tail", None, None]
+    assert tg.Filter(lm, buckets=True).run("in.jsonl", "again.jsonl") == summary
+
+
+def test_a_small_vocabulary_rejects_unknown_words(train):
+    small = tg.LanguageModel.train(train, order=2, vocabulary_size=40, count_unknown=True)
+    assert tg.Filter(small).flaws(["qq zz xx yy", "w0é zz xx w1é"]) == ["unknown", None]
+
+
+def test_an_overlap_with_the_general_model_is_seen(lm, held_out):
+    against = tg.Filter(lm, tg.LanguageModel.train(held_out, order=3))
+    with pytest.warns(UserWarning, match="trained on [0-9]+ of these"):
+        against.mask(held_out)
+
+
 @pytest.mark.parametrize(
     ("rule", "error"),
     [
@@ -184,6 +228,9 @@ def test_a_normalised_text_is_one_sentence_however_it_arrives(command):
         ({"buckets": ["60%", "30%"]}, ValueError),
         ({"max_difference": 0}, ValueError),
         ({"max_perplexity": math.nan}, ValueError),
+        ({"allow": "digits"}, ValueError),
+        ({"max_perplexity": 9, "cuts": [9]}, ValueError),
+        ({"buckets": True, "cuts": [9, 3]}, ValueError),
         ({"share": 0.3}, TypeError),
     ],
 )

@@ -18,6 +18,7 @@ AnyModel = LanguageModel | AnyPath
 Progress = Callable[[str, int, int | None], object] | bool
 
 _RULE = ("keep", "buckets", "min_perplexity", "max_perplexity", "max_difference")
+_WITH_RULE = ("allow", "cuts")
 _TOKENIZING = ("tokens", "lowercase", "normalize")
 _CANCEL_SECONDS = 30
 # Waiting costs time for each task that is waited for, so many are collected at once.
@@ -146,5 +147,6 @@ def open_filter(
     rule = {name: value for name, value in take(options, _RULE).items() if value is not None}
     if against is None and all(value is False for value in rule.values()):
         raise TypeError(f"give against, or one of {', '.join(_RULE)}")
+    rule |= {name: value for name, value in take(options, _WITH_RULE).items() if value is not None}
     models = open_models([model] if against is None else [model, against], options)
     return Filter(*models, **rule), SharedFilter(models, rule)

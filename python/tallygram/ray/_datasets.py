@@ -22,15 +22,19 @@ from ._cluster import (
     slots,
 )
 
-_Figures = tuple[NDArray[np.float64], NDArray[np.float64]]
+# The bytes of each row's figures, which the library lays out as `_LAYOUT`.
+_Figures = NDArray[np.uint8]
+_LAYOUT = np.dtype(
+    [("perplexity", "f8"), ("cross_entropy_difference", "f8"), ("flaw", "u4"), ("in_sample", "u4")]
+)
 
 # Actors that reserved whole cores would leave none for the tasks that read and write around them,
 # and the Dataset would never end.
 _RESERVED_SHARE = 0.1
 # So many actors start at once. Ray adds the others if there is work for them.
 _FIRST_ACTORS = 8
-# Between the two passes of a share, these hold the figures that the filter goes by.
-_FIGURES = ["__tallygram_perplexity", "__tallygram_difference"]
+# Between the two passes of a share, this column holds the figures.
+_FIGURES = "__tallygram_figures"
 
 
 def score(
@@ -77,7 +81,7 @@ def filter(
     applied lazily. `keep` and `buckets` rank all rows together, so they score the whole Dataset
     now, and hold it in Ray's object store.
 
-    add_scores: adds `perplexity`, and with `against` also `cross_entropy_difference`.
+    add_scores: adds `perplexity`, with `against` also `cross_entropy_difference`, and `flaw`.
     drop: if false, every row stays, and a new column `kept` says what was decided.
 
     The other options are those of `score`.
@@ -85,10 +89,10 @@ def filter(
     pool = _pool(dataset, threads, options)
     own, shared = open_filter(model, against, options)
     has_buckets = shared.rule.get("buckets", False) is not False
-    scores = ["perplexity", "cross_entropy_difference"][: 1 if against is None else 2]
+    scores = ["perplexity", *([] if against is None else ["cross_entropy_difference"]), "flaw"]
     label = "bucket" if has_buckets else None if drop else "kept"
     columns = _Verdicts(field, prefix, label, scores if add_scores else [])
-    if not has_buckets and "keep" not in shared.rule:
+    if "cuts" in shared.rule or not (has_buckets or "keep" in shared.rule):
         return _mapped(dataset, _Limiter, (shared, columns, threads), pool | options)
     return _ranked(
         _mapped(dataset, _Measurer, (shared, columns, threads), pool | options), own, columns
@@ -156,7 +160,10 @@ class _Verdicts(_Columns):
             batch = self.add(batch, self.label, names)
         elif self.label:
             batch = self.add(batch, self.label, classes == 0)
-        for name, values in zip(self.scores, figures, strict=False):
+        for name in self.scores:
+            values = np.ascontiguousarray(figures.view(_LAYOUT)[name])
+            if name == "flaw":
+                values = pa.array([None, *Decisions.FLAWS]).take(values)
             batch = self.add(batch, name, values)
         return batch if self.label else batch.filter(classes == 0)
 
@@ -177,23 +184,21 @@ class _Measurer:
         self.filter, self.columns, self.threads = shared.open(), columns, threads
 
     def figures(self, batch: pa.Table) -> _Figures:
-        scores = self.filter.scores(self.columns.texts(batch), threads=self.threads)
-        none = np.full(batch.num_rows, np.nan)
-        return scores["filter_perplexity"], scores.get("cross_entropy_difference", none)
+        return Decisions.measure(self.filter, self.columns.texts(batch), threads=self.threads)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         # A clash is found now, and not after all the scoring.
         for name in [self.columns.label, *self.columns.scores]:
             if name:
                 self.columns.check(batch, name)
-        for name, values in zip(_FIGURES, self.figures(batch), strict=True):
-            batch = batch.append_column(name, pa.array(values))
-        return batch
+        kind, buffers = pa.binary(_LAYOUT.itemsize), [None, pa.py_buffer(self.figures(batch))]
+        return batch.append_column(_FIGURES, pa.Array.from_buffers(kind, len(batch), buffers))
 
 
 class _Limiter(_Measurer):
     def __call__(self, batch: pa.Table) -> pa.Table:
         figures = self.figures(batch)
+        Decisions.warn_of_overlap(_in_sample(figures))
         return self.columns.apply(batch, figures, Decisions(self.filter, list).classes(0, figures))
 
 
@@ -207,18 +212,25 @@ def _ranked(measured: ray.data.Dataset, own: Filter, columns: _Verdicts) -> ray.
         return (ray.get(each) for each in stored)
 
     decisions = Decisions(own, figures)
-    decided = [
-        decide(block, decisions.classes(index, each), columns)
-        for index, (block, each) in enumerate(zip(blocks, figures(), strict=True))
-        if len(each[0])
-    ]
+    decided, in_sample = [], 0
+    for index, (block, each) in enumerate(zip(blocks, figures(), strict=True)):
+        if len(each):
+            decided.append(decide(block, decisions.classes(index, each), columns))
+            in_sample += _in_sample(each)
+    Decisions.warn_of_overlap(in_sample)
     return _in_order(ray.data.from_arrow_refs(decided) if decided else ray.data.from_items([]))
 
 
 def _figures(block: pa.Table) -> _Figures:
     # An empty block never reached an actor.
-    first, second = (block[name].to_numpy() if len(block) else np.empty(0) for name in _FIGURES)
-    return first, second
+    if not len(block):
+        return np.empty(0, np.uint8)
+    column, size = block[_FIGURES].combine_chunks(), _LAYOUT.itemsize
+    return np.frombuffer(column.buffers()[1], np.uint8, size * len(column), size * column.offset)
+
+
+def _in_sample(figures: _Figures) -> int:
+    return int(figures.view(_LAYOUT)["in_sample"].sum())
 
 
 def _decide(block: pa.Table, classes: NDArray[np.int8], columns: _Verdicts) -> pa.Table:

@@ -18,7 +18,7 @@ import tallygram as tg
 def records(held_out, lm, train):
     """With many ties, and some without words. They are also in crawl/, and models beside it."""
     rng = random.Random(3)
-    texts = [*held_out[-40:], None, "", "w1é w2é\nw3é"]
+    texts = [*held_out[-40:], None, "", "w1é w2é\nw3é", "w0é " * 40, "-=-=-"]
     rows = [{"id": 2**62 + n, "text": rng.choice(texts), "tags": [n]} for n in range(600)]
     Path("crawl/deeper").mkdir(parents=True)
     for number, name in enumerate(["a.jsonl", "b.jsonl.gz", "deeper/c.jsonl", "e.jsonl"]):
@@ -73,6 +73,7 @@ def test_scores_are_the_commands_though_an_actor_is_killed(tr, dataset, command,
     "flags, options",
     [
         ("--max-perplexity 60 --min-perplexity 20", {"max_perplexity": 60, "min_perplexity": 20}),
+        ("--keep 30% --allow repetition", {"keep": "30%", "allow": "repetition"}),
         ("--keep 30% --add-scores", {"keep": "30%", "add_scores": True}),
         (
             "--buckets --against general.arpa --add-scores --prefix a_",

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use indicatif::HumanCount;
 use tallygram::Result;
-use tallygram::lm::{self, BUCKETS, FilterSummary, Rule, Share};
+use tallygram::lm::{self, BUCKETS, FilterSummary, Flaw, Rule, Share};
 
 use super::model_args::OpenArgs;
 use super::record_args::RecordArgs;
-use crate::args::parse;
+use crate::args::{parse, reason};
 use crate::plot_args::PlotArgs;
 use crate::report::{Report, percent, rounded};
 use crate::session::Session;
@@ -16,8 +16,9 @@ const LIMITS: [&str; 3] = ["min_perplexity", "max_perplexity", "max_difference"]
 
 /// Keep the lines or records that a model finds most probable
 ///
-/// They are written unchanged and in order. A folder in gives a folder of shards out, and a run
-/// that was killed resumes when it is started again. --json is for the summary alone.
+/// They are written unchanged and in order. A record that is mostly numbers, symbols or repetition
+/// is dropped whatever its score. A folder in gives a folder of shards out, and a run that was
+/// killed resumes when it is started again. --json is for the summary alone.
 #[derive(Args)]
 #[command(
     group(ArgGroup::new("rule").args(LIMITS).args(["keep", "buckets", "against"]).required(true).multiple(true)),
@@ -50,10 +51,13 @@ pub struct Filter {
         conflicts_with_all = LIMITS, conflicts_with_all = ["keep", "rejected"]
     )]
     buckets: Option<[Share; 2]>,
+    /// Overlook these: any of numbers, symbols, repetition and unknown, or all
+    #[arg(long, value_name = "FLAWS", value_delimiter = ',', value_parser = parse_flaws)]
+    allow: Vec<Vec<Flaw>>,
     /// Write the records that are dropped to this file or folder
     #[arg(long, value_name = "OUT")]
     rejected: Option<PathBuf>,
-    /// Add each record's perplexity, and with --against its cross_entropy_difference
+    /// Add each record's perplexity and flaw, and with --against its cross_entropy_difference
     #[arg(long)]
     add_scores: bool,
     #[command(flatten)]
@@ -62,6 +66,10 @@ pub struct Filter {
     records: RecordArgs,
     #[command(flatten)]
     open: OpenArgs,
+}
+
+fn parse_flaws(name: &str) -> Result<Vec<Flaw>, String> {
+    Flaw::named(name).map_err(reason)
 }
 
 fn parse_cuts(text: &str) -> Result<[Share; 2], String> {
@@ -81,9 +89,12 @@ impl Filter {
         let runtime = self.open.runtime_for(session, &destination)?;
         let open = |path: &PathBuf| self.open.open(path, &runtime);
         let (model, against) = (open(&self.model)?, self.against.as_ref().map(open).transpose()?);
-        let filter = lm::Filter::new(model, against, rule)?;
+        let filter = lm::Filter::new(model, against, rule)?.allowing(&self.allow.concat());
         let summary = filter.filter_records(destination, self.add_scores, &runtime)?;
         session.print(&self.report(&summary))?;
+        if let Some(note) = lm::Filter::overlap_note(summary.in_sample) {
+            session.note(note);
+        }
         if self.plot.is_given() && !summary.can_plot() {
             // The records are written, which is what the status speaks of.
             session.note("no plot: no record has a finite score to draw");
@@ -107,9 +118,9 @@ impl Filter {
             report.add(key, count, shown);
         }
         let indent = if summary.buckets.is_some() { "" } else { "  " };
-        for (key, count) in
-            [("records_without_text", summary.without_text), ("empty", summary.empty)]
-        {
+        let unscored = [("records_without_text", summary.without_text), ("empty", summary.empty)];
+        let flawed = summary.flawed.iter().map(|&(flaw, count)| (flaw.name(), count));
+        for (key, count) in flawed.chain(unscored) {
             report.json(key, count);
             if count > 0 {
                 report.line(
@@ -118,6 +129,7 @@ impl Filter {
                 );
             }
         }
+        report.rare_count("in_sample", summary.in_sample);
         report.rare_count("skipped_invalid", summary.invalid).json("cuts", summary.cuts.clone());
         let cuts = Vec::from_iter(summary.cuts.iter().flatten().map(|&cut| rounded(cut)));
         if !cuts.is_empty() {

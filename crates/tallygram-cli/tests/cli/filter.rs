@@ -97,6 +97,50 @@ fn the_counts_add_up() {
 }
 
 #[test]
+fn flawed_records_are_rejected_and_count_towards_a_share() {
+    let folder = Folder::with_model();
+    let junk = ["12 3.5 | 678", "*** == ★", &"the cat sat ".repeat(9), &"猫が座った".repeat(20)];
+    folder.write("a.txt", [&junk[..], &RANKED, &["It cost $1,250 in 1999."]].concat().join("\n"));
+    let summary = folder.summary("a.txt --keep 25% -o k.txt --rejected r.jsonl --add-scores");
+    let keys = ["kept", "numbers", "symbols", "repetition"];
+    assert_eq!(keys.map(|key| &summary[key]), [2, 1, 1, 2]);
+    assert!(folder.text("r.jsonl").lines().next().unwrap().ends_with("\"flaw\":\"numbers\"}"));
+    let kept =
+        |options| folder.summary(&format!("a.txt --keep 1 -o k.txt {options}"))["kept"].take();
+    assert_eq!(["", "--allow numbers,symbols", "--allow all"].map(kept), [4, 6, 8]);
+}
+
+#[test]
+fn flaws_go_by_the_models_own_text() {
+    let folder = Folder::with_model();
+    let mut state = 1u64;
+    let mut draw = |below: u64| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) % below
+    };
+    for (tokens, length) in [("chars", 5000), ("whitespace", 50)] {
+        let mut token = |_| match tokens {
+            "chars" => ["A", "C", "G", "T"][draw(4) as usize].to_owned(),
+            _ => format!("{:.1} ", draw(500) as f64 / 10.0),
+        };
+        let lines = Vec::from_iter((0..20).map(|_| String::from_iter((0..length).map(&mut token))));
+        folder.write("own.txt", lines[..10].join("\n"));
+        folder.write(
+            "a.txt",
+            format!("{}\n{}\n#-#-#", lines[10..].join("\n"), lines[0][..40].repeat(9)),
+        );
+        folder.ok(&format!("lm train own.txt --order 3 --tokens {tokens} -o m.tgm"));
+        folder.ok("build_binary m.tgm m.bin");
+        folder.ok("build_binary -v m.tgm hashes.bin");
+        for model in ["m.tgm", "m.bin", "hashes.bin"] {
+            let command = format!("lm filter {model} a.txt --tokens {tokens} --keep 1 -o k.txt");
+            let summary = &folder.json(&command)[0];
+            assert_eq!(["kept", "repetition", "symbols"].map(|key| &summary[key]), [10, 1, 1]);
+        }
+    }
+}
+
+#[test]
 fn tables_keep_their_rows_as_written() {
     let folder = Folder::with_model();
     let rows = [

@@ -5,7 +5,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString, PyTuple};
 use tallygram::Error;
-use tallygram::lm::{self, BUCKETS, Measure, Rule, Share};
+use tallygram::lm::{self, BUCKETS, Flaw, Measure, Rule, Share};
 use tallygram::plot::ImageFormat;
 use tallygram::store::Output;
 
@@ -22,6 +22,9 @@ use crate::job::Job;
 /// two shares at which the head and the middle end; or any of the limits `min_perplexity`,
 /// `max_perplexity` and `max_difference`.
 ///
+/// A text that is mostly `"numbers"`, `"symbols"`, `"repetition"` or `"unknown"` is rejected whatever
+/// its score, unless you `allow` that flaw or `"all"`. For `cuts`, see `fit`.
+///
 /// With a model of general text to set `against` it, texts rank by cross-entropy difference, in
 /// bits a token, and `max_difference` is 0 by default. A filter pickles as its models do.
 ///
@@ -37,7 +40,7 @@ pub struct Filter {
 
 impl Filter {
     /// A missing text is measured as an empty one, and the places of those are returned too.
-    fn measures<'py>(
+    pub(super) fn measures<'py>(
         &self,
         texts: &Object<'py>,
         options: Option<&Dict<'py>>,
@@ -55,7 +58,8 @@ impl Filter {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Vec<Option<usize>>> {
         let (measures, _) = self.measures(texts, options)?;
-        Ok(texts.py().detach(|| self.filter.classes(&measures)))
+        warn_of_overlap(texts.py(), in_sample(&measures))?;
+        texts.py().detach(|| self.filter.checked_classes(&measures)).or_raise()
     }
 
     fn has_buckets(&self) -> bool {
@@ -73,12 +77,50 @@ impl Filter {
         against: Option<Py<LanguageModel>>,
         rule: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        let (given, rule) =
-            (rule.map_or_else(|| Ok(PyDict::new(py)), |rule| rule.copy())?, rule_of(rule)?);
+        let given = rule.map_or_else(|| Ok(PyDict::new(py)), |rule| rule.copy())?;
+        let options = Keywords::new(rule)?;
+        let flaws = |name: &Object| Flaw::named(name.extract()?).or_raise();
+        let allowed = options.take("allow", |names| one_or_more(names, flaws))?.unwrap_or_default();
+        let cuts = options.take("cuts", |cuts| one_or_more(cuts, plain::<Option<f64>>))?;
+        let rule = rule_of(options)?;
         let inner = |model: &Py<LanguageModel>| model.get().model.clone();
         let (own, other) = (inner(&model), against.as_ref().map(inner));
         let filter = py.detach(|| lm::Filter::new(own, other, rule)).or_raise()?;
+        let mut filter = filter.allowing(&allowed.concat());
+        if let Some(cuts) = cuts {
+            filter = filter.with_cuts(&cuts).or_raise()?;
+        }
         Ok(Self { filter, model, against, rule: given.unbind() })
+    }
+
+    /// A new filter whose shares end where they do among these texts, so that it can decide on
+    /// one text at a time.
+    ///
+    /// >>> fitted = tg.Filter(lm, keep="50%").fit(["sat zebra the", "the cat sat"])
+    /// >>> fitted.mask(["the cat sat"])
+    /// array([ True])
+    #[pyo3(signature = (texts, **options))]
+    fn fit<'py>(&self, texts: &Object<'py>, options: Option<&Dict<'py>>) -> PyResult<Self> {
+        let (py, (measures, _)) = (texts.py(), self.measures(texts, options)?);
+        warn_of_overlap(py, in_sample(&measures))?;
+        let rule = self.rule.bind(py).copy()?;
+        rule.set_item("cuts", py.detach(|| self.filter.fit(&measures)).or_raise()?)?;
+        let against = self.against.as_ref().map(|model| model.clone_ref(py));
+        Self::new(py, self.model.clone_ref(py), against, Some(&rule))
+    }
+
+    /// The flaw of each text, or `None`.
+    ///
+    /// >>> tg.Filter(lm).flaws(["the cat sat", "1 2 3", "the cat sat " * 9])
+    /// [None, 'numbers', 'repetition']
+    #[pyo3(signature = (texts, **options))]
+    fn flaws<'py>(
+        &self,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
+        let name = |flaw: Flaw| PyString::intern(texts.py(), flaw.name());
+        Ok(self.measures(texts, options)?.0.iter().map(|measure| measure.flaw.map(name)).collect())
     }
 
     /// Every figure of each text, as a dict of arrays. The rule plays no part.
@@ -103,7 +145,9 @@ impl Filter {
         Ok(scores)
     }
 
-    /// Whether each text is kept. A share is one of these texts. One without words is never kept.
+    /// Whether each text is kept. One without words is never kept.
+    ///
+    /// A share is one of these texts, so too few of them are an error. See `fit`.
     #[pyo3(signature = (texts, **options))]
     fn mask<'py>(
         &self,
@@ -183,17 +227,22 @@ impl Filter {
         if plot.is_some() && !summary.can_plot() {
             report::warn(paths.py(), "no plot: no record has a finite score to draw")?;
         }
+        warn_of_overlap(paths.py(), summary.in_sample)?;
         let report = dict!(paths.py(), {
             "records": summary.records,
             "kept": summary.kept,
             "rejected": summary.rejected,
             "records_without_text": summary.without_text,
             "empty": summary.empty,
+            "in_sample": summary.in_sample,
             "skipped_invalid": summary.invalid,
             "cuts": &summary.cuts,
             "shards": summary.shards,
             "resumed": summary.resumed,
         });
+        for (flaw, count) in &summary.flawed {
+            report.set_item(flaw.name(), count)?;
+        }
         for (name, count) in BUCKETS.into_iter().zip(summary.buckets.into_iter().flatten()) {
             report.set_item(name, count)?;
         }
@@ -210,8 +259,15 @@ impl Filter {
     }
 }
 
-fn rule_of(given: Option<&Dict>) -> PyResult<Rule> {
-    let given = Keywords::new(given)?;
+fn in_sample(measures: &[Measure]) -> u64 {
+    measures.iter().filter(|measure| measure.is_in_sample).count() as u64
+}
+
+pub(super) fn warn_of_overlap(py: Python, in_sample: u64) -> PyResult<()> {
+    lm::Filter::overlap_note(in_sample).map_or(Ok(()), |note| report::warn(py, &note))
+}
+
+fn rule_of(given: Keywords) -> PyResult<Rule> {
     let (keep, buckets) = (given.take("keep", share)?, given.take("buckets", buckets)?.flatten());
     let [min_perplexity, max_perplexity, max_difference] =
         ["min_perplexity", "max_perplexity", "max_difference"].map(|name| given.take(name, plain));

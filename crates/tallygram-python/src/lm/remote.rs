@@ -5,9 +5,10 @@ use std::sync::{Arc, mpsc};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use tallygram::Error;
-use tallygram::lm::{BUCKETS, Cut};
+use tallygram::lm::{BUCKETS, Cut, Figures, Flaw};
 use tallygram::records::{Workers, run_shard_task};
 
+use super::filter::warn_of_overlap;
 use super::report::{self, Dict};
 use super::{Filter, LanguageModel};
 use crate::arguments::Object;
@@ -86,12 +87,12 @@ pub fn score_columns<'py>(
     report::score_columns(texts.py(), scores, missing)
 }
 
-/// The `filter_perplexity` and the `cross_entropy_difference` of each text of a block.
-type Figures<'py> = (PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>);
+/// The figures of each text of a block, as the bytes that `Decisions.measure` gave.
+type Block<'py> = PyReadonlyArray1<'py, u8>;
 
-fn each<'a>(figures: &'a Figures) -> impl Iterator<Item = (u64, [f64; 2])> + 'a {
-    let pairs = figures.0.as_array().into_iter().zip(figures.1.as_array());
-    (0..).zip(pairs.map(|(&perplexity, &difference)| [perplexity, difference]))
+fn each<'a>(block: &'a Block) -> PyResult<impl Iterator<Item = (u64, Figures)> + 'a> {
+    let rows = block.as_slice()?.chunks_exact(size_of::<Figures>());
+    Ok((0..).zip(rows.map(bytemuck::pod_read_unaligned)))
 }
 
 /// A filter's decisions on texts that come in blocks.
@@ -108,7 +109,7 @@ impl Decisions {
     fn new(filter: Py<Filter>, blocks: &Object) -> PyResult<Self> {
         let cuts = filter.get().filter.cuts(|visit| {
             for (block, figures) in blocks.call0()?.try_iter()?.enumerate() {
-                each(&figures?.extract()?).for_each(|(row, pair)| visit(pair, (block, row)));
+                each(&figures?.extract()?)?.for_each(|(row, figures)| visit(figures, (block, row)));
             }
             Ok::<_, PyErr>(())
         })?;
@@ -120,11 +121,40 @@ impl Decisions {
     const BUCKETS: (&'static str, &'static str, &'static str) =
         (BUCKETS[0], BUCKETS[1], BUCKETS[2]);
 
+    /// The names of the flaws, which figures number from 1.
+    #[classattr]
+    #[pyo3(name = "FLAWS")]
+    fn flaws() -> [&'static str; Flaw::ALL.len()] {
+        Flaw::ALL.map(Flaw::name)
+    }
+
+    /// The bytes of each text's figures: perplexity, difference, flaw and whether it is in sample.
+    #[staticmethod]
+    #[pyo3(signature = (filter, texts, **options))]
+    fn measure<'py>(
+        filter: &Filter,
+        texts: &Object<'py>,
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<Bound<'py, PyArray1<u8>>> {
+        let figures = Vec::from_iter(filter.measures(texts, options)?.0.iter().map(Figures::from));
+        Ok(PyArray1::from_slice(texts.py(), bytemuck::cast_slice(&figures)))
+    }
+
+    /// Warns if the general model was trained on any texts.
+    #[staticmethod]
+    fn warn_of_overlap(py: Python, in_sample: u64) -> PyResult<()> {
+        warn_of_overlap(py, in_sample)
+    }
+
     /// For each text: 0 if it is kept and 1 if not, or its bucket; -1 if it has no words.
-    fn classes<'py>(&self, block: usize, figures: Figures<'py>) -> Bound<'py, PyArray1<i8>> {
+    fn classes<'py>(
+        &self,
+        block: usize,
+        figures: Block<'py>,
+    ) -> PyResult<Bound<'py, PyArray1<i8>>> {
         let filter = &self.filter.get().filter;
-        let classes =
-            each(&figures).map(|(row, pair)| filter.class(pair, (block, row), &self.cuts));
-        PyArray1::from_iter(figures.0.py(), classes.map(|class| class.map_or(-1, |at| at as i8)))
+        let classes = each(&figures)?.map(|(row, own)| filter.class(own, (block, row), &self.cuts));
+        let classes = classes.map(|class| class.map_or(-1, |at| at as i8));
+        Ok(PyArray1::from_iter(figures.py(), classes))
     }
 }

@@ -54,6 +54,7 @@ mod length;
 mod mix;
 mod model;
 mod ngrams;
+mod own_text;
 mod pickle;
 mod plan;
 mod predict;
@@ -69,9 +70,9 @@ mod train;
 pub use classify::Classifier;
 pub use description::Description;
 pub use estimator::{Estimator, Smoothing};
+pub use filter::{BUCKETS, Filter, FilterSummary, Flaw, Measure, Rule, Share};
 #[doc(hidden)]
-pub use filter::Cut;
-pub use filter::{BUCKETS, Filter, FilterSummary, Measure, Rule, Share};
+pub use filter::{Cut, Figures};
 pub use fragment::Ends;
 #[doc(hidden)]
 pub use fragment::WordScores;

@@ -1,5 +1,6 @@
 //! Choosing records by how probable a model finds them.
 
+mod flaws;
 mod ranks;
 mod records;
 mod rule;
@@ -8,21 +9,30 @@ mod summary;
 
 use std::f64::consts::LOG2_10;
 
+use bytemuck::{Pod, Zeroable};
+pub use flaws::Flaw;
+use flaws::Standards;
 pub use ranks::Cut;
 use ranks::Ranks;
 pub use rule::{BUCKETS, Rule, Share};
 pub use summary::FilterSummary;
 
 use super::joint::{Joint, shared_out};
-use super::score::Scorer;
-use super::{END_ID, Model, Score, UNKNOWN_ID};
+use super::own_text::{OwnWords, strangers_charges};
+use super::score::{ScoredText, Scorer, in_groups};
+use super::{Model, Score};
 use crate::input::Decoded;
 use crate::{Error, Result, Runtime};
 
-/// ARPA files give this log10 probability, or less, to a word that is never predicted.
-const NEVER: f32 = -99.0;
+/// A shorter text may have all its n-grams in a model by chance.
+const TELLING_TOKENS: u64 = 8;
+/// A model that has learnt a text by heart leads by more than so many bits a token.
+const TELLING_LEAD: f64 = 1.0;
+/// A model of characters learns nothing by heart below this order.
+const TELLING_CHARS: usize = 8;
 
 /// Keeps the records that a model finds probable, or more probable than another model does.
+/// Those with a [`Flaw`] are rejected whatever their score.
 ///
 /// ```
 /// use tallygram::Runtime;
@@ -41,9 +51,20 @@ pub struct Filter {
     /// What is added to the log10 probability of each unknown word, to make it no more probable
     /// than the rarest known one.
     unknown_penalty: f64,
-    /// The other model, and what each of the two gives a word that it lacks.
-    against: Option<(Model, [f64; 2])>,
+    against: Option<Against>,
     rule: Rule,
+    /// Where the rule's shares end, if that is settled already.
+    fixed_cuts: Option<Vec<Cut>>,
+    standards: Standards,
+}
+
+/// The general model, and what sets the two on an equal footing.
+struct Against {
+    model: Model,
+    /// What the first model and this one give a word that they lack.
+    shares: Vec<f64>,
+    /// What they are charged for a word that both lack.
+    charges: Vec<f64>,
 }
 
 /// What a filter knows of one text.
@@ -57,10 +78,47 @@ pub struct Measure {
     /// Its cross-entropy under the model less that under the other, in bits a token, over their
     /// joint vocabulary (Moore and Lewis 2010). It is NaN without words or another model.
     pub difference: f64,
+    /// Why it is rejected whatever its figures.
+    pub flaw: Option<Flaw>,
+    /// Whether the other model was trained on it, which makes its `difference` too high.
+    pub is_in_sample: bool,
 }
 
-/// A measure's `perplexity` and `difference`, which are all that a decision needs.
-type Figures = [f64; 2];
+/// The part of a measure that a decision needs, as plain bytes.
+#[doc(hidden)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Figures {
+    pub perplexity: f64,
+    pub difference: f64,
+    /// One more than its index in [`Flaw::ALL`], or 0.
+    pub flaw: u32,
+    pub is_in_sample: u32,
+}
+
+impl Figures {
+    const NONE: Self =
+        Self { perplexity: f64::NAN, difference: f64::NAN, flaw: 0, is_in_sample: 0 };
+
+    pub fn flaw(self) -> Option<Flaw> {
+        Flaw::ALL.get((self.flaw as usize).wrapping_sub(1)).copied()
+    }
+}
+
+impl From<&Measure> for Figures {
+    fn from(&Measure { perplexity, difference, flaw, is_in_sample, .. }: &Measure) -> Self {
+        let flaw = flaw.map_or(0, |flaw| flaw as u32 + 1);
+        Self { perplexity, difference, flaw, is_in_sample: is_in_sample.into() }
+    }
+}
+
+/// What one thread measures with.
+#[derive(Default)]
+struct Gauges {
+    own: Scorer,
+    other: Scorer,
+    seen: Vec<u32>,
+}
 
 impl Filter {
     /// The models must give probabilities, and must have the same tokeniser.
@@ -73,12 +131,47 @@ impl Filter {
             *max_difference = max_difference.or(against.as_ref().and(Some(0.0)));
         }
         model.description().check_probabilities().map_err(|problem| model.error(problem))?;
-        let with_shares = |other: Model| {
+        let own = OwnWords::of(&model);
+        let set_against = |other: Model| {
             let shares = Joint::of(&[model.clone(), other.clone()])?.unknown_shares;
-            Ok::<_, Error>((other, [shares[0], shares[1]]))
+            let charges = strangers_charges([&own, &OwnWords::of(&other)]);
+            Ok::<_, Error>(Against { model: other, shares, charges })
         };
-        let against = against.map(with_shares).transpose()?;
-        Ok(Self { unknown_penalty: unknown_penalty(&model), model, against, rule })
+        let (against, unknown_penalty) =
+            (against.map(set_against).transpose()?, own.unknown_penalty);
+        let standards = Standards::of(&model, &own);
+        Ok(Self { unknown_penalty, model, against, rule, fixed_cuts: None, standards })
+    }
+
+    /// The same filter, overlooking these flaws.
+    pub fn allowing(mut self, flaws: &[Flaw]) -> Self {
+        self.standards.allowed =
+            Vec::from_iter(Flaw::ALL.into_iter().filter(|f| flaws.contains(f)));
+        self
+    }
+
+    /// Where each share of the rule ends among these: the figure of the last text within it,
+    /// unless there is none. [`with_cuts`](Self::with_cuts) applies them to other texts.
+    pub fn fit(&self, measures: &[Measure]) -> Result<Vec<Option<f64>>> {
+        if self.rule.shares().is_empty() {
+            return Err(Error::option("rule", "limits need no fitting. Give keep or buckets"));
+        }
+        Self::check_shares(self.rule.shares(), measures)?;
+        Ok(self.cuts_among(self.rule.shares(), measures).iter().map(Cut::figure).collect())
+    }
+
+    /// The same filter with its shares ending at these figures, ends included, so that it decides
+    /// on each text alone. They are from [`fit`](Self::fit) or from [`FilterSummary::cuts`].
+    pub fn with_cuts(mut self, cuts: &[Option<f64>]) -> Result<Self> {
+        let is_number = |cut: &Option<f64>| !cut.is_some_and(f64::is_nan);
+        if cuts.len() != self.rule.shares().len()
+            || !cuts.iter().all(is_number)
+            || !cuts.is_sorted()
+        {
+            return Err(Error::option("cuts", "give one for keep, or two rising ones for buckets"));
+        }
+        self.fixed_cuts = Some(cuts.iter().copied().map(Cut::at).collect());
+        Ok(self)
     }
 
     /// The measure of each text.
@@ -87,36 +180,64 @@ impl Filter {
         texts: &[impl AsRef<str> + Sync],
         runtime: &Runtime,
     ) -> Result<Vec<Measure>> {
-        let others = self.against.as_ref().map(|(other, _)| other.score_batch(texts, runtime));
-        let mut others = others.transpose()?.into_iter().flatten();
-        let scores = self.model.score_batch(texts, runtime)?;
-        Ok(scores.into_iter().map(|score| self.measure(score, others.next())).collect())
+        in_groups(texts, runtime, |Gauges { own, other, seen }, group, measures| {
+            let scored = own.run_texts(&self.model, group);
+            let others = self.against.as_ref().map(|it| other.run_again(&it.model, scored));
+            let (mut scored, mut others) = (scored.texts(), others.map(|others| others.texts()));
+            measures.extend(group.iter().map(AsRef::as_ref).map(|text| {
+                self.measure(scored.take(text), others.as_mut().map(|them| them.take(text)), seen)
+            }));
+        })
     }
 
     /// The class of each measure, among these alone: 0 if it is kept and 1 if not, or the index of
-    /// its name in [`BUCKETS`]. A text without words has none.
+    /// its name in [`BUCKETS`]. A text without words has none, and a flawed one has the last.
+    ///
+    /// It is an error if they are too few to take a share of. See [`fit`](Self::fit).
+    pub fn checked_classes(&self, measures: &[Measure]) -> Result<Vec<Option<usize>>> {
+        Self::check_shares(self.open_shares(), measures).map(|()| self.classes(measures))
+    }
+
+    /// [`checked_classes`](Self::checked_classes), with a share rounded however few they are.
     pub fn classes(&self, measures: &[Measure]) -> Vec<Option<usize>> {
-        let figures = || measures.iter().map(|measure| [measure.perplexity, measure.difference]);
-        let Ok(cuts) = self.cuts(|visit| {
-            (0..).zip(figures()).for_each(|(index, figures)| visit(figures, (0, index)));
+        let cuts = self.cuts_among(self.open_shares(), measures);
+        let class = |(index, measure)| self.class(Figures::from(measure), (0, index), &cuts);
+        (0..).zip(measures).map(class).collect()
+    }
+
+    fn check_shares(shares: &[Share], measures: &[Measure]) -> Result<()> {
+        let count = measures.len() as u64;
+        if shares.iter().any(|share| share.is_too_fine_for(count)) {
+            let texts = if count == 1 { "one text".into() } else { format!("{count} texts") };
+            let reason = format!(
+                "it cannot be taken of {texts}. To decide on a few texts at a time, first find \
+                 the cut on a sample with fit(texts)"
+            );
+            return Err(Error::option("share", reason));
+        }
+        Ok(())
+    }
+
+    fn cuts_among(&self, shares: &[Share], measures: &[Measure]) -> Vec<Cut> {
+        let Ok(cuts) = Ranks::cuts(shares, |visit| {
+            for (index, measure) in (0..).zip(measures) {
+                visit(self.ranked(measure.into()), (0, index));
+            }
             Ok::<_, std::convert::Infallible>(())
         });
-        (0..)
-            .zip(figures())
-            .map(|(index, figures)| self.class(figures, (0, index), &cuts))
-            .collect()
+        cuts
     }
 
     /// Where the rule's shares end among texts that need not fit in memory, for [`class`](Self::class).
     ///
-    /// `scan` is called several times. It shows its visitor every text in order: the `perplexity`
-    /// and `difference` of its measure, and its place, which is any rising pair of numbers.
+    /// `scan` is called several times. It shows its visitor every text in order: its figures, and
+    /// its place, which is any rising pair of numbers.
     #[doc(hidden)]
     pub fn cuts<E>(
         &self,
-        mut scan: impl FnMut(&mut dyn FnMut([f64; 2], (usize, u64))) -> Result<(), E>,
+        mut scan: impl FnMut(&mut dyn FnMut(Figures, (usize, u64))) -> Result<(), E>,
     ) -> Result<Vec<Cut>, E> {
-        Ranks::cuts(self.rule.shares(), |visit| {
+        Ranks::cuts(self.open_shares(), |visit| {
             scan(&mut |figures, place| visit(self.ranked(figures), place))
         })
     }
@@ -126,49 +247,64 @@ impl Filter {
         &self.rule
     }
 
-    fn measure(&self, score: Score, other: Option<Score>) -> Measure {
+    /// The shares whose cuts are still to be found.
+    fn open_shares(&self) -> &[Share] {
+        if self.fixed_cuts.is_some() { &[] } else { self.rule.shares() }
+    }
+
+    fn measure(&self, own: ScoredText, other: Option<ScoredText>, seen: &mut Vec<u32>) -> Measure {
+        let score = own.score();
         // A text without words has one token, `</s>`, which says nothing of its quality.
         let tokens = if score.tokens > 1 { score.tokens as f64 } else { f64::NAN };
         let perplexity = 10f64.powf(-shared_out(score, self.unknown_penalty) / tokens);
-        let difference =
-            self.against.as_ref().zip(other).map_or(f64::NAN, |((_, shares), other)| {
-                let lead = match shared_out(score, shares[0]) {
-                    // What the model rules out is the worst, whatever the other makes of it.
-                    f64::NEG_INFINITY => f64::INFINITY,
-                    own => shared_out(other, shares[1]) - own,
-                };
-                lead * LOG2_10 / tokens
-            });
-        Measure { score, perplexity, difference }
+        let flaw = self.standards.flaw(&own, score, seen);
+        let (mut difference, mut is_in_sample) = (f64::NAN, false);
+        if let Some((Against { model, shares, charges }, other)) = self.against.as_ref().zip(other)
+        {
+            let general = other.score();
+            let charge = score.oov.min(general.oov) as f64 * (charges[1] - charges[0]);
+            let lead = match shared_out(score, shares[0]) {
+                // What the model rules out is the worst, whatever the other makes of it.
+                f64::NEG_INFINITY => f64::INFINITY,
+                own => shared_out(general, shares[1]) - own + charge,
+            };
+            difference = lead * LOG2_10 / tokens;
+            let least_order =
+                if model.description().tokenizer.tokens.are_symbols() { TELLING_CHARS } else { 2 };
+            is_in_sample = difference > TELLING_LEAD
+                && score.tokens >= TELLING_TOKENS.max(2 * model.order() as u64)
+                && model.order() >= least_order
+                && other.is_listed(model.order());
+        }
+        Measure { score, perplexity, difference, flaw, is_in_sample }
     }
 
     /// Replaces `figures` by those of each record of a block.
-    fn measure_block(
-        &self,
-        [own, other]: &mut [Scorer; 2],
-        block: &Decoded,
-        figures: &mut Vec<Figures>,
-    ) {
+    fn measure_block(&self, gauges: &mut Gauges, block: &Decoded, figures: &mut Vec<Figures>) {
+        let Gauges { own, other, seen } = gauges;
         let scored = own.run(&self.model, block);
-        let others = self.against.as_ref().map(|(model, _)| other.run_again(model, scored));
+        let others = self.against.as_ref().map(|it| other.run_again(&it.model, scored));
         let mut others = others.map(|others| others.by_record(block));
         figures.clear();
         figures.extend(scored.by_record(block).map(|text| {
-            let other = others.as_mut().and_then(Iterator::next).flatten().map(|text| text.score());
-            let measure = text.map(|text| self.measure(text.score(), other));
-            measure.map_or([f64::NAN; 2], |measure| [measure.perplexity, measure.difference])
+            let other = others.as_mut().and_then(Iterator::next).flatten();
+            text.map_or(Figures::NONE, |text| Figures::from(&self.measure(text, other, seen)))
         }));
     }
 
-    /// The figure that records are ranked by.
-    fn ranked(&self, figures: Figures) -> f64 {
-        figures[usize::from(self.against.is_some())]
+    /// The figure that a record is ranked by. A flawed one has none.
+    fn ranked(&self, figures: Figures) -> Option<f64> {
+        let figure = if self.against.is_some() { figures.difference } else { figures.perplexity };
+        figures.flaw().is_none().then_some(figure)
     }
 
     /// As in [`classes`](Self::classes), for a text that [`cuts`](Self::cuts) was shown.
     #[doc(hidden)]
-    pub fn class(&self, figures: [f64; 2], place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
-        let ([perplexity, difference], ranked) = (figures, self.ranked(figures));
+    pub fn class(&self, figures: Figures, place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
+        let Figures { perplexity, difference, .. } = figures;
+        let Some(ranked) = self.ranked(figures) else {
+            return Some(self.rule.shares().len().max(1));
+        };
         match self.rule {
             _ if ranked.is_nan() => None,
             Rule::Range { min_perplexity, max_perplexity, max_difference } => {
@@ -177,14 +313,20 @@ impl Filter {
                     || max_difference.is_some_and(|most| difference > most);
                 Some(is_out.into())
             }
-            _ => Some(cuts.iter().filter(|cut| !cut.admits(ranked, place)).count()),
+            _ => {
+                let cuts = self.fixed_cuts.as_deref().unwrap_or(cuts);
+                Some(cuts.iter().filter(|cut| !cut.admits(ranked, place)).count())
+            }
         }
     }
-}
 
-fn unknown_penalty(model: &Model) -> f64 {
-    let words = END_ID + 1..model.id_count();
-    let probs = words.map(|word| model.unigram_prob(word)).filter(|&prob| prob > NEVER);
-    let rarest = probs.reduce(f32::min).map_or(0.0, f64::from);
-    (rarest - f64::from(model.unigram_prob(UNKNOWN_ID))).min(0.0)
+    /// What to tell the user when so many texts were [in the sample](Measure::is_in_sample).
+    pub fn overlap_note(in_sample: u64) -> Option<String> {
+        (in_sample > 0).then(|| {
+            format!(
+                "the general model was trained on {in_sample} of these records, so they rank too \
+                 low. Judge them against a model of other records"
+            )
+        })
+    }
 }

@@ -17,6 +17,11 @@ pub(super) type Place = (usize, u64);
 pub struct Cut(Option<(u64, Place)>);
 
 impl Cut {
+    /// After every record with this figure.
+    pub(super) fn at(figure: Option<f64>) -> Self {
+        Self(figure.map(|figure| (key(figure), (usize::MAX, u64::MAX))))
+    }
+
     /// The figure of the last record within it, unless it has none.
     pub fn figure(&self) -> Option<f64> {
         let unsorted = |key: u64| if key >> 63 == 1 { key ^ 1 << 63 } else { !key };
@@ -43,10 +48,11 @@ pub(super) struct Ranks {
 }
 
 impl Ranks {
-    /// `scan` shows every figure to its visitor, in order. NaNs do not count.
+    /// `scan` shows every figure to its visitor, in order. NaNs do not count. A record without
+    /// a figure counts towards a share, but is never within one.
     pub(super) fn cuts<E>(
         shares: &[Share],
-        mut scan: impl FnMut(&mut dyn FnMut(f64, Place)) -> Result<(), E>,
+        mut scan: impl FnMut(&mut dyn FnMut(Option<f64>, Place)) -> Result<(), E>,
     ) -> Result<Vec<Cut>, E> {
         if shares.is_empty() {
             return Ok(Vec::new());
@@ -54,7 +60,9 @@ impl Ranks {
         let search = |_| Self { prefix: 0, rank: 0, counts: vec![0; 1 << DIGIT_BITS] };
         let mut searches = Vec::from_iter(shares.iter().map(search));
         for shift in [48, 32, 16, 0] {
+            let mut unranked = 0;
             scan(&mut |figure, _| {
+                let Some(figure) = figure else { return unranked += 1 };
                 let leading = key(figure) >> shift;
                 for search in
                     searches.iter_mut().filter(|search| search.prefix == leading >> DIGIT_BITS)
@@ -64,7 +72,8 @@ impl Ranks {
             })?;
             for (search, share) in searches.iter_mut().zip(shares) {
                 if shift == 48 {
-                    search.rank = share.of(search.counts.iter().sum());
+                    let ranked = search.counts.iter().sum();
+                    search.rank = share.of(ranked + unranked).min(ranked);
                 }
                 search.narrow();
             }
@@ -72,7 +81,7 @@ impl Ranks {
         let mut cuts = vec![Cut::default(); shares.len()];
         scan(&mut |figure, place| {
             for (search, cut) in searches.iter_mut().zip(&mut cuts) {
-                if search.rank > 0 && key(figure) == search.prefix {
+                if search.rank > 0 && figure.map(key) == Some(search.prefix) {
                     (search.rank, *cut) = (search.rank - 1, Cut(Some((search.prefix, place))));
                 }
             }
@@ -108,7 +117,7 @@ mod tests {
             let figures = Vec::from_iter((0..round * 3).map(draw));
             let shares = [0.0, 1.0, rng.random()].map(|share| Share::new(share).unwrap());
             let Ok(cuts) = Ranks::cuts(&shares, |visit| {
-                (0..).zip(&figures).for_each(|(index, &figure)| visit(figure, (0, index)));
+                (0..).zip(&figures).for_each(|(index, &figure)| visit(Some(figure), (0, index)));
                 Ok::<_, std::convert::Infallible>(())
             });
             let mut sorted =

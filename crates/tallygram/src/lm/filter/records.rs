@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::spool::Spool;
 use super::summary::Counts;
-use super::{BUCKETS, Cut, Figures, Filter, FilterSummary, Rule};
-use crate::lm::score::Scorer;
+use super::{BUCKETS, Cut, Figures, Filter, FilterSummary, Gauges, Rule};
 use crate::records::{Destination, Field, Kind, Rows, Value, Written, stamp};
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 const KEPT: usize = 0;
 const REJECTED: usize = 1;
@@ -32,22 +31,24 @@ impl Filter {
     /// there is one. Memory is constant: a share is found from figures that are spooled to disk.
     ///
     /// Records are unchanged, but for the `bucket` that [`Rule::Buckets`] adds. `with_scores` adds
-    /// their `perplexity` too, and against another model their `cross_entropy_difference`.
+    /// their `perplexity` too, against another model their `cross_entropy_difference`, and their `flaw`.
     pub fn filter_records(
         &self,
         mut destination: Destination,
         with_scores: bool,
         runtime: &Runtime,
     ) -> Result<FilterSummary> {
-        let (shares, is_labelling) = (self.rule.shares(), matches!(self.rule, Rule::Buckets(_)));
-        let scores = if with_scores { 1 + usize::from(self.against.is_some()) } else { 0 };
-        let added = usize::from(!is_labelling)..1 + scores;
+        let (shares, is_labelling) = (self.open_shares(), matches!(self.rule, Rule::Buckets(_)));
         let fields = [
             ("bucket", Kind::Text),
             ("perplexity", Kind::Number),
             ("cross_entropy_difference", Kind::Number),
+            ("flaw", Kind::Text),
         ];
-        let fields = fields.map(|(name, kind)| Field::new(name, kind));
+        let wanted =
+            [is_labelling, with_scores, with_scores && self.against.is_some(), with_scores];
+        let added = Vec::from_iter((0..fields.len()).filter(|&field| wanted[field]));
+        let fields = Vec::from_iter(added.iter().map(|&at| Field::new(fields[at].0, fields[at].1)));
         let (first_part, told) = destination.task::<Told>()?.unzip();
         let folder = destination.folder().filter(|_| told.is_none()).map(ToOwned::to_owned);
         let models = match &told {
@@ -60,10 +61,10 @@ impl Filter {
         // A share is of all the inputs together, so each shard depends on every one of them.
         let input = destination.input().clone();
         let ranked = || input.paths().filter(|path| !shares.is_empty() && path.is_file());
-        let stamps = || Vec::from_iter(ranked().map(|path| (path.file_name(), stamp(path))));
-        let before = stamps();
-        let settings = || format!("filter {models} {:?} {before:?}", self.rule);
-        let mut job = destination.job(&fields[added.clone()], settings)?;
+        let stamps = Vec::from_iter(ranked().map(|path| (path.file_name(), stamp(path))));
+        let settings =
+            || format!("filter {models} {:?} {:?} {stamps:?}", self.rule, self.fixed_cuts);
+        let mut job = destination.job(&fields, settings)?;
         job.told = Told::json(&models, None);
 
         let needs_cuts = !shares.is_empty() && !job.is_finished::<Counts>();
@@ -74,21 +75,18 @@ impl Filter {
                 return Ok(FilterSummary::new(self, Counts::default(), Written::default()));
             }
             (None, Some(spool)) => self.cuts(|visit| spool.scan(runtime, visit))?,
-            (None, None) => Vec::new(),
+            (None, None) => self.fixed_cuts.clone().unwrap_or_default(),
         };
         job.told = Told::json(&models, Some(&cuts));
-        if stamps() != before {
-            return Err(input.error(Problem::InputChanged));
-        }
 
-        let work = |(scorers, figures): &mut ([Scorer; 2], Vec<Figures>),
+        let work = |(gauges, figures): &mut (Gauges, Vec<Figures>),
                     rows: &mut Rows,
                     counts: &mut Counts| {
             let (block, part, first) =
                 (rows.block().decoded(), rows.part(), rows.block().first_record);
             match &spool {
                 Some(spool) => spool.read((part, first), block.records().len(), figures)?,
-                None => self.measure_block(scorers, block, figures),
+                None => self.measure_block(gauges, block, figures),
             }
             counts.cuts.clone_from(&cuts);
             for (index, (record, &figures)) in block.records().zip(&*figures).enumerate() {
@@ -97,11 +95,18 @@ impl Filter {
                 }
                 let class =
                     self.class(figures, (first_part.unwrap_or(part), first + index as u64), &cuts);
-                counts.count(class, self.ranked(figures), self.against.is_some());
+                counts.count(class, figures, self.against.is_some());
                 let bucket = class.map_or(Value::Null, |class| Value::Text(BUCKETS[class]));
-                let values = [bucket, Value::Number(figures[0]), Value::Number(figures[1])];
+                let flaw = figures.flaw().map_or(Value::Null, |flaw| Value::Text(flaw.name()));
+                let mut values = [
+                    bucket,
+                    Value::Number(figures.perplexity),
+                    Value::Number(figures.difference),
+                    flaw,
+                ];
+                added.iter().enumerate().for_each(|(to, &from)| values[to] = values[from]);
                 let output = if is_labelling || class == Some(0) { KEPT } else { REJECTED };
-                rows.put(output, index, &values[added.clone()]);
+                rows.put(output, index, &values[..added.len()]);
             }
             Ok(())
         };
@@ -112,7 +117,7 @@ impl Filter {
     }
 
     fn fingerprint(&self) -> String {
-        let other = self.against.as_ref().map(|(model, _)| model.fingerprint());
-        format!("{} {other:?}", self.model.fingerprint())
+        let other = self.against.as_ref().map(|against| against.model.fingerprint());
+        format!("{} {other:?} {:?}", self.model.fingerprint(), self.standards.allowed)
     }
 }

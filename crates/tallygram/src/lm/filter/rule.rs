@@ -20,7 +20,7 @@ pub enum Rule {
         /// The highest difference. Against another model it is 0 unless it is given.
         max_difference: Option<f64>,
     },
-    /// The best share of all the records that have words.
+    /// The best share of all the records that have words or a flaw.
     Keep(Share),
     /// All, labelled by [bucket](BUCKETS). The head ends at the first share, and the middle at
     /// the second.
@@ -79,6 +79,12 @@ impl Share {
     pub fn new(fraction: f64) -> Result<Self> {
         let trillionths = (fraction * TRILLION as f64).round() as u64;
         (0.0..=1.0).contains(&fraction).then_some(Self { trillionths }).ok_or_else(not_a_share)
+    }
+
+    /// Whether so few texts would all be kept, or all be dropped, whatever their figures.
+    pub(super) fn is_too_fine_for(self, count: u64) -> bool {
+        let is_part = (1..TRILLION).contains(&self.trillionths);
+        is_part && (count == 1 || (count > 0 && self.of(count) == 0))
     }
 
     /// That share of a count, to the nearest whole number. A half rounds up.

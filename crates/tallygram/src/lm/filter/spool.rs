@@ -40,8 +40,8 @@ impl Spool {
             // With the names, a clash is found now, and not after all the scoring.
             let reader = Reader::within_stage(input, runtime).with_records(&names);
             reader.keeping(Default::default()).for_each_block(
-                |scorers, block, figures| {
-                    filter.measure_block(scorers, block.decoded(), figures);
+                |gauges, block, figures| {
+                    filter.measure_block(gauges, block.decoded(), figures);
                     Ok(())
                 },
                 |figures: &mut Vec<Figures>| write(bytemuck::cast_slice(figures)),

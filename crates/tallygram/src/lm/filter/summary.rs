@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cut, Filter, Rule};
+use super::{Cut, Figures, Filter, Flaw, Rule};
 use crate::plot::{Axis, Chart, Figure, Histogram, Mark, Series};
 use crate::records::{Tally, Written};
 use crate::{Error, Result};
@@ -11,6 +11,8 @@ use crate::{Error, Result};
 pub(super) struct Counts {
     classes: [u64; 3],
     without_words: u64,
+    flawed: [u64; Flaw::ALL.len()],
+    in_sample: u64,
     /// In bits a token.
     histogram: Histogram,
     /// Each shard keeps them, so that a finished run can be summed up without its figures.
@@ -18,10 +20,15 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub(super) fn count(&mut self, class: Option<usize>, figure: f64, is_difference: bool) {
+    pub(super) fn count(&mut self, class: Option<usize>, figures: Figures, is_difference: bool) {
         let Some(class) = class else { return self.without_words += 1 };
         self.classes[class] += 1;
-        self.histogram.add(if is_difference { figure } else { libm::log2(figure) });
+        self.in_sample += u64::from(figures.is_in_sample);
+        match figures.flaw() {
+            Some(flaw) => self.flawed[flaw as usize] += 1,
+            None if is_difference => self.histogram.add(figures.difference),
+            None => self.histogram.add(libm::log2(figures.perplexity)),
+        }
     }
 }
 
@@ -29,6 +36,8 @@ impl Tally for Counts {
     fn add(&mut self, other: Self) {
         self.classes.iter_mut().zip(other.classes).for_each(|(own, other)| *own += other);
         self.without_words += other.without_words;
+        self.flawed.iter_mut().zip(other.flawed).for_each(|(own, other)| *own += other);
+        self.in_sample += other.in_sample;
         self.histogram.merge(&other.histogram);
         if self.cuts.is_empty() {
             self.cuts = other.cuts;
@@ -52,6 +61,10 @@ pub struct FilterSummary {
     pub without_text: u64,
     /// Those whose text has no words. So are they.
     pub empty: u64,
+    /// How many have each flaw. They are rejected, or are in the last bucket.
+    pub flawed: Vec<(Flaw, u64)>,
+    /// Those that the other model was trained on; see [`Filter::overlap_note`].
+    pub in_sample: u64,
     /// How many are in each [bucket](super::BUCKETS), if they were labelled.
     pub buckets: Option<[u64; 3]>,
     /// For each share of the rule, the figure of the last record within it, unless there is none.
@@ -86,6 +99,8 @@ impl FilterSummary {
             invalid: skipped.invalid,
             without_text: skipped.without_text,
             empty: counts.without_words.saturating_sub(skipped.without_text),
+            flawed: Flaw::ALL.into_iter().zip(counts.flawed).collect(),
+            in_sample: counts.in_sample,
             histogram: counts.histogram,
             limits: limits.into_iter().flatten().collect(),
             is_difference: filter.against.is_some(),

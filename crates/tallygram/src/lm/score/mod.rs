@@ -48,32 +48,10 @@ impl Model {
         texts: &[impl AsRef<str> + Sync],
         runtime: &Runtime,
     ) -> Result<Vec<Score>> {
-        let mut rest = texts;
-        let groups = std::iter::from_fn(|| {
-            let mut bytes = 0;
-            let fits = |text: &&_| {
-                let has_room = bytes < BLOCK_BYTES / 16;
-                bytes += AsRef::<str>::as_ref(*text).len() + 1;
-                has_room
-            };
-            rest.split_off(..rest.iter().take_while(fits).count()).filter(|group| !group.is_empty())
-        });
-        let groups = Vec::from_iter(groups);
-        let mut all = Vec::with_capacity(texts.len());
-        runtime.fitting(groups.len() as u64, 1).for_each(
-            groups,
-            |scorer: &mut Scorer, group, scores: &mut Vec<Score>| {
-                let mut scored = scorer.run_texts(self, group).texts();
-                scores.clear();
-                scores.extend(group.iter().map(|text| scored.take(text.as_ref()).score()));
-                Ok(())
-            },
-            |scores| {
-                all.append(scores);
-                Ok(())
-            },
-        )?;
-        Ok(all)
+        in_groups(texts, runtime, |scorer: &mut Scorer, group, scores| {
+            let mut scored = scorer.run_texts(self, group).texts();
+            scores.extend(group.iter().map(|text| scored.take(text.as_ref()).score()));
+        })
     }
 
     /// Scores all the sentences of an input together. An input without any is an error, and so
@@ -99,6 +77,43 @@ impl Model {
         )?;
         if total.sentences == 0 { Err(input.error(Problem::NoSentences)) } else { Ok(total) }
     }
+}
+
+/// Runs of texts that are large enough for their look-ups to overlap.
+pub(super) fn groups<T: AsRef<str>>(texts: &[T]) -> impl Iterator<Item = &[T]> {
+    let mut rest = texts;
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let fits = |text: &&_| {
+            let has_room = bytes < BLOCK_BYTES / 16;
+            bytes += AsRef::<str>::as_ref(*text).len() + 1;
+            has_room
+        };
+        rest.split_off(..rest.iter().take_while(fits).count()).filter(|group| !group.is_empty())
+    })
+}
+
+/// All that `work` appends for each group of the texts, in order. Each thread has a state.
+pub(super) fn in_groups<T: AsRef<str> + Sync, State: Default + Send, Answer: Send>(
+    texts: &[T],
+    runtime: &Runtime,
+    work: impl Fn(&mut State, &[T], &mut Vec<Answer>) + Sync,
+) -> Result<Vec<Answer>> {
+    let groups = Vec::from_iter(groups(texts));
+    let mut all = Vec::with_capacity(texts.len());
+    runtime.fitting(groups.len() as u64, 1).for_each(
+        groups,
+        |state: &mut State, group, answers: &mut Vec<Answer>| {
+            answers.clear();
+            work(state, group, answers);
+            Ok(())
+        },
+        |answers| {
+            all.append(answers);
+            Ok(())
+        },
+    )?;
+    Ok(all)
 }
 
 /// Lends a scorer for a text.

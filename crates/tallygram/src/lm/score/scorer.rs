@@ -8,7 +8,7 @@ use super::{Score, WordScore};
 use crate::input::{Decoded, count_lines};
 use crate::lm::sentences::Sentences;
 use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
-use crate::text::{Normalize, SENTENCE_END, SENTENCE_START};
+use crate::text::{SENTENCE_END, SENTENCE_START, Steps};
 
 #[derive(Default)]
 pub(in crate::lm) struct Scorer {
@@ -33,7 +33,11 @@ impl Scorer {
         Scored::of(model, first.spaced, &mut self.sentences, &mut self.batch)
     }
 
-    pub(super) fn run_texts(&mut self, model: &Model, texts: &[impl AsRef<str>]) -> Scored<'_> {
+    pub(in crate::lm) fn run_texts(
+        &mut self,
+        model: &Model,
+        texts: &[impl AsRef<str>],
+    ) -> Scored<'_> {
         model
             .description()
             .tokenizer
@@ -64,7 +68,7 @@ pub(in crate::lm) struct Scored<'a> {
     pub(super) sentences: &'a Sentences,
     batch: &'a Batch,
     spaced: &'a str,
-    normalize: Option<Normalize>,
+    normalize: Option<Steps>,
 }
 
 impl<'a> Scored<'a> {
@@ -78,7 +82,7 @@ impl<'a> Scored<'a> {
         // A text without words is scored as this, the empty sentence.
         sentences.ids.extend([START_ID, END_ID]);
         batch.run(model, &sentences.ids);
-        Self { sentences, batch, spaced, normalize: model.description().tokenizer.normalize }
+        Self { sentences, batch, spaced, normalize: model.description().tokenizer.steps() }
     }
 
     /// The score of each sentence in turn.
@@ -96,7 +100,7 @@ impl<'a> Scored<'a> {
     /// Each record in turn of the block that was scored, if it has text.
     pub(in crate::lm) fn by_record(
         self,
-        block: &Decoded,
+        block: &'a Decoded,
     ) -> impl Iterator<Item = Option<ScoredText<'a>>> {
         let mut texts = self.texts();
         // A record's text ends in a newline.
@@ -128,7 +132,7 @@ impl<'a> Scored<'a> {
             score.oov += u64::from(is_oov);
             score.impossible += u64::from(prob == f32::NEG_INFINITY);
         }
-        if self.normalize == Some(Normalize::Datatrove) {
+        if self.normalize.is_some_and(Steps::are_datatroves) {
             // datatrove's figures have the rounding of KenLM's single-precision sum.
             score.log10_prob = probs.iter().sum::<f32>().into();
         }
@@ -152,7 +156,7 @@ pub(in crate::lm) struct Texts<'a> {
 
 impl<'a> Texts<'a> {
     /// The scores of the next text, which is this one.
-    pub(in crate::lm) fn take(&mut self, text: &str) -> ScoredText<'a> {
+    pub(in crate::lm) fn take(&mut self, text: &'a str) -> ScoredText<'a> {
         let lines = if self.scored.normalize.is_some() {
             1
         } else {
@@ -162,7 +166,7 @@ impl<'a> Texts<'a> {
         let (spaced, rest) = self.rest.split_at(newline.map_or(0, |at| at + 1));
         let lines = self.next_line..self.next_line + lines;
         (self.next_line, self.rest) = (lines.end, rest);
-        ScoredText { scored: self.scored, lines, spaced }
+        ScoredText { scored: self.scored, lines, text, spaced }
     }
 }
 
@@ -171,6 +175,7 @@ impl<'a> Texts<'a> {
 pub(in crate::lm) struct ScoredText<'a> {
     scored: Scored<'a>,
     lines: Range<usize>,
+    text: &'a str,
     spaced: &'a str,
 }
 
@@ -182,8 +187,28 @@ impl<'a> ScoredText<'a> {
         total
     }
 
+    /// The text as it was given.
+    pub(in crate::lm) fn text(&self) -> &'a str {
+        self.text
+    }
+
+    /// The ids of its sentences, with their `<s>` and `</s>`.
+    pub(in crate::lm) fn ids(&self) -> &'a [u32] {
+        let ends = &self.scored.sentences.line_ends;
+        let end_of = |lines: usize| lines.checked_sub(1).map_or(0, |last| ends[last]);
+        &self.scored.sentences.ids[end_of(self.lines.start)..end_of(self.lines.end)]
+    }
+
+    /// Whether a model of this order lists all its n-grams, as one that was trained on it does.
+    pub(in crate::lm) fn is_listed(&self, order: usize) -> bool {
+        self.predicted().all(|ids| {
+            let mut lengths = (2..).zip(&self.scored.batch.lengths[ids]);
+            lengths.all(|(most, &length)| usize::from(length) >= order.min(most))
+        })
+    }
+
     /// Each token that was predicted, as the text spells it, with its score.
-    pub(super) fn tokens(&self) -> impl Iterator<Item = (&'a str, WordScore)> {
+    pub(in crate::lm) fn tokens(&self) -> impl Iterator<Item = (&'a str, WordScore)> {
         let is_word = |token: &&str| !matches!(*token, SENTENCE_START | SENTENCE_END);
         let (scored, mut words) = (self.scored, crate::text::chunks(self.spaced).filter(is_word));
         self.predicted().flatten().map(move |index| {

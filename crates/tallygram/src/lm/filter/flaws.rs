@@ -1,0 +1,212 @@
+//! Junk that a model finds probable, because it is easy to predict and not because it is good.
+//!
+//! Each test begins with a quick look that clears nearly all prose.
+
+use crate::Result;
+use crate::lm::own_text::{Kind, OwnWords};
+use crate::lm::score::ScoredText;
+use crate::lm::{Model, Score, UNKNOWN_ID};
+use crate::names::named;
+
+/// Digits that make up this share of a model's own text are content to it, as letters always are.
+const OWN_DIGITS: f64 = 0.2;
+const OWN_SYMBOLS: f64 = 0.4;
+/// The share of a text that must be content: at most this, and half that of the model's own.
+const CONTENT: f64 = 0.45;
+/// The same where numbers are content, since they come with signs, points and commas.
+const NUMERIC_CONTENT: f64 = 0.2;
+/// The share of its content that a text must not have said before.
+const FRESH: f64 = 0.3;
+/// A larger share of fresh tokens settles that without a look at the text.
+const FRESH_TOKENS: f64 = 0.4;
+/// A text is unknown if more than this share of its words are, and at least so many.
+const UNKNOWN: f64 = 0.85;
+const UNKNOWN_WORDS: u64 = 4;
+/// Tokens that are longer on average may hide repetition within them.
+const TOKEN_BYTES: usize = 32;
+/// About so many characters are remembered, to see whether they come again.
+const MEMORY: usize = 1 << 15;
+const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// Why a text is rejected whatever its score. It is given the first that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flaw {
+    /// It is mostly numbers, and the model's own text is not.
+    Numbers,
+    /// It is mostly punctuation and other symbols, and the model's own text is not.
+    Symbols,
+    /// Most of it repeats what came earlier in it.
+    Repetition,
+    /// Nearly all its tokens are unknown to a model that has counted such tokens as `<unk>`.
+    Unknown,
+}
+named!(Flaw, "flaw", [
+    Numbers: "numbers",
+    Symbols: "symbols",
+    Repetition: "repetition" | "repeated",
+    Unknown: "unknown",
+]);
+
+impl Flaw {
+    /// The flaw of this name, or every one for `all`.
+    pub fn named(name: &str) -> Result<Vec<Self>> {
+        if name == "all" { Ok(Self::ALL.into()) } else { name.parse().map(|flaw| vec![flaw]) }
+    }
+}
+
+/// What a model asks of a text.
+pub(super) struct Standards {
+    pub(super) allowed: Vec<Flaw>,
+    has_digits: bool,
+    has_symbols: bool,
+    least_content: f64,
+    expects_unknown: bool,
+    /// A rolling hash moves by so many bits a token, and a character. It thus covers two words or
+    /// five letters as tokens, and 16 characters, or more of an alphabet as small as DNA's.
+    token_shift: u32,
+    char_shift: u32,
+}
+
+impl Standards {
+    pub(super) fn of(model: &Model, own: &OwnWords) -> Self {
+        let (mut all, mut digits, mut symbols, mut bytes) = (0.0, 0.0, 0.0, [0.0; 256]);
+        for word in &own.sample {
+            for c in word.spelling.chars() {
+                all += word.weight;
+                bytes[usize::from(c as u8)] += word.weight;
+                digits += if Kind::of(c) == Kind::Digit { word.weight } else { 0.0 };
+                symbols += if Kind::of(c) == Kind::Symbol { word.weight } else { 0.0 };
+            }
+        }
+        let (has_digits, has_symbols) = (digits > OWN_DIGITS * all, symbols > OWN_SYMBOLS * all);
+        let other = if has_symbols { digits } else { digits + symbols };
+        let prose_content = CONTENT.min((1.0 - other / all) / 2.0);
+        Self {
+            allowed: Vec::new(),
+            expects_unknown: own.unknown_penalty < 0.0,
+            has_digits,
+            has_symbols,
+            least_content: if has_digits { NUMERIC_CONTENT } else { prose_content },
+            token_shift: if model.description().tokenizer.tokens.are_symbols() { 13 } else { 32 },
+            char_shift: match bytes.iter().filter(|&&weight| weight > all / 100.0).count() {
+                1..=3 => 1,
+                4..=8 => 2,
+                _ => 4,
+            },
+        }
+    }
+
+    /// `seen` is scratch space.
+    pub(super) fn flaw(
+        &self,
+        scored: &ScoredText,
+        score: Score,
+        seen: &mut Vec<u32>,
+    ) -> Option<Flaw> {
+        let (text, ids) = (scored.text(), scored.ids());
+        let minds = |flaw: &Flaw| !self.allowed.contains(flaw);
+        let [letters, chars] = rough_counts(text.as_bytes());
+        let filler = if 2 * letters > chars { None } else { self.filler(text) };
+        // Numbers that are allowed have too few letters to be judged by those.
+        if filler.is_some() {
+            return filler.filter(minds);
+        }
+        let is_repetitive = minds(&Flaw::Repetition)
+            && (text.len() > TOKEN_BYTES * ids.len() || !self.has_fresh_tokens(ids, seen))
+            && self.repeats_itself(text, chars, seen);
+        // Each sentence has a `<s>`, which is not among the tokens, and a `</s>`, which is.
+        let words = (2 * score.tokens).saturating_sub(ids.len() as u64);
+        let is_unknown = self.expects_unknown
+            && score.oov >= UNKNOWN_WORDS
+            && score.oov as f64 > UNKNOWN * words as f64;
+        is_repetitive
+            .then_some(Flaw::Repetition)
+            .or(is_unknown.then_some(Flaw::Unknown).filter(minds))
+    }
+
+    #[inline]
+    fn is_content(&self, kind: Kind) -> bool {
+        match kind {
+            Kind::Space => false,
+            Kind::Letter | Kind::Syllable => true,
+            Kind::Digit => self.has_digits,
+            Kind::Symbol => self.has_symbols,
+        }
+    }
+
+    /// What a text is mostly made of, if that is not content.
+    fn filler(&self, text: &str) -> Option<Flaw> {
+        let (mut content, mut digits, mut symbols) = (0u64, 0, 0);
+        for kind in text.chars().map(Kind::of) {
+            match kind {
+                Kind::Syllable => content += 3,
+                _ if self.is_content(kind) => content += 1,
+                Kind::Digit => digits += 1,
+                Kind::Symbol => symbols += 1,
+                _ => {}
+            }
+        }
+        // A short sentence with a few numbers in it gets the benefit of the doubt.
+        let all = (content + digits + symbols) as f64;
+        let doubt = if content > 0 { 2.0 * self.least_content * all.sqrt() } else { 0.0 };
+        let flaw = if 3 * digits >= symbols { Flaw::Numbers } else { Flaw::Symbols };
+        (content as f64 + doubt < self.least_content * all).then_some(flaw)
+    }
+
+    /// Whether enough known tokens come in a new context for the text to be no repetition.
+    fn has_fresh_tokens(&self, ids: &[u32], seen: &mut Vec<u32>) -> bool {
+        let bits = (8 * ids.len()).next_power_of_two().max(64);
+        seen.clear();
+        seen.resize(bits / 32, 0);
+        let (mut hash, mut lacking) = (0u64, (FRESH_TOKENS * ids.len() as f64) as usize + 1);
+        ids.iter().any(|&id| {
+            hash = (hash << self.token_shift).wrapping_add(id.into());
+            let bit = (hash.wrapping_mul(MIX) >> (64 - bits.trailing_zeros())) as usize;
+            let (word, mask) = (&mut seen[bit / 32], 1 << (bit % 32));
+            lacking -= usize::from((*word & mask == 0) & (id != UNKNOWN_ID));
+            *word |= mask;
+            lacking == 0
+        })
+    }
+
+    /// Whether too much of its content, of at most `chars`, lies in stretches that came before.
+    fn repeats_itself(&self, text: &str, chars: usize, seen: &mut Vec<u32>) -> bool {
+        let slots = (2 * chars).next_power_of_two().clamp(2, MEMORY);
+        seen.clear();
+        seen.resize(slots, 0);
+        let stretch = (64 / self.char_shift) as usize;
+        let surely_enough = (FRESH * chars as f64) as usize + stretch;
+        let (mut hash, mut read, mut repeated, mut last_repeat) = (0u64, 0, 0, 0);
+        for c in text.chars().filter(|&c| self.is_content(Kind::of(c))) {
+            let mixed = u64::from(c.to_ascii_lowercase()).wrapping_mul(MIX);
+            hash = (hash << self.char_shift).wrapping_add(mixed ^ mixed >> 32);
+            let key = (hash ^ hash >> 32).wrapping_mul(MIX);
+            let (slot, tag) = ((key >> 48) as usize & (slots - 1), (key >> 16) as u32 | 1);
+            read += 1;
+            if std::mem::replace(&mut seen[slot], tag) == tag {
+                repeated += stretch.min(read - last_repeat);
+                last_repeat = read;
+            } else if read - repeated > surely_enough {
+                return false;
+            }
+        }
+        ((read - repeated) as f64) < FRESH * read as f64
+    }
+}
+
+/// How many characters are letters by their first byte alone, and how many are not white space.
+fn rough_counts(text: &[u8]) -> [usize; 2] {
+    // Sums that fit in a byte are vectorised.
+    text.chunks(240).fold([0, 0], |[letters, chars], chunk| {
+        let (mut more_letters, mut more_chars) = (0u8, 0u8);
+        for &byte in chunk {
+            let within = |first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
+            let is_ascii = (byte | 0x20).wrapping_sub(b'a') < 26;
+            let is_letter = is_ascii | within(0xc4, 0xd8) | within(0xe4, 0xed);
+            more_letters = more_letters.wrapping_add(is_letter.into());
+            more_chars = more_chars.wrapping_add(((byte > b' ') & !within(0x80, 0xbf)).into());
+        }
+        [letters + usize::from(more_letters), chars + usize::from(more_chars)]
+    })
+}
