@@ -134,7 +134,8 @@ def filter_(bench: Bench) -> None:
         job = f"`filter` by a limit: {name} of pages"
         theirs, ours, summary = bench.row(job, peer, f"{command} --json", call)
         require(json.loads(ours.stdout) == summary, "the command and Python agree")
-        require_close(summary["kept"], int(theirs.stdout), SAME, job)
+        plain = json.loads(bench.run(f"{command} --json --allow all").stdout)
+        require_close(plain["kept"], int(theirs.stdout), SAME, job)
 
     bench.run("mkdir crawl; split -n r/8 --filter='gzip -1 >$FILE.jsonl.gz' pages.jsonl crawl/")
     peer = "json + kenlm", f"{BASELINE} keep scripts.bin 0.3 crawl theirs-kept"
@@ -142,7 +143,8 @@ def filter_(bench: Bench) -> None:
     call = "tg.Filter(load('scripts.tgm'), keep=0.3).run('crawl', f'kept-{number}/')"
     theirs, ours, summary = bench.row("`filter --keep`: the same, gzipped", peer, command, call)
     require(json.loads(ours.stdout) == summary, "the command and Python agree")
-    require_close(summary["cuts"][0], float(theirs.stdout), SAME, "the cut")
+    plain = json.loads(bench.run(f"{command} --allow all").stdout)
+    require_close(plain["cuts"][0], float(theirs.stdout), SAME, "the cut")
 
 
 def classify(bench: Bench) -> None:
@@ -159,7 +161,12 @@ def classify(bench: Bench) -> None:
         command = f"tallygram lm classify {models} {corpus}.test >ours"
         call = f"{classifier}.classify_files('{corpus}.test', 'called')"
         bench.row(f"`classify` by characters: {NAMES.get(corpus, 'Japanese')}", peer, command, call)
-        pairs = list(zip(bench.lines("ours"), bench.lines("theirs"), strict=True))
+        bench.run(f"tallygram lm classify {models} {corpus}.test --always-label >nearest")
+        pairs = list(zip(bench.lines("nearest"), bench.lines("theirs"), strict=True))
+        # The script does not read a line of capitals in lower case too.
+        lines = (line.decode() for line in bench.lines(f"{corpus}.test"))
+        plain = (4 * sum(map(str.isupper, line)) <= len(line) for line in lines)
+        pairs = [pair for pair, is_plain in zip(pairs, plain, strict=True) if is_plain]
         same = sum(ours.split()[0] == theirs for ours, theirs in pairs)
         require_close(same, len(pairs), SAME, "the same labels")
         require(bench.lines("called") == bench.lines("ours"), "the command and Python agree")

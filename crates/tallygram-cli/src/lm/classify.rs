@@ -10,8 +10,8 @@ use crate::session::Session;
 
 /// Tell which model each line or record is from, such as its language
 ///
-/// Prints one line for each, with the most probable label and its probability between tabs. With
-/// --json, records keep their own fields too.
+/// Prints one line for each, with the most probable label and its probability between tabs. A text
+/// that fits no model gets no label. With --json, records keep their own fields too.
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  tallygram lm classify --model en=en.tgm --model de=de.tgm --prior en=3 --prior de=1 lines.txt"
@@ -26,6 +26,9 @@ pub struct Classify {
     /// Add the probability of every label
     #[arg(long)]
     all: bool,
+    /// Give the nearest label even to a text that fits no model
+    #[arg(long)]
+    always_label: bool,
     #[command(flatten)]
     records: RecordArgs,
     #[command(flatten)]
@@ -56,7 +59,8 @@ impl Classify {
         let destination = self.records.answers(paths(), session)?;
         let runtime = self.open.runtime_for(session, &destination)?;
         let models = paths().map(|path| self.open.open(path, &runtime)).collect::<Result<_>>()?;
-        let classifier = Classifier::new(models, &priors)?;
+        let new = if self.always_label { Classifier::always_labelling } else { Classifier::new };
+        let classifier = new(models, &priors)?;
         note_written(
             session,
             classifier.classify_records(destination, &labels, self.all, &runtime)?,

@@ -15,7 +15,8 @@ use crate::job::{Job, on_text};
 
 /// Tells which of several models a text is from: its language, say, or its domain.
 ///
-/// `models` maps each label to its model, and `priors` each label to a weight.
+/// `models` maps each label to its model, and `priors` each label to a weight. A text that fits
+/// no model gets no label, unless you ask to `always_label`.
 ///
 /// >>> english = tg.LanguageModel.train(["the quick brown fox"], order=2, tokens="chars")
 /// >>> german = tg.LanguageModel.train(["der schnelle braune Fuchs"], order=2, tokens="chars")
@@ -30,13 +31,18 @@ pub struct Classifier {
     labels: Vec<String>,
     models: Vec<Py<LanguageModel>>,
     priors: Vec<f64>,
+    always_label: bool,
 }
 
 #[pymethods]
 impl Classifier {
     #[new]
-    #[pyo3(signature = (models, priors = None))]
-    fn new(models: &Bound<PyMapping>, priors: Option<&Bound<PyMapping>>) -> PyResult<Self> {
+    #[pyo3(signature = (models, priors = None, always_label = false))]
+    fn new(
+        models: &Bound<PyMapping>,
+        priors: Option<&Bound<PyMapping>>,
+        always_label: bool,
+    ) -> PyResult<Self> {
         let (py, labels) = (models.py(), models.keys()?.extract::<Vec<String>>()?);
         let models: Vec<Py<LanguageModel>> = models.values()?.extract()?;
         let priors = match priors {
@@ -48,8 +54,9 @@ impl Classifier {
             Some(_) => return Err(PyValueError::new_err("give exactly one prior for each label")),
         };
         let inner = models.iter().map(|model| model.get().model.clone()).collect();
-        let classifier = py.detach(|| lm::Classifier::new(inner, &priors)).or_raise()?;
-        Ok(Self { classifier, labels, models, priors })
+        let new = if always_label { lm::Classifier::always_labelling } else { lm::Classifier::new };
+        let classifier = py.detach(|| new(inner, &priors)).or_raise()?;
+        Ok(Self { classifier, labels, models, priors, always_label })
     }
 
     /// In the order of the columns of `probabilities`.
@@ -58,7 +65,7 @@ impl Classifier {
         &self.labels
     }
 
-    /// The most probable label and its probability, or `(None, nan)` if no model allows the text.
+    /// The most probable label and its probability, or `(None, nan)` if the text fits no model.
     fn classify(&self, text: &Object) -> PyResult<(Option<&str>, f64)> {
         let (py, text) = (text.py(), Text::required(text, self.models[0].get().tokens())?);
         let text = text.get().unwrap_or_default();
@@ -67,8 +74,8 @@ impl Classifier {
         Ok(best.map_or((None, f64::NAN), |(index, p)| (Some(&*self.labels[index]), p)))
     }
 
-    /// A row for each text, with the probability of each label. A text that is missing, or that no
-    /// model allows, gets NaNs.
+    /// A row for each text, with the probability of each label. A text that is missing, or that fits
+    /// no model, gets NaNs.
     #[pyo3(signature = (texts, **options))]
     fn probabilities<'py>(
         &self,
@@ -114,6 +121,6 @@ impl Classifier {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let models = self.labels.iter().zip(&self.models).into_py_dict(py)?;
         let priors = self.labels.iter().zip(&self.priors).into_py_dict(py)?;
-        (py.get_type::<Self>(), (models, priors)).into_pyobject(py)
+        (py.get_type::<Self>(), (models, priors, self.always_label)).into_pyobject(py)
     }
 }
