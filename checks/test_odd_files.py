@@ -14,12 +14,11 @@ ADD_END = r"""awk '/^ngram 1=/ {print "ngram 1=" substr($2, 3) + 1; next}
     {print} $2 == "<s>" && !seen++ {sub("<s>", "</s>"); print}'"""
 
 
-def odd_model(rng, backoffs):
+def odd_model(rng, backoffs, has_unknown):
     """An ARPA file that KenLM loads, and a text that reaches its n-grams."""
     words = [f"w{n}" for n in range(rng.choice([3, 30, 300]))] + ["<s>", "</s>"]
     words += [word for word in SPECIALS[:5] if rng.random() < 0.6]
-    if not {"<unk>", "<UNK>"} & set(words):
-        words.append("<UNK>")
+    words.append(rng.choice(SPECIALS[:2]))
     inner = words + rng.sample(SPECIALS[:2], rng.randrange(3))
     lines = [rng.choices(inner, k=rng.randrange(1, 8)) for _ in range(60)]
     order, sections = rng.randrange(2, 6), []
@@ -29,6 +28,7 @@ def odd_model(rng, backoffs):
         ngrams = list(dict.fromkeys(words if n == 1 else seen))
         ngrams += rng.choices(ngrams, k=rng.choice([0, 1, len(ngrams) // 3]))
         ngrams += rng.choices(SPECIALS, k=rng.randrange(4) if n == 1 else 0)
+        ngrams = [row for row in ngrams if has_unknown or row not in SPECIALS[:2]]
         rng.shuffle(ngrams)
         ends = backoffs if n < order else [""]
         sections.append([f"{-3 * rng.random():.4f}\t{row}{rng.choice(ends)}\n" for row in ngrams])
@@ -43,17 +43,21 @@ def scores(command, folder):
     return [float(prob) for prob in re.findall(r"=\d+ \d+ (\S+)\t", output)]
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(24))
 def test_odd_files_score_as_in_kenlm(tmp_path, seed):
+    has_unknown = seed % 5 > 0
     zeros = ["", "\t0"] if seed % 2 else []
-    arpa, text = odd_model(random.Random(seed), ["\t-0.25", "\t-1.5", "\t0.125", *zeros])
+    arpa, text = odd_model(
+        random.Random(seed), ["\t-0.25", "\t-1.5", "\t0.125", *zeros], has_unknown
+    )
     (tmp_path / "odd.arpa").write_text(arpa)
     (tmp_path / "text").write_text(text)
     expected = run("query odd.arpa <text", tmp_path).stdout
     assert run("tallygram query odd.arpa <text", tmp_path).stdout == expected
     expected = scores("query odd.arpa", tmp_path)
     assert len(expected) > 500
-    for kind in ["probing", "trie"]:
+    # Without a 1-gram for <unk>, KenLM's tries use n-grams that its other kinds do not.
+    for kind in ["probing", "trie"] if has_unknown else ["probing"]:
         run(f"tallygram build_binary {kind} odd.arpa ours.bin", tmp_path)
         assert scores("query ours.bin", tmp_path) == expected, kind
 

@@ -1,6 +1,7 @@
 //! Reads ARPA: parses on all threads, and sends each n-gram to its shard.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use super::parse::Parser;
 use super::sections::{Origin, Sections};
@@ -19,11 +20,17 @@ pub(in crate::lm) struct Leniency {
     pub(in crate::lm) unknown_log10_prob: f32,
     /// Whether any log10 probability above 0 is taken as 0, and not only a rounding error.
     pub(in crate::lm) allow_positive: bool,
+    /// Whether n-grams may predict an `<unk>` that the 1-grams lack. KenLM uses them only in a trie.
+    pub(in crate::lm) predicts_missing_unknown: bool,
 }
 
 impl Default for Leniency {
     fn default() -> Self {
-        Self { unknown_log10_prob: NO_UNKNOWN, allow_positive: false }
+        Self {
+            unknown_log10_prob: NO_UNKNOWN,
+            allow_positive: false,
+            predicts_missing_unknown: false,
+        }
     }
 }
 
@@ -50,6 +57,8 @@ pub(in crate::lm) fn read(
     let order = sections.announced.len();
     let total = sections.announced.iter().fold(0u64, |sum, &count| sum.saturating_add(count));
     let assembly = Assembly::new((vocabulary, weights), order, total, runtime);
+    let drops_unknown = listing.lacks[UNKNOWN_ID as usize] && !leniency.predicts_missing_unknown;
+    let dropped = Mutex::new(vec![0; order]);
 
     let work = |Worker { block, parser, ids }: &mut Worker,
                 origin: Origin,
@@ -66,6 +75,13 @@ pub(in crate::lm) fn read(
                 *id = UNKNOWN_ID;
             }
         }
+        if drops_unknown && ids.contains(&UNKNOWN_ID) {
+            let ngrams = ids.chunks_exact(origin.order).zip(&parser.weights);
+            let (kept, weights): (Vec<_>, Vec<_>) =
+                ngrams.filter(|(ngram, _)| !ngram[1..].contains(&UNKNOWN_ID)).unzip();
+            dropped.lock().unwrap()[origin.order - 1] += (parser.weights.len() - kept.len()) as u64;
+            (*ids, parser.weights) = (kept.concat(), weights);
+        }
         assembly.group(origin.order, ids, &parser.weights, grouped);
         Ok(())
     };
@@ -74,6 +90,7 @@ pub(in crate::lm) fn read(
     limited.pipeline(next, work, |grouped| collected.add(grouped))?;
 
     let found = [listing.ids.len() as u64].into_iter().chain(assembly.counts(&collected));
+    let found = found.zip(dropped.into_inner().unwrap()).map(|(kept, dropped)| kept + dropped);
     for (order, (&announced, found)) in (1..).zip(sections.announced.iter().zip(found)) {
         if announced != found {
             return Err(ModelProblem::ArpaCount { order, announced, found }.in_file(path));

@@ -107,7 +107,8 @@ impl Builder {
             return Err(Error::option("rest costs", reason));
         }
         let BinaryOptions { unknown_log10_prob, allow_positive, .. } = options;
-        let leniency = Leniency { unknown_log10_prob, allow_positive };
+        let predicts_missing_unknown = matches!(options.structure, Structure::Trie { .. });
+        let leniency = Leniency { unknown_log10_prob, allow_positive, predicts_missing_unknown };
         let ngrams = Ngrams::read_with(model, leniency, runtime)?;
         ngrams.description().check_back_off_form().map_err(|problem| problem.in_file(model))?;
         let ngrams = ngrams.listed(runtime)?.without_gaps(runtime)?;
