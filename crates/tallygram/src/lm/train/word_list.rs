@@ -32,7 +32,8 @@ pub(super) fn words_of(list: &Input, runtime: &Runtime) -> Result<Input> {
         return Ok(list.clone());
     };
     while read(&mut text)? {}
-    let words = entries(&text).filter_map(|line| layout.word(line));
+    let headings = entries(&text).take(1).filter(|line| layout.is_heading(line)).count();
+    let words = entries(&text).skip(headings).filter_map(|line| layout.word(line));
     Ok(Input::text(String::from_iter(words.flat_map(|word| [word, "\n"]))))
 }
 
@@ -73,11 +74,14 @@ impl Layout {
         is_table.then_some(Self { separators, column, is_numbered })
     }
 
+    fn is_heading(&self, line: &str) -> bool {
+        let row = fields(line, self.separators);
+        self.is_numbered && row.len() > 1 && !row.iter().any(is_number)
+    }
+
     fn word<'a>(&self, line: &'a str) -> Option<&'a str> {
         let word = match &fields(line, self.separators)[..] {
             &[only] => only,
-            // A heading.
-            row if self.is_numbered && !row.iter().any(is_number) => return None,
             row => row.get(self.column)?,
         };
         let is_index = |text: &str| text.parse::<u32>().is_ok();
