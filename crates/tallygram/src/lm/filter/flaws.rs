@@ -5,7 +5,7 @@
 use crate::Result;
 use crate::lm::own_text::{Kind, OwnWords};
 use crate::lm::score::ScoredText;
-use crate::lm::{Model, Score, UNKNOWN_ID};
+use crate::lm::{Model, Score};
 use crate::names::named;
 
 /// Digits that make up this share of a model's own text are content to it, as letters always are.
@@ -112,11 +112,11 @@ impl Standards {
         if filler.is_some() {
             return filler.filter(minds);
         }
-        let is_repetitive = minds(&Flaw::Repetition)
-            && (text.len() > TOKEN_BYTES * ids.len() || !self.has_fresh_tokens(ids, seen))
-            && self.repeats_itself(text, chars, seen);
         // Each sentence has a `<s>`, which is not among the tokens, and a `</s>`, which is.
         let words = (2 * score.tokens).saturating_sub(ids.len() as u64);
+        let is_repetitive = minds(&Flaw::Repetition)
+            && (text.len() > TOKEN_BYTES * words as usize || !self.has_fresh_tokens(ids, seen))
+            && self.repeats_itself(text, chars, seen);
         let is_unknown = self.expects_unknown
             && score.oov >= UNKNOWN_WORDS
             && score.oov as f64 > UNKNOWN * words as f64;
@@ -154,7 +154,7 @@ impl Standards {
         (content as f64 + doubt < self.least_content * all).then_some(flaw)
     }
 
-    /// Whether enough known tokens come in a new context for the text to be no repetition.
+    /// Whether enough tokens come in a new context for the text to be no repetition.
     fn has_fresh_tokens(&self, ids: &[u32], seen: &mut Vec<u32>) -> bool {
         let bits = (8 * ids.len()).next_power_of_two().max(64);
         seen.clear();
@@ -164,7 +164,7 @@ impl Standards {
             hash = (hash << self.token_shift).wrapping_add(id.into());
             let bit = (hash.wrapping_mul(MIX) >> (64 - bits.trailing_zeros())) as usize;
             let (word, mask) = (&mut seen[bit / 32], 1 << (bit % 32));
-            lacking -= usize::from((*word & mask == 0) & (id != UNKNOWN_ID));
+            lacking -= usize::from(*word & mask == 0);
             *word |= mask;
             lacking == 0
         })
