@@ -98,6 +98,8 @@ def test_the_pages_of_our_parquet_have_checksums(lm, train):
     Path("out.parquet").write_bytes(flipped(data, data.index(train[0].encode())))
     with pytest.raises(OSError, match="checksum"):
         pq.read_table("out.parquet", page_checksum_verification=True)
+    with pytest.raises(ValueError, match="checksum"):
+        lm.evaluate(Path("out.parquet"))
 
 
 @linux_only
@@ -105,6 +107,7 @@ def test_the_pages_of_our_parquet_have_checksums(lm, train):
     "made",
     [
         "tg.LanguageModel.train(' '.join(map(str, row)) for row in rng.zipf(1.3, (20_000, 9)))",
+        "tg.Categorical(rng.dirichlet(numpy.ones(2_000_000)))",
     ],
 )
 def test_a_child_can_sample_while_its_parent_is_preparing_to(made):
