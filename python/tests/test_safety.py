@@ -128,3 +128,32 @@ def test_a_child_can_sample_while_its_parent_is_preparing_to(made):
             thread.join()
     """)
     assert ended.returncode == 0, ended.stderr
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "call",
+    [
+        "lm.score(line)",
+        "lm.score_batch([line, line])",
+        "tg.LanguageModel.train([line])",
+        "tg.LanguageModel.train(f'w{n} x{n}' for n in range(10**9))",
+        "tg.LanguageModel.train_files(['/dev/zero'])",
+        "tg.Index.build(['a b'] * 10**7)",
+        "tg.Aligner.train((f'w{n}', f'x{n}') for n in range(10**9))",
+    ],
+)
+def test_an_allocation_that_fails_is_a_memory_error(call, monkeypatch):
+    monkeypatch.setitem(os.environ, "OPENBLAS_NUM_THREADS", "1")
+    ended = run(f"""
+        import resource, numpy, tallygram as tg
+        lm, line = tg.LanguageModel.train(["a b"]), "a b " * 10_000_000
+        expected = lm.score("a b")
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (100 << 20), resource.RLIM_INFINITY))
+        try:
+            {call}
+        except MemoryError:
+            print(tg.LanguageModel.train(["a b"]).score("a b") == lm.score("a b") == expected)
+    """)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "True\n", "")
