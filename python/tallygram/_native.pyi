@@ -81,7 +81,7 @@ class _Reading(TypedDict, total=False):
 class _Tokenizing(_Resources, total=False):
     tokens: str | None
     lowercase: bool | None
-    normalize: Literal["ccnet", "datatrove"] | None
+    normalize: str | None
 
 class _Rewriting(_Resources, _Reading, total=False):
     prefix: str
@@ -126,11 +126,16 @@ class _Training(_Estimating, total=False):
 
 class _TrainingOnFiles(_Training, _Reading): ...
 
-_Figures: TypeAlias = tuple[_Floats, _Floats]
+_Figures: TypeAlias = NDArray[np.uint8]
 
 @final
 class Decisions:
     BUCKETS: tuple[str, str, str]
+    FLAWS: list[str]
+    @staticmethod
+    def measure(filter: Filter, texts: _Texts, **options: Unpack[_Resources]) -> _Figures: ...
+    @staticmethod
+    def warn_of_overlap(in_sample: int) -> None: ...
     def __new__(cls, filter: Filter, blocks: Callable[[], Iterable[_Figures]]) -> Self: ...
     def classes(self, block: int, figures: _Figures) -> NDArray[np.int8]: ...
 
@@ -274,6 +279,8 @@ class _Rule(TypedDict, total=False):
     min_perplexity: float | None
     max_perplexity: float | None
     max_difference: float | None
+    allow: str | Iterable[str] | None
+    cuts: float | Iterable[float | None] | None
 
 @final
 class Filter:
@@ -281,6 +288,8 @@ class Filter:
         cls, model: LanguageModel, against: LanguageModel | None = None, **rule: Unpack[_Rule]
     ) -> Self: ...
     def scores(self, texts: _Texts, **options: Unpack[_Resources]) -> dict[str, NDArray[Any]]: ...
+    def fit(self, texts: _Texts, **options: Unpack[_Resources]) -> Filter: ...
+    def flaws(self, texts: _Texts, **options: Unpack[_Resources]) -> list[str | None]: ...
     def mask(self, texts: _Texts, **options: Unpack[_Resources]) -> NDArray[np.bool_]: ...
     def buckets(self, texts: _Texts, **options: Unpack[_Resources]) -> list[str | None]: ...
     def run(
@@ -298,7 +307,10 @@ class Filter:
 @final
 class Classifier:
     def __new__(
-        cls, models: Mapping[str, LanguageModel], priors: Mapping[str, float] | None = None
+        cls,
+        models: Mapping[str, LanguageModel],
+        priors: Mapping[str, float] | None = None,
+        always_label: bool = False,
     ) -> Self: ...
     @property
     def labels(self) -> list[str]: ...
@@ -616,7 +628,18 @@ class TermCounts:
 # Word alignment
 
 _Pairs: TypeAlias = Iterable[Sequence[_Text | None] | Mapping[str, object]] | _Input
-_Flaw: TypeAlias = Literal["empty", "copied", "unrelated", "partial", "shuffled", "repeated"]
+_Flaw: TypeAlias = Literal[
+    "empty",
+    "garbled",
+    "copied",
+    "swapped",
+    "language",
+    "unrelated",
+    "numbers",
+    "partial",
+    "shuffled",
+    "repeated",
+]
 _Links: TypeAlias = Iterable[Iterable[Sequence[int]]] | _Path
 _Direction: TypeAlias = Literal["both", "forward", "reverse"]
 _Symmetrization: TypeAlias = Literal[
