@@ -54,6 +54,8 @@ def test_scores_are_the_commands_though_an_actor_is_killed(tr, dataset, command,
             time.sleep(0.05)
         return batch
 
+    # Only a file of some megabytes is mapped.
+    tg.LanguageModel.train((f"w{n}é w{n + 1}é" for n in range(200_000)), order=2).save("good.tgm")
     stalled = dataset.map_batches(stall, batch_format="pyarrow", num_cpus=0.1)
     rows = []
     for batch in tr.score(stalled, "good.tgm", prefix="lm_").iter_batches(
