@@ -148,7 +148,7 @@ pub enum Problem {
     Overtaken,
     #[error(
         "this shard was made from {}, which is gone or has another name now{}. Remove the shard. \
-         To keep it, move it to another folder, or name the input files instead of their folder",
+         To keep it, move it to another folder",
         input.display(),
         if *others > 0 { format!(", as with {others} more here") } else { String::new() }
     )]

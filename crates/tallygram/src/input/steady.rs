@@ -12,38 +12,46 @@ use crate::{Error, Problem, Result};
 pub(crate) struct Version {
     pub(super) size: u64,
     modified: Option<SystemTime>,
-    /// Its number, and a time of change that no program can set back.
-    inode: Option<(u64, i64, i64)>,
+    inode: u64,
+    /// A time of change that no program can set back. It also moves with the status.
+    changed: Option<(i64, i64)>,
+    /// Its links, mode, owner and group.
+    status: [u64; 4],
 }
 
 impl Version {
     /// Pipes and devices have none.
     pub(super) fn of(file: &Metadata) -> Option<Self> {
         let (size, modified) = (file.len(), file.modified().ok());
-        file.is_file().then(|| Self { size, modified, inode: inode_of(file) })
+        let version = Self { size, modified, inode: 0, changed: None, status: [0; 4] };
+        #[cfg(unix)]
+        let version = {
+            use std::os::unix::fs::MetadataExt;
+            let status = [file.nlink(), file.mode().into(), file.uid().into(), file.gid().into()];
+            Self {
+                inode: file.ino(),
+                changed: Some((file.ctime(), file.ctime_nsec())),
+                status,
+                ..version
+            }
+        };
+        file.is_file().then_some(version)
     }
 
-    /// Refuses a file that is no longer this.
+    /// Refuses a file that is no longer this. One that was linked, unlinked or given other
+    /// permissions is still what it was.
     pub(super) fn check(self, file: io::Result<Metadata>, path: &Path) -> Result<()> {
-        let now = Self::of(&file.map_err(Error::io("read", path))?);
-        // An open file that has lost its name is still what it was.
-        let is_nameless = |now: Self| now.inode.is_none() && now == Self { inode: None, ..self };
-        match now.is_some_and(|now| now == self || is_nameless(now)) {
+        let is_same = |now: Self| {
+            (now.size, now.modified, now.inode) == (self.size, self.modified, self.inode)
+                && (self.changed.is_none()
+                    || now.changed == self.changed
+                    || now.status != self.status)
+        };
+        match Self::of(&file.map_err(Error::io("read", path))?).is_some_and(is_same) {
             true => Ok(()),
             false => Err(Problem::InputChanged.in_file(path)),
         }
     }
-}
-
-#[cfg(unix)]
-fn inode_of(file: &Metadata) -> Option<(u64, i64, i64)> {
-    use std::os::unix::fs::MetadataExt;
-    (file.nlink() > 0).then(|| (file.ino(), file.ctime(), file.ctime_nsec()))
-}
-
-#[cfg(not(unix))]
-fn inode_of(_: &Metadata) -> Option<(u64, i64, i64)> {
-    None
 }
 
 /// An open file that gives the bytes of one version, or else an error.
@@ -58,10 +66,9 @@ impl SteadyFile {
     pub(super) fn open(path: &Path, expected: Option<Version>) -> Result<Self> {
         let failed = Error::io("read", path);
         let file = File::open(path).map_err(&failed)?;
-        let version = match expected {
-            Some(_) => expected,
-            None => Version::of(&file.metadata().map_err(&failed)?),
-        };
+        // While it is open it may be renamed, which also moves its time of change.
+        let now = Version::of(&file.metadata().map_err(&failed)?);
+        let version = expected.or(now.map(|now| Version { changed: None, ..now }));
         Ok(Self { file, path: path.to_owned(), version })
     }
 

@@ -123,7 +123,7 @@ pub(crate) struct Container {
     bytes: bytes::Bytes,
     directory: Vec<Entry>,
     /// As it was on opening.
-    trailer: Option<[u8; TRAILER_BYTES]>,
+    ends: super::Ends,
     path: PathBuf,
 }
 
@@ -154,16 +154,12 @@ impl Container {
 
     fn open(bytes: bytes::Bytes, path: &Path, kind: &Kind) -> Result<Self> {
         let directory = read_directory(&bytes, kind).map_err(|problem| problem.in_file(path))?;
-        Ok(Self { trailer: bytes.last_chunk().copied(), bytes, directory, path: path.to_owned() })
+        Ok(Self { ends: super::Ends::of(&bytes), bytes, directory, path: path.to_owned() })
     }
 
-    /// A mapped file that was rewritten in place has another trailer. Queries have no error to
-    /// return, so this panics, with [`OVERWRITTEN`](super::OVERWRITTEN).
     #[inline]
     pub(crate) fn assert_unchanged(&self) {
-        if self.bytes.last_chunk() != self.trailer.as_ref() {
-            std::panic::panic_any(super::OVERWRITTEN);
-        }
+        self.ends.assert_are_of(&self.bytes);
     }
 
     #[inline]

@@ -25,6 +25,25 @@ pub(crate) fn map(file: &File, path: &Path) -> Result<Bytes> {
     Ok(Bytes::from_owner(copy))
 }
 
+/// The first and the last bytes of a file, which hold its counts or its checksum. A mapped file
+/// that was rewritten in place has others.
+#[derive(Clone)]
+pub(crate) struct Ends(Option<[u8; 160]>, Option<[u8; 32]>);
+
+impl Ends {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        Self(bytes.first_chunk().copied(), bytes.last_chunk().copied())
+    }
+
+    /// Queries have no error to return, so this panics, with [`OVERWRITTEN`](super::OVERWRITTEN).
+    #[inline]
+    pub(crate) fn assert_are_of(&self, bytes: &[u8]) {
+        if bytes.first_chunk() != self.0.as_ref() || bytes.last_chunk() != self.1.as_ref() {
+            std::panic::panic_any(super::OVERWRITTEN);
+        }
+    }
+}
+
 pub(super) fn in_place(file: &File, path: &Path) -> Result<Bytes> {
     // SAFETY: a mapping is sound while no one rewrites the file. We only ever replace files
     // by renaming, which leaves an open one as it was, and every read is bounds-checked.

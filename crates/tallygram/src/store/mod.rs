@@ -34,7 +34,7 @@ pub(crate) use bundle::{Bundle, BundleWriter, Name, Piece};
 pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag};
 pub(crate) use draft::StandIn;
 pub(crate) use lineage::Lineage;
-pub(crate) use map::map;
+pub(crate) use map::{Ends, map};
 pub use output::Output;
 pub(crate) use scatter::Scatter;
 pub(crate) use scratch::{Scratch, Tape, TapeReader};

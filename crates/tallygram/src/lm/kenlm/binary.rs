@@ -12,6 +12,7 @@ use super::trie::Trie;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
 use crate::lm::{Description, END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::runtime::Memo;
+use crate::store::Ends;
 use crate::text::{Span, Tokenizer, UNKNOWN, Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result};
 
@@ -53,6 +54,7 @@ impl Tables {
 
 pub(in crate::lm) struct Binary {
     pub(in crate::lm) file: Bytes,
+    pub(in crate::lm) ends: Ends,
     pub(in crate::lm) path: PathBuf,
     pub(in crate::lm) tables: Tables,
     pub(in crate::lm) ids: Ids,
@@ -65,7 +67,8 @@ pub(in crate::lm) struct Binary {
 impl Binary {
     pub(in crate::lm) fn open(file: Bytes, path: &Path) -> Result<Self> {
         let (header, tables, ids) = read_outline(&file).map_err(|problem| problem.in_file(path))?;
-        Ok(Self { file, path: path.to_owned(), tables, ids, header, spellings: Memo::new() })
+        let (ends, path) = (Ends::of(&file), path.to_owned());
+        Ok(Self { file, ends, path, tables, ids, header, spellings: Memo::new() })
     }
 
     pub(in crate::lm) fn structure(&self) -> Structure {

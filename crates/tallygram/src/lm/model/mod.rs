@@ -247,8 +247,9 @@ impl Model {
 
     #[inline]
     pub(super) fn assert_unchanged(&self) {
-        if let Stored::Tgm(file) = &self.file {
-            file.borrow_owner().assert_unchanged();
+        match &self.file {
+            Stored::Tgm(file) => file.borrow_owner().assert_unchanged(),
+            Stored::Kenlm(binary) => binary.ends.assert_are_of(&binary.file),
         }
     }
 
