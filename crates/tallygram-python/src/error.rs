@@ -13,6 +13,7 @@ const KEYWORDS: &[(&str, &str)] = &[
     (" --prefix", " prefix="),
     (" --no-quoting", " quoting=False"),
     (" --columns", " columns="),
+    (" --count-unknown", " count_unknown=True"),
     (" --dev", " dev="),
     (" --id-field", " id_field="),
     (" --min-df", " min_df="),

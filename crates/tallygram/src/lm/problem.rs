@@ -56,6 +56,11 @@ pub enum ModelProblem {
          Check --order, and that no counts were cut off"
     )]
     IncompleteCounts(usize),
+    #[error(
+        "the counts have <unk>, as those of a limited vocabulary do. Give that vocabulary again, \
+         or pass --count-unknown to take <unk> for a word, which lets misspellings beat rare words"
+    )]
+    UnknownInCounts,
     #[error("the counts add up to more than 2^63")]
     CountsTooLarge,
     #[error(

@@ -265,10 +265,12 @@ fn counts_of_parts_train_the_model_of_the_whole() {
         TrainOptions { vocabulary_size: Some(50), estimator: Katz.into(), ..of_order(3) },
         of_order(4),
     ] {
-        let from_counts =
-            Ngrams::train(&counts, &TrainOptions { from_counts: true, ..options.clone() }, runtime)
-                .unwrap()
-                .0;
+        // The text has `<unk>`, so its counts could be those of a limited vocabulary.
+        let count_unknown = options.vocabulary_size.is_none();
+        let unclear = TrainOptions { from_counts: true, ..options.clone() };
+        assert_eq!(Ngrams::train(&counts, &unclear, runtime).is_err(), count_unknown);
+        let clear = TrainOptions { count_unknown, ..unclear };
+        let from_counts = Ngrams::train(&counts, &clear, runtime).unwrap().0;
         assert!(
             saved(&from_counts, ModelFormat::Tgm, runtime).unwrap()
                 == saved(&train(&text, &options), ModelFormat::Tgm, runtime).unwrap()

@@ -131,7 +131,7 @@ fn counts_give_the_same_bytes_and_incomplete_ones_are_refused() {
     let path = folder.path().join("counts");
     let text = Input::text(corpus(&mut StdRng::seed_from_u64(4), 200_000, 300, 12));
     write_counts(&text, &of_order(3), Output::create(&path, []).unwrap(), &runtime).unwrap();
-    let options = TrainOptions { from_counts: true, ..of_order(3) };
+    let options = TrainOptions { from_counts: true, count_unknown: true, ..of_order(3) };
     let counts = fs::read_to_string(&path).unwrap();
     let (whole, halves) = (Input::files([path], InputOptions::default()).unwrap(), cut(&counts, 2));
     assert_same((&whole, &halves), &options, TGM, 3);

@@ -98,6 +98,9 @@ fn lists_are_read_as_people_have_them() {
         "word, count, tag\nthe, 120, det\nferry, 31, noun\nleaves, 7, verb\nnoon, 1, noun\n",
         "1\tthe\t120\n2\tferry\t31\n3\tleaves\t7\n4\tnoon\t1\n",
         ";;; a comment\nferry  F EH1 R IY0\nleaves  L IY1 V Z\nnoon  N UW1 N\nthe  DH AH0\nthe(2)  DH IY0\n",
+        "ferry, leaves, noon,\nthe, noon, ferry,\nleaves\n",
+        "ferry [ferry] f eh r iy\nleaves [leaves] l iy v z\nnoon [noon] n uw n\nthe [the] dh ah\n",
+        "ferry /ˈfɛɹi/\nleaves /ˈlivz/\nnoon /ˈnun/\nthe /ðə/\n",
         "ferry 1.0 f eh r iy\nleaves 1.0 l iy v z\nnoon 1.0 n uw n\nthe 0.7 dh ah\nthe 0.3 dh iy\n",
         "ferry\t/ˈfɛɹi/\nleaves\t/ˈlivz/\nnoon\t/ˈnun/\nthe\t/ðə/, /ði/\n",
     ] {

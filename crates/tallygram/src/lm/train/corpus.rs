@@ -99,6 +99,10 @@ pub(super) fn settle(
     seen.check_has_sentences(text, options)?;
     let Seen { words: mut seen, segments, ids, stray_markers, skipped, .. } = seen;
     let in_text = |problem| text.error(problem);
+    let is_told = options.count_unknown || options.skips_unknown();
+    if options.from_counts && !is_told && seen.counts[UNKNOWN_ID as usize] > 0 {
+        return Err(text.error(ModelProblem::UnknownInCounts));
+    }
     let mut chosen = ranking::candidates(&mut seen, listed).map_err(in_text)?;
     if options.lmplz.is_none() {
         // Readers of ARPA take the two spellings for one word, so a model must not have both.

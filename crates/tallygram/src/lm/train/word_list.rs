@@ -33,7 +33,10 @@ pub(super) fn words_of(list: &Input, runtime: &Runtime) -> Result<Input> {
     };
     while read(&mut text)? {}
     let headings = entries(&text).take(1).filter(|line| layout.is_heading(line)).count();
-    let words = entries(&text).skip(headings).filter_map(|line| layout.word(line));
+    let words = entries(&text).skip(headings).flat_map(|line| match layout.column {
+        Some(column) => Vec::from_iter(layout.word(line, column)),
+        None => fields(line, layout.separators),
+    });
     Ok(Input::text(String::from_iter(words.flat_map(|word| [word, "\n"]))))
 }
 
@@ -42,24 +45,25 @@ fn entries(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim_ascii).filter(|line| !line.is_empty() && !line.starts_with(";;;"))
 }
 
-/// Where the word is in a list that has one on each line.
-#[derive(Default)]
+/// Where the words are on a list's lines.
 struct Layout {
     /// Without one, the word is the whole line.
     separators: &'static [char],
-    column: usize,
+    /// Without one, every field is a word.
+    column: Option<usize>,
     /// Whether the words come with ids or counts.
     is_numbered: bool,
 }
 
 impl Layout {
-    /// `None` for running text, and for a list with many words to a line.
+    /// `None` for running text, and for a list with only spaces between its words.
     fn of(lines: &[&str]) -> Option<Self> {
         // The first line may be a heading, so it has no say.
         let lines = lines.get(1..).filter(|rest| !rest.is_empty())?;
         let mut separators = [&['\t'][..], &[','], &[';'], SPACES].into_iter();
         let table = separators.find_map(|separators| Self::of_table(lines, separators));
-        table.or_else(|| most(lines, |line| !line.contains(SPACES)).then(Self::default))
+        let plain = Self { separators: &[], column: Some(0), is_numbered: false };
+        table.or_else(|| most(lines, |line| !line.contains(SPACES)).then_some(plain))
     }
 
     fn of_table(lines: &[&str], separators: &'static [char]) -> Option<Self> {
@@ -67,11 +71,21 @@ impl Layout {
         let column = usize::from(most(&rows, |row| row.first().is_some_and(is_number)));
         let is_numbered = most(&rows, |row| row.iter().any(is_number));
         let is_word = |field: &&str| !is_number(field) && !field.contains(SPACES);
+        // Spellings between brackets or slashes, as in HTK's dictionaries and those in IPA.
+        let is_spelled = most(&rows, |row| row.get(1).is_some_and(|f| f.starts_with(['[', '/'])));
+        let has_phones = || column == 0 && (is_spelled || are_pronunciations(&rows));
+        // A last line may be short.
+        let full = rows.split_last().map_or(&[][..], |(_, full)| full);
+        let are_words =
+            !full.is_empty() && most(full, |row| row.len() > 2 && row.iter().all(is_word));
+        if separators != SPACES && are_words && !has_phones() {
+            return Some(Self { separators, column: None, is_numbered: false });
+        }
         let is_table = most(&rows, |row| row.len() > 1 && row.get(column).is_some_and(is_word))
             && (separators != SPACES
                 || most(&rows, |row| row.iter().skip(column + 1).all(is_number))
-                || (column == 0 && are_pronunciations(&rows)));
-        is_table.then_some(Self { separators, column, is_numbered })
+                || has_phones());
+        is_table.then_some(Self { separators, column: Some(column), is_numbered })
     }
 
     fn is_heading(&self, line: &str) -> bool {
@@ -79,10 +93,10 @@ impl Layout {
         self.is_numbered && row.len() > 1 && !row.iter().any(is_number)
     }
 
-    fn word<'a>(&self, line: &'a str) -> Option<&'a str> {
+    fn word<'a>(&self, line: &'a str, column: usize) -> Option<&'a str> {
         let word = match &fields(line, self.separators)[..] {
             &[only] => only,
-            row => row.get(self.column)?,
+            row => row.get(column)?,
         };
         let is_index = |text: &str| text.parse::<u32>().is_ok();
         // These are symbols of Kaldi's graphs, and it refuses a model that has them.
