@@ -115,7 +115,7 @@ impl VectorArgs {
             tokens: self.tokens.clone(),
             ngrams: self.ngrams,
             lowercase: (self.lowercase || self.keep_case).then_some(self.lowercase),
-            keeps_accents: self.keep_accents,
+            keeps_accents: self.keep_accents.then_some(true),
             stop_words: self.stop_words.as_ref().map(stop_words).transpose()?,
             weighting: self.weighting,
             min_df: self.min_df,

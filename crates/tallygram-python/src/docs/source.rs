@@ -39,7 +39,7 @@ pub fn settings(base: Settings, options: &Keywords) -> PyResult<Settings> {
         tokens: options.take("tokens", named)?,
         ngrams: options.take("ngrams", ngrams)?,
         lowercase: options.flag("lowercase")?,
-        keeps_accents: options.flag("keep_accents")?.unwrap_or(false),
+        keeps_accents: options.flag("keep_accents")?,
         stop_words: options.take("stop_words", stop_words)?,
         weighting: options.take("weighting", named)?,
         min_df: options.take("min_df", limit)?,

@@ -68,7 +68,8 @@ impl Settings {
         };
         analyzer.ngrams = ngrams.unwrap_or(analyzer.ngrams);
         analyzer.lowercase = choices.lowercase.unwrap_or(analyzer.lowercase);
-        analyzer.keeps_accents |= choices.keeps_accents && analyzer.terms.are_folded();
+        analyzer.keeps_accents =
+            choices.keeps_accents.unwrap_or(analyzer.keeps_accents) && analyzer.terms.are_folded();
         choices.stop_words.map(|texts| analyzer.stop_at(texts)).transpose()?;
         Ok(Self {
             analyzer,
@@ -120,7 +121,7 @@ pub struct Choices {
     pub tokens: Option<Terms>,
     pub ngrams: Option<Ngrams>,
     pub lowercase: Option<bool>,
-    pub keeps_accents: bool,
+    pub keeps_accents: Option<bool>,
     /// Texts, all of whose words are left out.
     pub stop_words: Option<Vec<String>>,
     pub weighting: Option<Weighting>,

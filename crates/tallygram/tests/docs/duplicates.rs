@@ -32,7 +32,13 @@ fn short_records_that_say_something_else_are_kept() {
         "x - y|y - x|x/y|Paris - Rome|Rome - Paris|Dog bites man|Man bites dog|会社|社会",
         "the drug is safe|the drug is not safe|má|ma|n/a|n/a|-|-",
         "Payment received for invoice AB1234|Payment not received for invoice AB1234",
-        "Sony Red Digital Camera DSCW150|Sony Black Digital Camera DSCW150",
+        "Cola Soft Drink - 1500ml|Cola Zero Sugar Soft Drink - 1500ml|school day|day school",
+        "Sony Digital Camera DSCW150|Sony Digital Camera Case DSCW150|balance (500)|balance 500",
+        "Acme Ltd|iPhone SE|iPhone|Mrs John Smith|John Smith|Rice 5 kg|Rice 5|ls --all|ls all",
+        "London To Paris|Paris To London|English-French Dictionary|French-English Dictionary",
+        "Your refund of 50 euros for the parcel that we sent last week from Berlin has now been approved|\
+         Your refund of 50 euros for the parcel that we sent last week from Berlin has now been refused",
+        "Sony Red Digital Camera - DSCW150|Sony Black Digital Camera - DSCW150",
     ] {
         assert_eq!(found(&Vec::from_iter(texts.split('|'))), [], "{texts}");
     }
@@ -81,8 +87,14 @@ fn pairs_are_those_of_brute_force() {
         let marked = |words: &Vec<String>| format!("< < {} > >", words.join(" "));
         let marked = Vec::from_iter(all.iter().map(marked));
         let marked = Vec::from_iter(marked.iter().map(|text| Vec::from_iter(text.split(' '))));
-        let sets =
-            Vec::from_iter(marked.iter().map(|text| HashSet::<_>::from_iter(text.windows(3))));
+        // Each repeat of a shingle is a further item.
+        let sets = Vec::from_iter(marked.iter().map(|text| {
+            let mut items = HashSet::new();
+            for shingle in text.windows(3) {
+                (0..).find(|&repeat| items.insert((shingle, repeat)));
+            }
+            items
+        }));
         let mut expected = Vec::new();
         for (right, b) in sets.iter().enumerate() {
             for (left, a) in sets[..right].iter().enumerate() {
@@ -118,6 +130,15 @@ fn long_texts_of_the_same_few_words_are_no_copies() {
         let topics = Duplicates::among(Documents::texts(&texts), &settings, 0.8, &threads(2));
         assert_eq!(topics.unwrap().find(&threads(2)).unwrap().len(), 4);
     }
+}
+
+#[test]
+fn texts_that_repeat_themselves_are_told_by_their_passages() {
+    let log = String::from_iter((0..400).map(|n| format!("GET /index.html okay user{}\n", n % 7)));
+    assert_eq!(found(&[&log, &log.replacen("okay", "fail", 4)]), [(0, 1)]);
+    let mut rng = StdRng::seed_from_u64(10);
+    let padded = [(); 2].map(|()| words(&mut rng, 60, 1000).join(" ") + &" filler".repeat(2000));
+    assert_eq!(found(&borrowed(&padded)), []);
 }
 
 /// Comparing every pair would take minutes.

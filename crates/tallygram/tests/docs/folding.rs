@@ -24,6 +24,7 @@ fn words_are_found_however_they_were_typed() {
         ("l'École firm’s don’t O'Brien", "ecole lecole firm firms dont brien obrien"),
         ("ﬁrm co\u{ad}op end.Next Ｔｏｋｙｏ", "firm coop end next tokyo"),
         ("U.S.A. or J. R. R. Tolkien, Ph.D.", "usa or jrr tolkien phd"),
+        ("do it.I went to l'O.N.U.", "do it i went to l onu"),
         ("C++ and C# x+y _a_b_ 3.14", "c c++ and c c# x y a_b 3.14"),
         ("Łódź Søn Đà Straße İz ΟΔΟΣ Οδός ёж", "lodz son da strasse iz οδοσ οδοσ еж"),
         ("йод हिंदी が ｶﾞｽ 日本語abc 😀 m²", "йод हिंदी が ガス 日 本 語 abc 😀 m²"),
@@ -64,7 +65,7 @@ fn names_match_without_accents_and_points() {
         assert_eq!(best(name, &["Siemens GmbH", twin], &names), Some((twin, 1.0)));
     }
     assert_eq!(best("Pena", &["Peña", "Pena"], &names), Some(("Pena", 1.0)));
-    let exact = names.with(Choices { keeps_accents: true, ..Choices::default() }).unwrap();
+    let exact = names.with(Choices { keeps_accents: Some(true), ..Choices::default() }).unwrap();
     assert!(best("Inés Núñez", &["Ines Nunez"], &exact).unwrap().1 < 0.5);
 }
 

@@ -8,28 +8,33 @@
 
 mod names;
 mod overlap;
+mod passages;
 mod shingles;
 
 use names::{Name, NameReader};
+use passages::Passages;
 use shingles::Shingler;
 
 use super::count::fingerprint;
 use super::join::Copies;
 use super::source::Batch;
+use super::space::rounded;
 use super::terms::{Cutter, Rules, is_placeholder};
 use super::{Analyzer, Documents, Join, Pair, Records, Settings, Terms};
 use crate::{Result, Runtime};
 
-/// The similarity of two names that do not have quite the same words.
+/// The similarity of two names that are not written quite alike.
 const OF_VARIANTS: f64 = 0.9;
 /// A text of more words and signs is no name.
 const LONGEST_NAME: usize = 24;
+/// From this threshold up, a text as short as that is no copy of one with another word.
+const STRICT: f64 = 0.8;
 
 /// A collection whose copies can be listed.
 pub struct Duplicates {
     join: Join,
     threshold: f64,
-    /// For each row, a hash of all the words of a name, or 0.
+    /// For each row, a hash of how a name is written, or 0.
     spellings: Vec<u64>,
 }
 
@@ -47,7 +52,7 @@ impl Duplicates {
             let join = Join::within(documents, settings, runtime)?;
             return Ok(Self { join, threshold, spellings: Vec::new() });
         }
-        let (parts, records) = read(documents, &settings.analyzer, runtime)?;
+        let (parts, records) = read(documents, &settings.analyzer, threshold >= STRICT, runtime)?;
         let mut keys = Vec::from_iter(parts.iter().flat_map(|part| &part.keys).copied());
         let names = || {
             let firsts = parts
@@ -97,6 +102,27 @@ impl Duplicates {
     }
 }
 
+/// What turns the cosine of two texts' shingles into their similarity.
+pub(super) struct Sets {
+    sizes: Vec<u32>,
+    passages: Passages,
+}
+
+impl Sets {
+    /// A cosine that every pair with this similarity reaches.
+    pub(super) fn least_cosine(threshold: f64) -> f64 {
+        2.0 * threshold / (1.0 + threshold) * (1.0 - 1e-9)
+    }
+
+    /// The Jaccard index of two rows, if they reach the threshold.
+    pub(super) fn similarity(&self, rows: [usize; 2], cosine: f64, threshold: f64) -> Option<f64> {
+        let [a, b] = rows.map(|row| f64::from(self.sizes[row]));
+        let shared = (cosine * (a * b).sqrt()).round();
+        let index = rounded(shared / (a + b - shared));
+        (index >= rounded(threshold) && self.passages.agree(rows, threshold)).then_some(index)
+    }
+}
+
 /// Some rows that were read together.
 #[derive(Default)]
 struct Part {
@@ -119,6 +145,7 @@ impl Part {
 fn read(
     documents: Documents,
     analyzer: &Analyzer,
+    is_strict: bool,
     runtime: &Runtime,
 ) -> Result<(Vec<Part>, Records)> {
     let rules = Rules::of(analyzer)?;
@@ -130,8 +157,10 @@ fn read(
             for (text, row) in batch.map(Option::unwrap_or_default).zip(0..) {
                 let (text, start) = (if is_placeholder(text) { "" } else { text }, shingles.len());
                 let words = shingler.read(cutter, &rules, text);
-                if words > 0 {
-                    shingler.push_shingles(shingles);
+                match words {
+                    0 => {}
+                    ..=LONGEST_NAME if is_strict => shingles.push(shingler.key() as u64),
+                    _ => shingler.push_shingles(shingles),
                 }
                 if (1..=LONGEST_NAME).contains(&words) {
                     part.names.push((row, reader.read(cutter, &of_names, text)));

@@ -17,17 +17,19 @@ pub(super) struct Name {
     /// In their order, starting from any.
     ring: u64,
     sequence: u64,
-    /// Of all its words, in any order.
+    /// Of all its words.
     pub(super) spelling: u64,
     /// A bit for each of its legal forms.
     forms: [u64; 2],
     has_sure_form: bool,
     has_doubtful_form: bool,
-    order: Order,
+    /// The freest order that its looks suggest, and the freest that its words could bear.
+    suggested: Order,
+    bearable: Order,
     title: Option<Box<Title>>,
 }
 
-/// Four words or more, the last of which is a code such as `DMA2100`.
+/// Four words or more, the last of which is a code that is set off, as in `- DMA2100`.
 struct Title {
     /// Of the first word, the signs and the code.
     key: u64,
@@ -43,16 +45,13 @@ impl Title {
     }
 }
 
-/// How much the order of a text's words matters. A group goes by the last that any member has.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// How far the words of a text may be moved.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Order {
-    /// Its two ends may change places.
-    #[default]
-    Ring,
-    /// Each word has a capital, as in a name.
-    Free,
-    /// As in `5 - 3`, or in `Paris - Rome`.
     Fixed,
+    /// Its two ends may change places.
+    Ring,
+    Free,
 }
 
 #[derive(Default)]
@@ -70,7 +69,10 @@ impl NameReader {
                 ends_in_code |= core.is_empty() && is_code(word);
                 core.push(xxh3_64(word));
                 numbers += usize::from(word[0].is_ascii_digit());
-                if is_figure(word) && !word[0].is_ascii_digit() {
+                // These say how the words around them are related, as a sign does.
+                let relates =
+                    matches!(word, b"to" | b"from" | b"for" | b"not" | b"vs" | b"versus" | b"into");
+                if relates || (is_figure(word) && !word[0].is_ascii_digit()) {
                     signs = chained(signs, xxh3_64(word));
                 }
             }
@@ -82,83 +84,110 @@ impl NameReader {
         });
         let is_one_word = !text.trim().contains(|c: char| c.is_whitespace() || c == ',');
         let has_dash = text.split_whitespace().any(|word| matches!(word, "-" | "–" | "—" | ":"));
-        let order = match () {
+        let bearable = match () {
             () if signs != 0 || numbers > 1 || has_dash || is_one_word => Order::Fixed,
-            () if is_capitalised(text) => Order::Free,
-            () => Order::Ring,
+            () if text.contains('-') => Order::Ring,
+            () => Order::Free,
         };
+        let has_plain_word = has_plain_word(text);
+        let is_capitalised = !has_plain_word && text.contains(char::is_lowercase);
+        let suggested = match () {
+            () if is_capitalised || is_sure[1] => Order::Free,
+            () if !has_plain_word || text.contains(',') => Order::Ring,
+            () => Order::Fixed,
+        };
+        let sequence = core.iter().fold(0, |hash, &word| chained(hash, word));
         let words = core.iter().fold(0, |sum: u64, &word| sum.wrapping_add(word));
         let forms: [u64; 2] = bytemuck::cast(forms);
         let neighbours = core.iter().zip(core.iter().cycle().skip(1));
-        let title = (ends_in_code && core.len() >= 4).then(|| {
+        let title = (ends_in_code && core.len() >= 4 && sets_off_last_word(text)).then(|| {
             let key = [core[0], core[core.len() - 1]].into_iter().fold(signs, chained);
             let mut words = core.clone();
             words.sort_unstable();
             words.dedup();
-            Box::new(Title { key, words, is_capitalised: is_capitalised(text) })
+            Box::new(Title { key, words, is_capitalised })
         });
         Name {
             // `The Batman` is not `Batman`.
             bag: if core.len() == 1 && forms == [0; 2] { words.wrapping_add(links) } else { words },
             ring: neighbours.fold(0, |sum, (&a, &b)| sum.wrapping_add(chained(a, b))),
-            sequence: core.iter().fold(0, |hash, &word| chained(hash, word)),
-            spelling: [links, forms[0], forms[1]].into_iter().fold(words, chained),
+            sequence,
+            spelling: [links, forms[0], forms[1]].into_iter().fold(sequence, chained),
             forms,
             has_sure_form: is_sure[1],
             has_doubtful_form: is_sure[0],
-            order,
+            suggested,
+            bearable,
             title,
         }
     }
 }
 
+/// A number with a unit, such as `1500ml`, is none.
 fn is_code(word: &[u8]) -> bool {
+    let digits = word.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_amount = (1..5).contains(&digits) && word[digits..].iter().all(u8::is_ascii_alphabetic);
     word.len() >= 6
         && word.iter().all(u8::is_ascii_alphanumeric)
-        && word.iter().any(u8::is_ascii_alphabetic)
+        && digits < word.len()
         && word.iter().any(u8::is_ascii_digit)
+        && !is_amount
 }
 
-fn is_capitalised(text: &str) -> bool {
-    !text.split_whitespace().any(|word| word.chars().all(char::is_lowercase))
-        && text.contains(char::is_lowercase)
+fn sets_off_last_word(text: &str) -> bool {
+    let mut words = text.split_whitespace().rev();
+    words.next().is_some_and(|last| last.starts_with(['(', '[']))
+        || matches!(words.next(), Some("-" | "–" | "—" | "|"))
+}
+
+/// Whether a word is all in lower case, as those of a name are not.
+fn has_plain_word(text: &str) -> bool {
+    text.split_whitespace()
+        .any(|word| word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase))
 }
 
 /// What the names with the same words have between them.
-#[derive(Default)]
 struct Group {
     forms: [u64; 2],
     /// The most forms that one of them has.
     most_forms: u8,
     has_doubtful_form: bool,
-    order: Order,
+    suggested: Order,
+    bearable: Order,
 }
 
 fn count(forms: [u64; 2]) -> u8 {
     (forms[0].count_ones() + forms[1].count_ones()) as u8
 }
 
-/// Gives the rows of each name one key. Without `allows_variants`, they have all the same words.
+/// Gives the rows of each name one key. Without `allows_variants`, they have the same words in the same order.
 pub(super) fn group<'a, Names: Iterator<Item = (usize, &'a Name)>>(
     names: impl Fn() -> Names,
     allows_variants: bool,
     keys: &mut [u128],
 ) {
-    let (mut total, mut with_forms, mut kinds, mut has_sure_form) = (0, 0, [0; 2], false);
+    let (mut total, mut with_forms, mut with_sure_forms) = (0, 0, 0);
     let mut groups = HashMap::<u64, Group>::default();
     groups.reserve(names().count());
     for (_, name) in names() {
-        let group = groups.entry(name.bag).or_default();
+        let group = groups.entry(name.bag).or_insert(Group {
+            forms: [0; 2],
+            most_forms: 0,
+            has_doubtful_form: false,
+            suggested: Order::Fixed,
+            bearable: Order::Free,
+        });
         group.forms = [0, 1].map(|half| group.forms[half] | name.forms[half]);
         group.most_forms = group.most_forms.max(count(name.forms));
         group.has_doubtful_form |= name.has_doubtful_form;
-        group.order = group.order.max(name.order);
+        group.suggested = group.suggested.max(name.suggested);
+        group.bearable = group.bearable.min(name.bearable);
         (total, with_forms) = (total + 1, with_forms + usize::from(name.forms != [0; 2]));
-        kinds = [0, 1].map(|half| kinds[half] | name.forms[half]);
-        has_sure_form |= name.has_sure_form;
+        with_sure_forms += usize::from(name.has_sure_form);
     }
     // Only among firms is `SE` or `Spa` a legal form.
-    let are_firms = 10 * with_forms >= total && (has_sure_form || count(kinds) > 2);
+    let are_firms = (with_sure_forms >= 5 && 20 * with_sure_forms >= total)
+        || (with_forms >= 20 && 3 * with_forms >= total);
     for (row, name) in names() {
         let group = &groups[&name.bag];
         let may_omit_forms =
@@ -168,7 +197,7 @@ pub(super) fn group<'a, Names: Iterator<Item = (usize, &'a Name)>>(
             true => name.forms.into_iter().fold(0, chained),
             false => name.spelling,
         };
-        let order = match group.order {
+        let order = match group.suggested.min(group.bearable) {
             Order::Free => 0,
             Order::Ring => name.ring,
             Order::Fixed => name.sequence,

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use foldhash::HashMap;
 use prefetch_index::prefetch_index;
 
-use super::chained;
+use super::passages::Passages;
+use super::{Sets, chained};
 use crate::docs::space::Space;
 use crate::{Result, Runtime, Unit};
 
@@ -18,14 +19,14 @@ const TASK: usize = 1 << 15;
 /// The shingles that are sorted at a time, unless that would make more than 16 rounds.
 const ROUND: usize = 1 << 23;
 
-/// The texts as [sets](Space::of_sets). Only those of `rows` that could reach the threshold with
+/// The texts as [sets](Space::of_sets), in which each repeat of a shingle is a further item. Only those of `rows` that could reach the threshold with
 /// another are filled.
 pub(super) fn sets(
     texts: &[&[u64]],
     rows: impl Iterator<Item = usize>,
     threshold: f64,
     runtime: &Runtime,
-) -> Result<(Space, Vec<u32>)> {
+) -> Result<(Space, Sets)> {
     let rows = rows.filter(|&row| !texts[row].is_empty()).map(|row| row as u32);
     let mut chosen = Chosen::of(texts, rows.collect());
     // A shingle that was shared only with a dropped text no longer counts.
@@ -40,7 +41,8 @@ pub(super) fn sets(
     let holders = starts.windows(2).map(|ends| &holders[ends[0]..ends[1]]);
     let mut terms = Vec::from_iter(items.into_iter().zip(holders));
     terms.sort_by_key(|(_, holders)| holders.len());
-    Ok(Space::of_sets(texts.len(), &terms))
+    let (space, sizes) = Space::of_sets(texts.len(), &terms);
+    Ok((space, Sets { sizes, passages: Passages::of(texts, &chosen.rows, runtime)? }))
 }
 
 struct Chosen<'a> {
@@ -117,16 +119,26 @@ impl<'a> Chosen<'a> {
                 }
                 Ok(())
             })?;
-            let work = |held: &mut Vec<Held>, range: usize, found: &mut Terms| {
+            let work = |(held, times): &mut (Vec<Held>, Vec<(u32, u32)>),
+                        range: usize,
+                        found: &mut Terms| {
                 held.clear();
                 scattered.iter().flat_map(|own| own.get(range)).for_each(|some| held.extend(some));
                 held.sort_unstable_by_key(|&(shingle, row)| {
                     u128::from(shingle) << 32 | u128::from(row)
                 });
-                held.dedup();
                 *found = Terms::new();
                 for same in held.chunk_by(|a, b| a.0 == b.0) {
-                    found.add(same.iter().map(|&(_, row)| row), 1);
+                    times.clear();
+                    times.extend(same.chunk_by(Held::eq).map(|own| (own[0].1, own.len() as u32)));
+                    // All its holders share the first few repeats, and fewer of them the next.
+                    while let Some(fewest) = times.iter().map(|&(_, times)| times).min() {
+                        found.add(times.iter().map(|&(row, _)| row), fewest);
+                        times.retain_mut(|(_, times)| {
+                            *times -= fewest;
+                            *times > 0
+                        });
+                    }
                 }
                 runtime.advance(1);
                 Ok(())

@@ -10,8 +10,6 @@ const LEAST_WIDTH: u8 = 8;
 /// So many shingles stand for all of a text's numbers and signs. A text of under about 70 words
 /// is then no copy if one of those differs, and a long text hardly notices.
 const FIGURE_SHINGLES: u64 = 5;
-/// Texts that repeat more of their shingles could share them all by chance.
-const LEAST_DISTINCT: f64 = 0.45;
 const START: u64 = 1;
 const END: u64 = 2;
 
@@ -21,8 +19,6 @@ pub(super) struct Shingler {
     words: Vec<u64>,
     widths: Vec<u8>,
     figures: Option<u64>,
-    longer: Vec<u64>,
-    bits: Vec<u64>,
 }
 
 impl Shingler {
@@ -56,7 +52,7 @@ impl Shingler {
     }
 
     pub(super) fn push_shingles(&mut self, out: &mut Vec<u64>) {
-        let (words, widths, start) = (&self.words[..], &self.widths[..], out.len());
+        let (words, widths) = (&self.words[..], &self.widths[..]);
         out.extend(words.windows(3).zip(widths.windows(3)).enumerate().map(
             |(at, (three, wide))| {
                 let mut hash = chained(chained(chained(0, three[0]), three[1]), three[2]);
@@ -68,35 +64,8 @@ impl Shingler {
                 hash
             },
         ));
-        self.lengthen(&mut out[start..]);
         if let Some(figures) = self.figures {
             out.extend((0..FIGURE_SHINGLES).map(|number| chained(figures, number)));
         }
     }
-
-    /// A long text of few distinct words, such as a table of 0 and 1, has every short run that any
-    /// other has. Its shingles grow until they tell texts apart, or that no longer helps.
-    fn lengthen(&mut self, shingles: &mut [u64]) {
-        let (mut distinct, mut step) = (distinct_in(shingles, &mut self.bits), 3);
-        while distinct < LEAST_DISTINCT * shingles.len() as f64 {
-            let later = shingles[step.min(shingles.len())..].iter().chain(std::iter::repeat(&END));
-            self.longer.clear();
-            self.longer.extend(shingles.iter().zip(later).map(|(&a, &b)| chained(a, b)));
-            let then = distinct_in(&self.longer, &mut self.bits);
-            if then < 1.75 * distinct {
-                return;
-            }
-            shingles.copy_from_slice(&self.longer);
-            (distinct, step) = (then, 2 * step);
-        }
-    }
-}
-
-/// About how many of the hashes are distinct: up to a ninth too few.
-fn distinct_in(hashes: &[u64], bits: &mut Vec<u64>) -> f64 {
-    let size = (hashes.len() / 16 + 1).next_power_of_two();
-    bits.clear();
-    bits.resize(size, 0);
-    hashes.iter().for_each(|&hash| bits[(hash >> 6) as usize & (size - 1)] |= 1 << (hash & 63));
-    bits.iter().map(|word| word.count_ones()).sum::<u32>().into()
 }

@@ -7,7 +7,7 @@ use super::finder::{Finder, Probe};
 use super::groups::Goal;
 use super::{Join, Pair};
 use crate::docs::Hit;
-use crate::docs::space::rounded;
+use crate::docs::duplicates::Sets;
 use crate::{Result, Runtime, Unit};
 
 /// The rows that a thread takes at a time.
@@ -77,20 +77,17 @@ impl Join {
 
     fn finder(&self, least: f64, runtime: &Runtime) -> Result<Finder<'_>> {
         let rows = (0..self.right().len()).filter(|&row| self.copies.is_first(row));
-        // Sets with a Jaccard index of `least` have this cosine or more.
-        let cosine =
-            if self.sizes.is_some() { 2.0 * least / (1.0 + least) * (1.0 - 1e-9) } else { least };
+        let cosine = if self.sets.is_some() { Sets::least_cosine(least) } else { least };
         Finder::new(Goal { space: &self.space, threshold: cosine, first_left: None }, rows, runtime)
     }
 
-    /// Turns the cosines of a set into Jaccard indexes, and keeps those that reach the threshold.
+    /// Turns the cosines of a set into similarities, and keeps those that reach the threshold.
     fn rescore(&self, row: usize, threshold: f64, hits: &mut Vec<Hit>) {
-        let Some(sizes) = &self.sizes else { return };
-        hits.retain_mut(|hit| {
-            let [a, b] = [row, hit.document].map(|row| f64::from(sizes[row]));
-            let shared = (hit.score * (a * b).sqrt()).round();
-            hit.score = rounded(shared / (a + b - shared));
-            hit.score >= rounded(threshold)
+        let Some(sets) = &self.sets else { return };
+        hits.retain_mut(|Hit { document, score }| {
+            sets.similarity([row, *document], *score, threshold)
+                .map(|found| *score = found)
+                .is_some()
         });
     }
 

@@ -17,6 +17,7 @@ pub(super) use copies::Copies;
 use foldhash::HashMap;
 
 use super::count::TallyBuilder;
+use super::duplicates::Sets;
 use super::space::Space;
 use super::vectors::kept_terms;
 use super::{Documents, Records, Settings, Tally, Terms};
@@ -42,8 +43,8 @@ pub struct Join {
     records: Vec<Records>,
     /// For each left name, the first right one that is spelled exactly as it is.
     twins: Vec<Option<u32>>,
-    /// Each row's size, if the rows are sets. They are then compared by their Jaccard index.
-    sizes: Option<Vec<u32>>,
+    /// If the rows are sets of shingles, whose cosine only finds the candidates.
+    sets: Option<Sets>,
 }
 
 impl Join {
@@ -84,16 +85,12 @@ impl Join {
         let twins =
             if settings.analyzer.terms == Terms::Names { twins(lefts, rights) } else { Vec::new() };
         let copies = Copies::of(&space, &tally.fingerprints);
-        Ok(Self { copies, space, records: tally.records, twins, sizes: None })
+        Ok(Self { copies, space, records: tally.records, twins, sets: None })
     }
 
     /// Of one collection of [sets](Space::of_sets) with itself.
-    pub(super) fn of_sets(
-        (space, sizes): (Space, Vec<u32>),
-        copies: Copies,
-        records: Records,
-    ) -> Self {
-        Self { space, copies, records: vec![records], twins: Vec::new(), sizes: Some(sizes) }
+    pub(super) fn of_sets((space, sets): (Space, Sets), copies: Copies, records: Records) -> Self {
+        Self { space, copies, records: vec![records], twins: Vec::new(), sets: Some(sets) }
     }
 
     /// The left collection's rows, or the only one's.

@@ -1,4 +1,4 @@
-//! The words in a name that do not name: legal forms, titles, `the` and `and`.
+//! The words in a name that do not name: legal forms, `the` and `and`.
 
 use foldhash::HashMap;
 
@@ -7,7 +7,6 @@ use crate::text::Span;
 /// Where in a name a form may stand.
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
-    First,
     /// Last, or before other forms.
     Last,
     FirstOrLast,
@@ -16,15 +15,16 @@ enum Position {
 
 /// Each line is one form, with its spellings as they are once folded. Those of a list marked
 /// `false` are also ordinary words or parts of names, as in `iPhone SE`.
-const FORMS: [(Position, bool, &str); 6] = [
+const FORMS: [(Position, bool, &str); 5] = [
     (
         Position::NotFirst,
         true,
-        "ltd,limited\ninc,incorporated\ncorp,corporation\nllc,limited liability company\nllp\n\
-         plc,public limited company\npty\npvt\npte\nsdn bhd,bhd,berhad\nltda\nsarl\nsrl\nsro\noyj\n\
+        "ltd,limited,coltd\ninc,incorporated\ncorp,corporation\nllc,limited liability company\nllp\n\
+         plc,public limited company\npty,proprietary limited\npvt,private limited\npte\nsdn bhd,bhd,berhad\nltda\nsarl\nsrl\nsro\noyj\n\
          gmbh,mbh,gesmbh,gesellschaft mit beschrankter haftung\n\
          gmbh & co kg,gmbh und co kg,gmbh co kg,gmbh u co kg,gmbh and co kg,gmbh + co kg\n\
-         kgaa\nohg\ngbr\nsp zoo\nsa de cv\nbvba\nkft\nzrt\ntbk",
+         kgaa\nohg\ngbr\nsp zoo\nsa de cv,sade cv\ns de rl de cv\nug haftungsbeschrankt\nkabushiki kaisha\n\
+         eurl\nbvba\nkft\nzrt\ntbk",
     ),
     (
         Position::Last,
@@ -32,16 +32,15 @@ const FORMS: [(Position, bool, &str); 6] = [
         "co,company,cie\nag,aktiengesellschaft\nkg\nse\nug\nev\neg\nsa,societe anonyme\nsas\nsl\n\
          spa\nsnc\nbv\nnv\nlp\nas,a / s\nasa\naps\nkk\nlda\ndoo",
     ),
-    (Position::FirstOrLast, false, "ab,aktiebolag\noy\npt\nао\nтов"),
-    (Position::FirstOrLast, true, "ооо,ooo\nоао,oao\nзао,zao\nпао,pao\njsc\npjsc\nojsc"),
+    (Position::FirstOrLast, false, "ab,aktiebolag\noy\npt\nао\nтов\noao\nzao\npao"),
+    (Position::FirstOrLast, true, "ооо,ooo\nоао\nзао\nпао\njsc\npjsc\nojsc"),
     (
         Position::FirstOrLast,
         true,
         "株式会社,㈱\n有限会社\n合同会社\n股份有限公司\n有限公司,有限责任公司\n주식회사",
     ),
-    (Position::First, false, "mr\nmrs\nms\ndr\nprof"),
 ];
-const MOST_WORDS: usize = 4;
+const MOST_WORDS: usize = 5;
 
 /// What a word, or a run of them, does in a name.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +52,7 @@ pub(in crate::docs) enum Role {
     Form(Form),
 }
 
-/// A legal form or a title.
+/// A legal form.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::docs) struct Form {
     pub(in crate::docs) usual: &'static str,
@@ -119,8 +118,8 @@ impl Forms {
                 let form = *self.whole.get(phrase.trim_ascii_end())?;
                 let (is_first, is_last) = (start == 0 && has_core, start > 0 && !has_core);
                 let fits = match form.position {
-                    Position::First => is_first,
-                    Position::Last => is_last,
+                    // After a number, `kg` is a unit.
+                    Position::Last => is_last && !words[start - 1].of(text)[0].is_ascii_digit(),
                     Position::FirstOrLast => is_first || is_last,
                     // Within a name, `Limited` is an ordinary word, and `Ltd` is not.
                     Position::NotFirst => is_last || (start > 0 && last.of(text).len() <= 4),

@@ -55,7 +55,8 @@ impl Punctuation {
                 out.push(b' ');
             } else if mark.joins(&analyzer.terms) {
                 copied += usize::from(mark.after.starts_with(' '));
-            } else if analyzer.terms != Terms::Folded || mark.byte == b'.' {
+            } else if analyzer.terms != Terms::Folded || mark.byte == b'.' || mark.opens_initials()
+            {
                 out.push(b' ');
             } else if is_apostrophe(mark.byte) {
                 copied = self.push_parts(at, analyzer.ngrams.1 == 1, out);
@@ -140,6 +141,7 @@ impl Mark<'_> {
             b'.' => next.is_ascii_digit() && !is_inner(previous) && previous != b'.',
             // Feet and inches.
             b'\'' | b'"' => previous.is_ascii_digit() && !is_letter(next),
+            b'(' if self.opens_debit() => true,
             // Smiles and frowns.
             b'(' | b')' => self.before.trim_end_matches('-').ends_with([':', ';']),
             _ => false,
@@ -153,12 +155,29 @@ impl Mark<'_> {
             |c: char| c.is_numeric() || c == '$' || !(c.is_ascii() || c.is_alphabetic());
         let amount_follows = || self.after.chars().find(|&c| c != ' ').is_some_and(is_amount);
         match (is_inner(previous), is_inner(next)) {
-            _ if previous == b'-' || next == b'-' => false,
+            _ if next == b'-' => previous == b' ' && is_letter(self.after.as_bytes()[1]),
+            _ if previous == b'-' => false,
             (false, true) => true,
             (false, false) => next == b'.' || amount_follows() || self.is_between_variables(),
             (true, false) => previous.is_ascii_digit() || letters(self.before.chars().rev()) < 3,
             (true, true) => self.is_between_variables(),
         }
+    }
+
+    /// As in `balance (500)`, but not in a year or a telephone number.
+    fn opens_debit(&self) -> bool {
+        let is_amount = |byte: &u8| byte.is_ascii_digit() || matches!(byte, b'.' | b',');
+        let length = self.after.bytes().take_while(is_amount).count();
+        let rest = self.after[length..].strip_prefix(')').filter(|_| length > 0 && length != 4);
+        rest.is_some_and(|rest| !rest.bytes().take(2).any(|byte| byte.is_ascii_digit()))
+    }
+
+    /// As the apostrophe does in `l'O.N.U.`
+    fn opens_initials(&self) -> bool {
+        let mut after = self.after.chars().skip(1);
+        after.next() == Some('.')
+            && after.next().is_some_and(char::is_alphabetic)
+            && after.next() == Some('.')
     }
 
     fn is_between_variables(&self) -> bool {
@@ -183,9 +202,15 @@ impl Mark<'_> {
     fn is_between_initials(&self, is_name: bool) -> bool {
         let after = self.after.strip_prefix(' ').unwrap_or(self.after);
         let lengths = (letters(self.before.chars().rev()), letters(after.chars()));
+        let has_point = after.chars().nth(1) == Some('.');
         match self.byte == b'.' && self.next() != b' ' {
-            true => matches!(lengths, (1, 1) | (1, 2) | (2, 1)),
-            false => lengths == (1, 1) && (is_name || after.chars().nth(1) == Some('.')),
+            // Before a last letter that is a word, as in `do it.I went`, a sentence has ended.
+            true if lengths == (2, 1) => {
+                has_point || after.chars().skip(1).take(3).all(|c| !c.is_alphabetic())
+            }
+            true if has_point && self.before.chars().nth_back(1) == Some('\'') => true,
+            true => matches!(lengths, (1, 1) | (1, 2)),
+            false => lengths == (1, 1) && (is_name || has_point),
         }
     }
 
