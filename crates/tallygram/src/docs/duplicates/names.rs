@@ -129,7 +129,6 @@ fn is_code(word: &[u8]) -> bool {
     let is_amount = (1..5).contains(&digits) && word[digits..].iter().all(u8::is_ascii_alphabetic);
     word.len() >= 6
         && word.iter().all(u8::is_ascii_alphanumeric)
-        && digits < word.len()
         && word.iter().any(u8::is_ascii_digit)
         && !is_amount
 }
