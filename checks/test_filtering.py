@@ -1,5 +1,6 @@
 """`lm filter` with its default settings, on real prose with junk planted in it."""
 
+import calendar
 import collections
 import json
 import random
@@ -33,6 +34,34 @@ def numbers(rng, lines):
         for _ in range(rng.randint(2, 40))
     )
     return "\n".join(rows)
+
+
+def labelled_numbers(rng, lines):
+    """More letters than digits."""
+    words = [word for line in rng.sample(lines, 30) for word in line.split() if word.isalpha()]
+    row = rng.choice(
+        [
+            "{month} {0} ({1})",
+            "{a} {b} {0} {1} {2}",
+            "{1} per cent {0} {a} ${2} million",
+            "{a}: {0}",
+        ]
+    )
+    rows = (
+        row.format(
+            *(rng.randint(1, most) for most in (2020, 99, 99)),
+            month=rng.choice(calendar.month_name[1:]),
+            a=rng.choice(words),
+            b=rng.choice(words),
+        )
+        for _ in range(rng.randint(10, 60))
+    )
+    return "\n".join([" ".join(words[: rng.choice([0, 12])]), *rows])
+
+
+def shuffled(rng, lines):
+    phrases = ["of the", "in a", "to be", "and the", "on the", "it is", "for", "that", "he was"]
+    return " ".join(rng.choices(rng.sample(phrases, rng.randint(4, 8)), k=rng.randint(50, 400)))
 
 
 def symbols(rng, lines):
@@ -79,7 +108,7 @@ def prose(source, rng):
 def test_junk_is_rejected_and_prose_is_not(source, options, tmp_path):
     rng, own = random.Random(1), lines_of(CORPORA / "brown.dev")
     good = prose(source, rng)
-    makers = [numbers, symbols, repetition] * 200
+    makers = [numbers, labelled_numbers, symbols, repetition, shuffled] * 200
     train(tmp_path, options)
     summary, rows = filtered(tmp_path, good + [make(rng, own) for make in makers], "--keep 30%")
     lost = [row["text"] for row in rows[: len(good)] if row["flaw"]]
@@ -92,6 +121,26 @@ def test_junk_is_rejected_and_prose_is_not(source, options, tmp_path):
     assert len(lost) < 0.01 * len(good), lost
     assert all(count < 2 for count in missed.values())
     assert summary["kept"] == int(0.3 * (len(rows) - summary["empty"]) + 0.5)
+
+
+def test_real_tables_do_not_beat_prose_unless_the_model_is_of_tables(tmp_path):
+    stories = [path.read_text("latin1") for path in sorted(NLTK.glob("reuters/test/*"))]
+    digits = {text: sum(map(str.isdigit, text)) / len(text) for text in stories}
+    news = [text for text in stories if digits[text] < 0.05]
+    tables = [text for text in stories if digits[text] > 0.15]
+
+    def judged(own):
+        (tmp_path / "own.txt").write_text("\n".join(" ".join(text.split()) for text in own))
+        run(f"tallygram lm train own.txt --order 3 {RECIPE} -o m.tgm", tmp_path)
+        rows = filtered(tmp_path, tables[:200] + news[:600], "--keep 30%")[1]
+        flawed = [sum(bool(row["flaw"]) for row in part) for part in (rows[:200], rows[200:])]
+        kept = sum(row["kept"] for row in rows[:200])
+        print(f"of 200 tables, {kept} kept and {flawed[0]} flawed; of 600 stories, {flawed[1]}")
+        return kept, *flawed
+
+    kept, _, lost = judged(news[600:])
+    assert kept < 0.2 * 200 and lost < 0.01 * 600
+    assert judged(tables[200:])[1] < 0.1 * 200
 
 
 def test_wraps_do_not_matter(tmp_path):

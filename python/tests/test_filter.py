@@ -187,6 +187,11 @@ def test_a_share_is_fitted_once_and_applied_row_by_row(lm, held_out):
         assert [decide(fitted, [text])[0] for text in texts] == list(decide(whole, texts))
     with pytest.raises(ValueError, match="3 texts"):
         tg.Filter(lm, keep="10%").mask(texts[:3])
+    with pytest.raises(ValueError, match="one text"):
+        tg.Filter(lm, keep="30%").mask([texts[0], None, ""])
+    for sample in ([], [None, ""], ["=-="] * 9):
+        with pytest.raises(ValueError, match="words and no flaw"):
+            tg.Filter(lm, keep="30%").fit(sample)
     summary = tg.Filter(lm, keep="30%").run("test.txt", "kept.txt")
     again = tg.Filter(lm, keep="30%", cuts=summary["cuts"]).run("test.txt", "again.txt")
     assert again["cuts"] == summary["cuts"] and again["kept"] >= summary["kept"]
@@ -201,12 +206,26 @@ def test_flaws_are_the_commands(command):
     assert tg.Filter(lm).flaws(texts) == flaws
     assert tg.Filter(lm, allow="numbers").mask(texts).nonzero()[0].tolist() == [0, 1]
     assert tg.Filter(lm, allow="all").mask(texts).sum() == 4
+    assert tg.Filter(lm, allow="numbers,symbols").mask(texts).sum() == 3
+    fitted = tg.Filter(lm, keep="50%", allow=iter(["numbers"])).fit(texts)
+    assert pickle.loads(pickle.dumps(fitted)).flaws(texts[1:3]) == [None, "symbols"]
     Path("in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     [summary] = command("lm filter lm.tgm in.jsonl --buckets --add-scores -o out.jsonl")
     rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     assert [row["flaw"] for row in rows] == flaws
     assert [row["bucket"] for row in rows] == ["head", "tail", "tail", "tail", None, None]
     assert tg.Filter(lm, buckets=True).run("in.jsonl", "again.jsonl") == summary
+
+
+def test_labelled_numbers_and_shuffled_words_are_flaws():
+    examples = Path(__file__).parents[2] / "examples"
+    lm = tg.LanguageModel.train_files(examples / "harbour.train", order=2)
+    texts = [
+        "January 2019 (12) February 2019 (7) September 2018 (31) November 2018 (4) December 2017",
+        " ".join(random.Random(1).choices(["of", "the", "in", "to", "and", "on", "it"], k=60)),
+        "The ferry leaves at 6.30, 7.45 and 9.15 from 3 May 2019.",
+    ]
+    assert tg.Filter(lm).flaws(texts) == ["numbers", "repetition", None]
 
 
 def test_a_small_vocabulary_rejects_unknown_words(train):

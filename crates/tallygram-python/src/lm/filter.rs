@@ -3,7 +3,7 @@ use std::path::{PathBuf, absolute};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyString, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyIterator, PyList, PyString, PyTuple};
 use tallygram::Error;
 use tallygram::lm::{self, BUCKETS, Flaw, Measure, Rule, Share};
 use tallygram::plot::ImageFormat;
@@ -77,8 +77,14 @@ impl Filter {
         against: Option<Py<LanguageModel>>,
         rule: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        let given = rule.map_or_else(|| Ok(PyDict::new(py)), |rule| rule.copy())?;
-        let options = Keywords::new(rule)?;
+        // The rule is read again by `fit` and by pickling, but an iterator can be read only once.
+        let given = PyDict::new(py);
+        for (name, value) in rule.into_iter().flatten() {
+            let is_iterator = value.is_instance_of::<PyIterator>();
+            let value = if is_iterator { py.get_type::<PyList>().call1((value,))? } else { value };
+            given.set_item(name, value)?;
+        }
+        let options = Keywords::new(Some(&given.copy()?))?;
         let flaws = |name: &Object| Flaw::named(name.extract()?).or_raise();
         let allowed = options.take("allow", |names| one_or_more(names, flaws))?.unwrap_or_default();
         let cuts = options.take("cuts", |cuts| one_or_more(cuts, plain::<Option<f64>>))?;

@@ -1,10 +1,12 @@
 //! What a model's own text was like, as far as its words and their probabilities tell.
 
 use std::f32::consts::LOG2_10;
+use std::f64::consts::{E, SQRT_2};
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::{END_ID, Model, UNKNOWN_ID};
+use super::{END_ID, MAX_ORDER, Model, State, UNKNOWN_ID};
+use crate::Result;
 use crate::text::SPACE;
 use crate::text::char_cache::CharCache;
 
@@ -12,6 +14,10 @@ use crate::text::char_cache::CharCache;
 const NEVER: f32 = -99.0;
 /// A word of at least this log2 probability is always in the sample.
 const COMMON: f32 = -13.0;
+/// The text that a model makes up: so many phrases of so many tokens, each chosen among so many.
+const PHRASES: usize = 64;
+const PHRASE_TOKENS: usize = 24;
+const CANDIDATES: usize = 32;
 
 /// What a character is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +57,12 @@ impl Kind {
     #[inline]
     pub(super) fn is_letter(self) -> bool {
         matches!(self, Self::Letter | Self::Syllable)
+    }
+
+    /// How many letters it is worth.
+    #[inline]
+    pub(super) fn letters(self) -> usize {
+        if self == Self::Syllable { 3 } else { usize::from(self == Self::Letter) }
     }
 }
 
@@ -112,6 +124,45 @@ impl OwnWords {
         }
         let unknown = model.unigram_prob(UNKNOWN_ID);
         Self { sample, unknown_penalty: (f64::from(rarest) - f64::from(unknown)).min(0.0) }
+    }
+
+    /// Some text that the model makes up, and the bits a token that context gains on it.
+    ///
+    /// Each token is drawn from a few candidates, which works even where n-grams cannot be listed.
+    pub(super) fn made_up(&self, model: &Model) -> Result<(String, f64)> {
+        let mut total = 0.0;
+        let ends = Vec::from_iter(self.sample.iter().map(|word| {
+            total += word.weight;
+            total
+        }));
+        let has_words = !model.description().tokenizer.tokens.are_symbols();
+        let (mut text, mut gain, mut state) = (String::new(), 0.0, State::default());
+        let steps = if ends.is_empty() { 0 } else { PHRASES * PHRASE_TOKENS };
+        for step in 0..steps {
+            if step % PHRASE_TOKENS == 0 {
+                state = model.start::<{ MAX_ORDER - 1 }>()?;
+            }
+            // Multiples of an irrational number are spread as evenly as random ones.
+            let [offset, choice] = [E, SQRT_2].map(|by| (step as f64 * by).fract());
+            let mut sum = 0.0;
+            let candidates: [_; CANDIDATES] = std::array::from_fn(|index| {
+                let point = total * (index as f64 + offset) / CANDIDATES as f64;
+                let word =
+                    &self.sample[ends.partition_point(|&end| end < point).min(ends.len() - 1)];
+                let ratio = model.step(&state, word.id).0.log10_prob - model.unigram_prob(word.id);
+                sum += libm::exp10f(ratio);
+                (word, ratio, sum)
+            });
+            let chosen = candidates.iter().find(|each| each.2 > choice as f32 * sum);
+            let Some(&(word, ratio, _)) = chosen else { continue };
+            model.advance(&mut state, word.id);
+            gain += f64::from(ratio * LOG2_10) / steps as f64;
+            text += &word.spelling;
+            if has_words || word.spelling.is_empty() {
+                text.push(' ');
+            }
+        }
+        Ok((text, gain))
     }
 }
 

@@ -139,7 +139,7 @@ impl Filter {
         };
         let (against, unknown_penalty) =
             (against.map(set_against).transpose()?, own.unknown_penalty);
-        let standards = Standards::of(&model, &own);
+        let standards = Standards::of(&model, &own)?;
         Ok(Self { unknown_penalty, model, against, rule, fixed_cuts: None, standards })
     }
 
@@ -155,6 +155,9 @@ impl Filter {
     pub fn fit(&self, measures: &[Measure]) -> Result<Vec<Option<f64>>> {
         if self.rule.shares().is_empty() {
             return Err(Error::option("rule", "limits need no fitting. Give keep or buckets"));
+        }
+        if !measures.iter().any(|measure| measure.flaw.is_none() && !measure.perplexity.is_nan()) {
+            return Err(Error::option("texts", "a cut needs some that have words and no flaw"));
         }
         Self::check_shares(self.rule.shares(), measures)?;
         Ok(self.cuts_among(self.rule.shares(), measures).iter().map(Cut::figure).collect())
@@ -206,12 +209,13 @@ impl Filter {
     }
 
     fn check_shares(shares: &[Share], measures: &[Measure]) -> Result<()> {
-        let count = measures.len() as u64;
+        let counts = |measure: &&Measure| measure.flaw.is_some() || !measure.perplexity.is_nan();
+        let count = measures.iter().filter(counts).count() as u64;
         if shares.iter().any(|share| share.is_too_fine_for(count)) {
             let texts = if count == 1 { "one text".into() } else { format!("{count} texts") };
             let reason = format!(
-                "it cannot be taken of {texts}. To decide on a few texts at a time, first find \
-                 the cut on a sample with fit(texts)"
+                "it cannot be taken of {texts} with words. To decide on a few texts at a time, \
+                 first find the cut on a sample with fit(texts)"
             );
             return Err(Error::option("share", reason));
         }
