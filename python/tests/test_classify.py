@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,42 @@ def test_a_model_of_capitals_still_gets_capitals():
     loud = [line.upper() for line in ENGLISH]
     models = {"calm": trained(ENGLISH, tokens="chars"), "loud": trained(loud, tokens="chars")}
     assert tg.Classifier(models).classify("THE FERRY LEAVES THE HARBOUR")[0] == "loud"
+
+
+def test_a_text_needs_the_main_script_of_its_model():
+    japanese = ["船は正午に出ます", "乗客は港で船を待っています", "今日はいい天気ですね"] * 100
+    model = trained(japanese + ENGLISH[:6], tokens="chars")
+    classifier = tg.Classifier({"ja": model, "ru": trained(FOREIGN[1:2], tokens="chars")})
+    texts = ["乗客は正午に出ます", "正午", ENGLISH[0], "今日正午乗客待船今日天気船出港"]
+    assert [classifier.classify(text)[0] for text in texts] == ["ja", "ja", None, None]
+    chinese = tg.Classifier(
+        {"zh": trained(texts[3:], tokens="chars"), "en": trained(ENGLISH, tokens="chars")}
+    )
+    assert chinese.classify("乗客は正午に出ます")[0] is None
+
+
+def test_decomposed_text_is_composed():
+    korean = "배는 정오에 항구를 떠납니다"
+    models = {"en": trained(ENGLISH, tokens="chars"), "ko": trained([korean], tokens="chars")}
+    assert tg.Classifier(models).classify(unicodedata.normalize("NFD", korean))[0] == "ko"
+
+
+def test_addresses_and_numbers_are_no_language():
+    models = {"en": trained(ENGLISH, tokens="chars"), "ne": trained(BACKWARDS, tokens="chars")}
+    junk = "@zxq_kvj #qqzjxk http://t.co/6TAEpQMBaN http://t.co/Le7bpWbMlO"
+    texts = [f"the ferry leaves {junk}", junk, "12345 67890 3.14 2020"]
+    assert [tg.Classifier(models).classify(text)[0] for text in texts] == ["en", None, None]
+
+
+@pytest.mark.parametrize("tokens", ["chars", "whitespace"])
+def test_models_of_numbers_label_numbers(tokens):
+    rng = random.Random(1)
+
+    def rows(low):
+        return [" ".join(str(rng.randint(low, low + 9)) for _ in range(20)) for _ in range(50)]
+
+    classifier = tg.Classifier({str(low): trained(rows(low), tokens=tokens) for low in (10, 70)})
+    assert {classifier.classify(row)[0] for row in rows(70)} == {"70"}
 
 
 def test_dna_gets_a_label_though_context_says_nothing():

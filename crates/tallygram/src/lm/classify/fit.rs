@@ -4,14 +4,13 @@
 //! its frequency alone. In another language it does not. A model of words says nothing of the words
 //! that it lacks, so a small model of how its own words are spelt stands in for it.
 
-use std::f64::consts::{E, LOG2_10, SQRT_2};
+use std::f64::consts::LOG2_10;
 
-use foldhash::HashMap;
-
+use super::scripts::{LATIN, Scripts, script};
 use crate::input::Input;
 use crate::lm::own_text::{Kind, OwnWords, SampledWord};
 use crate::lm::score::{ScoredText, Scorer};
-use crate::lm::{END_ID, MAX_ORDER, Model, START_ID, State, TrainOptions, UNKNOWN_ID};
+use crate::lm::{END_ID, Model, START_ID, TrainOptions, UNKNOWN_ID};
 use crate::text::{SENTENCE_END, SPACE, Tokenizer, Tokens};
 use crate::{Result, Runtime};
 
@@ -32,43 +31,39 @@ const DOUBT: f64 = 3.0;
 const MOST_DOUBT: f64 = 20.0;
 /// A model that gains less on its own text is of no language, but of something such as DNA.
 const LANGUAGE_GAIN: f64 = 0.8;
+/// The part of the gain from staying in a main script, other than Latin, that is set aside. Latin
+/// letters and symbols occur in so many contexts that they are too probable without one.
+const STAYING: f64 = 0.65;
 
 const SPELLING_ORDER: usize = 4;
-/// A script with less than this share of a model's own letters is foreign to it.
-const OWN_SCRIPT: f64 = 0.05;
-/// The text that a model makes up: so many phrases of so many tokens, each chosen among so many.
-const PHRASES: usize = 16;
-const PHRASE_TOKENS: usize = 24;
-const CANDIDATES: usize = 32;
-/// The scripts that are written in syllables. Kana count as Han.
-const HAN: u32 = 0x3000;
-const HANGUL: u32 = 0x1100;
 
 /// Tells whether texts fit one model.
 pub(super) struct Fit {
-    /// For a model of words, the model of their spelling, to which the other fields then belong.
+    pub(super) scripts: Scripts,
+    /// For a model of words, the model of their spelling, to which the next fields then belong.
     speller: Option<Model>,
     /// Each script that it writes in, with the bits that merely staying in that script gains.
-    scripts: Vec<(u32, f64)>,
+    staying: Vec<(u32, f64)>,
     /// Unless context says too little to go by.
     least_gain: Option<f64>,
 }
 
 impl Fit {
     pub(super) fn of(model: &Model, own: OwnWords) -> Result<Self> {
-        let speller = speller(model, &own)?;
+        let (text, gain) = own.made_up(model)?;
+        let (scripts, speller) = (Scripts::of(&text), speller(model, &own)?);
         let (model, own) = speller.as_ref().map_or((model, own), |it| (it, OwnWords::of(it)));
-        let (gain, scripts) = made_up(model, &own)?;
-        let is_language = gain > LANGUAGE_GAIN
-            || (model.order() > 1 && scripts.iter().any(|script| [HAN, HANGUL].contains(script)));
+        let gain = if speller.is_some() { own.made_up(model)?.1 } else { gain };
+        let is_language = gain > LANGUAGE_GAIN || (model.order() > 1 && scripts.have_syllables());
         let least_gain = if model.order() == 2 { LEAST_BIGRAM_GAIN } else { LEAST_GAIN };
-        let with_staying = |wanted| {
+        let with_staying = |&(wanted, is_main): &(u32, bool)| {
             let is_in =
                 |word: &&SampledWord| first_letter(&word.spelling).map(script) == Some(wanted);
-            (wanted, -libm::log2(own.sample.iter().filter(is_in).map(|word| word.weight).sum()))
+            let bits = -libm::log2(own.sample.iter().filter(is_in).map(|word| word.weight).sum());
+            (wanted, if is_main && wanted != LATIN { STAYING * bits } else { bits })
         };
-        let scripts = scripts.into_iter().map(with_staying).collect();
-        Ok(Self { speller, scripts, least_gain: is_language.then_some(least_gain) })
+        let staying = scripts.own.iter().map(with_staying).collect();
+        Ok(Self { scripts, speller, staying, least_gain: is_language.then_some(least_gain) })
     }
 
     /// `text` was scored by the model that this was made of.
@@ -122,7 +117,7 @@ impl Fit {
     /// Unless the letter's script is foreign.
     fn staying(&self, letter: char) -> Option<f64> {
         let wanted = script(letter);
-        self.scripts.iter().find(|own| own.0 == wanted).map(|own| own.1)
+        self.staying.iter().find(|own| own.0 == wanted).map(|own| own.1)
     }
 }
 
@@ -140,61 +135,10 @@ fn speller(model: &Model, own: &OwnWords) -> Result<Option<Model>> {
     Model::train(&Input::text(letters_only(&words)), &options, &one_thread).map(Some)
 }
 
-/// The bits a token that context gains on text that the model makes up, and that text's scripts.
-///
-/// Each token is drawn from a few candidates, which works even where n-grams cannot be listed.
-fn made_up(model: &Model, own: &OwnWords) -> Result<(f64, Vec<u32>)> {
-    let mut total = 0.0;
-    let ends = Vec::from_iter(own.sample.iter().map(|word| {
-        total += word.weight;
-        total
-    }));
-    let (mut gain, mut letters, mut state) = (0.0, HashMap::default(), State::default());
-    let steps = if own.sample.is_empty() { 0 } else { PHRASES * PHRASE_TOKENS };
-    for step in 0..steps {
-        if step % PHRASE_TOKENS == 0 {
-            state = model.start::<{ MAX_ORDER - 1 }>()?;
-        }
-        // Multiples of an irrational number are spread as evenly as random ones.
-        let [offset, choice] = [E, SQRT_2].map(|by| (step as f64 * by).fract());
-        let mut sum = 0.0;
-        let candidates: [_; CANDIDATES] = std::array::from_fn(|index| {
-            let point = total * (index as f64 + offset) / CANDIDATES as f64;
-            let word = &own.sample[ends.partition_point(|&end| end < point).min(ends.len() - 1)];
-            let ratio = model.step(&state, word.id).0.log10_prob - model.unigram_prob(word.id);
-            sum += libm::exp10f(ratio);
-            (word, ratio, sum)
-        });
-        let chosen = candidates.iter().find(|each| each.2 > choice as f32 * sum);
-        let Some(&(word, ratio, _)) = chosen else { continue };
-        model.advance(&mut state, word.id);
-        gain += f64::from(ratio) * LOG2_10 / steps as f64;
-        if let Some(letter) = first_letter(&word.spelling) {
-            *letters.entry(script(letter)).or_insert(0.0) += 1.0;
-        }
-    }
-    let least = OWN_SCRIPT * letters.values().sum::<f64>();
-    Ok((gain, letters.into_iter().filter(|each| each.1 >= least).map(|each| each.0).collect()))
-}
-
 fn first_letter(token: &str) -> Option<char> {
     token.chars().find(|&c| Kind::of(c).is_letter())
 }
 
 fn letters_only(text: &str) -> String {
     text.chars().map(|c| if Kind::of(c).is_letter() { c } else { ' ' }).collect()
-}
-
-/// A number for a letter's script. Most scripts have one of Unicode's blocks to themselves.
-fn script(letter: char) -> u32 {
-    match u32::from(letter) {
-        ..0x370 | 0x1e00..0x1f00 | 0xff21..0xff5b => 0,
-        0x370..0x400 | 0x1f00..0x2000 => 0x370,
-        0x400..0x530 => 0x400,
-        0x600..0x780 | 0xfb50..0xff00 => 0x600,
-        0x1100..0x1200 | 0xac00..0xd7b0 => HANGUL,
-        0x1200..0x13a0 => 0x1200,
-        0x3000..0xa000 | 0xff66..0xffa0 | 0x20000.. => HAN,
-        other => other & !0x7f,
-    }
 }

@@ -1,10 +1,13 @@
 //! Bayes' rule over one model for each label.
 
 mod fit;
+mod rewriting;
+mod scripts;
 
 use std::cell::RefCell;
 
 use fit::Fit;
+use rewriting::{composed, lowered, without_code};
 
 use super::joint::{Joint, shared_out};
 use super::own_text::{OwnWords, strangers_charges};
@@ -12,7 +15,6 @@ use super::score::{Scorer, groups, in_groups};
 use super::{Model, Score};
 use crate::input::BLOCK_BYTES;
 use crate::records::{Destination, Field, Kind, Rows, Value, Written};
-use crate::text::char_cache::CharCache;
 use crate::text::{Step, Tokens};
 use crate::{Error, Result, Runtime};
 
@@ -46,9 +48,33 @@ struct Reading {
     best: Vec<(f64, bool)>,
 }
 
-/// What it costs, in log10, to read a capital as a small letter. Models that know text in
-/// capitals therefore still get it as it is.
-const LOWERING: f64 = 0.3;
+impl Reading {
+    /// Lets `read` try the texts that `rewrite` gives another form, and takes the better readings.
+    /// `rewrite` is told whether the text fits as it is.
+    fn retry(
+        &mut self,
+        texts: &[impl AsRef<str>],
+        rewrite: impl Fn(&str, bool) -> Option<(String, f64)>,
+        read: impl FnOnce(&[String]) -> Self,
+    ) {
+        let (places, forms): (Vec<_>, Vec<_>) = (texts.iter().zip(&self.best).enumerate())
+            .filter_map(|(at, (text, best))| {
+                rewrite(text.as_ref(), best.1).map(|(form, cost)| ((at, cost), form))
+            })
+            .unzip();
+        if forms.is_empty() {
+            return;
+        }
+        let (again, width) = (read(&forms), self.likelihoods.len() / texts.len());
+        let each = places.into_iter().zip(again.best).zip(again.likelihoods.chunks(width));
+        for (((at, cost), best), row) in each {
+            if best.0 - cost >= self.best[at].0 {
+                self.best[at] = best;
+                self.likelihoods[at * width..][..width].copy_from_slice(row);
+            }
+        }
+    }
+}
 
 /// In log10. A text without words, whose one token is `</s>`, is evidence of nothing.
 fn likelihood(score: Score, unknown_share: f64) -> f64 {
@@ -116,32 +142,33 @@ impl Classifier {
     }
 
     fn rows(&self, scorers: &mut Scorers, texts: &[impl AsRef<str>]) -> Vec<f64> {
-        let (width, mut reading) = (self.models.len(), self.read(scorers, texts));
-        let tokenizer = &self.models[0].description().tokenizer;
-        let is_cased = !tokenizer.lowercase
-            && tokenizer.tokens != Tokens::Letters
-            && !tokenizer.steps().is_some_and(|steps| steps.has(Step::Lowercase));
-        // Models see too few capitals to tell languages by them.
-        let (places, lowered): (Vec<_>, Vec<_>) = (texts.iter().map(AsRef::as_ref).enumerate())
-            .filter(|_| is_cased)
-            .filter_map(|(at, text)| Some(((at, many_capitals(text)?), text.to_lowercase())))
-            .unzip();
-        if !lowered.is_empty() {
-            let again = self.read(scorers, &lowered);
-            let each = places.into_iter().zip(again.best).zip(again.likelihoods.chunks(width));
-            for (((at, capitals), best), row) in each {
-                if best.0 - LOWERING * capitals as f64 > reading.best[at].0 {
-                    reading.best[at] = best;
-                    reading.likelihoods[at * width..][..width].copy_from_slice(row);
-                }
-            }
-        }
+        let (width, mut reading) = (self.models.len(), self.read_any_form(scorers, texts));
+        let unless_it_fits = |text: &str, fits: bool| if fits { None } else { without_code(text) };
+        reading.retry(texts, unless_it_fits, |rest| self.read_any_form(scorers, rest));
         for (row, (_, fits)) in reading.likelihoods.chunks_mut(width).zip(reading.best) {
             if !fits || self.posterior(row).is_none() {
                 row.fill(f64::NAN);
             }
         }
         reading.likelihoods
+    }
+
+    fn read_any_form(&self, scorers: &mut Scorers, texts: &[impl AsRef<str>]) -> Reading {
+        let mut reading = self.read_any_case(scorers, texts);
+        reading.retry(texts, |text, _| composed(text), |forms| self.read_any_case(scorers, forms));
+        reading
+    }
+
+    fn read_any_case(&self, scorers: &mut Scorers, texts: &[impl AsRef<str>]) -> Reading {
+        let (mut reading, tokenizer) =
+            (self.read(scorers, texts), &self.models[0].description().tokenizer);
+        let is_cased = !tokenizer.lowercase
+            && tokenizer.tokens != Tokens::Letters
+            && !tokenizer.steps().is_some_and(|steps| steps.has(Step::Lowercase));
+        if is_cased {
+            reading.retry(texts, |text, _| lowered(text), |forms| self.read(scorers, forms));
+        }
+        reading
     }
 
     fn read(&self, scorers: &mut Scorers, texts: &[impl AsRef<str>]) -> Reading {
@@ -162,10 +189,18 @@ impl Classifier {
             likelihoods.extend((0..width).map(|at| {
                 likelihood(readings[at].0, self.unknown_shares[at]) + strangers * self.charges[at]
             }));
-            let (at, highest) = Self::best(&likelihoods[start..]).unwrap_or_default();
-            let admits =
-                |fits: &Vec<Fit>| fits[at].admits(&self.models[at], &readings[at].1, spelling);
-            best.push((highest, self.fits.as_ref().is_none_or(admits)));
+            let row = &mut likelihoods[start..];
+            best.push(loop {
+                let (at, highest) = Self::best(row).unwrap_or_default();
+                let Some(fits) = &self.fits else { break (highest, true) };
+                if highest == f64::NEG_INFINITY {
+                    break (highest, false);
+                } else if fits[at].scripts.admit(text.as_ref()) {
+                    break (highest, fits[at].admits(&self.models[at], &readings[at].1, spelling));
+                }
+                // It knows the text only from words that its own language has borrowed.
+                row[at] = f64::NEG_INFINITY;
+            });
         }
         Reading { likelihoods, best }
     }
@@ -227,17 +262,6 @@ impl Classifier {
         scores.iter_mut().for_each(|score| *score /= evidence);
         evidence.is_finite().then_some(scores)
     }
-}
-
-/// How many capitals a text has, if they are more than a few.
-fn many_capitals(text: &str) -> Option<usize> {
-    let (mut capitals, mut chars) = (0, 0);
-    for c in text.chars() {
-        static CAPITALS: CharCache = CharCache::new();
-        capitals += usize::from(CAPITALS.get(c, |c| 1 + u8::from(c.is_uppercase())) - 1);
-        chars += 1;
-    }
-    (capitals > 1 && 4 * capitals > chars).then_some(capitals)
 }
 
 /// There are no `probabilities` for a text that is missing, has no words, or fits no model.
