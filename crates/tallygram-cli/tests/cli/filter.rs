@@ -106,8 +106,8 @@ fn flawed_records_are_rejected_and_count_towards_a_share() {
     assert_eq!(keys.map(|key| &summary[key]), [2, 1, 1, 2]);
     assert!(folder.text("r.jsonl").lines().next().unwrap().ends_with("\"flaw\":\"numbers\"}"));
     let kept =
-        |options| folder.summary(&format!("a.txt --keep 1 -o k.txt {options}"))["kept"].take();
-    assert_eq!(["", "--allow numbers,symbols", "--allow all"].map(kept), [4, 6, 8]);
+        |options| folder.summary(&format!("a.txt --keep 1 -o k.txt{options}"))["kept"].take();
+    assert_eq!(["", " --allow numbers,symbols", " --allow all"].map(kept), [4, 6, 8]);
 }
 
 #[test]
