@@ -125,6 +125,11 @@ fn a_count_file_stands_for_its_text() {
         assert_eq!(String::from_utf8(piped).unwrap(), folder.ok(&format!("stats {command} s.txt")));
     }
     folder.fails("stats zipf c.gz --tokens letters", 2, &["counts of words"]);
+    let counts = folder.ok("lm count s.txt --order 3 -o -");
+    let backwards = String::from_iter(counts.lines().rev().map(|line| format!("{line}\n")));
+    folder.write("joined", format!("{backwards}\n{counts} \n"));
+    assert_eq!(folder.json("stats zipf joined")[0]["tokens"], 16);
+    folder.fails("stats zipf s.txt joined", 2, &["joined holds counts"]);
     folder.write("reviews.txt", "Good\t5\nNot so good\t2\n");
     assert_eq!(folder.json("stats zipf reviews.txt")[0]["tokens"], 6);
 }

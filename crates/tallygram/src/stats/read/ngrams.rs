@@ -2,6 +2,8 @@
 //!
 //! They have no name of their own and come through pipes too, so they are told by their first block.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use super::scan::Opened;
@@ -13,19 +15,32 @@ use crate::{Error, Problem, Result, Runtime};
 /// So many lines show what a file is.
 const TELLING_LINES: usize = 1000;
 
-/// Whether a text starts as a count file does. Sentences with a label after each do not: they
-/// repeat, start with several words, or lack the markers.
+/// Whether a text starts as a count file does. With the markers, its lines may be in any order and
+/// repeat. Sentences with a label after each lack the markers or all have them, and they repeat or
+/// have words with no line of their own.
 pub(super) fn are_in(text: &str) -> bool {
-    let (mut seen, mut is_list) = (HashSet::default(), true);
-    let is_counted = |line| {
-        parse(line).is_some_and(|(ngram, count)| {
-            is_list &= !ngram.contains(' ');
-            count > 0 && seen.insert(ngram) && (is_list || seen.len() > 1)
-        })
-    };
-    text.lines().take(TELLING_LINES).all(is_counted)
-        && seen.len() > 1
-        && (is_list || has_marker(text))
+    let lines = text.lines().filter(|line| !line.trim_ascii().is_empty()).take(TELLING_LINES);
+    let ngram = |line| parse(line).filter(|&(_, count)| count > 0).map(|(ngram, _)| ngram);
+    let Some(ngrams) = lines.map(ngram).collect::<Option<Vec<_>>>() else { return false };
+    let seen = HashSet::from_iter(ngrams.iter().copied());
+    let is_closed =
+        || ngrams.iter().flat_map(|ngram| ngram.split(' ')).all(|word| seen.contains(word));
+    let is_sentence = |ngram: &&str| ngram.contains(' ') && ngram.ends_with(SENTENCE_END);
+    seen.len() > 1
+        && ((has_marker(text) && !ngrams.iter().all(is_sentence))
+            || (seen.len() == ngrams.len() && is_closed()))
+}
+
+/// Refuses counts that come after the text in `first`, since they would be read as its words.
+pub(super) fn check_absent(block: &Block, first: &Path) -> Result<()> {
+    let text = block.text();
+    if block.is_text() && are_in(text) && (block.path() != first || has_marker(text)) {
+        let name = block.path().display();
+        let reason =
+            format!("{name} holds counts of n-grams, but follows text. Give only one kind");
+        return Err(Error::option("input", reason));
+    }
+    Ok(())
 }
 
 fn has_marker(text: &str) -> bool {
@@ -115,7 +130,9 @@ fn for_each(
     let (mut block, mut skipped): (Block, _) = (first.unwrap_or_default(), Skipped::default());
     loop {
         skipped += block.decode(&reader.request())?.skipped;
-        for (index, line) in block.text().lines().enumerate().filter(|(_, line)| !line.is_empty()) {
+        for (index, line) in
+            block.text().lines().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
+        {
             match parse(line) {
                 Some((ngram, count)) => {
                     let mut words = ngram.rsplit(' ');

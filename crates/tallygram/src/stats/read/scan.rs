@@ -82,13 +82,16 @@ pub(super) fn scan<T: Default + Send>(
     visit: impl Fn(&mut T, u64, &[u32]) + Sync,
 ) -> Result<Scanned<T>> {
     let (request, mut blocks) = (reader.request(), 0u64..);
+    let path = first.as_ref().map(|block| block.path().to_owned()).unwrap_or_default();
     let next = |worker: &mut Worker<T>| {
         let first = first.take().map(|block| worker.block = block);
         Ok(if first.is_some() { first } else { reader.read(&mut worker.block)? }.and(blocks.next()))
     };
     let work = |worker: &mut Worker<T>, block: u64, (): &mut ()| {
         let Worker { split, ids, sentence, vocabulary, .. } = worker;
-        let decoded = worker.block.decode(&request)?;
+        worker.block.decode(&request)?;
+        ngrams::check_absent(&worker.block, &path)?;
+        let decoded = worker.block.decoded();
         worker.skipped += decoded.skipped;
         if tokenizer.tokens == Tokens::Letters && !decoded.text().is_ascii() {
             worker.dropped += decoded.text().matches(is_of_another_script).count() as u64;
