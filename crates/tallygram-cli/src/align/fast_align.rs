@@ -40,9 +40,9 @@ pub struct FastAlign {
     /// The passes over the text, of which the last only aligns
     #[arg(short = 'I', long, default_value = "5", value_name = "N")]
     iterations: usize,
-    /// The probability of NULL under -d
-    #[arg(short = 'q', long, default_value = "0.08", value_name = "P")]
-    p0: f64,
+    /// The probability of NULL under -d [default: 0.08, or under -f the table's]
+    #[arg(short = 'q', long, value_name = "P")]
+    p0: Option<f64>,
     /// Link every word
     #[arg(short = 'N', long)]
     no_null_word: bool,
@@ -90,7 +90,7 @@ impl FastAlign {
             iterations: self.iterations,
             tension: self.diagonal_tension.or(self.favor_diagonal.then_some(4.0)),
             optimize_tension: self.optimize_tension,
-            null: (!self.no_null_word).then_some(self.p0),
+            null: (!self.no_null_word).then_some(self.p0.unwrap_or(0.08)),
             alpha: self.variational_bayes.then_some(self.alpha),
         };
         let text = Input::files(
@@ -106,8 +106,10 @@ impl FastAlign {
         if let Some(table) = &self.force_align {
             // Under -o, -T is only where training started.
             let has_tension = self.diagonal_tension.is_some() && !self.optimize_tension;
-            let Table { aligner, ratio, notes } =
-                flags.read_table(&lines(table)?, has_tension, &runtime)?;
+            let has_null = self.p0.is_some() || self.no_null_word;
+            let Table { aligner, reverse, ratio, notes } =
+                flags.read_table(&lines(table)?, [has_tension, has_null], &runtime)?;
+            printer.flags.reverse = reverse;
             notes.iter().for_each(|note| session.note(note));
             printer.ratio = self.mean_srclen_multiplier.or(ratio).unwrap_or(1.0);
             let unseen = Runtime { progress: None, ..runtime.clone() };

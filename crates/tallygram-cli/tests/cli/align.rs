@@ -198,10 +198,11 @@ fn forcing_gives_the_links_of_training_or_says_what_the_table_lacks() {
             lines.lines().map(|line| format!("{}\n", line.split("|||").nth(2).unwrap().trim()));
         (String::from_iter(links), notes)
     };
-    for flags in ["-dov", "-dov -r", "-dov -T 2"] {
+    for flags in ["-dov", "-dov -r", "-dov -T 2", "-dov -q 0.4"] {
         let trained = folder.ok(&format!("fast_align -i pairs {flags} -p table"));
         let (links, notes) = force(flags);
         assert!(links == trained && !notes.contains("lack"), "{flags}: {notes}");
+        assert_eq!(force("").0, trained, "{flags}");
     }
     folder.ok("fast_align -i pairs -dov -t -1 -p table");
     assert!(force("-d").1.contains("rows that the links of training rest on"));

@@ -20,7 +20,8 @@ const NULL: &str = "<eps>";
 
 /// What a model needs besides its translations is kept in rows such as `<eps> <tension=4.5> -1000`.
 /// To fast_align and to scripts, those are words that never occur.
-const SETTINGS: [&str; 3] = ["<tension=", "<length-ratio=", "<lacking-rows="];
+const SETTINGS: [&str; 6] =
+    ["<tension=", "<length-ratio=", "<lacking-rows=", "<reverse=", "<null-word=", "<p0="];
 const NEVER: f32 = -1000.0;
 /// fast_align's default for `-t`.
 const BEAM: f64 = -4.0;
@@ -29,6 +30,8 @@ const BEAM: f64 = -4.0;
 pub struct Table {
     /// Its model.
     pub aligner: Aligner,
+    /// Whether it generates the source from the target.
+    pub reverse: bool,
     /// The ratio of lengths that training found, if it says.
     pub ratio: Option<f64>,
     /// What it lacks to give the links of training.
@@ -68,9 +71,14 @@ impl Flags {
     }
 
     /// Reads a table that fast_align wrote, or that [`table`](Self::table) gives: on each line a
-    /// word, its translation and the natural log of its probability. The table's own tension is
-    /// used unless `has_tension`.
-    pub fn read_table(&self, table: &Input, has_tension: bool, runtime: &Runtime) -> Result<Table> {
+    /// word, its translation and the natural log of its probability. The table's own settings are
+    /// used, but for its tension if `has_tension`, and for its NULL if `has_null`.
+    pub fn read_table(
+        &self,
+        table: &Input,
+        [has_tension, has_null]: [bool; 2],
+        runtime: &Runtime,
+    ) -> Result<Table> {
         self.resolved()?;
         let mut settings = [None::<f64>; SETTINGS.len()];
         let ([mut given, mut generated], mut rows) =
@@ -106,9 +114,11 @@ impl Flags {
         if rows.is_empty() {
             return Err(table.error(AlignProblem::NotAParameter));
         }
-        let [tension, ratio, lacking] = settings;
+        let [tension, ratio, lacking, reverse, null_word, p0] = settings;
+        let reverse = self.reverse || reverse == Some(1.0);
+        let null = if has_null || null_word.is_none() { self.null } else { p0 };
         let used = tension.filter(|_| !has_tension).or(self.tension);
-        let (options, positions) = Self { tension: used, ..*self }
+        let (options, positions) = Self { tension: used, reverse, null, ..*self }
             .resolved()
             .map_err(|_| table.error(AlignProblem::NotAParameter))?;
         let mut notes = Vec::new();
@@ -123,13 +133,13 @@ impl Flags {
         let mut model = OneWay::of_probabilities(positions, rows, given.len());
         let null = model.null();
         model.rows.iter_mut().flatten().for_each(|tally| tally.word = tally.word.min(null));
-        let model = if self.reverse {
+        let model = if reverse {
             ([generated, given], [None, Some(model)])
         } else {
             ([given, generated], [Some(model), None])
         };
         let (tokenizer, model) = (Tokenizer::default(), Model::Classic(Box::new(model)));
-        Ok(Table { aligner: Aligner { options, tokenizer, model }, ratio, notes })
+        Ok(Table { aligner: Aligner { options, tokenizer, model }, reverse, ratio, notes })
     }
 
     /// Hands over the rows of the table of `-p`: a word, its translation and the natural log of its
@@ -173,6 +183,9 @@ impl Flags {
                 aligner.tensions()[given],
                 Some(self.length_ratio(pairs)),
                 Some(lacking.get() as f64),
+                Some(self.reverse.into()),
+                Some(self.null.is_some().into()),
+                self.null,
             ];
             Some((NULL, format!("{}{}>", SETTINGS[at], values[at]?).into(), NEVER))
         });
