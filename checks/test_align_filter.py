@@ -117,8 +117,7 @@ def test_bad_pairs_are_rejected_and_good_ones_kept(name, request, tmp_path):
     dropped = Counter(rows[at][0] for at in flaws)
     shares = {kind: dropped[kind] / n for kind, n in Counter(row[0] for row in rows).items()}
     print(name, len(rows), {kind: f"{share:.1%}" for kind, share in sorted(shares.items())})
-    # Some of the Hansards are out of step as they come.
-    assert shares.pop("good") < (0.025 if name == "hansards" else 0.02)
+    assert shares.pop("good") < 0.02
     assert len(shares) >= 6
     assert min(shares.values()) >= 0.9
 
@@ -126,3 +125,11 @@ def test_bad_pairs_are_rejected_and_good_ones_kept(name, request, tmp_path):
     with warnings.catch_warnings(action="ignore"):
         in_python = tg.Aligner.train(pairs).flaws(pairs)
     assert {at: flaw for at, flaw in enumerate(in_python) if flaw} == flaws
+
+
+def test_another_language_is_found_at_even_intervals():
+    rows = [row for row in sample(of_help("ja", "zh-CN")) if len(row[0].split()) >= 4]
+    rows = [row for row in rows if row[2] not in (None, *row[:2])][:2000]
+    pairs = [(row[0], row[1 if at % 20 else 2]) for at, row in enumerate(rows)]
+    flaws = tg.Aligner.train(pairs, tokens="words").flaws(pairs)[::20]
+    assert flaws.count("language") >= 0.9 * len(flaws)

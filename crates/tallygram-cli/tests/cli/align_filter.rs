@@ -80,3 +80,19 @@ fn files_that_are_out_of_step_are_refused() {
     folder.fails("align filter pairs -o kept", 1, &["out of step", "--min-score"]);
     assert!(!folder.path("kept").exists());
 }
+
+#[test]
+fn a_model_judges_the_languages_of_a_single_pair() {
+    let folder = Folder::new();
+    folder.write("good", HARBOUR.repeat(20));
+    folder.ok("align train good --tokens words -o m.tga");
+    for (pair, verdict) in [
+        ("the fisherman paints a boat ||| le pêcheur peint un bateau", "kept"),
+        ("le pêcheur peint un bateau ||| the fisherman paints a boat", "swapped"),
+        ("the fisherman paints a boat ||| the fisherman paints a", "copied"),
+        ("wir müssen heute schnell nach Hause gehen ||| mi padre era campesino aquí", "language"),
+    ] {
+        folder.write("one", pair);
+        assert_eq!(folder.json("align filter one --model m.tga -o kept")[0][verdict], 1, "{pair}");
+    }
+}

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::wording::Wording;
-use super::{garbled, languages, markup, numbers};
-use crate::align::hmm::Fit;
+use super::{garbled, known, languages, markup, numbers};
+use crate::align::hmm::{Fit, Words};
 use crate::align::pairs::spellings;
 use crate::align::{Pairs, SIDES, SOURCE, TARGET};
 use crate::names::named;
@@ -12,13 +12,13 @@ use crate::{Result, Runtime};
 
 // These are natural logs of odds, chosen on development sets that were spoilt on purpose.
 /// A pair that scores this much is related.
-const RELATED: f32 = 0.05;
+const RELATED: f32 = -0.05;
 /// So is one with this share of a good score, up to the most, less the benefit of the doubt.
 const SCORE_SHARE: f32 = 0.6;
 const MOST_GOOD: f32 = 2.5;
 const DOUBT: f32 = 15.5;
 /// The evidence that it takes to call a pair partial, and shuffled.
-const PARTIAL: f32 = 13.0;
+const PARTIAL: f32 = 14.0;
 const SHUFFLED: f32 = 12.0;
 /// A side with fewer tokens has no order to speak of.
 const ORDERED_TOKENS: usize = 7;
@@ -89,12 +89,14 @@ pub(super) struct Corpus<'a> {
     /// Without markup: as words, and as the model's tokens.
     pub(super) words: &'a Pairs,
     pub(super) tokens: &'a Pairs,
+    /// The words of the model, if it was trained on other pairs.
+    pub(super) known: Option<&'a [Words; 2]>,
     pub(super) fits: Vec<Fit>,
 }
 
 impl Corpus<'_> {
     pub(super) fn judge(&self, standards: &Standards, runtime: &Runtime) -> Result<Vec<Judgement>> {
-        let Self { text, words, tokens, fits } = self;
+        let Self { text, words, tokens, known, fits } = self;
         let pairs = 0..text.len();
         let mut seen = HashSet::default();
         let is_first = Vec::from_iter(pairs.clone().map(|pair| seen.insert(text.get(pair))));
@@ -110,6 +112,7 @@ impl Corpus<'_> {
             .zip(&wording.is_copy)
             .for_each(|(counted, is_copy)| *counted &= !is_copy);
         let languages = languages::flaws(&wording, &counted, runtime)?;
+        let by_model = known.map(|known| known::flaws(tokens, known, runtime)).transpose()?;
         let amounts = text.having(numbers::is_amount);
 
         let least = SCORE_SHARE * self.good_score().clamp(0.0, MOST_GOOD);
@@ -124,6 +127,7 @@ impl Corpus<'_> {
                 _ if standards.allowed.contains(flaw) => false,
                 Flaw::Empty => tokens.cells(pair) == 0,
                 _ if tokens.cells(pair) == 0 => false,
+                _ if by_model.as_ref().is_some_and(|flaws| flaws[pair] == Some(*flaw)) => true,
                 Flaw::Garbled => is_garbled(pair),
                 Flaw::Copied => wording.is_copy[pair] && words.cells(pair) > 0,
                 Flaw::Swapped | Flaw::Language => languages[pair] == Some(*flaw),

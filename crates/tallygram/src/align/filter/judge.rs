@@ -91,7 +91,9 @@ impl Judge<'_> {
         let rewritten = |pairs: Cow<Pairs>| pairs.rewritten(plain, runtime);
         let (words, other) = (rewritten(words)?, other.map(rewritten).transpose()?);
         let tokens = other.as_ref().unwrap_or(&words);
-        let corpus = Corpus { text, words: &words, tokens, fits: model.fits(tokens, runtime)? };
+        let known = (!is_self_taught).then_some(&model.evidence.words);
+        let corpus =
+            Corpus { text, words: &words, tokens, known, fits: model.fits(tokens, runtime)? };
         if is_self_taught && standards.min_score.is_none() && corpus.good_score() < LEARNT_SCORE {
             return Err(AlignProblem::TooFewToJudge.in_file(text.name()));
         }

@@ -4,10 +4,12 @@
 //! corpus is judged by the counts of the other, so that no side vouches for itself.
 
 use foldhash::HashMap;
+use unicode_normalization::char::decompose_canonical;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Flaw;
 use super::flaws::quantile;
-use super::wording::Wording;
+use super::wording::{Wording, is_cut_up};
 use crate::align::SIDES;
 use crate::align::pairs::spellings;
 use crate::align::ragged::Ragged;
@@ -28,7 +30,9 @@ const TOPIC_WEIGHT: f32 = 1.5;
 const OTHER_COLUMN: (f32, f32) = (12.0, 0.5);
 const SWAPPED: (f32, f32) = (6.0, 0.3);
 /// A side with fewer words may be a name or a heading, and is not learnt from as foreign.
-const SENTENCE_WORDS: usize = 6;
+const SENTENCE_WORDS: f32 = 6.0;
+/// What two letters count for, beside a word, in a script that is cut up.
+const LETTER_WEIGHT: f32 = 0.3;
 /// The share of the sentences that are suspected at first, and how often that is revised.
 const SUSPECTED: f64 = 0.25;
 const ROUNDS: usize = 5;
@@ -75,7 +79,7 @@ fn exceeds(odds: f32, features: f32, (least, for_each): (f32, f32)) -> bool {
     odds > least + for_each * features
 }
 
-/// For each feature, its count in the even pairs and in the odd ones.
+/// For each feature, its count in each half of the pairs.
 type Counts = Vec<[u32; 2]>;
 
 struct Columns<'a> {
@@ -83,18 +87,32 @@ struct Columns<'a> {
     /// Those of each word, and how many there are in all.
     features: Ragged<u32>,
     distinct: usize,
-    /// How many each side of each pair has.
+    /// How much of a word each token is.
+    weights: Vec<f32>,
+    /// How many features each side of each pair has, and how many words.
     sizes: [Vec<f32>; 2],
+    lengths: [Vec<f32>; 2],
+    /// The half that each pair is in. It is by a hash, since bad rows may come at even intervals.
+    halves: Vec<u8>,
 }
 
 impl<'a> Columns<'a> {
     fn of(wording: &'a Wording, runtime: &Runtime) -> Result<Self> {
         let (mut ids, mut features) = (HashMap::<[char; 3], u32>::default(), Ragged::default());
-        let mut letters = Vec::new();
+        let (mut letters, mut weights) = (Vec::new(), Vec::new());
         for word in spellings(wording.words.view()) {
             runtime.check_interrupted()?;
             letters.clear();
-            letters.extend([' '].into_iter().chain(word.chars()).chain([' ']));
+            letters.push(' ');
+            for c in word.chars() {
+                match c {
+                    // Hangul has too many syllables for their trigrams to recur.
+                    '가'..='힣' => decompose_canonical(c, |letter| letters.push(letter)),
+                    _ => letters.push(c),
+                }
+            }
+            letters.push(' ');
+            weights.push(if is_cut_up(word) { LETTER_WEIGHT } else { 1.0 });
             // A run of kana is one loan word, whose many trigrams would drown the grammar around it.
             if letters[1] >= '\u{2e80}' && letters[1] < '\u{ac00}' {
                 letters.splice(2.., [' ']);
@@ -105,10 +123,16 @@ impl<'a> Columns<'a> {
             }));
         }
         let size = |words: &[u32]| {
-            words.iter().map(|&word| features.range(word as usize).len()).sum::<usize>() as f32
+            let size = |word: usize| weights[word] * features.range(word).len() as f32;
+            words.iter().map(|&word| size(word as usize)).sum()
         };
         let sizes = wording.own.each_ref().map(|side| side.rows().map(size).collect());
-        Ok(Self { sides: &wording.own, features, distinct: ids.len(), sizes })
+        let length = |words: &[u32]| words.iter().map(|&word| weights[word as usize]).sum();
+        let lengths = wording.own.each_ref().map(|side| side.rows().map(length).collect());
+        let half = |pair: u64| xxh3_64(&pair.to_le_bytes()) as u8 % 2;
+        let halves = (0..wording.is_copy.len() as u64).map(half).collect();
+        let (sides, distinct) = (&wording.own, ids.len());
+        Ok(Self { sides, features, distinct, weights, sizes, lengths, halves })
     }
 
     /// Which sides of a column are in a language that few are in. It suspects those that are least
@@ -116,7 +140,7 @@ impl<'a> Columns<'a> {
     fn foreign(&self, side: usize, counted: &[bool], runtime: &Runtime) -> Result<Vec<bool>> {
         let (pairs, sizes) = (0..counted.len(), &self.sizes[side]);
         let is_sentence =
-            |&pair: &usize| counted[pair] && self.sides[side].range(pair).len() >= SENTENCE_WORDS;
+            |&pair: &usize| counted[pair] && self.lengths[side][pair] >= SENTENCE_WORDS;
         let sentences = Vec::from_iter(pairs.clone().filter(is_sentence));
         let all = SIDES.map(|side| self.count(side, |pair| counted[pair]));
         let odds = self.odds(side, &vec![[0; 2]; self.distinct], &all[side]);
@@ -142,7 +166,7 @@ impl<'a> Columns<'a> {
                 odds[side][pair] - odds[1 - side][pair].max(0.0) * scale.max(1.0)
             };
             let is_foreign = |pair: usize, limit| {
-                self.sides[side].range(pair).len() > 1 && exceeds(excess(pair), sizes[pair], limit)
+                self.lengths[side][pair] > 1.0 && exceeds(excess(pair), sizes[pair], limit)
             };
             let members = sentences.iter().filter(|&&pair| is_foreign(pair, FOREIGN));
             let typical = quantile(members.map(|&pair| excess(pair) / sizes[pair]), 0.5);
@@ -164,7 +188,8 @@ impl<'a> Columns<'a> {
         for (pair, words) in
             self.sides[side].rows().enumerate().filter(|&(pair, _)| is_chosen(pair))
         {
-            words.iter().for_each(|&word| of_words[word as usize][pair % 2] += 1);
+            let half = usize::from(self.halves[pair]);
+            words.iter().for_each(|&word| of_words[word as usize][half] += 1);
         }
         let mut counts = vec![[0u32; 2]; self.distinct];
         for (features, of_word) in self.features.rows().zip(of_words).filter(|(_, n)| *n != [0; 2])
@@ -197,14 +222,14 @@ impl<'a> Columns<'a> {
         let of_features = Vec::from_iter(
             both().map(|counts| if is_seen(counts) { of_feature(counts.into()) } else { unseen }),
         );
-        let of_word = |features: &[u32]| {
+        let of_word = |(features, weight): (&[u32], &f32)| {
             let sum = |half: usize| features.iter().map(|&at| of_features[at as usize][half]).sum();
-            [0, 1].map(|half| MOST_BY_WORD.min(sum(half)))
+            [0, 1].map(|half| weight * MOST_BY_WORD.min(sum(half)))
         };
-        let of_words = Vec::from_iter(self.features.rows().map(of_word));
-        let of_side = |(pair, words): (usize, &[u32])| {
-            words.iter().map(|&word| of_words[word as usize][pair % 2]).sum()
+        let of_words = Vec::from_iter(self.features.rows().zip(&self.weights).map(of_word));
+        let of_side = |(words, &half): (&[u32], &u8)| {
+            words.iter().map(|&word| of_words[word as usize][usize::from(half)]).sum()
         };
-        self.sides[side].rows().enumerate().map(of_side).collect()
+        self.sides[side].rows().zip(&self.halves).map(of_side).collect()
     }
 }

@@ -7,6 +7,7 @@ mod files;
 mod flaws;
 mod garbled;
 mod judge;
+mod known;
 mod languages;
 mod markup;
 mod numbers;

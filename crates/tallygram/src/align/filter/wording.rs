@@ -1,6 +1,6 @@
 //! Which words the two sides of a pair share, and which each has to itself.
 
-use crate::align::pairs::spellings;
+use crate::align::pairs::{spelling, spellings};
 use crate::align::ragged::Ragged;
 use crate::align::{Pairs, SIDES, SOURCE, TARGET};
 use crate::stats::estimate;
@@ -8,7 +8,7 @@ use crate::text::VocabularyBuilder;
 use crate::{Result, Runtime};
 
 /// In a copy, at least this share of each side's words are on the other side.
-const COPIED_SHARE: f32 = 0.6;
+pub(super) const COPIED_SHARE: f32 = 0.6;
 /// The natural log of the odds that it takes to call a pair a copy, and what each changed word
 /// costs. It costs more if both sides have one, as those may translate each other.
 const COPIED: f32 = 3.0;
@@ -20,7 +20,7 @@ const RARE: u32 = 3;
 pub(super) struct Wording {
     pub(super) words: VocabularyBuilder,
     /// Those that are all letters, and only on one side. They show its language, as names, numbers
-    /// and code do not.
+    /// and code do not. In a script that is cut up, each two letters in a row stand for a word.
     pub(super) own: [Ragged<u32>; 2],
     /// Whether one side is the other, or nearly.
     pub(super) is_copy: Vec<bool>,
@@ -50,6 +50,8 @@ impl Wording {
             }
         }
         let is_letters = Vec::from_iter(spellings(words.view()).map(is_letters));
+        let is_cut_up = Vec::from_iter(spellings(words.view()).map(is_cut_up));
+        let (mut letters, mut couples) = (String::new(), Vec::new());
         let (mut own, mut is_copy) = (<[Ragged<u32>; 2]>::default(), vec![false; pairs.len()]);
         // For each word, the latest pair that had it on each side.
         let mut seen_in = vec![[usize::MAX; 2]; words.len()];
@@ -70,7 +72,19 @@ impl Wording {
             let is_shared = |word: &u32| seen_in[*word as usize] == [pair; 2];
             for side in SIDES {
                 let is_own = |word: &u32| !is_shared(word) && is_letters[*word as usize];
-                own[side].push(distinct[side].iter().copied().filter(is_own));
+                let is_cut = |word: &u32| is_cut_up[*word as usize];
+                // Single letters show no topic, which the other side would then seem to have alone.
+                for two in sentence(side).zip(sentence(side).skip(1)).map(<[u32; 2]>::from) {
+                    if two.iter().all(|word| is_cut(word) && is_own(word)) {
+                        letters.clear();
+                        letters.extend(two.map(|word| spelling(words.view(), word)));
+                        let id = words.intern(letters.as_bytes());
+                        couples.push(id.map_err(|problem| problem.in_file(pairs.name()))?);
+                    }
+                }
+                let whole =
+                    distinct[side].iter().copied().filter(|word| is_own(word) && !is_cut(word));
+                own[side].push(whole.chain(couples.drain(..)));
             }
             is_copy[pair] = sentence(SOURCE).eq(sentence(TARGET));
             if is_copy[pair] {
@@ -105,8 +119,13 @@ impl Wording {
     }
 }
 
-fn is_letters(word: &str) -> bool {
+pub(super) fn is_letters(word: &str) -> bool {
     word.contains(char::is_alphabetic) && !word.contains(|c: char| c.is_numeric() || c == '_')
+}
+
+/// Whether a token is of Thai, Lao, Burmese or Khmer, whose words are cut into their letters.
+pub(super) fn is_cut_up(word: &str) -> bool {
+    word.starts_with(|c| matches!(u32::from(c), 0xe00..0xf00 | 0x1000..0x10a0 | 0x1780..0x1800))
 }
 
 /// How often the rare words of a case are on both sides.

@@ -129,7 +129,17 @@ impl Words {
         self.occurrences[word].all as f64
     }
 
-    pub(super) fn tokens(&self) -> f64 {
+    /// How often a word occurred in training, in any case.
+    pub(in crate::align) fn count_of(&self, word: &str) -> f64 {
+        self.vocabulary().id(folded(word)).map_or(0.0, |id| self.count(id as usize))
+    }
+
+    /// How many words occurred once.
+    pub(in crate::align) fn singletons(&self) -> f64 {
+        self.occurrences.iter().filter(|word| word.all == 1).count() as f64
+    }
+
+    pub(in crate::align) fn tokens(&self) -> f64 {
         self.occurrences.iter().map(|word| word.all as f64).sum()
     }
 
