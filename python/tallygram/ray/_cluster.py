@@ -148,5 +148,7 @@ def open_filter(
     if against is None and all(value is False for value in rule.values()):
         raise TypeError(f"give against, or one of {', '.join(_RULE)}")
     rule |= {name: value for name, value in take(options, _WITH_RULE).items() if value is not None}
+    # The rule is read twice.
+    rule |= {name: list(value) for name, value in rule.items() if isinstance(value, Iterator)}
     models = open_models([model] if against is None else [model, against], options)
     return Filter(*models, **rule), SharedFilter(models, rule)
