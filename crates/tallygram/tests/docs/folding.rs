@@ -27,7 +27,7 @@ fn words_are_found_however_they_were_typed() {
         ("do it.I went to l'O.N.U.", "do it i went to l onu"),
         ("C++ and C# x+y _a_b_ 3.14", "c c++ and c c# x y a_b 3.14"),
         ("Łódź Søn Đà Straße İz ΟΔΟΣ Οδός ёж", "lodz son da strasse iz οδοσ οδοσ еж"),
-        ("йод हिंदी が ｶﾞｽ 日本語abc 😀 m²", "йод हिंदी が ガス 日 本 語 abc 😀 m²"),
+        ("йод हिंदी が ｶﾞｽ 日本語abc 😀 m²", "йод हिंदी が ガス 日 日本 本 本語 語 abc 😀 m²"),
     ] {
         assert_eq!(folded(text), terms);
     }

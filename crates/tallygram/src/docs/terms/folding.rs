@@ -82,14 +82,20 @@ impl Folder {
         // Names are cut into characters, which must keep their neighbours.
         let parts_scripts = analyzer.terms != Terms::Names;
         let (drops_accents, mut script) = (!analyzer.keeps_accents, LETTER);
+        // Most words of a script without spaces have two characters or more, and their order counts.
+        let (adds_pairs, mut last) =
+            (analyzer.terms == Terms::Folded && analyzer.ngrams.1 == 1, ' ');
         for c in text.chars() {
             let kind = class_of(c) & KIND;
             if parts_scripts && !matches!(kind, ACCENT | MARK | INVISIBLE) {
                 let next = if matches!(kind, ALONE | KANA) { kind } else { LETTER };
+                if adds_pairs && next == ALONE && script == ALONE {
+                    out.extend([' ', last, c]);
+                }
                 if next == ALONE || next != script {
                     out.push(' ');
                 }
-                script = next;
+                (script, last) = (next, c);
             }
             match kind {
                 ACCENTED if c == 'ς' => out.push('σ'),
