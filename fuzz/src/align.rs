@@ -38,7 +38,7 @@ pub fn table(table: &Input, reverse: bool) -> Result<()> {
     let (tension, null) = (Some(4.0), Some(0.08));
     let flags =
         Flags { reverse, iterations: 1, tension, optimize_tension: false, null, alpha: None };
-    apply(&flags.read_table(table, false, &runtime())?.aligner)
+    apply(&flags.read_table(table, [false; 2], &runtime())?.aligner)
 }
 
 pub fn links(bytes: &[u8]) -> Result<()> {
