@@ -80,6 +80,7 @@ pub fn counts(bytes: &[u8]) -> Result<()> {
         prune: if choices & 4 == 0 { Vec::new() } else { vec![1] },
         vocabulary_size: (choices & 8 != 0).then_some(4),
         from_counts: true,
+        count_unknown: true,
         ..TrainOptions::default()
     };
     let Some(&smoothing) = Smoothing::ALL.get(usize::from(choices >> 4)) else {

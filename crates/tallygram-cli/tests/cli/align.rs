@@ -193,7 +193,8 @@ fn forcing_gives_the_links_of_training_or_says_what_the_table_lacks() {
     let folder = Folder::new();
     folder.write("pairs", include_str!("../../../../examples/harbour.pairs"));
     let force = |flags: &str| {
-        let (lines, notes) = folder.run(&format!("fast_align -i pairs {flags} -f table"), 0);
+        let (lines, notes) =
+            folder.run(format!("fast_align -i pairs -f table {flags}").trim_end(), 0);
         let links =
             lines.lines().map(|line| format!("{}\n", line.split("|||").nth(2).unwrap().trim()));
         (String::from_iter(links), notes)

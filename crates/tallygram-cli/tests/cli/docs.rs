@@ -209,7 +209,7 @@ fn dedup_writes_the_rest_unchanged() {
     folder.fails("docs dedup firms.csv --min-similarity 80", 2, &["at most 1"]);
 
     let piped = folder.shell(
-        r"printf 'an ox\n\n?!\n\nox an\n?!\nc\n' | $T docs dedup - -o - --report r.tsv --pairs",
+        r"printf 'an ox\n\n?!\n\nAn ox.\n?!\nc\n' | $T docs dedup - -o - --report r.tsv --pairs",
     );
     assert_eq!(ended(piped, 0).0, "an ox\n\n?!\n\nc\n");
     assert_eq!(text(&folder, "r.tsv"), "kept\tduplicate\tsimilarity\n1\t5\t1.0\n3\t6\t1.0\n");

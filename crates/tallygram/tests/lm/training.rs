@@ -123,8 +123,12 @@ fn the_plan_for_trillions_of_tokens_gives_the_same_probabilities() {
     write_counts(&Input::text(&*text), &of_order(4), Output::create(&path, []).unwrap(), &runtime)
         .unwrap();
     let counts = std::fs::read_to_string(&path).unwrap().replace('\n', "000000000\n");
-    let options =
-        TrainOptions { estimator: Smoothing::Mle.into(), from_counts: true, ..of_order(4) };
+    let options = TrainOptions {
+        estimator: Smoothing::Mle.into(),
+        from_counts: true,
+        count_unknown: true,
+        ..of_order(4)
+    };
     let large = Model::train(&Input::text(counts), &options, &runtime).unwrap();
     let small = estimated(&text, 4, Smoothing::Mle);
     assert!((large.score(&text).log10_prob - small.score(&text).log10_prob).abs() < 1e-3);
