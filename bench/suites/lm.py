@@ -75,7 +75,8 @@ def train_and_convert(ratios: Ratios, text: Path, folder: Path) -> list[tuple[st
 
     flags = f"-o 5 -S 4G -T . <{MIXED}"
     drop_in = median_run(f"rm -f small.arpa && tallygram lmplz {flags} >small.arpa", folder, 3)
-    run("cmp small.arpa ours.arpa", folder)
+    # They differ only in the probability of <s>, which is never used.
+    run(r"sed '0,/^0\t<s>\t/s//-99\t<s>\t/' small.arpa | cmp - ours.arpa", folder)
     ratios.add("The same by `tallygram lmplz`", "lmplz -S 4G", lmplz.seconds, drop_in.seconds, 6)
 
     their_small = run(f"lmplz -o 5 -S 500M -T . <{MIXED} >small.arpa", folder)

@@ -57,7 +57,8 @@ impl TallyBuilder {
     pub(super) fn add(mut self, documents: Documents, runtime: &Runtime) -> Result<Self> {
         let work = |counter: &mut Counter, batch: Batch, result: &mut (Part, Vec<u128>)| {
             for text in batch.map(Option::unwrap_or_default) {
-                let text = if self.is_for_join && is_placeholder(text) { "" } else { text };
+                let is_blank = self.is_for_join && is_placeholder(text, self.rules.terms());
+                let text = if is_blank { "" } else { text };
                 counter.count(&self.rules, text).map_err(|problem| documents.error(problem))?;
                 if self.is_for_join {
                     result.1.push(fingerprint(text));

@@ -155,7 +155,8 @@ fn read(
         |(cutter, shingler, reader, shingles): &mut Buffers, batch: Batch, part: &mut Part| {
             shingles.clear();
             for (text, row) in batch.map(Option::unwrap_or_default).zip(0..) {
-                let (text, start) = (if is_placeholder(text) { "" } else { text }, shingles.len());
+                let (text, start) =
+                    (if is_placeholder(text, rules.terms()) { "" } else { text }, shingles.len());
                 let words = shingler.read(cutter, &rules, text);
                 match words {
                     0 => {}

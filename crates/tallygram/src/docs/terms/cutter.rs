@@ -31,6 +31,10 @@ impl Rules {
         let forms = (analyzer.terms == Terms::Names).then(|| Box::new(Forms::new()));
         Ok(Self { analyzer: analyzer.clone(), stop_words, forms })
     }
+
+    pub(in crate::docs) fn terms(&self) -> &Terms {
+        &self.analyzer.terms
+    }
 }
 
 /// Buffers that are reused from text to text.

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::Terms;
 use crate::text::Span;
 
 /// Where in a name a form may stand.
@@ -152,21 +153,12 @@ fn sketch(word: &[u8]) -> (usize, u64) {
     (place as usize / 64, 1 << (place % 64))
 }
 
-/// Whether a text only says that a value is missing. `NA`, `None` and `Null` can be names.
-pub(in crate::docs) fn is_placeholder(text: &str) -> bool {
-    const SPELLINGS: [&str; 20] = [
-        "n/a",
-        "n / a",
-        "n.a",
-        "n.a.",
-        "n. a.",
-        "#n/a",
-        "n/d",
-        "k.a.",
-        "k. a.",
-        "\\n",
-        "?",
-        ".",
+/// Whether a text only says that a value is missing. `NA`, `None` and `Null` can be names. Words
+/// that say so count only with folded terms, so that the others give the cosine of any words.
+pub(in crate::docs) fn is_placeholder(text: &str, terms: &Terms) -> bool {
+    const MARKS: [&str; 12] =
+        ["n/a", "n / a", "n.a", "n.a.", "n. a.", "#n/a", "n/d", "k.a.", "k. a.", "\\n", "?", "."];
+    const WORDS: [&str; 8] = [
         "tbd",
         "unknown",
         "not available",
@@ -178,8 +170,9 @@ pub(in crate::docs) fn is_placeholder(text: &str) -> bool {
     ];
     let text = text.trim();
     let is_dash = |c| matches!(c, '-' | '_' | '\u{2010}'..='\u{2015}' | '−' | '－');
+    let is_among = |all: &[&str]| all.iter().any(|spelling| text.eq_ignore_ascii_case(spelling));
     text.len() <= 16
         && (text.chars().all(is_dash)
-            || text == "NaN"
-            || SPELLINGS.iter().any(|spelling| text.eq_ignore_ascii_case(spelling)))
+            || is_among(&MARKS)
+            || (terms.are_folded() && (text == "NaN" || is_among(&WORDS))))
 }
