@@ -10,6 +10,7 @@ use tallygram::text::{Normalize, Tokenizer, Tokens};
 use tallygram::{Error, Result, Runtime};
 
 use crate::session::Session;
+use crate::spelling::spelled;
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -170,15 +171,15 @@ pub fn parse_tokens<T: std::str::FromStr<Err = Error>>(
     text: &str,
 ) -> Result<T, Box<dyn std::error::Error + Send + Sync>> {
     text.parse().map_err(|error| match error {
-        Error::InvalidOption { reason, .. } => reason.into(),
+        Error::InvalidOption { reason, .. } => spelled(&reason).into(),
         other => other.into(),
     })
 }
 
 pub fn reason(error: Error) -> String {
     match error {
-        Error::InvalidOption { reason, .. } => reason,
-        other => other.to_string(),
+        Error::InvalidOption { reason, .. } => spelled(&reason),
+        other => spelled(&other.message()),
     }
 }
 

@@ -10,11 +10,11 @@ mod listing;
 mod lm;
 mod plot_args;
 mod progress;
-mod report;
 mod row;
 mod session;
 #[cfg(unix)]
 mod signals;
+mod spelling;
 mod stats;
 
 use std::ffi::OsString;
@@ -130,7 +130,7 @@ fn reported(error: &Error) -> u8 {
         Error::Io { source, .. } if source.kind() == ErrorKind::FileTooLarge => {
             writeln!(std::io::stderr(), "error: {error}. Raise `ulimit -f`, or use another disk")
         }
-        _ => writeln!(std::io::stderr(), "error: {error}"),
+        _ => writeln!(std::io::stderr(), "error: {}", spelling::spelled(&error.message())),
     };
     if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
 }

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use indicatif::HumanCount;
-use serde_json::Value;
 use tallygram::Result;
+use tallygram::Summary;
+use tallygram::Value;
 use tallygram::store::Output;
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::Report;
 use crate::row::push_json;
 use crate::session::Session;
 
@@ -84,9 +84,13 @@ fn push_six_places(x: f64, text: &mut String) -> std::fmt::Result {
     text.write_str(&itoa::Buffer::new().format(1_000_000 + millionths % 1_000_000)[1..])
 }
 
-impl Report {
+pub trait WithCells {
     /// A fact that is shown as it would be in a listing.
-    pub fn cell(&mut self, key: &str, cell: Cell) -> &mut Self {
+    fn cell(&mut self, key: &str, cell: Cell) -> &mut Self;
+}
+
+impl WithCells for Summary {
+    fn cell(&mut self, key: &str, cell: Cell) -> &mut Self {
         self.add(key, cell.json(), cell.shown())
     }
 }
@@ -119,13 +123,13 @@ impl<'a, 'c, R: IntoIterator<Item: IntoIterator<Item = Cell<'c>>>> Listing<'a, R
     }
 
     /// Prints the rows under a summary. In JSON they are its array `key`.
-    pub fn print_under(self, summary: &mut Report, key: &str, session: &Session) -> Result<()> {
+    pub fn print_under(self, summary: &mut Summary, key: &str, session: &Session) -> Result<()> {
         if !session.wants_json() {
             session.print(summary.line("", ""))?;
             return self.print(session);
         }
         session.clear_progress();
-        let whole = summary.json(key, Value::Array(Vec::new())).render(true);
+        let whole = crate::session::json_line(summary.fact(key, Value::List(Vec::new())));
         let (before, after) = whole.split_at(whole.rfind(']').unwrap_or(0));
         Output::stdout().write(before.as_bytes())?;
         self.print_objects(",", "")?;
@@ -133,7 +137,9 @@ impl<'a, 'c, R: IntoIterator<Item: IntoIterator<Item = Cell<'c>>>> Listing<'a, R
     }
 
     fn print_objects(self, between: &str, after_each: &str) -> Result<()> {
-        let key = |heading: &&str| format!("{}:", Value::from(heading.replace([' ', '-'], "_")));
+        let key = |heading: &&str| {
+            format!("{}:", serde_json::Value::from(heading.replace([' ', '-'], "_")))
+        };
         let (keys, mut text) = (Vec::from_iter(self.headings.iter().map(key)), Vec::new());
         for (index, row) in self.rows.into_iter().enumerate() {
             text.extend_from_slice(if index > 0 { between } else { "" }.as_bytes());

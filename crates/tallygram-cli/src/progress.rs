@@ -1,12 +1,14 @@
-//! The progress bar, and Ctrl-C.
+//! The progress bar, notes, and Ctrl-C.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tallygram::{Progress, Unit};
+use tallygram::{Message, Progress, Unit};
+
+use crate::spelling::spelled;
 
 /// How long a job gets to stop by itself and tidy up. It cannot while it waits for input.
 const GRACE: Duration = Duration::from_millis(500);
@@ -14,12 +16,14 @@ const GRACE: Duration = Duration::from_millis(500);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
+    is_quiet: bool,
+    noted: Mutex<Vec<Message>>,
     shows_bars: AtomicBool,
     bar: Mutex<Option<ProgressBar>>,
 }
 
 impl Terminal {
-    pub fn new(wants_bars: bool) -> Self {
+    pub fn new(is_quiet: bool) -> Self {
         // This fails if Ctrl-C is already handled or ignored, which is then left as it is.
         let _ = ctrlc::try_set_handler(|| {
             INTERRUPTED.store(true, Ordering::Relaxed);
@@ -27,7 +31,9 @@ impl Terminal {
             std::process::exit(crate::INTERRUPTED.into());
         });
         Self {
-            shows_bars: (wants_bars && std::io::stderr().is_terminal()).into(),
+            is_quiet,
+            noted: Mutex::default(),
+            shows_bars: (!is_quiet && std::io::stderr().is_terminal()).into(),
             bar: Mutex::default(),
         }
     }
@@ -67,6 +73,19 @@ impl Progress for Terminal {
         if let Some(bar) = &*self.bar.lock().unwrap() {
             bar.inc(amount);
         }
+    }
+
+    fn note(&self, note: Message) {
+        let mut noted = self.noted.lock().unwrap();
+        if self.is_quiet || noted.contains(&note) {
+            return;
+        }
+        let print = || drop(writeln!(std::io::stderr(), "note: {}", spelled(&note)));
+        match &*self.bar.lock().unwrap() {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+        noted.push(note);
     }
 
     fn interrupted(&self) -> bool {

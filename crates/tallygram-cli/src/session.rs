@@ -5,12 +5,13 @@ use std::num::NonZero;
 use std::sync::{Arc, OnceLock};
 
 use clap::Args;
+use tallygram::Summary;
 use tallygram::input::Skipped;
+use tallygram::internal::figures::counted;
 use tallygram::store::Output;
-use tallygram::{Result, Runtime};
+use tallygram::{Message, Progress, Result, Runtime};
 
 use crate::progress::Terminal;
-use crate::report::{Report, counted};
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -35,7 +36,7 @@ pub struct Session {
 impl Session {
     pub fn new(args: SessionArgs) -> Self {
         Self {
-            terminal: Arc::new(Terminal::new(!args.quiet)),
+            terminal: Arc::new(Terminal::new(args.quiet)),
             args,
             stdout_is_taken: OnceLock::new(),
         }
@@ -70,9 +71,9 @@ impl Session {
     }
 
     /// Prints a command's summary: on standard error if its data went to standard output.
-    pub fn print(&self, report: &Report) -> Result<()> {
+    pub fn print(&self, report: &Summary) -> Result<()> {
         self.clear_progress();
-        let text = report.render(self.args.json);
+        let text = if self.args.json { json_line(report) } else { report.to_string() };
         if self.stdout_is_taken.get().is_some() {
             self.say(text.trim_end());
             return Ok(());
@@ -89,8 +90,8 @@ impl Session {
     }
 
     /// Tells the user of something that did not stop the run.
-    pub fn note(&self, message: impl std::fmt::Display) {
-        self.say(format_args!("note: {message}"));
+    pub fn note(&self, note: impl Into<Message>) {
+        self.terminal.note(note.into());
     }
 
     pub fn note_skipped(&self, skipped: Skipped) {
@@ -101,4 +102,8 @@ impl Session {
             self.note(format!("{} had no text", counted(skipped.without_text, "record")));
         }
     }
+}
+
+pub fn json_line(summary: &Summary) -> String {
+    serde_json::to_string(summary).expect("a summary is plain data") + "\n"
 }

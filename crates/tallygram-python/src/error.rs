@@ -4,30 +4,10 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use tallygram::Error;
 
-/// The remedies in messages are the command's options. These are the keywords that do the same.
-const KEYWORDS: &[(&str, &str)] = &[
-    (" --encoding", " encoding="),
-    (" --skip-invalid", " skip_invalid=True"),
-    (" --field", " field="),
-    (" --format", " format="),
-    (" --prefix", " prefix="),
-    (" --no-quoting", " quoting=False"),
-    (" --columns", " columns="),
-    (" --count-unknown", " count_unknown=True"),
-    (" --dev", " dev="),
-    (" --id-field", " id_field="),
-    (" --min-df", " min_df="),
-    (" --max-df", " max_df="),
-    (" --per line", " per=\"line\""),
-    (" --order", " order="),
-    (" --target", " target="),
-    (" --gold-first", " gold_first=True"),
-];
+use crate::report::spelled;
 
 pub fn exception(error: Error) -> PyErr {
-    let message = KEYWORDS
-        .iter()
-        .fold(error.to_string(), |message, (option, keyword)| message.replace(option, keyword));
+    let message = spelled(&error.message());
     match error {
         Error::Io { source, .. } if source.kind() == std::io::ErrorKind::OutOfMemory => {
             crate::memory::error()

@@ -7,8 +7,8 @@
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
@@ -137,8 +137,7 @@ impl<'py> Job<'py> {
         let Self { py, mut runtime, mut display, mut feeds, tokenizer, events: (finished, events) } =
             self;
         feeds.iter_mut().for_each(|feed| feed.tokenizer = tokenizer.clone());
-        let watch = Arc::new(Watch::default());
-        runtime.progress = Some(watch.clone());
+        let watch = Watch::over(&mut runtime);
         std::thread::scope(|scope| {
             let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
                 let outcome = catch_unwind(AssertUnwindSafe(|| work(&runtime)));
@@ -151,7 +150,7 @@ impl<'py> Job<'py> {
             watch.interrupt();
             let outcome = py.detach(|| worker.join().flatten());
             attended.and(display.clear())?;
-            outcome.unwrap_or_else(|panic| resume_unwind(panic)).or_raise()
+            watch.conclude(py, outcome.unwrap_or_else(|panic| resume_unwind(panic)))
         })
     }
 
@@ -167,8 +166,8 @@ impl<'py> Job<'py> {
         if size <= BRIEF {
             self.runtime.threads = NonZero::new(1);
         }
-        let runtime = &self.runtime;
-        self.py.detach(|| work(runtime)).or_raise()
+        let (watch, runtime) = (Watch::over(&mut self.runtime), &self.runtime);
+        watch.conclude(self.py, self.py.detach(|| work(runtime)))
     }
 }
 
@@ -205,7 +204,8 @@ pub fn compute<T: Send>(
     work: impl FnOnce(&Runtime) -> tallygram::Result<T> + Send,
 ) -> PyResult<T> {
     if size <= BRIEF {
-        work(&Runtime { threads: NonZero::new(1), ..Runtime::default() }).or_raise()
+        let mut runtime = Runtime { threads: NonZero::new(1), ..Runtime::default() };
+        Watch::over(&mut runtime).conclude(py, work(&runtime))
     } else {
         Job::new(py, threads, Display::Silent).run_sized(size, work)
     }

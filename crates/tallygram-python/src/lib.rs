@@ -17,6 +17,7 @@ mod lm;
 mod memory;
 mod plot;
 mod progress;
+mod report;
 mod stats;
 mod table;
 

@@ -1,13 +1,15 @@
 //! A job's progress: noted by its threads, and shown by the thread that called it.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use pyo3::prelude::*;
-use tallygram::{Progress, Unit};
+use tallygram::{Message, Progress, Runtime, Unit};
 
 use crate::arguments::Object;
+use crate::error::OrRaise;
+use crate::report::warn;
 
 #[derive(Clone, Copy)]
 struct Stage {
@@ -23,12 +25,27 @@ struct Stage {
 pub struct Watch {
     /// The current stage, after any that have ended since they were last shown.
     stages: Mutex<Vec<Stage>>,
+    notes: Mutex<Vec<Message>>,
     interrupted: AtomicBool,
 }
 
 impl Watch {
+    /// Starts to hear of the jobs of a runtime.
+    pub fn over(runtime: &mut Runtime) -> Arc<Self> {
+        let watch = Arc::new(Self::default());
+        runtime.progress = Some(watch.clone());
+        watch
+    }
+
     pub fn interrupt(&self) {
         self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// Gives the job's notes as warnings, and then its outcome.
+    pub fn conclude<T>(&self, py: Python, outcome: tallygram::Result<T>) -> PyResult<T> {
+        let notes = std::mem::take(&mut *self.notes.lock().unwrap());
+        let warned = notes.iter().try_for_each(|note| warn(py, note));
+        outcome.or_raise().and_then(|result| warned.map(|()| result))
     }
 
     fn news(&self) -> Vec<Stage> {
@@ -47,6 +64,13 @@ impl Progress for Watch {
     fn advance(&self, amount: u64) {
         if let Some(stage) = self.stages.lock().unwrap().last_mut() {
             stage.done += amount;
+        }
+    }
+
+    fn note(&self, note: Message) {
+        let mut notes = self.notes.lock().unwrap();
+        if !notes.contains(&note) {
+            notes.push(note);
         }
     }
 

@@ -4,6 +4,8 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::{Message, message};
+
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -38,7 +40,7 @@ pub enum Error {
         /// The setting's name.
         option: &'static str,
         /// What is wrong with its value.
-        reason: String,
+        reason: Message,
     },
     /// [`Progress::interrupted`](crate::Progress::interrupted) asked to stop.
     #[error("interrupted")]
@@ -46,6 +48,18 @@ pub enum Error {
 }
 
 impl Error {
+    /// What `Display` says, with the settings that it names still to be spelled.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Data { place, problem } => message!("{place}: ").followed_by(&problem.message()),
+            Self::InvalidOption { option, reason } => {
+                message!("invalid {option}: ").followed_by(reason)
+            }
+            Self::Value(invalid) => invalid.message(),
+            Self::Io { .. } | Self::Interrupted => self.to_string().into(),
+        }
+    }
+
     /// For `map_err`: turns an I/O failure into an error that names the action and the path.
     pub fn io<'a>(action: &'static str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
         // A reader that is interrupted can say so only within an I/O error.
@@ -59,7 +73,7 @@ impl Error {
     }
 
     /// The error for a setting with a value that makes no sense.
-    pub fn option(option: &'static str, reason: impl Into<String>) -> Self {
+    pub fn option(option: &'static str, reason: impl Into<Message>) -> Self {
         Self::InvalidOption { option, reason: reason.into() }
     }
 }
@@ -86,138 +100,73 @@ impl fmt::Display for Place {
     }
 }
 
-/// What is wrong with an input. Each variant's message is its documentation.
+/// What is wrong with an input, by the area that found it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
+#[error("{}", self.message())]
 pub enum Problem {
-    #[error(
-        "not valid {0}. Name the file's encoding with --encoding (such as windows-1252), \
-         or leave such lines out with --skip-invalid"
-    )]
-    InvalidEncoding(&'static str),
-    #[error("this is not text but looks like {0}")]
-    NotText(&'static str),
-    #[error("the line is longer than the limit of {0} bytes. Put one sentence on each line")]
-    LineTooLong(usize),
-    #[error(
-        "the row is longer than the limit of {0} bytes. \
-         If a quote in it is ordinary text, pass --no-quoting"
-    )]
-    RowTooLong(usize),
-    #[error("the file is longer than the limit of {0} bytes for one document. Pass --per line")]
-    DocumentTooLong(usize),
-    #[error("the folder holds no files")]
-    EmptyFolder,
-    #[error(
-        "not a JSON object ({0}). JSON Lines has one object on each line; \
-         `jq -c '.[]'` makes that of an array, and --skip-invalid leaves out the lines that are not"
-    )]
-    InvalidJson(String),
-    #[error("no field {wanted:?} among {found:?}. Choose one with --field")]
-    NoSuchField { wanted: String, found: Vec<String> },
-    #[error(
-        "the field {0:?} does not hold text. Choose another with --field, or use --skip-invalid"
-    )]
-    FieldNotText(String),
-    #[error("the record already has a field {0:?}. Give the new fields a --prefix")]
-    FieldClash(String),
-    #[error(
-        "the row has {found} fields and the header {expected}. \
-         Put quotes around text that holds the separator, or use --skip-invalid"
-    )]
-    TooManyFields { expected: usize, found: usize },
-    #[error(
-        "a field opens with a quote but does not end with one. \
-         If quotes are ordinary text in this file, pass --no-quoting"
-    )]
-    UnclosedQuote,
-    #[error("not readable as Parquet: {0}")]
-    InvalidParquet(String),
-    #[error(
-        "its columns differ from those of {0}, so the two cannot share a file. \
-         Write to a folder, or to .jsonl"
-    )]
-    OtherColumns(String),
-    #[error("it changed during the run. Run again once nothing is writing to it")]
-    InputChanged,
-    #[error(
-        "another writer has changed it since it was opened, and saving would undo that. \
-         Open it again, and repeat the addition"
-    )]
-    Overtaken,
-    #[error(
-        "this shard was made from {}, which is gone or has another name now{}. Remove the shard. \
-         To keep it, move it to another folder",
-        input.display(),
-        if *others > 0 { format!(", as with {others} more here") } else { String::new() }
-    )]
-    OrphanedShard { input: PathBuf, others: usize },
-    #[error(
-        "this shard was made under other settings or from other inputs, and this run would not \
-         replace it. Remove it, or choose another folder"
-    )]
-    StaleShard,
-    #[error(
-        "a shard would replace this file, which no earlier run made here. \
-         Remove it, or choose another folder"
-    )]
-    NotAShard,
-    #[error(
-        "it looks like JSON Lines, but its name does not say so. \
-         Pass --format jsonl, or --format text to take its lines as they are"
-    )]
-    UnnamedJsonLines,
-    #[error("not usable as a SentencePiece model: {0}")]
-    InvalidSentencePiece(&'static str),
-    #[error("holds no sentences")]
-    NoSentences,
-    #[error("more than the limit of {0} distinct words")]
-    VocabularyTooLarge(usize),
-
-    #[error("holds no counts")]
-    NoCounts,
-    #[error(
-        "much of it is not in the letters a to z, and `letters` would drop that. \
-         Count with --tokens chars --lowercase"
-    )]
-    NotLatin,
-    #[error("{0:?} is not a count. Write a number from 0 to 1e100, such as 1250 or 0.5")]
-    NotACount(String),
-    #[error("{0:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340")]
-    AmbiguousNumber(String),
-    #[error("{0:?} is the sum of the others, not an outcome. Remove it, or rename it")]
-    TotalAmongCounts(String),
-    #[error("the row has a count but no label. Fill in its column {0:?}")]
-    MissingLabel(String),
-    #[error("no column {wanted:?} among {found:?}. Correct --columns")]
-    NoSuchColumn { wanted: String, found: Vec<String> },
-    #[error(
-        "cannot tell the labels and the counts among the columns {0:?}. \
-         Name them with --columns, or name a column of text with --field"
-    )]
-    UnclearColumns(Vec<String>),
-    #[error(
-        "this is read line by line, so save it as plain text or TSV. If it is that, pass --format text"
-    )]
-    NotLines,
-
-    #[error("not a tallygram {0}")]
-    ForeignFile(&'static str),
-    #[error("format version {found} is newer than version {supported}. Upgrade tallygram")]
-    NewerFormat { found: u32, supported: u32 },
-    #[error("the file is cut short. Copy or build it again")]
-    Truncated,
-    #[error("the file is damaged ({0}). Copy or build it again")]
-    Damaged(&'static str),
-
-    #[error(transparent)]
-    Documents(#[from] crate::docs::DocumentProblem),
-    #[error(transparent)]
-    Align(#[from] crate::align::AlignProblem),
-    #[error(transparent)]
+    Input(#[from] crate::input::InputProblem),
+    Tokens(#[from] crate::text::TokenProblem),
+    File(#[from] crate::store::FileProblem),
+    Records(#[from] crate::records::RecordProblem),
+    Counts(#[from] crate::stats::CountProblem),
     Model(#[from] crate::lm::ModelProblem),
+    Documents(#[from] crate::docs::DocumentProblem),
+    Align(#[from] crate::align::AlignProblem),
 }
+
+impl Problem {
+    /// The cause and the remedy.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Input(problem) => problem.message(),
+            Self::Tokens(problem) => problem.message(),
+            Self::File(problem) => problem.message(),
+            Self::Records(problem) => problem.message(),
+            Self::Counts(problem) => problem.message(),
+            Self::Model(problem) => problem.message(),
+            Self::Documents(problem) => problem.message(),
+            Self::Align(problem) => problem.message(),
+        }
+    }
+}
+
+/// Declares an area's error type. Each variant is followed by the arguments of its [`message!`].
+macro_rules! problems {
+    ($(#[$attribute:meta])* $name:ident {$(
+        $variant:ident $(($($unnamed:ident: $unnamed_type:ty),+))? $({$($field:ident: $type:ty),+})?
+            => $format:literal $(, $argument:expr)*;
+    )+}) => {
+        $(#[$attribute])*
+        #[derive(Debug)]
+        #[non_exhaustive]
+        #[allow(missing_docs)]
+        pub enum $name {
+            $($variant $(($($unnamed_type),+))? $({$($field: $type),+})?),+
+        }
+
+        impl $name {
+            /// The cause and the remedy.
+            pub fn message(&self) -> $crate::Message {
+                match self {$(
+                    Self::$variant $(($($unnamed),+))? $({$($field),+})? => {
+                        $crate::message!($format $(, $argument)*)
+                    }
+                )+}
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.message().fmt(f)
+            }
+        }
+
+        impl std::error::Error for $name {}
+    };
+}
+pub(crate) use problems;
 
 /// Lets a kind of problem become an error at a place.
 macro_rules! placed {

@@ -41,14 +41,18 @@ pub mod align;
 pub mod docs;
 mod error;
 pub mod input;
+#[doc(hidden)]
+pub mod internal;
 pub mod lm;
 mod names;
 pub mod plot;
 pub mod records;
+mod report;
 mod runtime;
 pub mod stats;
 pub mod store;
 pub mod text;
 
 pub use error::{Error, Place, Problem, Result};
+pub use report::{Message, Setting, SettingValue, Summary, Value};
 pub use runtime::{Progress, Runtime, Unit, parse_size};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 /// A module may use only those of earlier layers.
-const LAYERS: [&[&str]; 8] = [
-    &["names", "runtime"],
+const LAYERS: [&[&str]; 9] = [
+    &["names", "report", "runtime"],
     &["input"],
     &["text"],
     &["store"],
@@ -12,6 +12,7 @@ const LAYERS: [&[&str]; 8] = [
     &["plot"],
     &["stats"],
     &["lm", "align", "docs"],
+    &["internal"],
 ];
 
 fn layer_of(module: &str) -> Option<usize> {

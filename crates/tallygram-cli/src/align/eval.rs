@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanCount;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::align::{Accuracy, FrequencyClass};
 
 use super::pair_args::{PairArgs, PlacementArgs, read_gold, read_links, read_pairs, text_options};
 use crate::args::{TokenArgs, check_stdin_once};
 use crate::listing::{Cell, Listing};
-use crate::report::Report;
 use crate::session::Session;
 
 /// Measure links against gold links: precision, recall and alignment error rate
@@ -42,7 +42,7 @@ impl Eval {
         let (gold, links) = (read_gold(&self.gold, &runtime)?, read_links(&self.links, &runtime)?);
         let comparison = gold.compare(&links, self.placement.get())?;
         let (lines, accuracy) = (comparison.pairs(), comparison.accuracy());
-        let mut report = Report::default();
+        let mut report = Summary::default();
         report
             .add(
                 "pairs",

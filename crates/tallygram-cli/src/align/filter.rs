@@ -3,12 +3,13 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanCount;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::align::{Aligner, Columns, Filtered, Flaw, Judge, PairFiles, PairFilter, Standards};
 use tallygram::input::Format;
+use tallygram::internal::figures::percent;
 
 use super::pair_args::PairArgs;
 use crate::args::{TokenArgs, parse};
-use crate::report::{Report, percent};
 use crate::session::Session;
 
 /// Keep the pairs that are good translations
@@ -76,15 +77,15 @@ impl Filter {
     }
 }
 
-fn summary(filtered: &Filtered) -> Report {
+fn summary(filtered: &Filtered) -> Summary {
     let [all, read] = [filtered.judgements.len(), filtered.judgements.iter().flatten().count()];
-    let (kept, mut report) = (filtered.count(None), Report::default());
+    let (kept, mut report) = (filtered.count(None), Summary::default());
     report.count("pairs", all as u64);
     for (key, count) in [("kept", kept as u64), ("rejected", (read - kept) as u64)] {
         report.add(key, count, format!("{} ({})", HumanCount(count), percent(count, all as u64)));
     }
     for (flaw, count) in Flaw::ALL.map(|flaw| (flaw, filtered.count(Some(flaw)) as u64)) {
-        report.json(flaw.name(), count);
+        report.fact(flaw.name(), count);
         if count > 0 {
             report.line(format!("  {flaw}"), HumanCount(count));
         }

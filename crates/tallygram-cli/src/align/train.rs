@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tallygram::Summary;
 use tallygram::align::{Algorithm, AlignOptions, Aligner, Alignments, MStep, Pairs};
 use tallygram::store::Output;
 use tallygram::{Error, Result};
@@ -9,7 +10,6 @@ use super::decoding_args::DecodingArgs;
 use super::pair_args::{PairArgs, read_pairs};
 use super::rows;
 use crate::args::{TokenArgs, parse};
-use crate::report::Report;
 use crate::session::Session;
 
 /// Learn which words translate which, and print a line of links for each pair
@@ -79,8 +79,8 @@ impl Train {
     }
 }
 
-fn summary(pairs: &Pairs, aligner: &Aligner, aligned: &Alignments) -> Report {
-    let mut report = Report::default();
+fn summary(pairs: &Pairs, aligner: &Aligner, aligned: &Alignments) -> Summary {
+    let mut report = Summary::default();
     report
         .count("pairs", pairs.len() as u64)
         .rare_count("with_empty_side", pairs.with_empty_side() as u64);

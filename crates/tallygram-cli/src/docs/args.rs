@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::docs::{
     Analyzer, Choices, Documents, Limit, Ngrams, Per, Records, Settings, Terms, Weighting,
 };
 use tallygram::input::{Encoding, Format, Input, InputOptions};
+use tallygram::internal::figures::counted;
 
 use crate::args::{InputArgs, check_stdin_once, parse, parse_tokens};
-use crate::report::{Report, counted};
 use crate::session::Session;
 
 /// A collection, and how it is read and weighed.
@@ -138,9 +139,9 @@ fn per_shown(records: &Records) -> &'static str {
 }
 
 /// The start of a summary.
-pub fn report_on(records: &Records) -> Report {
-    let (mut report, count) = (Report::default(), records.documents());
+pub fn report_on(records: &Records) -> Summary {
+    let (mut report, count) = (Summary::default(), records.documents());
     let shown = format!("{}{}", indicatif::HumanCount(count), per_shown(records));
-    report.add("documents", count, shown).json("per", serde_json::json!(records.per()));
+    report.add("documents", count, shown).fact("per", records.per().map(|per| per.name()));
     report
 }

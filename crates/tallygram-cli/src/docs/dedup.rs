@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::docs::{Duplicates, Join, Pair, Remainder, Settings};
+use tallygram::internal::figures::counted;
 
 use super::args::{CollectionArgs, described};
 use super::rows::{Rows, Value};
 use crate::args::check_outputs_differ;
-use crate::report::counted;
 use crate::session::Session;
 
 /// Find near-duplicates, and write the input without them

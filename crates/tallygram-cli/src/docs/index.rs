@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::docs::Index;
 use tallygram::input::InputOptions;
+use tallygram::store::FileProblem;
 use tallygram::store::Output;
-use tallygram::{Error, Problem, Result};
+use tallygram::{Error, Result};
 
 use super::args::CollectionArgs;
 use super::info::report_on_index;
@@ -65,9 +66,9 @@ impl Build {
             Index::build(documents, &self.collection.settings(session)?, &runtime)?
         };
         match index.save(output) {
-            Err(Error::Data { problem: Problem::Overtaken, .. })
-                if self.collection.paths(&input).all(|path| path != "-" && path.is_file()) =>
-            {
+            Err(Error::Data {
+                problem: tallygram::Problem::File(FileProblem::Overtaken), ..
+            }) if self.collection.paths(&input).all(|path| path != "-" && path.is_file()) => {
                 return Ok(false);
             }
             saved => saved?,

@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::docs::{Index, Limit, Ngrams, Settings};
 
 use super::args::report_on;
-use crate::report::Report;
 use crate::session::Session;
 
 /// Describe an index
@@ -32,7 +31,7 @@ impl Info {
     }
 }
 
-pub fn report_on_index(index: &Index) -> Report {
+pub fn report_on_index(index: &Index) -> Summary {
     let Settings { analyzer, weighting, min_df, max_df } = index.settings();
     let Ngrams(shortest, longest) = analyzer.ngrams;
     let mut report = report_on(index.records());
@@ -40,7 +39,7 @@ pub fn report_on_index(index: &Index) -> Report {
         .count("terms", index.vocabulary().len() as u64)
         .add("weighting", weighting.to_string(), weighting)
         .add("tokens", analyzer.terms.to_string(), &analyzer.terms)
-        .add("ngrams", [shortest, longest], format!("{shortest} to {longest}"))
+        .add("ngrams", vec![shortest, longest], format!("{shortest} to {longest}"))
         .add("lowercase", analyzer.lowercase, if analyzer.lowercase { "yes" } else { "no" });
     if analyzer.keeps_accents {
         report.add("keep_accents", true, "yes");
@@ -50,12 +49,10 @@ pub fn report_on_index(index: &Index) -> Report {
     for (key, limit, none) in
         [("min_df", min_df, unlimited.min_df), ("max_df", max_df, unlimited.max_df)]
     {
-        let value = match *limit {
-            Limit::Documents(count) => json!(count),
-            Limit::Share(share) => json!(share),
-        };
-        if *limit != none {
-            report.add(key, value.clone(), value);
+        match *limit {
+            _ if *limit == none => {}
+            Limit::Documents(count) => _ = report.add(key, count, count),
+            Limit::Share(share) => _ = report.add(key, share, format!("{share:?}")),
         }
     }
     report

@@ -5,11 +5,11 @@ use clap::Args;
 use tallygram::Result;
 use tallygram::docs::{Columns, Id, Join, Settings};
 use tallygram::input::{Input, InputOptions};
+use tallygram::internal::figures::counted;
 
 use super::args::{ReadingArgs, VectorArgs, described};
 use super::rows::{Rows, Value};
 use crate::args::check_stdin_once;
-use crate::report::counted;
 use crate::session::Session;
 
 /// Join two tables on similar text, such as names

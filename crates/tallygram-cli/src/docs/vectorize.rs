@@ -76,7 +76,7 @@ impl Vectorize {
         let mut report = report_on(records);
         let rows = records.len() as u64;
         if rows == records.documents() {
-            report.json("rows", rows)
+            report.fact("rows", rows)
         } else {
             report.count("rows", rows)
         };

@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::HumanCount;
+use tallygram::Summary;
 use tallygram::input::Input;
+use tallygram::internal::figures::{counted, percent};
 use tallygram::lm::{Evaluation, Model};
 use tallygram::{Result, Runtime};
 
 use super::model_args::OpenArgs;
 use crate::args::{InputArgs, check_stdin_once};
-use crate::report::{Report, counted, percent};
 use crate::session::Session;
 
 /// Measure a model's perplexity on text
@@ -40,7 +41,7 @@ pub fn evaluate(
     text: &Input,
     runtime: &Runtime,
     session: &Session,
-) -> Result<Report> {
+) -> Result<Summary> {
     let Evaluation { sentences, score, stray_markers, skipped, .. } =
         model.evaluate(text, runtime)?;
     session.note_skipped(skipped);
@@ -50,7 +51,7 @@ pub fn evaluate(
             counted(stray_markers, "marker")
         ));
     }
-    let mut report = Report::default();
+    let mut report = Summary::default();
     report
         .count("sentences", sentences)
         .count("tokens", score.tokens)

@@ -3,13 +3,14 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use indicatif::HumanCount;
 use tallygram::Result;
+use tallygram::Summary;
+use tallygram::internal::figures::{percent, rounded};
 use tallygram::lm::{self, BUCKETS, FilterSummary, Flaw, Rule, Share};
 
 use super::model_args::OpenArgs;
 use super::record_args::RecordArgs;
 use crate::args::{parse, reason};
 use crate::plot_args::PlotArgs;
-use crate::report::{Report, percent, rounded};
 use crate::session::Session;
 
 const LIMITS: [&str; 3] = ["min_perplexity", "max_perplexity", "max_difference"];
@@ -103,12 +104,12 @@ impl Filter {
         plot.draw(|| summary.plot())
     }
 
-    fn report(&self, summary: &FilterSummary) -> Report {
-        let mut report = Report::default();
+    fn report(&self, summary: &FilterSummary) -> Summary {
+        let mut report = Summary::default();
         report.count("records", summary.records);
         let parts = match summary.buckets {
             Some(buckets) => {
-                report.json("kept", summary.kept).json("rejected", summary.rejected);
+                report.fact("kept", summary.kept).fact("rejected", summary.rejected);
                 Vec::from_iter(BUCKETS.into_iter().zip(buckets))
             }
             None => vec![("kept", summary.kept), ("rejected", summary.rejected)],
@@ -121,7 +122,7 @@ impl Filter {
         let unscored = [("records_without_text", summary.without_text), ("empty", summary.empty)];
         let flawed = summary.flawed.iter().map(|&(flaw, count)| (flaw.name(), count));
         for (key, count) in flawed.chain(unscored) {
-            report.json(key, count);
+            report.fact(key, count);
             if count > 0 {
                 report.line(
                     indent.to_owned() + &key.trim_start_matches("records_").replace('_', " "),
@@ -130,7 +131,7 @@ impl Filter {
             }
         }
         report.rare_count("in_sample", summary.in_sample);
-        report.rare_count("skipped_invalid", summary.invalid).json("cuts", summary.cuts.clone());
+        report.rare_count("skipped_invalid", summary.invalid).fact("cuts", summary.cuts.clone());
         let cuts = Vec::from_iter(summary.cuts.iter().flatten().map(|&cut| rounded(cut)));
         if !cuts.is_empty() {
             let figure = if self.against.is_some() { "difference" } else { "perplexity" };

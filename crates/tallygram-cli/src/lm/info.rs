@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::DecimalBytes;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::lm::{Model, Ngrams};
 use tallygram::store::Output;
 use tallygram::text::Vocabulary;
 
 use super::train_args::{report_estimator, report_ngrams};
 use crate::args::MemoryArgs;
-use crate::report::Report;
 use crate::row::push_json;
 use crate::session::Session;
 
@@ -43,7 +43,7 @@ impl Info {
             session.clear_progress();
             return list(ngrams.vocabulary(), session.wants_json());
         }
-        let (description, mut report) = (ngrams.description(), Report::default());
+        let (description, mut report) = (ngrams.description(), Summary::default());
         let structure = ngrams.as_model().map(Model::kenlm_structure);
         let format = structure.map_or("arpa", |kenlm| kenlm.map_or("tgm", |_| "kenlm"));
         let yes_no = |yes| if yes { "yes" } else { "no" };
@@ -55,7 +55,7 @@ impl Info {
         report_ngrams(&mut report, &description.ngrams, &[]);
         match &description.estimator {
             Some(estimator) => report_estimator(&mut report, estimator),
-            None => _ = report.add("smoothing", (), "not recorded"),
+            None => _ = report.add("smoothing", None::<u64>, "not recorded"),
         }
         let tokenizer = &description.tokenizer;
         let normalize = tokenizer.normalize.map(|rules| rules.to_string());
@@ -71,7 +71,7 @@ impl Info {
         {
             let each = bytes as f64 / description.ngrams.iter().sum::<u64>() as f64;
             report
-                .json("bytes", bytes)
+                .fact("bytes", bytes)
                 .line("size", format!("{} ({each:.1} bytes an n-gram)", DecimalBytes(bytes)));
         }
         if self.verify {

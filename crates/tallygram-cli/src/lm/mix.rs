@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::input::Input;
+use tallygram::internal::figures::rounded;
 use tallygram::lm::Mixture;
 
 use super::model_args::{OpenArgs, SaveArgs};
 use super::train_args::{listed, report_ngrams};
 use crate::args::{InputArgs, check_stdin_once};
-use crate::report::{Report, rounded};
 use crate::session::Session;
 
 /// Interpolate models into one
@@ -47,7 +48,7 @@ impl Mix {
         let models = self.models.iter().map(|path| self.open.open(path, &runtime));
         let mixture = Mixture::new(&models.collect::<Result<Vec<_>>>()?, &runtime)?;
 
-        let (mut report, mut weights) = (Report::default(), self.weights);
+        let (mut report, mut weights) = (Summary::default(), self.weights);
         let rounded = |values: &[f64]| listed(&Vec::from_iter(values.iter().copied().map(rounded)));
         if let Some(dev) = &dev {
             let tuned = mixture.tune(dev, &runtime)?;

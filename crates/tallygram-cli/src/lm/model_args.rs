@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use indicatif::DecimalBytes;
+use tallygram::Summary;
 use tallygram::input::Compression;
 use tallygram::lm::{Model, ModelFormat, Ngrams};
 use tallygram::store::Output;
 use tallygram::{Error, Result, Runtime, records};
 
 use crate::args::{MemoryArgs, TokenArgs};
-use crate::report::Report;
 use crate::session::Session;
 
 #[derive(Args)]
@@ -103,7 +103,7 @@ impl SaveArgs {
 
 impl Destination {
     /// Saves the model, and adds its size to the report.
-    pub fn save(self, ngrams: Ngrams, runtime: &Runtime, report: &mut Report) -> Result<Saved> {
+    pub fn save(self, ngrams: Ngrams, runtime: &Runtime, report: &mut Summary) -> Result<Saved> {
         let (name, path) =
             (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
         let saved = match &path {
@@ -113,7 +113,7 @@ impl Destination {
         ngrams.save(self.output, self.format, runtime)?;
         if let Some(size) = path.as_ref().and_then(|path| Some(path.metadata().ok()?.len())) {
             report
-                .json("bytes", size)
+                .fact("bytes", size)
                 .line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
         }
         Ok(saved)

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::lm::PruneTo;
 
 use super::model_args::{OpenArgs, SaveArgs};
 use super::train_args::report_ngrams;
 use crate::args::parse_size;
-use crate::report::Report;
 use crate::session::Session;
 
 /// Remove the n-grams that matter least, by relative entropy
@@ -41,7 +41,7 @@ impl Prune {
         let (pruned, threshold) = model.prune(target, &runtime)?;
 
         let (before, after, mut report) =
-            (&model.description().ngrams, &pruned.description().ngrams, Report::default());
+            (&model.description().ngrams, &pruned.description().ngrams, Summary::default());
         let removed = Vec::from_iter(
             before.iter().zip(after).map(|(before, after)| before.saturating_sub(*after)),
         );

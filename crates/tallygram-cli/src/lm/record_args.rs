@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tallygram::Result;
+use tallygram::internal::figures::counted;
 use tallygram::records::{Destination, OutputOptions, Written};
 
 use crate::args::{InputArgs, check_stdin_once};
-use crate::report::counted;
 use crate::session::Session;
 
 #[derive(Args)]

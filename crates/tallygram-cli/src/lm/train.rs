@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::DecimalBytes;
+use tallygram::Summary;
 use tallygram::lm::{Description, ModelFormat, Ngrams, Smoothing, TrainSummary};
 use tallygram::{Error, Result};
 
 use super::model_args::SaveArgs;
 use super::train_args::{self, Auto, CorpusArgs, EstimationArgs, parse_auto};
 use crate::args::{check_stdin_once, parse};
-use crate::report::Report;
 use crate::session::Session;
 
 /// Estimate a model from text
@@ -88,18 +88,18 @@ pub fn note_surprises(session: &Session, summary: &TrainSummary) {
     }
 }
 
-fn report(summary: &TrainSummary, description: &Description) -> Report {
+fn report(summary: &TrainSummary, description: &Description) -> Summary {
     let mut report = train_args::report_text(summary);
     if let Some(estimator) = &description.estimator {
         train_args::report_estimator(&mut report, estimator);
     }
     report.rare_count("tuning_tokens", summary.tuning_tokens);
     train_args::report_ngrams(&mut report, &description.ngrams, &summary.pruned);
-    report.json(
+    report.fact(
         "discounts",
         Vec::from_iter(summary.discounts.iter().map(|discounts| discounts.amounts.to_vec())),
     );
-    report.json("scratch_bytes", summary.scratch_bytes);
+    report.fact("scratch_bytes", summary.scratch_bytes);
     if summary.scratch_bytes > 0 {
         report.line("scratch space", DecimalBytes(summary.scratch_bytes));
     }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use indicatif::HumanCount;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::input::{Format, Input, InputOptions};
+use tallygram::internal::figures::percent;
 use tallygram::lm::{Estimator, Length, TrainOptions, TrainSummary};
 use tallygram::text::Tokenizer;
 
 use crate::args::{InputArgs, MemoryArgs, TokenArgs, parse};
-use crate::report::{Report, percent};
 
 #[derive(Args)]
 pub struct CorpusArgs {
@@ -122,23 +123,23 @@ pub fn paths<'a>(
         .collect()
 }
 
-pub fn report_text(summary: &TrainSummary) -> Report {
-    let mut report = Report::default();
+pub fn report_text(summary: &TrainSummary) -> Summary {
+    let mut report = Summary::default();
     report
         .count("sentences", summary.sentences)
         .count("tokens", summary.tokens)
         .rare_count("unknown_tokens", summary.unknown_tokens)
         .rare_count("dropped_markers", summary.stray_markers)
-        .json("skipped_invalid", summary.skipped.invalid)
-        .json("records_without_text", summary.skipped.without_text);
+        .fact("skipped_invalid", summary.skipped.invalid)
+        .fact("records_without_text", summary.skipped.without_text);
     report
 }
 
 /// `pruned` may be empty.
-pub fn report_ngrams(report: &mut Report, ngrams: &[u64], pruned: &[u64]) {
-    report.json("order", ngrams.len()).json("ngrams", ngrams);
+pub fn report_ngrams(report: &mut Summary, ngrams: &[u64], pruned: &[u64]) {
+    report.fact("order", ngrams.len()).fact("ngrams", ngrams);
     if !pruned.is_empty() {
-        report.json("pruned", pruned);
+        report.fact("pruned", pruned);
     }
     for (index, &kept) in ngrams.iter().enumerate() {
         let removed = pruned.get(index).filter(|&&pruned| pruned > 0).map(|&pruned| {
@@ -155,7 +156,7 @@ pub fn report_ngrams(report: &mut Report, ngrams: &[u64], pruned: &[u64]) {
     }
 }
 
-pub fn report_estimator(report: &mut Report, estimator: &Estimator) {
+pub fn report_estimator(report: &mut Summary, estimator: &Estimator) {
     report.add("smoothing", estimator.smoothing.name(), estimator.smoothing);
     if let Some(alpha) = estimator.alpha {
         report.add("alpha", alpha, alpha);

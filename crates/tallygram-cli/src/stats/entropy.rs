@@ -1,6 +1,7 @@
 use std::ffi::OsString;
 
 use clap::Args;
+use tallygram::Summary;
 use tallygram::stats::{Categorical, Counts, Estimator, name_outcomes};
 use tallygram::{Error, Result};
 
@@ -8,7 +9,7 @@ use super::data::CountArgs;
 use super::prior::{PriorArgs, check_used};
 use crate::args::parse;
 use crate::listing::Cell;
-use crate::report::Report;
+use crate::listing::WithCells;
 use crate::session::Session;
 
 /// Measure entropy in bits, and cross-entropy and KL divergence against a model
@@ -40,7 +41,7 @@ impl Entropy {
         let model = model.map(|model| counts.with_values(model)).transpose()?;
         let data = if model.is_some() { counts.distribution()? } else { self.smoothed(&counts)? };
         let entropy = data.entropy_bits();
-        let mut report = Report::default();
+        let mut report = Summary::default();
         report
             .count("outcomes", data.outcomes() as u64)
             .cell("entropy_bits", Cell::Number(entropy))

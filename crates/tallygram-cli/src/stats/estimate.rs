@@ -77,7 +77,7 @@ impl Estimate {
 
 /// One result among several that does not exist is no reason to withhold the others.
 pub fn or_note<T>(result: Result<T>, session: &Session) -> Option<T> {
-    result.inspect_err(|error| session.note(error)).ok()
+    result.inspect_err(|error| session.note(error.message())).ok()
 }
 
 pub fn cell_of(values: &Option<Vec<f64>>, outcome: usize) -> Cell<'static> {

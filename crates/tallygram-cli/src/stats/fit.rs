@@ -1,14 +1,15 @@
 use std::ffi::OsString;
 
 use clap::Args;
+use tallygram::Summary;
 use tallygram::stats::{Symmetry, TextTable, figures};
 use tallygram::text::Tokens;
 use tallygram::{Error, Result};
 
 use super::data::{SourceArgs, TopArgs, paths};
+use crate::listing::WithCells;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
-use crate::report::Report;
 use crate::session::Session;
 
 /// Find the prior that best explains many rows of counts, or of probabilities
@@ -47,7 +48,7 @@ impl Fit {
             )),
         })?;
 
-        let mut summary = Report::default();
+        let mut summary = Summary::default();
         summary
             .cell(
                 "fitted_to",

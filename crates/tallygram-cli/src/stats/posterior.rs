@@ -1,15 +1,16 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use clap::Args;
+use tallygram::Summary;
 use tallygram::stats::{Categorical, Multinomial, Polya, figures, name_outcomes};
 use tallygram::{Error, Result};
 
 use super::data::{CountArgs, TopArgs, paths};
 use super::estimate::{cell_of, or_note};
 use super::prior::{PriorArgs, blame, one_each};
+use crate::listing::WithCells;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
-use crate::report::Report;
 use crate::session::Session;
 
 /// Show what is believed after the counts: the posterior, its credible intervals and the evidence
@@ -45,7 +46,7 @@ impl Posterior {
         let prior = self.prior.over(labels)?;
         let posterior = prior.posterior(values)?;
 
-        let mut summary = Report::default();
+        let mut summary = Summary::default();
         summary.cell("total", Cell::Count(counts.total()));
         add_with_log(&mut summary, "evidence", Polya::from(prior.clone()).log_prob(values)?);
         if let Ok(best) = Categorical::from_counts(values) {
@@ -105,6 +106,6 @@ impl Posterior {
 }
 
 /// The logarithm is still there when the value is too small for a number.
-fn add_with_log(summary: &mut Report, key: &str, log: f64) {
+fn add_with_log(summary: &mut Summary, key: &str, log: f64) {
     summary.cell(key, Cell::Number(log.exp())).cell(&format!("log_{key}"), Cell::Number(log));
 }

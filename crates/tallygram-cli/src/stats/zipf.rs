@@ -2,12 +2,13 @@ use std::num::NonZero;
 
 use clap::Args;
 use tallygram::Result;
+use tallygram::Summary;
 use tallygram::stats::{self, figures};
 
 use super::data::{CountArgs, paths};
+use crate::listing::WithCells;
 use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
-use crate::report::Report;
 use crate::session::Session;
 
 /// Rank outcomes by frequency, and fit Zipf's law
@@ -32,7 +33,7 @@ impl Zipf {
         let (values, shares) = (counts.values(), counts.distribution()?);
         plot.draw(|| figures::zipf(&counts))?;
 
-        let mut summary = Report::default();
+        let mut summary = Summary::default();
         summary
             .cell("tokens", Cell::Count(counts.total()))
             .count("types", values.iter().filter(|&&count| count > 0.0).count() as u64)

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::layout::{Columns, Layout, bars};
 use super::pairs::{Origin, PairsBuilder};
 use super::{AlignProblem, Links, Pairs};
+use crate::input::InputProblem;
 use crate::input::{Format, Input, InputOptions, LineReader};
 use crate::text::Tokenizer;
 use crate::{Error, Problem, Result, Runtime};
@@ -137,10 +138,12 @@ impl PairFiles {
         let (Self::Joined(_, columns), Error::Data { place, problem }) = (self, &error) else {
             return error;
         };
-        let Problem::NoSuchField { wanted, found } = problem else { return error };
-        let problem = match columns {
+        let Problem::Input(InputProblem::NoSuchField { wanted, found }) = problem else {
+            return error;
+        };
+        let problem: Problem = match columns {
             Columns::Named(_) => {
-                Problem::NoSuchColumn { wanted: wanted.clone(), found: found.clone() }
+                InputProblem::NoSuchColumn { wanted: wanted.clone(), found: found.clone() }.into()
             }
             _ => AlignProblem::UnnamedSides(found.clone()).into(),
         };

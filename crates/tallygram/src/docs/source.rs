@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::{RecordCounts, Records, StringsBuilder, VOID};
 use crate::docs::DocumentProblem;
+use crate::input::InputProblem;
 use crate::input::{BLOCK_BYTES, Block, Format, Input, Keeps, MAX_LINE_BYTES, Reader, Skipped};
 use crate::names::named;
 use crate::{Error, Problem, Result, Runtime, Unit};
@@ -175,7 +176,7 @@ impl<'a> Documents<'a> {
             return Err(Error::option("ids", reason));
         }
         if texts.iter().any(|text| text.len() > MAX_LINE_BYTES) {
-            return Err(self.error(Problem::LineTooLong(MAX_LINE_BYTES)));
+            return Err(self.error(InputProblem::LineTooLong(MAX_LINE_BYTES)));
         }
         runtime.start(STAGE, Some(texts.len() as u64), Unit::Items("documents"));
         let size = |text: &&str| text.len() + 16;

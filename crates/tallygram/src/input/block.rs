@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 
+use super::InputProblem;
 use super::Request;
 use super::labels::Labels;
 use super::{Cells, Compression, Encoding, Format, TableHead, json};
@@ -252,7 +253,7 @@ impl Decoded {
 }
 
 /// Refuses a file that starts with these bytes, if they show what else than text it is.
-pub(super) fn check_is_text(start: &[u8]) -> Result<(), Problem> {
+pub(super) fn check_is_text(start: &[u8]) -> Result<(), InputProblem> {
     let zeros_from = |first| {
         start.len() >= 12 && start.iter().skip(first).step_by(2).take(6).all(|&byte| byte == 0)
     };
@@ -267,7 +268,7 @@ pub(super) fn check_is_text(start: &[u8]) -> Result<(), Problem> {
         (_, Compression::Bzip2) if !start[4..].starts_with(b"1AY&SY") => return Ok(()),
         _ => "compressed data. Give it the right extension, or a --format such as text.gz",
     };
-    Err(Problem::NotText(kind))
+    Err(InputProblem::NotText(kind))
 }
 
 /// The lines of a block, without their newlines.

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Compression;
+use super::InputProblem;
 use crate::names::named;
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 /// How a file is laid out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,7 +85,8 @@ impl<'de> Deserialize<'de> for Encoding {
 
 impl Encoding {
     /// Text that was transcoded from this encoding, unless it had bytes that are not valid in it.
-    pub(super) fn validate(self, transcoded: &[u8]) -> Result<&str, Problem> {
-        simdutf8::basic::from_utf8(transcoded).map_err(|_| Problem::InvalidEncoding(self.0.name()))
+    pub(super) fn validate(self, transcoded: &[u8]) -> Result<&str, InputProblem> {
+        simdutf8::basic::from_utf8(transcoded)
+            .map_err(|_| InputProblem::InvalidEncoding(self.0.name()))
     }
 }

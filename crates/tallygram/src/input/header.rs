@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use csv::ByteRecord;
 
+use super::InputProblem;
 use super::table::{builder, without_line_ends};
 use super::{Format, Request, Stream, count_lines};
-use crate::{Problem, Result};
+use crate::Result;
 
 /// How far into a file its header is looked for. Spreadsheets may put a title above it.
 pub(super) const HEADER_BYTES: u64 = 256 << 10;
@@ -57,7 +58,7 @@ impl TableHead {
                     Vec::from_iter(row.iter().map(|name| String::from_utf8_lossy(name).into()));
                 let text_column = match request.column_among(&names) {
                     Ok(column) if rows == 1 || is_title(&above, rows - above_row, &names) => column,
-                    Err(clash @ Problem::FieldClash(_)) if rows == 1 => {
+                    Err(clash @ InputProblem::FieldClash(_)) if rows == 1 => {
                         return Err(clash.in_file(path));
                     }
                     _ if is_fenced && rows == 1 => continue,

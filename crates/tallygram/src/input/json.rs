@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use super::InputProblem;
 use super::json_object::{names_in, parse, write_strictly};
 use super::{Block, Request, lines_of};
-use crate::{Problem, Result};
+use crate::Result;
 
 pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
     for (number, line) in records_of(&block.raw, block.first_line) {
         let mut strict = String::new();
         let parsed = block.encoding.validate(line).and_then(|line| match parse(line, request) {
-            Err(Problem::InvalidJson(_)) if write_strictly(line, &mut strict) => {
+            Err(InputProblem::InvalidJson(_)) if write_strictly(line, &mut strict) => {
                 let kept = if request.is_copying { line } else { &strict };
                 Ok((kept, parse(&strict, request)?))
             }

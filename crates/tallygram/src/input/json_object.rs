@@ -7,26 +7,26 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error as _, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::InputProblem;
 use super::Request;
-use crate::Problem;
 
 pub(super) struct Found<'a> {
     pub(super) text: Option<Cow<'a, str>>,
     /// As JSON, or empty.
     pub(super) id: Cow<'a, str>,
-    pub(super) clash: Result<(), Problem>,
+    pub(super) clash: Result<(), InputProblem>,
 }
 
-pub(super) fn parse<'a>(line: &'a str, request: &Request) -> Result<Found<'a>, Problem> {
+pub(super) fn parse<'a>(line: &'a str, request: &Request) -> Result<Found<'a>, InputProblem> {
     let mut parser = serde_json::Deserializer::from_str(line);
     let found =
         parser.deserialize_map(FindText { field: &request.options.field, request: Some(request) });
     found.and_then(|found| parser.end().map(|()| found)).map_err(|error| {
         if error.is_data() && line.starts_with('{') {
-            return Problem::FieldNotText(request.options.field.clone());
+            return InputProblem::FieldNotText(request.options.field.clone());
         }
         let reason = error.to_string().replace("line 1 column", "column");
-        Problem::InvalidJson(
+        InputProblem::InvalidJson(
             reason.replace("unexpected end of hex escape", "half a surrogate pair"),
         )
     })

@@ -1,5 +1,6 @@
 //! Reads text files a line at a time, for callers that give the lines a meaning of their own.
 
+use super::InputProblem;
 use super::reader::SHORT_BLOCK_BYTES;
 use super::{Block, Format, Input, Reader};
 use crate::{Error, Problem, Result, Runtime};
@@ -28,7 +29,7 @@ impl<'a> LineReader<'a> {
     /// TSV is read as plain lines. Other formats of records are refused.
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime) -> Result<Self> {
         if !input.is_lines() {
-            return Err(input.error(Problem::NotLines));
+            return Err(input.error(InputProblem::NotLines));
         }
         let mut lines = Self::of_records(input, runtime);
         lines.reader.takes_lines = true;

@@ -2,8 +2,9 @@
 
 use std::io::{ErrorKind, Read};
 
+use super::InputProblem;
 use super::{Encoding, Stream};
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 /// The longest line, or row of a table, that is read.
 pub const MAX_LINE_BYTES: usize = 1 << 30;
@@ -54,7 +55,7 @@ impl Lines {
             // Nothing past the longest line and its newline is read, or made room for.
             let room = (filled + self.block_bytes).min(MAX_LINE_BYTES + 1);
             if room == filled {
-                let problem = Problem::LineTooLong(MAX_LINE_BYTES);
+                let problem = InputProblem::LineTooLong(MAX_LINE_BYTES);
                 return Err(problem.at(&self.stream.name, self.next_line));
             }
             if room > block.capacity() {

@@ -33,6 +33,7 @@ mod lines;
 mod parquet;
 mod parts;
 mod pipe;
+mod problem;
 mod reader;
 mod request;
 mod sheet;
@@ -55,6 +56,7 @@ pub(crate) use header::TableHead;
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
+pub use problem::InputProblem;
 pub(crate) use reader::Reader;
 pub(crate) use request::{Keeps, Request};
 pub(crate) use sheet::{Sheet, SheetRow};
@@ -161,7 +163,7 @@ impl Input {
                 return Ok(());
             }
         }
-        Err(self.error(Problem::NoSentences))
+        Err(self.error(InputProblem::NoSentences))
     }
 
     /// Every file that will be read, with `-` for standard input.
@@ -206,5 +208,5 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
             files.push(entry.into_path());
         }
     }
-    if files.is_empty() { Err(Problem::EmptyFolder.in_file(folder)) } else { Ok(files) }
+    if files.is_empty() { Err(InputProblem::EmptyFolder.in_file(folder)) } else { Ok(files) }
 }

@@ -12,9 +12,10 @@ use parquet::file::reader::{FileReader, Length, SerializedFileReader};
 use parquet::record::reader::RowIter;
 use parquet::schema::types::Type;
 
+use super::InputProblem;
 use super::Request;
 use super::{BLOCK_BYTES, Block, Cells, Shape};
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// Texts are read so many at a time, until they fill a block.
 const STEP_ROWS: usize = 32;
@@ -57,7 +58,12 @@ impl ParquetRows {
         Self::new(file, again, unreported, request).map_err(|problem| problem.in_file(name))
     }
 
-    fn new(file: File, again: File, unreported: u64, request: &Request) -> Result<Self, Problem> {
+    fn new(
+        file: File,
+        again: File,
+        unreported: u64,
+        request: &Request,
+    ) -> Result<Self, InputProblem> {
         let file = guarded(|| SerializedFileReader::new(file))?;
         let metadata = Arc::new(file.metadata().clone());
         let schema = metadata.file_metadata().schema_descr();
@@ -68,8 +74,8 @@ impl ParquetRows {
             Ok(column) => (0..schema.num_columns())
                 .find(|&leaf| schema.get_column_root_idx(leaf) == column)
                 .filter(|leaf| columns[column].is_primitive() && is_single(leaf))
-                .ok_or_else(|| Problem::FieldNotText(request.options.field.clone()))?,
-            Err(Problem::NoSuchField { .. }) => {
+                .ok_or_else(|| InputProblem::FieldNotText(request.options.field.clone()))?,
+            Err(InputProblem::NoSuchField { .. }) => {
                 let leaves = Vec::from_iter((0..schema.num_columns()).filter(is_single));
                 let paths = leaves.iter().map(|&leaf| schema.column(leaf).path().string());
                 leaves[request.column_among(&Vec::from_iter(paths))?]
@@ -122,8 +128,8 @@ impl ParquetRows {
                 guarded(|| self.next_object(request)).map_err(|p| p.at(&block.path, number))?;
             let text = texts.has_value(row).then(|| match values.next() {
                 Some(bytes) => simdutf8::basic::from_utf8(bytes.data())
-                    .or(Err(Problem::InvalidEncoding("UTF-8"))),
-                None => Err(Problem::FieldNotText(request.options.field.clone())),
+                    .or(Err(InputProblem::InvalidEncoding("UTF-8"))),
+                None => Err(InputProblem::FieldNotText(request.options.field.clone())),
             });
             match text.transpose() {
                 Ok(text) => block.decoded.push(text, &fields),
@@ -194,15 +200,17 @@ impl ParquetRows {
 }
 
 /// The Parquet library panics on some damaged files and on types that it does not know.
-fn guarded<T>(call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Problem> {
+fn guarded<T>(call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, InputProblem> {
     match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(result) => result.map_err(|error| Problem::InvalidParquet(error.to_string())),
+        Ok(result) => result.map_err(|error| InputProblem::InvalidParquet(error.to_string())),
         // That is how the Python package ends a job, and says nothing of the file.
         Err(panic)
             if panic.downcast_ref::<&str>().is_some_and(|p| p.starts_with("out of memory")) =>
         {
             std::panic::resume_unwind(panic)
         }
-        Err(_) => Err(Problem::InvalidParquet("damaged, or of an unsupported type".to_owned())),
+        Err(_) => {
+            Err(InputProblem::InvalidParquet("damaged, or of an unsupported type".to_owned()))
+        }
     }
 }

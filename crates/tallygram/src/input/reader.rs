@@ -3,6 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use super::InputProblem;
 use super::json::{self, FieldSearch};
 use super::parquet::ParquetRows;
 use super::small_files::SmallFiles;
@@ -12,7 +13,7 @@ use super::{
     Block, Compression, Format, Input, Keeps, Lines, MAX_LINE_BYTES, Request, Shape, Skipped,
     Source, count_lines,
 };
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Unit};
 
 pub(super) const SHORT_BLOCK_BYTES: usize = 32 << 10;
 
@@ -162,7 +163,7 @@ impl<'a> Reader<'a> {
                             && first_line.is_some()
                             && json::starts_with_record(&block.raw, &self.request)
                         {
-                            return Err(Problem::UnnamedJsonLines.in_file(path));
+                            return Err(InputProblem::UnnamedJsonLines.in_file(path));
                         }
                         if *format == Format::JsonLines {
                             block.decoded.shape = Shape::JsonLines;
@@ -274,7 +275,7 @@ fn read_whole(lines: &mut Lines, block: &mut Block) -> Result<()> {
     while lines.read(&mut more)?.is_some() {
         block.raw.extend_from_slice(&more);
         if block.raw.len() > MAX_LINE_BYTES {
-            return Err(Problem::DocumentTooLong(MAX_LINE_BYTES).in_file(&block.path));
+            return Err(InputProblem::DocumentTooLong(MAX_LINE_BYTES).in_file(&block.path));
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! What a job wants of each record.
 
 use super::InputOptions;
-use crate::Problem;
+use super::InputProblem;
 
 /// What is wanted from the input. Decoding a block needs it too.
 #[derive(Clone, Copy)]
@@ -36,14 +36,14 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub(super) fn check_clash(&self, field: &[u8]) -> Result<(), Problem> {
+    pub(super) fn check_clash(&self, field: &[u8]) -> Result<(), InputProblem> {
         let mut added = self.added_fields.unwrap_or_default().iter();
         let clash = added.find(|added| added.as_bytes() == field);
-        clash.map_or(Ok(()), |name| Err(Problem::FieldClash(name.clone())))
+        clash.map_or(Ok(()), |name| Err(InputProblem::FieldClash(name.clone())))
     }
 
     /// The column that holds the text.
-    pub(super) fn column_among(&self, names: &[String]) -> Result<usize, Problem> {
+    pub(super) fn column_among(&self, names: &[String]) -> Result<usize, InputProblem> {
         names.iter().try_for_each(|name| self.check_clash(name.as_bytes()))?;
         column_named(&self.options.field, names).ok_or_else(|| self.not_among(names))
     }
@@ -52,9 +52,9 @@ impl<'a> Request<'a> {
         column_named(self.id_field?, names)
     }
 
-    pub(super) fn not_among(&self, names: &[String]) -> Problem {
+    pub(super) fn not_among(&self, names: &[String]) -> InputProblem {
         let found = names.iter().take(40).map(|name| name.chars().take(60).collect()).collect();
-        Problem::NoSuchField { wanted: self.options.field.clone(), found }
+        InputProblem::NoSuchField { wanted: self.options.field.clone(), found }
     }
 }
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use csv::{ByteRecord, StringRecord};
 
+use super::InputProblem;
 use super::block::check_is_text;
 use super::header::{FENCE, HEADER_BYTES};
 use super::table::{builder, quotes_are_closed};
 use super::{Format, Input, InputOptions, Request, Skipped, Source, Stream, count_lines};
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// How many rows decide the separator.
 const SAMPLE_ROWS: usize = 50;
@@ -119,7 +120,7 @@ impl Sheet {
             let line = start.line() + count_lines(&raw[..gap]);
             start = reader.position().clone();
             if quoting && !quotes_are_closed(&raw[gap..], &record) {
-                return Err(Problem::UnclosedQuote.at(&self.path, line));
+                return Err(InputProblem::UnclosedQuote.at(&self.path, line));
             }
             let (first, mut width) = (self.cells.len(), 0);
             let pushed = record.iter().try_for_each(|cell| {
@@ -127,7 +128,7 @@ impl Sheet {
                 let trimmed = cell.trim();
                 self.cells.push_field(if trimmed.is_empty() { cell } else { trimmed });
                 width = if trimmed.is_empty() { width } else { self.cells.len() - first };
-                Ok::<_, Problem>(())
+                Ok::<_, InputProblem>(())
             });
             match pushed {
                 Ok(()) if width == 0 => {}
@@ -146,7 +147,7 @@ impl Sheet {
 
     /// The number in a cell, with a point or a comma before its fraction. Where either could
     /// separate thousands instead, that is an error.
-    pub(crate) fn number(&self, cell: &str) -> Result<Option<f64>, Problem> {
+    pub(crate) fn number(&self, cell: &str) -> Result<Option<f64>, InputProblem> {
         let may_group = |mark| {
             cell.split_once(mark).is_some_and(|(whole, rest): (&str, &str)| {
                 (1..=3).contains(&whole.len())
@@ -157,7 +158,7 @@ impl Sheet {
         };
         // Semicolons are the sign of a country whose thousands are marked by a point.
         if may_group(',') || (self.separator == b';' && may_group('.')) {
-            return Err(Problem::AmbiguousNumber(cell.to_owned()));
+            return Err(InputProblem::AmbiguousNumber(cell.to_owned()));
         }
         Ok(cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse()).ok())
     }

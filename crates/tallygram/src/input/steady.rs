@@ -5,7 +5,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::{Error, Problem, Result};
+use super::InputProblem;
+use crate::{Error, Result};
 
 /// What tells a file from another of its name, and from itself after a change.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +50,7 @@ impl Version {
         };
         match Self::of(&file.map_err(Error::io("read", path))?).is_some_and(is_same) {
             true => Ok(()),
-            false => Err(Problem::InputChanged.in_file(path)),
+            false => Err(InputProblem::InputChanged.in_file(path)),
         }
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use csv::ByteRecord;
 
+use super::InputProblem;
 use super::block::{HUGE_BYTES, check_is_text};
 use super::header::{FENCE, HEADER_BYTES};
 use super::{Block, Encoding, Format, MAX_LINE_BYTES, Request, Shape, Stream, TableHead};
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -55,7 +56,9 @@ impl TableRows {
                 }
                 // The parser itself refuses nothing.
                 Err(_) => {
-                    return Err(Problem::RowTooLong(MAX_LINE_BYTES).at(&block.path, start.line()));
+                    return Err(
+                        InputProblem::RowTooLong(MAX_LINE_BYTES).at(&block.path, start.line())
+                    );
                 }
             }
             let raw = self.reader.get_ref().between(start.byte(), self.reader.position().byte());
@@ -64,7 +67,7 @@ impl TableRows {
             let line = || start.line() + super::count_lines(&raw[..gap]);
             let is_title = self.rows_to_pass > 1;
             if request.options.quoting && !is_title && !quotes_are_closed(&raw[gap..], &self.row) {
-                return Err(Problem::UnclosedQuote.at(&block.path, line()));
+                return Err(InputProblem::UnclosedQuote.at(&block.path, line()));
             }
             if self.rows_to_pass > 0 {
                 self.rows_to_pass -= 1;
@@ -100,11 +103,11 @@ impl TableRows {
     }
 
     /// The current row as it was written, if it is text and fits under the header.
-    fn checked<'a>(&self, raw: &'a [u8]) -> Result<&'a str, Problem> {
+    fn checked<'a>(&self, raw: &'a [u8]) -> Result<&'a str, InputProblem> {
         let expected = self.head.names.len();
         if self.row.len() > expected && self.row.iter().skip(expected).any(|cell| !cell.is_empty())
         {
-            return Err(Problem::TooManyFields { expected, found: self.row.len() });
+            return Err(InputProblem::TooManyFields { expected, found: self.row.len() });
         }
         self.encoding.validate(raw)
     }

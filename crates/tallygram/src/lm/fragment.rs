@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::score::Batch;
 use super::{END_ID, MAX_ORDER, Model, START_ID, State, UNKNOWN_ID, WordScore};
-use crate::Problem;
+use crate::input::InputProblem;
 use crate::input::{BLOCK_BYTES, MAX_LINE_BYTES};
 use crate::text::{Separators, Split};
 
@@ -145,7 +145,7 @@ impl Model {
         read: impl FnOnce(WordScores) -> T,
     ) -> crate::Result<T> {
         if sentence.len() > MAX_LINE_BYTES {
-            return Err(Problem::LineTooLong(MAX_LINE_BYTES).in_file("the text".as_ref()));
+            return Err(InputProblem::LineTooLong(MAX_LINE_BYTES).in_file("the text".as_ref()));
         }
         Ok(Buffers::lend(sentence.len(), |buffers| {
             buffers.split.run(sentence, Separators::Text);

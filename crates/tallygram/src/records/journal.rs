@@ -9,9 +9,10 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
+use super::RecordProblem;
 use super::origin::{Origin, Plan};
 use crate::input::Skipped;
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 /// It is hidden, so that the folder can be an input in turn.
 const NAME: &str = ".tallygram-shards";
@@ -145,10 +146,10 @@ impl Journal {
         let mut orphans = left.iter().filter(|entry| plan.covers(&entry.origin));
         if let Some(first) = orphans.next() {
             let (input, others) = (first.origin.path().to_owned(), orphans.count());
-            return Err(Problem::OrphanedShard { input, others }.in_file(&path(first)));
+            return Err(RecordProblem::OrphanedShard { input, others }.in_file(&path(first)));
         }
         let stale = left.iter().find(|entry| entry.settings != settings);
-        stale.map_or(Ok(()), |entry| Err(Problem::StaleShard.in_file(&path(entry))))
+        stale.map_or(Ok(()), |entry| Err(RecordProblem::StaleShard.in_file(&path(entry))))
     }
 
     pub(super) fn add(&self, entry: &Entry) -> Result<()> {
@@ -166,5 +167,5 @@ impl Journal {
 /// The user named the folder and not these files, so none of theirs may be replaced.
 fn check_absent<'a>(folder: &Path, shards: impl IntoIterator<Item = &'a String>) -> Result<()> {
     let found = shards.into_iter().map(|shard| folder.join(shard)).find(|path| path.exists());
-    found.map_or(Ok(()), |path| Err(Problem::NotAShard.in_file(&path)))
+    found.map_or(Ok(()), |path| Err(RecordProblem::NotAShard.in_file(&path)))
 }

@@ -27,6 +27,7 @@ mod journal;
 mod layout;
 mod origin;
 mod parquet;
+mod problem;
 mod remote;
 mod rows;
 mod run;
@@ -37,6 +38,7 @@ pub use field::{Field, Kind, Value};
 pub(crate) use journal::{fingerprint, stamp};
 #[doc(hidden)]
 pub use layout::names_workbook;
+pub use problem::RecordProblem;
 pub use remote::{Workers, run_shard_task};
 pub(crate) use rows::Rows;
 pub use run::Written;

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use super::RecordProblem;
 use super::layout::Layout;
 use super::parquet::ParquetWriter;
 use super::rows::{Chunk, push_row};
 use super::{Field, Value};
 use crate::input::{Compression, Shape};
 use crate::store::Output;
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 pub(super) struct Writer {
     pub(super) output: Output,
@@ -48,7 +49,7 @@ impl Writer {
             (shape, Some((first, _))) if has_same_columns(shape, first) => return Ok(()),
             (_, Some((_, first))) => {
                 return Err(
-                    Problem::OtherColumns(first.display().to_string()).in_file(&chunk.origin)
+                    RecordProblem::OtherColumns(first.display().to_string()).in_file(&chunk.origin)
                 );
             }
             (Shape::Table(head), None) => {

@@ -12,6 +12,8 @@ use std::sync::Arc;
 pub(crate) use memo::Memo;
 pub use size::parse_size;
 
+use crate::Message;
+
 const MOST_THREADS: usize = 1024;
 
 /// The resources for long jobs. They change how long a job takes, never its result.
@@ -37,6 +39,10 @@ pub trait Progress: Send + Sync {
 
     /// The current stage has done `amount` more.
     fn advance(&self, amount: u64);
+
+    /// Something that did not stop the job, but that its user should know. A job that reads its
+    /// input twice may say the same twice.
+    fn note(&self, _note: Message) {}
 
     /// Asked often. Once true, the job ends with [`Error::Interrupted`](crate::Error).
     fn interrupted(&self) -> bool {
@@ -91,6 +97,13 @@ impl Runtime {
     pub(crate) fn start(&self, stage: &'static str, total: Option<u64>, unit: Unit) {
         if let Some(progress) = &self.progress {
             progress.start(stage, total, unit);
+        }
+    }
+
+    /// Tells the user of something that does not stop the job.
+    pub fn note(&self, note: impl Into<Message>) {
+        if let Some(progress) = &self.progress {
+            progress.note(note.into());
         }
     }
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::Labels;
 use super::math::Sum;
-use crate::Error;
+use crate::error::problems;
+use crate::{Error, Setting};
 
 /// The largest count or α. Products of two such values stay finite.
 pub const MAX_VALUE: f64 = 1e100;
@@ -14,70 +15,58 @@ pub const MIN_ALPHA: f64 = 1e-100;
 /// divided by their sum.
 pub const SUM_TOLERANCE: f64 = 1e-6;
 
-/// Why counts, probabilities or a prior cannot be used. Each variant's message is its documentation.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Invalid {
-    #[error("the count of {outcome} is {value:?}. Counts are numbers from 0 to 1e100")]
-    Count { outcome: Outcome, value: f64 },
-    #[error("the α of {outcome} is {value:?}. α is a positive number, from 1e-100 to 1e100")]
-    Alpha { outcome: Outcome, value: f64 },
-    #[error("the probability of {outcome} is {value:?}. Probabilities are numbers from 0 to 1")]
-    Probability { outcome: Outcome, value: f64 },
-    #[error("the probabilities sum to {0:?}, not 1. Correct them, or divide each by their sum")]
-    Sum(f64),
-    #[error("expected {expected} {what}, found {found}")]
-    Length { what: &'static str, expected: usize, found: usize },
-    #[error("{values} values do not make whole rows of {outcomes} outcomes")]
-    Ragged { values: usize, outcomes: usize },
-    #[error("there are no outcomes. Give at least one")]
-    NoOutcomes,
-    #[error("there is no {outcome} among the {outcomes} outcomes")]
-    NoSuchOutcome { outcome: Outcome, outcomes: usize },
-    #[error("a lone outcome always has probability 1. Give at least two")]
-    LoneOutcome,
-    #[error("{0} is repeated or out of order. Sort a sparse row, and add up its duplicates")]
-    Unsorted(Outcome),
-    #[error("a sparse row starts at {0}. Starts must rise from 0 to the number of counts")]
-    RowStart(usize),
-    #[error("row {row} (from 0): {problem}")]
-    InRow { row: usize, problem: Box<Invalid> },
-    #[error("row {row:?}: {problem}")]
-    InNamedRow { row: String, problem: Box<Invalid> },
-    #[error("{0:?} is not a level. Give one between 0 and 1, such as 0.95")]
-    Level(f64),
-
-    #[error("every count is 0, which leaves 0 / 0. Use posterior-mean, which has the prior")]
-    AllZero,
-    #[error(
-        "there is no MAP estimate: count + α is {value:?} for {outcome}, and below 1 the density \
-         has no mode. Use posterior-mean"
-    )]
-    NoMode { outcome: Outcome, value: f64 },
-    #[error("there is no MAP estimate: the density is flat, and has no mode. Use posterior-mean")]
-    Flat,
-    #[error("the held-out estimate needs held-out counts above 0. Give them with --held-out")]
-    NoHeldOut,
-    #[error(
-        "the row {0:?} has no counts to estimate from, yet the prior gives it weight. \
-         Use posterior-mean, or a prior without it"
-    )]
-    EmptyRow(String),
-
-    #[error("{0} never occurs, so its best α is 0. Leave it out, or fit with --symmetric")]
-    NeverSeen(Outcome),
-    #[error("{0} has probability 0, which no Dirichlet gives. Fit the counts, or smooth them")]
-    ZeroProbability(Outcome),
-    #[error(
-        "the rows vary no more than draws from one distribution would, so the best α is \
-         infinite. Pool them, and estimate that distribution"
-    )]
-    AlphaUnbounded,
-    #[error(
-        "no row holds two different outcomes, so no α above 0 is best. Give rows of more draws"
-    )]
-    AlphaVanishes,
+problems! {
+    /// Why counts, probabilities or a prior cannot be used.
+    #[derive(Clone, PartialEq)]
+    Invalid {
+        Count { outcome: Outcome, value: f64 } =>
+            "the count of {outcome} is {value:?}. Counts are numbers from 0 to 1e100";
+        Alpha { outcome: Outcome, value: f64 } =>
+            "the α of {outcome} is {value:?}. α is a positive number, from 1e-100 to 1e100";
+        Probability { outcome: Outcome, value: f64 } =>
+            "the probability of {outcome} is {value:?}. Probabilities are numbers from 0 to 1";
+        Sum(sum: f64) =>
+            "the probabilities sum to {sum:?}, not 1. Correct them, or divide each by their sum";
+        Length { what: &'static str, expected: usize, found: usize } =>
+            "expected {expected} {what}, found {found}";
+        Ragged { values: usize, outcomes: usize } =>
+            "{values} values do not make whole rows of {outcomes} outcomes";
+        NoOutcomes => "there are no outcomes. Give at least one";
+        NoSuchOutcome { outcome: Outcome, outcomes: usize } =>
+            "there is no {outcome} among the {outcomes} outcomes";
+        LoneOutcome => "a lone outcome always has probability 1. Give at least two";
+        Unsorted(outcome: Outcome) =>
+            "{outcome} is repeated or out of order. Sort a sparse row, and add up its duplicates";
+        RowStart(start: usize) =>
+            "a sparse row starts at {start}. Starts must rise from 0 to the number of counts";
+        InRow { row: usize, problem: Box<Invalid> } => "row {row} (from 0): {problem}";
+        InNamedRow { row: String, problem: Box<Invalid> } => "row {row:?}: {problem}";
+        Level(level: f64) => "{level:?} is not a level. Give one between 0 and 1, such as 0.95";
+        AllZero => "every count is 0, which leaves 0 / 0. Use posterior-mean, which has the prior";
+        NoMode { outcome: Outcome, value: f64 } =>
+            "there is no MAP estimate: count + α is {value:?} for {outcome}, and below 1 the \
+             density has no mode. Use posterior-mean";
+        Flat =>
+            "there is no MAP estimate: the density is flat, and has no mode. Use posterior-mean";
+        NoHeldOut =>
+            "the held-out estimate needs held-out counts above 0. Give them with {}",
+            Setting::any("held_out");
+        EmptyRow(row: String) =>
+            "the row {row:?} has no counts to estimate from, yet the prior gives it weight. Use \
+             posterior-mean, or a prior without it";
+        NeverSeen(outcome: Outcome) =>
+            "{outcome} never occurs, so its best α is 0. Leave it out, or fit with {}",
+            Setting::on("symmetric");
+        ZeroProbability(outcome: Outcome) =>
+            "{outcome} has probability 0, which no Dirichlet gives. Fit the counts, or smooth \
+             them";
+        AlphaUnbounded =>
+            "the rows vary no more than draws from one distribution would, so the best α is \
+             infinite. Pool them, and estimate that distribution";
+        AlphaVanishes =>
+            "no row holds two different outcomes, so no α above 0 is best. Give rows of more \
+             draws";
+    }
 }
 
 /// An outcome in a message.

@@ -53,6 +53,7 @@ mod labels;
 mod math;
 mod multinomial;
 mod polya;
+mod problem;
 mod read;
 mod rows;
 mod sampling;
@@ -72,6 +73,7 @@ pub use invalid::{Invalid, MAX_VALUE, MIN_ALPHA, Outcome, SUM_TOLERANCE};
 pub use labels::Labels;
 pub use multinomial::Multinomial;
 pub use polya::Polya;
+pub use problem::CountProblem;
 pub use read::TextTable;
 #[doc(hidden)]
 pub use read::holds_counts;

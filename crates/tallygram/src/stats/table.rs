@@ -3,7 +3,8 @@
 use super::counts::are_probabilities;
 use super::invalid::{check_count, is_one};
 use super::{Counts, Invalid, Labels, Outcome, Rows, estimate};
-use crate::{Problem, Result};
+use crate::Result;
+use crate::text::TokenProblem;
 
 /// A count, or a weight, for each pair of a row and a column. Only those above 0 take up room.
 ///
@@ -56,7 +57,7 @@ impl CountTable {
         }
         if u32::try_from(columns.len()).is_err() {
             return Err(
-                Problem::VocabularyTooLarge(u32::MAX as usize).in_file("the table".as_ref())
+                TokenProblem::VocabularyTooLarge(u32::MAX as usize).in_file("the table".as_ref())
             );
         }
         Ok(Self::of_cells(rows, columns, numbered))

@@ -12,7 +12,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, Problem, Result, Runtime, Unit};
+use super::FileProblem;
+use crate::{Error, Result, Runtime, Unit};
 
 /// Sections start on cache lines.
 const ALIGNMENT: usize = 64;
@@ -172,7 +173,7 @@ impl Container {
     }
 
     pub(crate) fn damaged(&self, what: &'static str) -> Error {
-        Problem::Damaged(what).in_file(&self.path)
+        FileProblem::Damaged(what).in_file(&self.path)
     }
 
     /// A section whose contents are not checked, and need not be read.
@@ -248,25 +249,25 @@ impl Entry {
     }
 }
 
-fn read_directory(bytes: &[u8], kind: &Kind) -> Result<Vec<Entry>, Problem> {
+fn read_directory(bytes: &[u8], kind: &Kind) -> Result<Vec<Entry>, FileProblem> {
     if !Container::recognizes(bytes) {
-        return Err(Problem::ForeignFile(kind.name));
+        return Err(FileProblem::ForeignFile(kind.name));
     }
-    let header = bytes.get(..size_of::<Header>()).ok_or(Problem::Truncated)?;
+    let header = bytes.get(..size_of::<Header>()).ok_or(FileProblem::Truncated)?;
     let header: Header = bytemuck::pod_read_unaligned(header);
     if header.magic != MAGIC {
-        return Err(Problem::Damaged("it was copied as text"));
+        return Err(FileProblem::Damaged("it was copied as text"));
     }
     if header.kind != kind.tag {
-        return Err(Problem::ForeignFile(kind.name));
+        return Err(FileProblem::ForeignFile(kind.name));
     }
     if header.version > kind.version {
-        return Err(Problem::NewerFormat { found: header.version, supported: kind.version });
+        return Err(FileProblem::NewerFormat { found: header.version, supported: kind.version });
     }
     let (body, trailer) = bytes.split_at(bytes.len() - size_of::<Trailer>());
     let trailer: Trailer = bytemuck::pod_read_unaligned(trailer);
     if trailer.magic != MAGIC || trailer.file_length != bytes.len() as u64 {
-        return Err(Problem::Truncated);
+        return Err(FileProblem::Truncated);
     }
     let end = trailer.directory_offset;
     let in_bounds = |entry: &Entry| {
@@ -280,5 +281,5 @@ fn read_directory(bytes: &[u8], kind: &Kind) -> Result<Vec<Entry>, Problem> {
         .and_then(|stored| bytemuck::try_cast_slice::<_, Entry>(stored).ok())
         .filter(|directory| directory.iter().all(in_bounds))
         .map(<[Entry]>::to_vec)
-        .ok_or(Problem::Damaged("its directory is unreadable"))
+        .ok_or(FileProblem::Damaged("its directory is unreadable"))
 }

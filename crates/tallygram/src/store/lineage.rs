@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::FileProblem;
 use super::Output;
 use super::container::TRAILER_BYTES;
-use crate::{Problem, Result};
+use crate::Result;
 
 /// We hold a lock only to rename a file. One that lasts longer is another program's, such as that
 /// of a `flock` which runs us.
@@ -59,7 +60,7 @@ impl Lineage {
             let (lock, found) = (locked(path), trailer_of(path));
             match found.is_none_or(|found| found == expected) {
                 true => Ok(lock),
-                false => Err(Problem::Overtaken.in_file(&name)),
+                false => Err(FileProblem::Overtaken.in_file(&name)),
             }
         })?;
         path.inspect(|path| self.note(path, &written));

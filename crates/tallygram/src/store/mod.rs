@@ -26,6 +26,7 @@ mod frames;
 mod lineage;
 mod map;
 mod output;
+mod problem;
 mod scatter;
 mod scratch;
 
@@ -36,6 +37,7 @@ pub(crate) use draft::StandIn;
 pub(crate) use lineage::Lineage;
 pub(crate) use map::{Ends, map};
 pub use output::Output;
+pub use problem::FileProblem;
 pub(crate) use scatter::Scatter;
 pub(crate) use scratch::{Scratch, Tape, TapeReader};
 

@@ -15,6 +15,7 @@
 pub(crate) mod char_cache;
 pub(crate) mod lowercase;
 mod normalize;
+mod problem;
 mod record;
 mod sentencepiece;
 mod split;
@@ -24,6 +25,7 @@ mod tokenizer;
 mod vocabulary;
 pub(crate) mod words;
 
+pub use problem::TokenProblem;
 pub use sentencepiece::SentencePiece;
 pub(crate) use split::{Separators, Span, Split};
 pub use steps::{Normalize, Step, Steps};

@@ -1,5 +1,6 @@
 use rand::prelude::*;
 use tallygram::lm::{Model, ModelFormat, Ngrams, State};
+use tallygram::store::FileProblem;
 use tallygram::{Error, Problem, Runtime};
 
 use crate::support::*;
@@ -21,14 +22,20 @@ fn problem(bytes: &[u8]) -> Problem {
 fn truncated_foreign_and_newer_files_are_refused() {
     let (_, bytes) = small_file();
     for length in (8..bytes.len()).step_by(37).chain([bytes.len() - 1]) {
-        assert!(matches!(problem(&bytes[..length]), Problem::Truncated), "{length}");
+        assert!(
+            matches!(problem(&bytes[..length]), Problem::File(FileProblem::Truncated)),
+            "{length}"
+        );
     }
     let changed = |at: usize| [&bytes[..at], &[bytes[at] + 1], &bytes[at + 1..]].concat();
-    assert!(matches!(problem(&changed(8)), Problem::ForeignFile(_)));
-    assert!(matches!(problem(&changed(16)), Problem::NewerFormat { found: 2, supported: 1 }));
+    assert!(matches!(problem(&changed(8)), Problem::File(FileProblem::ForeignFile(_))));
+    assert!(matches!(
+        problem(&changed(16)),
+        Problem::File(FileProblem::NewerFormat { found: 2, supported: 1 })
+    ));
     assert!(matches!(
         problem(b"mmap lm http://kheafield.com/code format version 5\n"),
-        Problem::Truncated
+        Problem::File(FileProblem::Truncated)
     ));
 }
 

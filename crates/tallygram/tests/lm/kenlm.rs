@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rand::prelude::*;
 use tallygram::lm::kenlm::{BinaryOptions, Builder, Quantization, QueryOptions, Structure, query};
 use tallygram::lm::{END_ID, Model, ModelFormat, ModelProblem, START_ID, State, TrainOptions};
+use tallygram::store::FileProblem;
 use tallygram::store::Output;
 use tallygram::{Error, Problem, Result, Runtime};
 
@@ -173,7 +174,10 @@ fn a_truncated_binary_is_refused_and_a_damaged_one_is_harmless() {
     for structure in [PROBING, TRIE, trie(Some(4), Some(255))] {
         let bytes = build(&arpa, BinaryOptions { store_words: false, ..of(structure) }).unwrap();
         for length in (8..bytes.len()).step_by(13).chain([bytes.len() - 1]) {
-            assert!(matches!(problem(open(&bytes[..length])), Problem::Truncated), "{length}");
+            assert!(
+                matches!(problem(open(&bytes[..length])), Problem::File(FileProblem::Truncated)),
+                "{length}"
+            );
         }
         let (bytes, mut opened) = (build(&arpa, of(structure)).unwrap(), 0);
         for at in (80..200).chain((200..bytes.len()).step_by(bytes.len() / 300)) {

@@ -8,9 +8,9 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::spelling::Sketch;
 use super::{LEVELS, TUNED};
-use crate::Problem;
 use crate::align::Pairs;
 use crate::align::pairs::spellings;
+use crate::store::FileProblem;
 use crate::text::{Vocabulary, VocabularyBuilder};
 
 const KINDS: usize = 4;
@@ -58,7 +58,7 @@ pub(in crate::align) struct Words {
 
 impl Words {
     /// Those of one side of the pairs that have two, in lower case.
-    pub(super) fn of(pairs: &Pairs, side: usize) -> Result<Self, Problem> {
+    pub(super) fn of(pairs: &Pairs, side: usize) -> Result<Self, crate::Problem> {
         let (vocabulary, occurrences) = Self::count_all(pairs, side)?;
         let contexts = choose_contexts(vocabulary.view(), &occurrences)?;
         Self::new(vocabulary, occurrences, contexts)
@@ -75,13 +75,13 @@ impl Words {
     fn count_all(
         pairs: &Pairs,
         side: usize,
-    ) -> Result<(VocabularyBuilder, Vec<Occurrences>), Problem> {
+    ) -> Result<(VocabularyBuilder, Vec<Occurrences>), crate::Problem> {
         let mut vocabulary = VocabularyBuilder::default();
         let fold =
             |word: &str| Ok((vocabulary.intern(folded(word).as_bytes())?, is_capitalized(word)));
         let ids = spellings(pairs.vocabularies[side].view())
             .map(fold)
-            .collect::<Result<Vec<_>, Problem>>()?;
+            .collect::<Result<Vec<_>, crate::Problem>>()?;
         let mut occurrences = vec![Occurrences::default(); vocabulary.len()];
         for pair in (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0) {
             for (position, &word) in pairs.sentences[side].row(pair).iter().enumerate() {
@@ -97,11 +97,11 @@ impl Words {
         vocabulary: VocabularyBuilder,
         occurrences: Vec<Occurrences>,
         contexts: VocabularyBuilder,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, crate::Problem> {
         if vocabulary.len() != occurrences.len()
             || !(FIXED_CONTEXTS.len()..=u16::MAX.into()).contains(&contexts.len())
         {
-            return Err(Problem::Damaged("its words do not fit together"));
+            return Err(FileProblem::Damaged("its words do not fit together").into());
         }
         let mut levels: [VocabularyBuilder; LEVELS] = Default::default();
         for word in spellings(vocabulary.view()) {
@@ -217,7 +217,7 @@ fn shape(word: &str, occurrences: &Occurrences) -> u16 {
 fn choose_contexts(
     words: Vocabulary,
     occurrences: &[Occurrences],
-) -> Result<VocabularyBuilder, Problem> {
+) -> Result<VocabularyBuilder, crate::Problem> {
     let mut contexts = VocabularyBuilder::default();
     FIXED_CONTEXTS.iter().try_for_each(|name| contexts.intern(name.as_bytes()).map(drop))?;
     let counts = Vec::from_iter(occurrences.iter().map(|word| word.all));
@@ -238,10 +238,10 @@ fn add_frequent(
     names: Vocabulary,
     counts: &[u64],
     least: u64,
-) -> Result<(), Problem> {
+) -> Result<(), crate::Problem> {
     let mut ids =
         Vec::from_iter((0..counts.len() as u32).filter(|&id| counts[id as usize] >= least));
     ids.sort_by_key(|&id| Reverse(counts[id as usize]));
     ids.truncate(MOST_CONTEXTS);
-    chosen.intern_from(names, &mut ids)
+    Ok(chosen.intern_from(names, &mut ids)?)
 }

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::Problem;
 use crate::docs::space::Entry;
 use crate::docs::terms::{Cutter, Rules};
+use crate::store::FileProblem;
 use crate::text::{Vocabulary, VocabularyBuilder};
 
 /// Stands for a count that is among the large ones.
@@ -65,13 +65,13 @@ impl Default for Counter {
 }
 
 impl Counter {
-    pub(super) fn knowing(words: Vocabulary) -> Result<Self, Problem> {
+    pub(super) fn knowing(words: Vocabulary) -> Result<Self, crate::Problem> {
         let vocabulary =
             VocabularyBuilder::of_chosen(words, Vec::from_iter(0..words.len() as u32))?;
         Ok(Self { seen: vec![Seen::default(); vocabulary.len()], vocabulary, ..Self::default() })
     }
 
-    pub(super) fn count(&mut self, rules: &Rules, text: &str) -> Result<(), Problem> {
+    pub(super) fn count(&mut self, rules: &Rules, text: &str) -> Result<(), crate::Problem> {
         let Self { vocabulary, seen, cutter, ids, distinct, .. } = self;
         let (mut found, mut outcome) = (0, Ok(()));
         cutter.cut(rules, text, |bytes, spans| {
@@ -92,15 +92,15 @@ impl Counter {
             found = end;
         });
         self.end_row(found);
-        outcome
+        Ok(outcome?)
     }
 
     /// Adds a row whose terms are in this counter's numbers.
-    pub(super) fn copy(&mut self, row: &[Entry]) -> Result<(), Problem> {
+    pub(super) fn copy(&mut self, row: &[Entry]) -> Result<(), crate::Problem> {
         self.distinct.clear();
         for entry in row {
             let seen = self.seen.get_mut(entry.term as usize).filter(|seen| seen.times == 0);
-            seen.ok_or(Problem::Damaged("a document has an unknown term"))?.times = entry.count;
+            seen.ok_or(FileProblem::Damaged("a document has an unknown term"))?.times = entry.count;
             self.distinct.push(entry.term);
         }
         self.end_row(row.len());

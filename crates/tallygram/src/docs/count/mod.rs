@@ -18,8 +18,9 @@ use super::source::Batch;
 use super::space::Space;
 use super::terms::{Rules, is_placeholder};
 use super::{Analyzer, Documents, Records};
+use crate::text::TokenProblem;
 use crate::text::{MAX_WORDS, Vocabulary};
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// The counts of each document's terms. Terms are numbered in the order of their code points.
 pub struct Tally {
@@ -77,7 +78,11 @@ impl TallyBuilder {
     }
 
     /// Adds rows that were counted before.
-    pub(super) fn add_counted(mut self, words: Vocabulary, rows: &Space) -> Result<Self, Problem> {
+    pub(super) fn add_counted(
+        mut self,
+        words: Vocabulary,
+        rows: &Space,
+    ) -> Result<Self, crate::Problem> {
         let mut counter = Counter::knowing(words)?;
         for row in 0..rows.len() {
             counter.copy(rows.row(row))?;
@@ -96,7 +101,9 @@ impl TallyBuilder {
         }
         let terms = Merged::of(counters, runtime)?;
         if terms.frequencies.len() > MAX_WORDS {
-            return Err(Problem::VocabularyTooLarge(MAX_WORDS).in_file("the documents".as_ref()));
+            return Err(
+                TokenProblem::VocabularyTooLarge(MAX_WORDS).in_file("the documents".as_ref())
+            );
         }
         Ok(Tally { terms, parts, records, fingerprints })
     }

@@ -57,7 +57,7 @@ impl Index {
     /// Writes it, and finishes the output.
     ///
     /// An index that was [extended](Self::extended) does not replace the file that it came from if
-    /// another writer has changed that since. That is [`Problem::Overtaken`](crate::Problem).
+    /// another writer has changed that since. That is [`FileProblem::Overtaken`](crate::store::FileProblem).
     pub fn save(&self, mut output: Output) -> Result<()> {
         output.keep_cached();
         self.lineage.save(output, |write| self.write(write))

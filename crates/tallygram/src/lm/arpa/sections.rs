@@ -8,6 +8,7 @@ use super::tokenizer_of_comment;
 use crate::input::{Encoding, Lines, Stream, lines_of};
 use crate::lm::MAX_ORDER;
 use crate::lm::ModelProblem;
+use crate::store::FileProblem;
 use crate::text::Tokenizer;
 use crate::{Problem, Result};
 
@@ -65,11 +66,15 @@ impl<'a> Sections<'a> {
             }
             skipped += block.len();
         }
-        Err(if in_data { Problem::Truncated } else { ModelProblem::NotAModel.into() }
-            .in_file(self.path))
+        Err(if in_data {
+            Problem::from(FileProblem::Truncated)
+        } else {
+            ModelProblem::NotAModel.into()
+        }
+        .in_file(self.path))
     }
 
-    fn header_line(&mut self, line: &str, in_data: &mut bool) -> Result<(), Problem> {
+    fn header_line(&mut self, line: &str, in_data: &mut bool) -> Result<(), crate::Problem> {
         if !*in_data {
             *in_data = line == "\\data\\";
             if matches!(line.split(' ').next(), Some("iARPA" | "qARPA")) {
@@ -97,7 +102,7 @@ impl<'a> Sections<'a> {
     pub(super) fn read(&mut self, block: &mut Vec<u8>, highest: usize) -> Result<Option<Origin>> {
         while !self.ended && self.order <= highest {
             let first_line =
-                self.lines.read(block)?.ok_or_else(|| Problem::Truncated.in_file(self.path))?;
+                self.lines.read(block)?.ok_or_else(|| FileProblem::Truncated.in_file(self.path))?;
             let heading = find_heading(block).unwrap_or(block.len());
             if heading > 0 && self.order > 0 {
                 self.lines.give_back(block, heading);
@@ -112,7 +117,7 @@ impl<'a> Sections<'a> {
     }
 
     /// An order without n-grams need not have a heading.
-    fn enter(&mut self, heading: &str) -> Result<(), Problem> {
+    fn enter(&mut self, heading: &str) -> Result<(), crate::Problem> {
         let order =
             heading.strip_prefix('\\').and_then(|rest| rest.strip_suffix("-grams:")?.parse().ok());
         match order {

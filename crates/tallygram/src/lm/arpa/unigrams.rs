@@ -35,7 +35,10 @@ pub(super) fn read(sections: &mut Sections, path: &Path, leniency: Leniency) -> 
                 block[span.start as usize..span.end as usize].make_ascii_lowercase();
             }
         }
-        listed.words.intern_all(&block, &parser.words, &mut ids).map_err(in_file)?;
+        listed
+            .words
+            .intern_all(&block, &parser.words, &mut ids)
+            .map_err(|problem| problem.in_file(path))?;
         ids.iter().zip(&parser.weights).for_each(|(&id, &weights)| listed.note(id, weights));
     }
     listed.finish(leniency.unknown_log10_prob).map_err(in_file)
@@ -57,7 +60,7 @@ impl Default for Listed {
 
 impl Listed {
     pub(in crate::lm) fn add(&mut self, word: &[u8], weights: [f32; 2]) -> Result<(), Problem> {
-        self.words.intern(word).map(|id| self.note(id, weights))
+        Ok(self.words.intern(word).map(|id| self.note(id, weights))?)
     }
 
     /// As in KenLM, a word keeps its first weights, but `<unk>` takes its last.

@@ -8,10 +8,11 @@ use positioned_io::ReadAt;
 
 use super::ranks::Place;
 use super::{Figures, Filter};
+use crate::input::InputProblem;
 use crate::input::{Input, Reader};
 use crate::records::{Job, divided, fingerprint, stamp};
 use crate::store::Output;
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Unit};
 
 /// The hidden folder, among the shards, in which a killed run leaves the figures that it has.
 const FOLDER: &str = ".tallygram-scores";
@@ -119,7 +120,9 @@ impl Spool {
         self.with_file(part, |file| file.read_exact_at(offset, bytes)).map_err(|error| match error
             .kind()
         {
-            io::ErrorKind::UnexpectedEof => Problem::InputChanged.in_file(Path::new("the input")),
+            io::ErrorKind::UnexpectedEof => {
+                InputProblem::InputChanged.in_file(Path::new("the input"))
+            }
             _ => failed(self.folder())(error),
         })
     }

@@ -9,12 +9,13 @@ use super::ids::{Ids, hash_of, hash_of_span};
 use super::probing::Probing;
 use super::search::Search;
 use super::trie::Trie;
+use crate::Result;
 use crate::lm::sentences::{MARKERS, marker_vocabulary};
 use crate::lm::{Description, END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::runtime::Memo;
 use crate::store::Ends;
+use crate::store::FileProblem;
 use crate::text::{Span, Tokenizer, UNKNOWN, Vocabulary, VocabularyBuilder};
-use crate::{Problem, Result};
 
 /// Words whose cache misses overlap.
 const BATCH: usize = 64;
@@ -122,9 +123,11 @@ impl Binary {
     }
 
     pub(in crate::lm) fn check_spellings(&self) -> Result<()> {
-        let problem = match self.spellings() {
+        let problem: crate::Problem = match self.spellings() {
             (_, true) => return Ok(()),
-            _ if self.header.has_words => Problem::Damaged("its words do not match their hashes"),
+            _ if self.header.has_words => {
+                FileProblem::Damaged("its words do not match their hashes").into()
+            }
             _ => ModelProblem::KenlmWithoutWords.into(),
         };
         Err(problem.in_file(&self.path))
@@ -170,7 +173,7 @@ fn marker_id(word: &[u8]) -> u32 {
     MARKERS.iter().position(|marker| marker.as_bytes() == word).map_or(UNKNOWN_ID, |id| id as u32)
 }
 
-fn read_outline(file: &[u8]) -> Result<(Header, Tables, Ids), Problem> {
+fn read_outline(file: &[u8]) -> Result<(Header, Tables, Ids), crate::Problem> {
     let mut header = Header::parse(file)?;
     let tables = match header.structure {
         Structure::Probing { .. } => Tables::lay_out(&header),
@@ -178,9 +181,9 @@ fn read_outline(file: &[u8]) -> Result<(Header, Tables, Ids), Problem> {
             Tables::Trie(Trie::open(file, &mut header, quantization, pointer_bits)?)
         }
     };
-    let stored = file.get(tables.end()..).ok_or(Problem::Truncated)?;
+    let stored = file.get(tables.end()..).ok_or(FileProblem::Truncated)?;
     if header.has_words && (stored.len() <= UNKNOWN.len() || !stored.ends_with(b"\0")) {
-        return Err(Problem::Truncated);
+        return Err(FileProblem::Truncated.into());
     }
     let words = match &tables {
         Tables::Probing(probing) => probing.word_count(file),
@@ -193,5 +196,5 @@ fn read_outline(file: &[u8]) -> Result<(Header, Tables, Ids), Problem> {
         with_search!(&tables, search => search.word(file, hash))
     });
     let ids = is_sound.then(|| Ids::new(words as u32, start, end)).flatten();
-    Ok((header, tables, ids.ok_or(Problem::Damaged("its parts do not fit together"))?))
+    Ok((header, tables, ids.ok_or(FileProblem::Damaged("its parts do not fit together"))?))
 }

@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::lm::MAX_ORDER;
 use crate::lm::ModelProblem;
+use crate::store::FileProblem;
 use crate::text::MAX_WORDS;
-use crate::{Error, Problem, Result};
+use crate::{Error, Result};
 
 const FAMILY: &[u8] = b"mmap lm http://kheafield.com/code ";
 const VERSION: &[u8] = b"format version 5\n";
@@ -118,11 +119,12 @@ pub(in crate::lm) fn recognizes(start: &[u8]) -> bool {
 
 impl Header {
     /// A trie's numbers of bits are stored beside what they describe, and are 0 here.
-    pub(super) fn parse(file: &[u8]) -> Result<Self, Problem> {
+    pub(super) fn parse(file: &[u8]) -> Result<Self, crate::Problem> {
         if file.starts_with(&[FAMILY, UNFINISHED].concat()) {
-            return Err(Problem::Damaged("build_binary did not finish it"));
+            return Err(FileProblem::Damaged("build_binary did not finish it").into());
         }
-        let (fixed, rest) = file.split_at_checked(size_of::<Fixed>()).ok_or(Problem::Truncated)?;
+        let (fixed, rest) =
+            file.split_at_checked(size_of::<Fixed>()).ok_or(FileProblem::Truncated)?;
         let fixed: Fixed = bytemuck::pod_read_unaligned(fixed);
         let structure = match fixed.structure {
             PROBING => Structure::Probing { rest_costs: false },
@@ -137,14 +139,14 @@ impl Header {
         if (fixed.magic, fixed.samples, fixed.version) != (magic(), SAMPLES, structure.version()) {
             return Err(ModelProblem::KenlmVersion.into());
         }
-        let counts = rest.get(..8 * usize::from(fixed.order)).ok_or(Problem::Truncated)?;
+        let counts = rest.get(..8 * usize::from(fixed.order)).ok_or(FileProblem::Truncated)?;
         let header = Self {
             structure,
             multiplier: fixed.multiplier,
             has_words: fixed.has_words != 0,
             counts: bytemuck::pod_collect_to_vec(counts),
         };
-        header.check().map_err(|_| Problem::Damaged("its header makes no sense"))?;
+        header.check().map_err(|_| FileProblem::Damaged("its header makes no sense"))?;
         Ok(header)
     }
 

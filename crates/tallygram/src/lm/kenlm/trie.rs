@@ -10,8 +10,8 @@ use super::header::{Header, Quantization, Structure};
 use super::records::{Records, Siblings, entry};
 use super::search::{Entry, Search};
 use super::sorted::Sorted;
-use crate::Problem;
 use crate::lm::ModelProblem;
+use crate::store::FileProblem;
 
 /// The first byte of the eight that come before the quantiser's tables.
 pub(super) const QUANTIZER_VERSION: u8 = 2;
@@ -94,17 +94,17 @@ impl Trie {
         header: &mut Header,
         mut quantization: Option<Quantization>,
         mut pointer_bits: Option<u8>,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, crate::Problem> {
         let settings = |start: usize, version: u8| match file.get(start..) {
             Some(&[found, first, second, ..]) if found == version => Ok((first, second)),
             Some([_, _, _, ..]) => Err(ModelProblem::KenlmVersion.into()),
-            _ => Err(Problem::Truncated),
+            _ => Err(crate::Problem::from(FileProblem::Truncated)),
         };
         if let Some(bits) = &mut quantization {
             (bits.prob_bits, bits.backoff_bits) =
                 settings(Self::quantizer_start(header), QUANTIZER_VERSION)?;
             if !bits.is_readable() {
-                return Err(Problem::Damaged("its quantiser makes no sense"));
+                return Err(FileProblem::Damaged("its quantiser makes no sense").into());
             }
         }
         if let Some(bits) = pointer_bits.as_mut().filter(|_| header.order() > 2) {
@@ -115,13 +115,13 @@ impl Trie {
 
         let mut trie = Self::lay_out(header, quantization, pointer_bits);
         if file.len() < trie.end {
-            return Err(Problem::Truncated);
+            return Err(FileProblem::Truncated.into());
         }
         let is_indexable = |array: &Sorted| u32::try_from(array.len).is_ok();
         if u64_at(file, header.size()) >= header.counts[0]
             || !trie.levels.iter().flat_map(|level| &level.leading).all(is_indexable)
         {
-            return Err(Problem::Damaged("its counts do not agree"));
+            return Err(FileProblem::Damaged("its counts do not agree").into());
         }
         trie.hashes.len = u64_at(file, header.size()) as usize;
         trie.hashes.index(file, u64::MAX);

@@ -9,8 +9,9 @@ use crate::lm::ModelProblem;
 use crate::lm::arpa::{Listed, NO_UNKNOWN, Unigrams};
 use crate::lm::assemble::{Assembled, Assembly, Backoffs, Grouped, Weights};
 use crate::lm::shard::is_context;
+use crate::store::FileProblem;
 use crate::text::Tokenizer;
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Unit};
 
 const NGRAMS_PER_TASK: usize = 1 << 14;
 
@@ -72,7 +73,7 @@ impl Binary {
     }
 
     fn inconsistent(&self) -> Error {
-        Problem::Damaged("its trie is inconsistent").in_file(&self.path)
+        FileProblem::Damaged("its trie is inconsistent").in_file(&self.path)
     }
 }
 

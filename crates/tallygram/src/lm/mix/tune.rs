@@ -1,10 +1,11 @@
 //! Finds a mixture's weights by EM.
 
 use super::Mixture;
+use crate::input::InputProblem;
 use crate::input::{Input, Reader, Skipped};
 use crate::lm::assemble::linear;
 use crate::lm::score::Scorer;
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// EM stops when no weight moves by more than this.
 const CONVERGED: f64 = 1e-6;
@@ -32,7 +33,7 @@ impl Mixture {
             || probs.chunks_exact(width).filter(|token| token.iter().any(|&prob| prob > 0.0));
         let count = tokens().count() as f64;
         if count == 0.0 {
-            return Err(dev.error(Problem::NoSentences));
+            return Err(dev.error(InputProblem::NoSentences));
         }
         let mixed = |token: &[f64], weights: &[f64]| {
             token.iter().zip(weights).map(|(prob, weight)| prob * weight).sum::<f64>()

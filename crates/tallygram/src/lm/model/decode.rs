@@ -7,11 +7,12 @@ use strength_reduce::StrengthReducedU64;
 use super::address::{hash_of_point, hash_of_word};
 use super::table::{owned_slots, window};
 use super::{Model, View};
+use crate::Result;
 use crate::lm::Description;
 use crate::lm::plan::Plan;
 use crate::lm::shard::{Level, Shard, Shards, Spare};
+use crate::store::FileProblem;
 use crate::text::{MISSING, Vocabulary};
-use crate::{Problem, Result};
 
 impl Shards for Model {
     fn description(&self) -> &Description {
@@ -39,7 +40,7 @@ impl Shards for Model {
                 .filter(|()| {
                     order > 2 || self.view().table(index, 2).first_parent == block.first_word
                 })
-                .ok_or_else(|| self.error(Problem::Damaged("a table is inconsistent")))?;
+                .ok_or_else(|| self.error(FileProblem::Damaged("a table is inconsistent")))?;
         }
         Ok(())
     }

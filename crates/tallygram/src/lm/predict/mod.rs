@@ -13,6 +13,7 @@ use super::description::Rule;
 use super::shard::{Shard, Shards, is_context};
 use super::{END_ID, Length, MAX_ORDER, Model, START_ID};
 use crate::runtime::Memo;
+use crate::store::FileProblem;
 use crate::text::{SENTENCE_END, SENTENCE_START, Tokens};
 use crate::{Error, Result, Runtime};
 
@@ -141,8 +142,7 @@ impl Predictor {
             Some(successors)
         };
         let successors = self.shards.get(index).and_then(|shard| shard.get_or_init(build).as_ref());
-        successors
-            .ok_or_else(|| self.model.error(crate::Problem::Damaged("a table is inconsistent")))
+        successors.ok_or_else(|| self.model.error(FileProblem::Damaged("a table is inconsistent")))
     }
 
     /// Visits the index and the hash of each of a state's contexts, the shortest first.

@@ -18,6 +18,7 @@ use super::model::locate::Places;
 use super::shard::{GAP, Level, NO_CONTEXT, Shard, Shards};
 use super::{Model, ModelFormat, ModelProblem, Ngrams};
 use crate::input::Compression;
+use crate::store::FileProblem;
 use crate::store::Tape;
 use crate::text::VocabularyBuilder;
 use crate::{Error, Result, Runtime, Unit};
@@ -137,7 +138,7 @@ impl<'a> Costs<'a> {
         let vocabulary = VocabularyBuilder::of_chosen(model.vocabulary(), ids)
             .map_err(|problem| model.error(problem))?;
         if vocabulary.len() != model.vocabulary().len() {
-            return Err(model.error(crate::Problem::Damaged("it has a word twice")));
+            return Err(model.error(FileProblem::Damaged("it has a word twice")));
         }
         let assembly = Assembly::new(
             (vocabulary, unigrams),

@@ -15,8 +15,9 @@ pub use step::State;
 pub use totals::{Evaluation, Score, WordScore};
 
 use super::Model;
+use crate::input::InputProblem;
 use crate::input::{BLOCK_BYTES, Input, Reader};
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 impl Model {
     /// Scores a text, each of whose lines is a sentence.
@@ -75,7 +76,7 @@ impl Model {
                 Ok(())
             },
         )?;
-        if total.sentences == 0 { Err(input.error(Problem::NoSentences)) } else { Ok(total) }
+        if total.sentences == 0 { Err(input.error(InputProblem::NoSentences)) } else { Ok(total) }
     }
 }
 

@@ -12,6 +12,7 @@ use super::count_file::CountLines;
 use super::ids::{COLUMN_IDS, CorpusIds, Segment};
 use super::ranking::{self, WordCounts};
 use super::{TrainOptions, TrainSummary, word_list};
+use crate::input::InputProblem;
 use crate::input::{Block, Input, Reader, Request, Skipped};
 use crate::lm::arpa::CAPITAL_UNKNOWN;
 use crate::lm::budget::Budget;
@@ -19,7 +20,7 @@ use crate::lm::sentences::{Dialect, MARKERS, Sentences};
 use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// The least that a reading thread is given for its buffers and its words.
 const THREAD_BYTES: u64 = 8 << 20;
@@ -139,7 +140,8 @@ pub(super) fn settle(
     }
     let mut final_ids = vec![UNKNOWN_ID; words.len()];
     (0..).zip(&chosen).for_each(|(final_id, &id)| final_ids[id as usize] = final_id);
-    let vocabulary = VocabularyBuilder::of_chosen(words, chosen).map_err(in_text)?;
+    let vocabulary =
+        VocabularyBuilder::of_chosen(words, chosen).map_err(|problem| in_text(problem.into()))?;
 
     let total = seen.counts.iter().try_fold(0i64, |sum, &count| sum.checked_add_unsigned(count));
     let total = total.ok_or_else(|| in_text(ModelProblem::CountsTooLarge.into()))? as u64;
@@ -181,7 +183,7 @@ pub(super) fn read_known(
         })?;
         ids.extend_from_slice(&worker.sentences.ids);
     }
-    if ids.is_empty() { Err(text.error(Problem::NoSentences)) } else { Ok(ids) }
+    if ids.is_empty() { Err(text.error(InputProblem::NoSentences)) } else { Ok(ids) }
 }
 
 pub(super) fn read_words(
@@ -273,7 +275,7 @@ impl Seen {
     fn check_has_sentences(&self, input: &Input, options: &TrainOptions) -> Result<()> {
         match self.words.counts[END_ID as usize] {
             0 if self.ids > 0 => Err(input.error(ModelProblem::IncompleteCounts(options.order))),
-            0 => Err(input.error(Problem::NoSentences)),
+            0 => Err(input.error(InputProblem::NoSentences)),
             _ => Ok(()),
         }
     }

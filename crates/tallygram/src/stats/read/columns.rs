@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::{TextTable, ngrams};
+use crate::input::InputProblem;
 use crate::input::{Input, InputOptions, Sheet, SheetRow, Skipped};
+use crate::stats::CountProblem;
 use crate::stats::{CountTable, Counts, MAX_VALUE};
 use crate::text::Tokenizer;
 use crate::{Error, Problem, Result, Runtime};
@@ -103,7 +105,7 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new<const N: usize>(sheet: &'a Sheet, has_header: bool) -> Result<Self, Problem> {
-        let (first, rest) = sheet.rows.split_first().ok_or(Problem::NoCounts)?;
+        let (first, rest) = sheet.rows.split_first().ok_or(CountProblem::NoCounts)?;
         let width = first.width;
         let is_number = |column| is_number(sheet, sheet.cell(first, column));
         // A grid's labels may be numbers, so a label before several numbers opens a header too.
@@ -116,7 +118,7 @@ impl<'a> Table<'a> {
         };
         let rows = if has_header { rest } else { &sheet.rows };
         if rows.is_empty() {
-            return Err(Problem::NoCounts);
+            return Err(CountProblem::NoCounts.into());
         }
         Ok(Self { sheet, names: (0..width).map(name).collect(), rows })
     }
@@ -125,7 +127,7 @@ impl<'a> Table<'a> {
         let find = |wanted: &String| {
             let alike = || self.names.iter().position(|name| is_among(name, &[wanted]));
             self.names.iter().position(|name| name == wanted).or_else(alike).ok_or_else(|| {
-                Problem::NoSuchColumn { wanted: wanted.clone(), found: self.some_names() }
+                InputProblem::NoSuchColumn { wanted: wanted.clone(), found: self.some_names() }
             })
         };
         let found = columns.iter().map(find).collect::<Result<Vec<_>, _>>()?;
@@ -133,7 +135,7 @@ impl<'a> Table<'a> {
             let is_count = |&column: &usize| column != found[0] && !self.names[column].is_empty();
             let counts = Vec::from_iter((0..self.names.len()).filter(is_count));
             if counts.is_empty() {
-                return Err(Problem::NoCounts);
+                return Err(CountProblem::NoCounts.into());
             }
             return Ok(Layout::Grid { label: Some(found[0]), counts });
         }
@@ -207,7 +209,7 @@ impl<'a> Table<'a> {
             (None, [], &[_, count]) => beside(count),
             _ => None,
         };
-        layout.ok_or_else(|| Problem::UnclearColumns(self.some_names()))
+        layout.ok_or_else(|| CountProblem::UnclearColumns(self.some_names()).into())
     }
 
     /// Returns how many rows were left out.
@@ -271,9 +273,9 @@ impl<'a> Table<'a> {
 
     fn count(&self, row: &SheetRow, column: usize) -> Result<f64> {
         let cell = self.sheet.cell(row, column);
-        let count = self.sheet.number(cell).and_then(|number| {
+        let count = self.sheet.number(cell).map_err(Problem::from).and_then(|number| {
             let count = number.filter(|count| (0.0..=MAX_VALUE).contains(count));
-            count.ok_or_else(|| Problem::NotACount(cell.chars().take(60).collect()))
+            count.ok_or_else(|| CountProblem::NotACount(cell.chars().take(60).collect()).into())
         });
         count.map_err(|problem| problem.at(&self.sheet.path, row.line))
     }
@@ -281,8 +283,8 @@ impl<'a> Table<'a> {
     fn check_row(&self, row: &SheetRow, labels: &[usize]) -> Result<()> {
         let (expected, found) = (self.names.len(), row.width);
         let problem = match labels.iter().find(|&&column| self.sheet.cell(row, column).is_empty()) {
-            _ if found > expected => Problem::TooManyFields { expected, found },
-            Some(&column) => Problem::MissingLabel(self.names[column].clone()),
+            _ if found > expected => Problem::from(InputProblem::TooManyFields { expected, found }),
+            Some(&column) => CountProblem::MissingLabel(self.names[column].clone()).into(),
             None => return Ok(()),
         };
         Err(problem.at(&self.sheet.path, row.line))
@@ -298,7 +300,7 @@ impl<'a> Table<'a> {
             if (is_of_others && label == "All")
                 || ((is_of_others || is(before, index)) && is_among(label, &TOTAL_NAMES))
             {
-                let problem = Problem::TotalAmongCounts(label.to_owned());
+                let problem = CountProblem::TotalAmongCounts(label.to_owned());
                 return Err(problem.at(&self.sheet.path, row.line));
             }
             before += value;

@@ -8,9 +8,10 @@ use foldhash::HashSet;
 
 use super::scan::Opened;
 use crate::input::{Block, Format, Input, InputOptions, Skipped};
+use crate::stats::CountProblem;
 use crate::stats::{CountTable, Counts, TextTable};
 use crate::text::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens};
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// So many lines show what a file is.
 const TELLING_LINES: usize = 1000;
@@ -95,7 +96,7 @@ pub(super) fn transitions(opened: Opened, tokenizer: &Tokenizer) -> Result<(Coun
         bigram.split_once(' ').map(|(previous, next)| (previous, next, *count))
     }));
     if cells.is_empty() {
-        return Err(input.error(Problem::NoCounts));
+        return Err(input.error(CountProblem::NoCounts));
     }
     let tokens = cells.iter().flat_map(|&(previous, next, _)| [previous, next]);
     let is_letters = tokens.clone().all(|token| tokenizer.can_give(token));
@@ -144,7 +145,7 @@ fn for_each(
                 None if input.options().skip_invalid => skipped.invalid += 1,
                 None => {
                     let cell = line.rsplit('\t').next().unwrap_or(line).chars().take(60).collect();
-                    return Err(block.error(Problem::NotACount(cell), index));
+                    return Err(block.error(CountProblem::NotACount(cell), index));
                 }
             }
         }

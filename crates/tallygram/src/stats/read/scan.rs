@@ -9,12 +9,13 @@ use prefetch_index::prefetch_index;
 use super::ngrams;
 use super::text::{TextTable, alphabet};
 use crate::input::{Block, Input, Reader, Skipped};
+use crate::stats::CountProblem;
 use crate::stats::Labels;
 use crate::text::{
     SENTENCE_END, SENTENCE_START, SPACE, Separators, Split, Tokenizer, Tokens, Vocabulary,
     VocabularyBuilder,
 };
-use crate::{Problem, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// Every thread numbers these first. The first two are dropped wherever the text has them.
 const RESERVED: [&str; 3] = [SENTENCE_START, SENTENCE_END, SPACE];
@@ -130,10 +131,10 @@ pub(super) fn scan<T: Default + Send>(
         gathered.push(worker.gathered);
     }
     if 4 * dropped > tokens {
-        return Err(input.error(Problem::NotLatin));
+        return Err(input.error(CountProblem::NotLatin));
     }
     if tokens == 0 {
-        return Err(input.error(Problem::NoCounts));
+        return Err(input.error(CountProblem::NoCounts));
     }
     let mut lists = Vec::new();
     runtime.for_each(

@@ -24,7 +24,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use trie::Trie;
 
 use super::SPACE;
-use crate::{Error, Problem, Result};
+use crate::text::TokenProblem;
+use crate::{Error, Result};
 
 /// The largest published models take about 5 MB.
 const MOST_BYTES: u64 = 64 << 20;
@@ -73,13 +74,13 @@ impl SentencePiece {
         let file = std::fs::File::open(path).map(|file| file.take(MOST_BYTES + 1));
         let read = file.and_then(|mut file| file.read_to_end(&mut bytes));
         read.map_err(Error::io("read", path))?;
-        Self::new(bytes).map_err(|reason| Problem::InvalidSentencePiece(reason).in_file(path))
+        Self::new(bytes).map_err(|reason| TokenProblem::InvalidSentencePiece(reason).in_file(path))
     }
 
     /// The model whose file has these bytes.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let name = Path::new("the tokeniser");
-        Self::new(bytes).map_err(|reason| Problem::InvalidSentencePiece(reason).in_file(name))
+        Self::new(bytes).map_err(|reason| TokenProblem::InvalidSentencePiece(reason).in_file(name))
     }
 
     fn new(file: Vec<u8>) -> Result<Self, &'static str> {

@@ -3,8 +3,8 @@
 use prefetch_index::prefetch_index;
 
 use super::{BATCH, MAX_WORDS, MISSING, Spelling, Vocabulary};
-use crate::Problem;
 use crate::text::Span;
+use crate::text::TokenProblem;
 
 /// Ids go by order of arrival.
 #[derive(Clone)]
@@ -28,7 +28,7 @@ impl VocabularyBuilder {
     }
 
     /// Some of the words of another vocabulary, numbered in the order given.
-    pub(crate) fn of_chosen(source: Vocabulary, mut ids: Vec<u32>) -> Result<Self, Problem> {
+    pub(crate) fn of_chosen(source: Vocabulary, mut ids: Vec<u32>) -> Result<Self, TokenProblem> {
         let mut chosen = Self::with_capacity(ids.len());
         chosen.intern_from(source, &mut ids).map(|()| chosen)
     }
@@ -46,16 +46,16 @@ impl VocabularyBuilder {
     }
 
     /// The word's id, which is a new one if the word is.
-    pub(crate) fn intern(&mut self, word: &[u8]) -> Result<u32, Problem> {
+    pub(crate) fn intern(&mut self, word: &[u8]) -> Result<u32, TokenProblem> {
         self.intern_spelled(word, Spelling::of(word, 0, word.len()))
     }
 
     #[inline(always)]
-    fn intern_spelled(&mut self, word: &[u8], mut spelling: Spelling) -> Result<u32, Problem> {
+    fn intern_spelled(&mut self, word: &[u8], mut spelling: Spelling) -> Result<u32, TokenProblem> {
         let slot = match self.view().probe(word, spelling) {
             Ok(id) => return Ok(id),
             Err(_) if self.len() == MAX_WORDS => {
-                return Err(Problem::VocabularyTooLarge(MAX_WORDS));
+                return Err(TokenProblem::VocabularyTooLarge(MAX_WORDS));
             }
             Err(slot) => slot,
         };
@@ -79,7 +79,7 @@ impl VocabularyBuilder {
         text: &[u8],
         spans: &[Span],
         ids: &mut Vec<u32>,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), TokenProblem> {
         self.view().find_all(text, spans, MISSING, ids);
         for (id, span) in ids.iter_mut().zip(spans).filter(|(id, _)| **id == MISSING) {
             *id = self.intern(span.of(text))?;
@@ -92,7 +92,7 @@ impl VocabularyBuilder {
         &mut self,
         source: Vocabulary,
         ids: &mut [u32],
-    ) -> Result<(), Problem> {
+    ) -> Result<(), TokenProblem> {
         for ids in ids.chunks_mut(BATCH) {
             source.fetch(ids);
             self.view().fetch_places(ids.iter().map(|&id| source.spellings[id as usize]));

@@ -1,0 +1,51 @@
+//! The library's summaries as dictionaries, and its notes as warnings.
+
+use std::ffi::CString;
+
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyUserWarning;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use tallygram::{Message, Setting, SettingValue, Summary, Value};
+
+use crate::arguments::Object;
+
+pub type Dict<'py> = Bound<'py, PyDict>;
+
+/// The words of a message, with its settings as keywords.
+pub fn spelled(message: &Message) -> String {
+    message.spelled(|Setting { name, value }| match value {
+        SettingValue::Any => format!("{name}="),
+        SettingValue::Switch(true) => format!("{name}=True"),
+        SettingValue::Switch(false) => format!("{name}=False"),
+        SettingValue::Word(word) => format!("{name}={word:?}"),
+    })
+}
+
+pub fn warn(py: Python, note: &Message) -> PyResult<()> {
+    let text = CString::new(spelled(note).replace('\0', "\\0"))?;
+    PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)
+}
+
+pub fn dictionary<'py>(py: Python<'py>, summary: &Summary) -> PyResult<Dict<'py>> {
+    let dictionary = PyDict::new(py);
+    for (key, value) in summary.facts() {
+        dictionary.set_item(key, object(py, value)?)?;
+    }
+    Ok(dictionary)
+}
+
+fn object<'py>(py: Python<'py>, value: &Value) -> PyResult<Object<'py>> {
+    match value {
+        Value::Null => Ok(py.None().into_bound(py)),
+        Value::Switch(is_on) => is_on.into_bound_py_any(py),
+        Value::Count(count) => count.into_bound_py_any(py),
+        Value::Number(number) => number.into_bound_py_any(py),
+        Value::Text(text) => text.into_bound_py_any(py),
+        Value::List(values) => {
+            let objects = values.iter().map(|value| object(py, value));
+            objects.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
+        }
+        Value::Summary(summary) => dictionary(py, summary).map(Bound::into_any),
+    }
+}

@@ -1,0 +1,63 @@
+//! What can be wrong with a file of text or records.
+
+use crate::Setting;
+use crate::error::{placed, problems};
+
+problems! {
+    /// What is wrong with a file of text or records.
+    InputProblem {
+        InvalidEncoding(encoding: &'static str) =>
+            "not valid {encoding}. Name the file's encoding with {} (such as windows-1252), or \
+             leave such lines out with {}",
+            Setting::any("encoding"), Setting::on("skip_invalid");
+        NotText(kind: &'static str) => "this is not text but looks like {kind}";
+        LineTooLong(limit: usize) =>
+            "the line is longer than the limit of {limit} bytes. Put one sentence on each line";
+        RowTooLong(limit: usize) =>
+            "the row is longer than the limit of {limit} bytes. If a quote in it is ordinary \
+             text, pass {}",
+            Setting::off("quoting");
+        DocumentTooLong(limit: usize) =>
+            "the file is longer than the limit of {limit} bytes for one document. Pass {}",
+            Setting::to("per", "line");
+        EmptyFolder => "the folder holds no files";
+        InvalidJson(cause: String) =>
+            "not a JSON object ({cause}). JSON Lines has one object on each line; `jq -c '.[]'` \
+             makes that of an array, and {} leaves out the lines that are not",
+            Setting::on("skip_invalid");
+        NoSuchField { wanted: String, found: Vec<String> } =>
+            "no field {wanted:?} among {found:?}. Choose one with {}",
+            Setting::any("field");
+        FieldNotText(field: String) =>
+            "the field {field:?} does not hold text. Choose another with {}, or use {}",
+            Setting::any("field"), Setting::on("skip_invalid");
+        FieldClash(field: String) =>
+            "the record already has a field {field:?}. Give the new fields a {}",
+            Setting::any("prefix");
+        TooManyFields { expected: usize, found: usize } =>
+            "the row has {found} fields and the header {expected}. Put quotes around text that \
+             holds the separator, or use {}",
+            Setting::on("skip_invalid");
+        UnclosedQuote =>
+            "a field opens with a quote but does not end with one. If quotes are ordinary text in \
+             this file, pass {}",
+            Setting::off("quoting");
+        InvalidParquet(cause: String) => "not readable as Parquet: {cause}";
+        InputChanged => "it changed during the run. Run again once nothing is writing to it";
+        UnnamedJsonLines =>
+            "it looks like JSON Lines, but its name does not say so. Pass {}, or {} to take its \
+             lines as they are",
+            Setting::to("format", "jsonl"), Setting::to("format", "text");
+        NoSentences => "holds no sentences";
+        AmbiguousNumber(cell: String) =>
+            "{cell:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340";
+        NoSuchColumn { wanted: String, found: Vec<String> } =>
+            "no column {wanted:?} among {found:?}. Correct {}",
+            Setting::any("columns");
+        NotLines =>
+            "this is read line by line, so save it as plain text or TSV. If it is that, pass {}",
+            Setting::to("format", "text");
+    }
+}
+
+placed!(InputProblem);

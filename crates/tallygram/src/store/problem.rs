@@ -1,0 +1,19 @@
+//! What can be wrong with one of tallygram's own files.
+
+use crate::error::{placed, problems};
+
+problems! {
+    /// What is wrong with one of tallygram's own files.
+    FileProblem {
+        Overtaken =>
+            "another writer has changed it since it was opened, and saving would undo that. Open \
+             it again, and repeat the addition";
+        ForeignFile(kind: &'static str) => "not a tallygram {kind}";
+        NewerFormat { found: u32, supported: u32 } =>
+            "format version {found} is newer than version {supported}. Upgrade tallygram";
+        Truncated => "the file is cut short. Copy or build it again";
+        Damaged(part: &'static str) => "the file is damaged ({part}). Copy or build it again";
+    }
+}
+
+placed!(FileProblem);
