@@ -39,56 +39,36 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
-mod arpa;
-mod assemble;
-mod budget;
-mod classify;
-mod description;
-mod estimator;
-mod filled;
-mod filter;
-mod fragment;
-mod joint;
+mod format;
 pub mod kenlm;
-mod length;
-mod mix;
-mod model;
 mod ngrams;
-mod own_text;
-mod pickle;
-mod plan;
-mod predict;
 mod problem;
-mod prune;
-mod row;
-mod row_set;
-mod score;
-mod sentences;
-mod shard;
+mod query;
+mod tools;
 mod train;
 
-pub use classify::Classifier;
-pub use description::Description;
-pub use estimator::{Estimator, Smoothing};
-pub use filter::{BUCKETS, Filter, FilterSummary, Flaw, Measure, Rule, Share};
-#[doc(hidden)]
-pub use filter::{Cut, Figures};
-pub use fragment::Ends;
-#[doc(hidden)]
-pub use fragment::WordScores;
-pub use length::Length;
-pub use mix::{MixWeights, Mixture};
-pub use model::Model;
-pub use ngrams::{ModelFormat, Ngrams};
-pub use predict::{Predictor, SampleOptions};
+pub use format::files::{ModelFormat, Ngrams};
+pub use format::tgm::Model;
+pub use ngrams::description::Description;
+pub use ngrams::estimator::{Estimator, Smoothing};
+pub use ngrams::length::Length;
 pub use problem::ModelProblem;
-pub use prune::PruneTo;
-pub use score::{Evaluation, Score, State, WordScore};
+pub use query::open_ends::Ends;
+#[doc(hidden)]
+pub use query::open_ends::WordScores;
+pub use query::predict::{Predictor, SampleOptions};
+pub use query::score::{Evaluation, Score, State, WordScore};
+pub use tools::classify::Classifier;
+pub use tools::filter::{BUCKETS, Filter, FilterSummary, Flaw, Measure, Rule, Share};
+#[doc(hidden)]
+pub use tools::filter::{Cut, Figures};
+pub use tools::mix::{MixWeights, Mixture};
+pub use tools::prune::PruneTo;
 #[doc(hidden)]
 pub use train::Lmplz;
+pub use train::compare::{Candidate, Comparison};
 pub use train::{
-    Candidate, Comparison, Discounts, Division, SpreadTraining, Stage, TrainOptions, TrainSummary,
-    write_counts,
+    Discounts, Division, SpreadTraining, Stage, TrainOptions, TrainSummary, write_counts,
 };
 
 /// The highest order of a model.

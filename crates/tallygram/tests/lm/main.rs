@@ -3,6 +3,7 @@
 mod arpa;
 mod combining;
 mod delegating;
+mod distributed;
 mod estimators;
 mod files;
 mod kenlm;
@@ -10,7 +11,6 @@ mod naive;
 mod naive_estimators;
 mod predicting;
 mod scoring;
-mod spread;
 mod support;
 mod training;
 mod vocabulary;

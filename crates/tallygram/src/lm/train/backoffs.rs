@@ -13,8 +13,8 @@ use bytemuck::{Pod, Zeroable};
 use super::counts::CountLevel;
 use crate::Result;
 use crate::lm::END_ID;
-use crate::lm::plan::{Plan, Route};
-use crate::lm::shard::{NO_CONTEXT, Shard, Spare};
+use crate::lm::ngrams::plan::{Plan, Route};
+use crate::lm::ngrams::shard::{NO_CONTEXT, Shard, Spare};
 use crate::store::{Scatter, Scratch, Tape};
 
 /// Comes before the weights that one shard sends to another for one order.

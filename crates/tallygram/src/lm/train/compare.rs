@@ -1,8 +1,8 @@
 //! Sets estimators and orders side by side, from one count of the text.
 
-use super::trainer::Trainer;
-use super::{TrainOptions, tune};
 use crate::input::Input;
+use crate::lm::train::trainer::Trainer;
+use crate::lm::train::{TrainOptions, tune};
 use crate::lm::{Estimator, Ngrams, Score};
 use crate::plot::{Axis, Chart, Figure, Mark, Series};
 use crate::{Error, Result, Runtime};

@@ -11,7 +11,7 @@ use super::TrainOptions;
 use super::counts::{CountLevel, ShardCounts, Totals};
 use super::sort::Sorter;
 use super::windows::Layout;
-use crate::lm::row::{Packing, Row};
+use crate::lm::ngrams::packed::{Packed, Packing};
 use crate::lm::{END_ID, Length, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime, Unit};
@@ -53,7 +53,7 @@ struct Worker<R> {
 }
 
 /// Counts some of the shards, given a tape for each that the plan has.
-pub(super) fn count<R: Row>(
+pub(super) fn count<R: Packed>(
     windows: Vec<Tape>,
     shards: Range<usize>,
     layout: &Layout,
@@ -125,7 +125,7 @@ pub(super) fn unigrams(
     level
 }
 
-impl<R: Row> Worker<R> {
+impl<R: Packed> Worker<R> {
     /// Fills `known_words`.
     fn find_unknown_words(&mut self, packing: Packing) {
         self.known_words.clear();
@@ -259,6 +259,6 @@ impl<R: Row> Worker<R> {
 
 /// Whether the window's last `order` words, at least three, have `<s>` after their oldest.
 #[inline(always)]
-fn is_padded<R: Row>(row: R, order: usize, packing: Packing) -> bool {
+fn is_padded<R: Packed>(row: R, order: usize, packing: Packing) -> bool {
     packing.word(row, packing.words + 2 - order) == START_ID
 }

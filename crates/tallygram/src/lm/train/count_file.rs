@@ -4,7 +4,7 @@ use super::counts::LevelReader;
 use super::trainer::Trainer;
 use super::{TrainOptions, TrainSummary};
 use crate::input::{Block, Compression, Input, Request};
-use crate::lm::shard::{Level, Shard};
+use crate::lm::ngrams::shard::{Level, Shard};
 use crate::lm::{END_ID, ModelProblem, START_ID};
 use crate::store::{Output, Tape};
 use crate::text::{Separators, Span, Split, VocabularyBuilder};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Result;
-use crate::lm::plan::Plan;
+use crate::lm::ngrams::plan::Plan;
 use crate::store::{Tape, TapeReader};
 
 /// The n-grams of one order in a shard, grouped by context. Contexts are sorted by their words
@@ -61,12 +61,12 @@ pub(super) type ByCount = [u64; 10];
 /// The n-grams of one order, over any number of shards.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Tally {
+pub(super) struct CountsOfCounts {
     pub(super) raw: ByCount,
     pub(super) adjusted: ByCount,
 }
 
-impl Tally {
+impl CountsOfCounts {
     pub(super) fn add_level(&mut self, level: &CountLevel) {
         for (&raw, &adjusted) in level.raw.iter().zip(&level.adjusted) {
             self.raw[raw.min(9) as usize] += 1;
@@ -79,7 +79,7 @@ impl Tally {
 #[derive(Default)]
 pub(super) struct Totals {
     /// From order 1 up.
-    pub(super) orders: Vec<Tally>,
+    pub(super) orders: Vec<CountsOfCounts>,
     /// For each word, how many distinct words are seen before it.
     pub(super) left_neighbours: Vec<u32>,
     /// In n-grams.
@@ -106,7 +106,7 @@ impl Totals {
     }
 
     pub(super) fn make_room(&mut self, order: usize, words: usize) {
-        self.orders.resize(order, Tally::default());
+        self.orders.resize(order, CountsOfCounts::default());
         self.left_neighbours.resize(words, 0);
     }
 
@@ -150,7 +150,7 @@ pub(super) struct Counted {
     /// The levels from order 3 up, for each shard.
     pub(super) higher: Vec<Arc<Tape>>,
     /// From order 1 up.
-    pub(super) tallies: Vec<Tally>,
+    pub(super) tallies: Vec<CountsOfCounts>,
     /// In n-grams.
     pub(super) largest_shard: u64,
 }

@@ -10,14 +10,14 @@ use super::backoffs::{self, Inboxes, Sender};
 use super::counts::{CountLevel, Counted, LevelReader};
 use super::formulas::Formulas;
 use super::weights::{Shorter, Weights};
-use crate::lm::plan::Plan;
-use crate::lm::shard::NO_CONTEXT;
+use crate::lm::ngrams::plan::Plan;
+use crate::lm::ngrams::shard::NO_CONTEXT;
 use crate::lm::{END_ID, Length, START_ID};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime, Unit};
 
 /// What ARPA files give as the log probability of `<s>`, which is never predicted.
-pub(in crate::lm) const NEVER: f32 = -99.0;
+pub(crate) const NEVER: f32 = -99.0;
 
 /// Which model to make of the counts.
 pub(super) struct Recipe<'a> {

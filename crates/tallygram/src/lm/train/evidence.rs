@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::TrainOptions;
 use crate::Result;
-use crate::lm::shard::{Shard, Shards, is_context};
+use crate::lm::ngrams::shard::{Shard, Shards, is_context};
 use crate::lm::{END_ID, Length, MAX_ORDER, Model, START_ID, State, UNKNOWN_ID};
 
 /// A token after one of its contexts.

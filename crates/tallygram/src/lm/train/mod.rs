@@ -9,14 +9,15 @@
 //! | [`trained`] | Both | A finished shard, whenever a writer asks for it |
 //!
 //! Stages meet only through tapes, so the same code runs in memory, out of it, and, by way of
-//! [`spread`], on a cluster.
+//! [`distributed`], on a cluster.
 
 mod backoffs;
-mod compare;
+pub(crate) mod compare;
 mod corpus;
 mod count;
 mod count_file;
 mod counts;
+mod distributed;
 mod estimate;
 mod evidence;
 mod formulas;
@@ -26,7 +27,6 @@ mod options;
 mod pairs;
 mod ranking;
 mod sort;
-mod spread;
 mod trained;
 mod trainer;
 mod tune;
@@ -34,12 +34,11 @@ mod weights;
 mod windows;
 mod word_list;
 
-pub use compare::{Candidate, Comparison};
 pub use count_file::write_counts;
-pub(super) use estimate::NEVER;
+pub use distributed::{Division, SpreadTraining, Stage};
+pub(crate) use estimate::NEVER;
 pub use formulas::Discounts;
 pub use options::{Lmplz, TrainOptions};
-pub use spread::{Division, SpreadTraining, Stage};
 use trained::Trained;
 use trainer::Trainer;
 
@@ -86,7 +85,7 @@ impl TrainSummary {
     }
 }
 
-pub(super) fn train(
+pub(crate) fn train(
     text: &Input,
     options: &TrainOptions,
     runtime: &Runtime,

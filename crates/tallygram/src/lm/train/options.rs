@@ -85,7 +85,7 @@ impl Default for TrainOptions {
 }
 
 impl TrainOptions {
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let Self { order, prune, .. } = self;
         if !(1..=MAX_ORDER).contains(order) {
             return Err(Error::option("order", format!("{order} is not from 1 to {MAX_ORDER}")));

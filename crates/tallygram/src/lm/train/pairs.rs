@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::counts::{CountLevel, Totals};
-use crate::lm::plan::{Block, Plan};
+use crate::lm::ngrams::plan::{Block, Plan};
 use crate::store::Tape;
 use crate::{Result, Runtime};
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::lm::sentences::{MARKERS, marker_vocabulary};
+use crate::lm::ngrams::sentences::{MARKERS, marker_vocabulary};
 use crate::text::{Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime};
 

@@ -2,7 +2,7 @@
 
 use super::windows::Layout;
 use crate::Result;
-use crate::lm::row::Row;
+use crate::lm::ngrams::packed::Packed;
 use crate::store::Tape;
 
 /// Windows are sorted this many at a time and then merged, so that memory follows the number of
@@ -15,7 +15,7 @@ pub(super) struct Sorter<R> {
     batch: Vec<R>,
 }
 
-impl<R: Row> Sorter<R> {
+impl<R: Packed> Sorter<R> {
     /// Replaces `self.rows` by the distinct windows, and `counts` by how often each occurs.
     pub(super) fn run(
         &mut self,

@@ -8,12 +8,12 @@ use super::estimate::Estimated;
 use super::ranking::Words;
 use crate::Result;
 use crate::lm::Description;
-use crate::lm::plan::Plan;
-use crate::lm::shard::{Level, NO_CONTEXT, Shard, Shards};
+use crate::lm::ngrams::plan::Plan;
+use crate::lm::ngrams::shard::{Level, NO_CONTEXT, Shard, Shards};
 use crate::store::Tape;
 use crate::text::Vocabulary;
 
-pub(in crate::lm) struct Trained {
+pub(crate) struct Trained {
     pub(super) description: Description,
     pub(super) vocabulary: Arc<dyn Words>,
     pub(super) plan: Plan,

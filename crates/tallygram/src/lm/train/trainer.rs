@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::corpus::Corpus;
-use super::counts::{Counted, ShardCounts, Tally};
+use super::counts::{Counted, CountsOfCounts, ShardCounts};
 use super::estimate::{Estimated, Recipe, estimate};
 use super::evidence::Evidence;
 use super::formulas::{self, Formulas};
@@ -14,11 +14,11 @@ use super::trained::Trained;
 use super::tune::Tuned;
 use super::{TrainOptions, TrainSummary, corpus, count, pairs, windows};
 use crate::input::Input;
-use crate::lm::budget::{Budget, Needs};
-use crate::lm::length::Lengths;
-use crate::lm::plan::Plan;
-use crate::lm::row::with_row;
-use crate::lm::sentences::MARKERS;
+use crate::lm::ngrams::budget::{Budget, Needs};
+use crate::lm::ngrams::length::Lengths;
+use crate::lm::ngrams::packed::with_packed;
+use crate::lm::ngrams::plan::Plan;
+use crate::lm::ngrams::sentences::MARKERS;
 use crate::lm::{Description, Length, ModelProblem, Ngrams};
 use crate::text::VocabularyBuilder;
 use crate::{Result, Runtime};
@@ -108,7 +108,7 @@ impl<'a> Trainer<'a> {
         let (shards, blocks) = (layout.plan.shard_count(), layout.plan.blocks.len());
         // Pages that are taken now stay taken, so leave room for the largest shard to be counted.
         let runtime = self.limit(windows::expected_largest(&ids, order), shards);
-        let ShardCounts { mut bigrams, higher, mut totals } = with_row!(layout.packing.bits(), R => {
+        let ShardCounts { mut bigrams, higher, mut totals } = with_packed!(layout.packing.bits(), R => {
             let (windows, imbalance) = windows::scatter::<R>(ids, &layout, scratch, &runtime)?;
             self.check_balance(imbalance)?;
             count::count::<R>(windows, 0..shards, &layout, self.options, scratch, &runtime)
@@ -176,7 +176,7 @@ impl<'a> Trainer<'a> {
         Ok(self.describe(trained, tuned, &formulas, summary))
     }
 
-    pub(super) fn formulas(&self, tuned: &Tuned, tallies: &[Tally]) -> Formulas {
+    pub(super) fn formulas(&self, tuned: &Tuned, tallies: &[CountsOfCounts]) -> Formulas {
         let lmplz = self.options.lmplz.as_ref();
         let outcomes = self.outcomes().max(lmplz.map_or(0, |lmplz| lmplz.vocabulary_pad));
         formulas::of(tuned, tallies, outcomes, self.options)

@@ -3,8 +3,8 @@
 use super::counts::CountLevel;
 use super::formulas::{Context, Formula, Formulas, Spare};
 use super::log10::log10_all;
-use crate::lm::description::STUPID_FACTOR;
-use crate::lm::shard::{GAP, NO_CONTEXT};
+use crate::lm::ngrams::description::STUPID_FACTOR;
+use crate::lm::ngrams::shard::{GAP, NO_CONTEXT};
 use crate::lm::{START_ID, UNKNOWN_ID};
 
 /// Where the probabilities after the shorter contexts are.

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use super::TrainOptions;
 use super::ids::{CorpusIds, Segment};
-use crate::lm::plan::{Plan, Route};
-use crate::lm::row::{Packing, Row};
+use crate::lm::ngrams::packed::{Packed, Packing};
+use crate::lm::ngrams::plan::{Plan, Route};
 use crate::lm::{END_ID, START_ID};
 use crate::store::{Scatter, Scratch, Tape};
 use crate::{Result, Runtime, Unit};
@@ -84,7 +84,7 @@ pub(super) fn expected_largest(ids: &CorpusIds, order: usize) -> u64 {
 
 /// Returns the windows of each shard in no particular order, and their imbalance. Over all the
 /// input that adds up to 0, unless it is counts that no text could have given.
-pub(super) fn scatter<R: Row>(
+pub(super) fn scatter<R: Packed>(
     ids: CorpusIds,
     layout: &Layout,
     scratch: &Scratch,
@@ -138,7 +138,7 @@ struct Contexts<R> {
     opening: R,
 }
 
-impl<R: Row> Contexts<R> {
+impl<R: Packed> Contexts<R> {
     fn new(packing: Packing) -> Self {
         Self {
             packing,
@@ -154,7 +154,7 @@ impl<R: Row> Contexts<R> {
     }
 }
 
-impl<R: Row> Worker<R> {
+impl<R: Packed> Worker<R> {
     /// Makes a window of each token of the sentences.
     fn slide(&mut self, history: usize, routes: &[Route], packing: Packing) {
         let Self { ids, windows, shards, .. } = self;

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::ranking::WordCounts;
 use crate::input::{Block, Input, Reader};
 use crate::lm::ModelProblem;
-use crate::lm::sentences::MARKERS;
+use crate::lm::ngrams::sentences::MARKERS;
 use crate::{Result, Runtime};
 
 /// So many lines decide how a list is laid out.

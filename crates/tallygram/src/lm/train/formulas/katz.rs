@@ -1,7 +1,7 @@
 //! Katz's back-off (1987), with Good-Turing discounts on small counts.
 
-use super::super::counts::ByCount;
 use super::{Context, Formula, Spare};
+use crate::lm::train::counts::ByCount;
 
 /// Larger counts are trusted as they are.
 const MOST_DISCOUNTED: usize = 7;

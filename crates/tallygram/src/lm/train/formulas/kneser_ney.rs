@@ -1,8 +1,8 @@
 //! Interpolated modified Kneser-Ney (Chen and Goodman 1998; Heafield et al. 2013).
 
-use super::super::Lmplz;
-use super::super::counts::Tally;
 use super::{Context, Formula, Spare};
+use crate::lm::train::Lmplz;
+use crate::lm::train::counts::CountsOfCounts;
 
 /// What is taken from each count of one order, to be shared out by the shorter context.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,12 @@ pub(super) struct KneserNey {
 }
 
 impl KneserNey {
-    pub(super) fn new(tally: &Tally, order: usize, is_top: bool, lmplz: Option<&Lmplz>) -> Self {
+    pub(super) fn new(
+        tally: &CountsOfCounts,
+        order: usize,
+        is_top: bool,
+        lmplz: Option<&Lmplz>,
+    ) -> Self {
         let [_, one, two, three, four, ..] = if is_top { tally.raw } else { tally.adjusted };
         let fallback = lmplz.map_or(Discounts::FALLBACK, |lmplz| lmplz.fallback_discounts);
         let to_unknown = order == 1 && lmplz.is_some_and(|lmplz| !lmplz.interpolates_unigrams);

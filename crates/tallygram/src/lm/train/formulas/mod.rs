@@ -17,11 +17,11 @@ use kneser_ney::KneserNey;
 use prior::{Prior, RawCounts};
 
 use super::TrainOptions;
-use super::counts::Tally;
+use super::counts::CountsOfCounts;
 use super::tune::Tuned;
 use super::weights::Weigh;
 use crate::lm::Smoothing;
-use crate::lm::description::Rule;
+use crate::lm::ngrams::description::Rule;
 
 /// What a word outside a limited vocabulary gets of the probability of one inside that was never
 /// seen. With as much, it would beat rare words, since no back-off weight is charged after it.
@@ -94,7 +94,7 @@ pub(super) struct Formulas {
 
 pub(super) fn of(
     tuned: &Tuned,
-    tallies: &[Tally],
+    tallies: &[CountsOfCounts],
     outcomes: usize,
     options: &TrainOptions,
 ) -> Formulas {
@@ -108,7 +108,7 @@ pub(super) fn of(
         _ => estimator.alpha.unwrap_or(0.0),
     };
     let mut discounts = Vec::new();
-    let level = |(order, tally): (usize, &Tally)| -> Box<dyn Weigh> {
+    let level = |(order, tally): (usize, &CountsOfCounts)| -> Box<dyn Weigh> {
         let is_top = order == tuned.order;
         match estimator.smoothing {
             Smoothing::KneserNey => {

@@ -1,0 +1,157 @@
+//! Writes binaries, front to back and an order at a time.
+
+mod bins;
+mod feed;
+mod probing;
+mod trie;
+
+use std::path::{Path, PathBuf};
+
+use feed::Feed;
+
+use super::binary::Tables;
+use super::header::{Header, Quantization, Structure};
+use crate::lm::format::arpa::Leniency;
+use crate::lm::ngrams::sentences::MARKERS;
+use crate::lm::{Description, END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
+use crate::store::Output;
+use crate::{Error, Result, Runtime};
+
+/// What binary to build, and what to put up with in an ARPA file. The defaults are KenLM's.
+#[derive(Clone, Copy, Debug)]
+pub struct BinaryOptions {
+    /// Its kind. Rest costs cannot be built.
+    pub structure: Structure,
+    /// Buckets for each entry of a probing table: more than 1.
+    pub multiplier: f32,
+    /// Whether to store the words' spellings. Scoring does not need them.
+    pub store_words: bool,
+    /// The log10 probability of `<unk>`, if the file does not list it.
+    pub unknown_log10_prob: f32,
+    /// Whether the file may lack `<s>` or `</s>`, which is then an unknown word.
+    pub allow_missing_markers: bool,
+    /// Whether any log10 probability above 0 is taken as 0.
+    pub allow_positive: bool,
+}
+
+impl Default for BinaryOptions {
+    fn default() -> Self {
+        Self {
+            structure: Structure::Probing { rest_costs: false },
+            multiplier: 1.5,
+            store_words: true,
+            unknown_log10_prob: Leniency::default().unknown_log10_prob,
+            allow_missing_markers: false,
+            allow_positive: false,
+        }
+    }
+}
+
+impl BinaryOptions {
+    /// The bytes of such a binary of so many n-grams of each order, less its header and spellings.
+    pub fn size_for(&self, counts: &[u64]) -> Result<u64> {
+        self.check()?;
+        let header = self.header(counts)?;
+        Ok((Tables::lay_out(&header).end() - header.size()) as u64)
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.multiplier <= 1.0 || !self.multiplier.is_finite() {
+            return Err(Error::option("multiplier", "it must be more than 1"));
+        }
+        if self.unknown_log10_prob > 0.0 || self.unknown_log10_prob.is_nan() {
+            return Err(Error::option("probability of <unk>", "its log10 must be at most 0"));
+        }
+        match self.structure {
+            // Two codes of a back-off weight are taken by its two zeros.
+            Structure::Trie { quantization: Some(bits), .. }
+                if !bits.is_readable() || bits.backoff_bits < 2 =>
+            {
+                let most = Quantization::MOST_BITS;
+                let reason = format!(
+                    "give a probability 1 to {most} bits, and a back-off weight 2 to {most}"
+                );
+                Err(Error::option("quantization", reason))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn header(&self, counts: &[u64]) -> Result<Header> {
+        let Self { structure, multiplier, store_words, .. } = *self;
+        let header =
+            Header { structure, multiplier, has_words: store_words, counts: counts.to_vec() };
+        header.check().map(|()| header)
+    }
+}
+
+/// How many n-grams a model has at each order. Of an ARPA file, only the header is read.
+pub fn ngram_counts(model: &Path, runtime: &Runtime) -> Result<Vec<u64>> {
+    Ngrams::peek_counts(model, runtime)
+}
+
+/// A model that is ready to be written as a binary.
+pub struct Builder {
+    ngrams: Ngrams,
+    options: BinaryOptions,
+    name: PathBuf,
+}
+
+impl Builder {
+    /// Reads a model in any format but a probing binary. `-` is standard input.
+    pub fn read(model: &Path, options: BinaryOptions, runtime: &Runtime) -> Result<Self> {
+        options.check()?;
+        if options.structure == (Structure::Probing { rest_costs: true }) {
+            let reason = "they cannot be built. Only Moses's chart decoder uses them, and no \
+                          score depends on them";
+            return Err(Error::option("rest costs", reason));
+        }
+        let BinaryOptions { unknown_log10_prob, allow_positive, .. } = options;
+        let predicts_missing_unknown = matches!(options.structure, Structure::Trie { .. });
+        let leniency = Leniency { unknown_log10_prob, allow_positive, predicts_missing_unknown };
+        let ngrams = Ngrams::read_with(model, leniency, runtime)?;
+        ngrams.description().check_back_off_form().map_err(|problem| problem.in_file(model))?;
+        let ngrams = ngrams.listed(runtime)?.without_gaps(runtime)?;
+        let builder = Self { ngrams, options, name: model.to_owned() };
+        match [START_ID, END_ID].into_iter().find(|&marker| builder.lacks(marker)) {
+            Some(marker) if !options.allow_missing_markers => {
+                Err(ModelProblem::MissingMarker(MARKERS[marker as usize]).in_file(model))
+            }
+            _ => Ok(builder),
+        }
+    }
+
+    /// The model's order, sizes and settings. A binary cannot record its tokeniser.
+    pub fn description(&self) -> &Description {
+        self.ngrams.description()
+    }
+
+    /// Whether the file did not list `<unk>`, which then has the options' probability.
+    pub fn lacks_unknown(&self) -> bool {
+        self.lacks(UNKNOWN_ID)
+    }
+
+    fn lacks(&self, marker: u32) -> bool {
+        self.ngrams.shards().listing().is_some_and(|listing| listing.lacks[marker as usize])
+    }
+
+    /// Writes the binary and finishes the output.
+    pub fn write(&self, mut output: Output, runtime: &Runtime) -> Result<()> {
+        let feed = Feed::new(&self.ngrams, self.options.structure, &self.name, runtime);
+        let mut counts = self.description().ngrams.clone();
+        counts[0] = (feed.words.len() + feed.spare_words) as u64;
+        let header = self.options.header(&counts)?;
+        output.write(&header.to_bytes())?;
+        match Tables::lay_out(&header) {
+            Tables::Probing(layout) => probing::write(&feed, &layout, &mut output)?,
+            Tables::Trie(layout) => trie::write(&feed, &header, &layout, &mut output)?,
+        }
+        if header.has_words {
+            for word in feed.spellings() {
+                output.write(word)?;
+                output.write(b"\0")?;
+            }
+        }
+        output.finish()
+    }
+}

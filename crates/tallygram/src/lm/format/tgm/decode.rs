@@ -1,0 +1,106 @@
+//! Gives back the n-grams of a model file, a shard at a time.
+
+use std::ops::RangeInclusive;
+
+use strength_reduce::StrengthReducedU64;
+
+use super::address::{hash_of_point, hash_of_word};
+use super::table::{owned_slots, window};
+use super::{Model, View};
+use crate::Result;
+use crate::lm::Description;
+use crate::lm::ngrams::plan::Plan;
+use crate::lm::ngrams::shard::{Level, Shard, Shards, Spare};
+use crate::store::FileProblem;
+use crate::text::{MISSING, Vocabulary};
+
+impl Shards for Model {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn vocabulary(&self) -> Vocabulary<'_> {
+        Self::vocabulary(self)
+    }
+
+    fn unigram(&self, word: u32) -> (f32, f32) {
+        let unigram = self.view().unigrams[word as usize];
+        (unigram.prob, unigram.backoff)
+    }
+
+    fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
+        shard.levels.resize_with(orders.end() - 1, Level::default);
+        let block = self.plan.block_of(index);
+        for (order, level) in (2..).zip(&mut shard.levels) {
+            decode_level(self.view(), index, order, block.word_count, level, &mut shard.spare)
+                .filter(|()| {
+                    order > 2 || self.view().table(index, 2).first_parent == block.first_word
+                })
+                .ok_or_else(|| self.error(FileProblem::Damaged("a table is inconsistent")))?;
+        }
+        Ok(())
+    }
+
+    fn as_model(&self) -> Option<&Model> {
+        Some(self)
+    }
+}
+
+/// Levels must come in turn, since `spare` remembers the one below.
+fn decode_level(
+    view: &View,
+    shard: usize,
+    order: usize,
+    block_words: u32,
+    level: &mut Level,
+    spare: &mut Spare,
+) -> Option<()> {
+    let Spare { indices: [by_slot, by_slot_below, ..], hashes: [hashes, hashes_below], .. } = spare;
+    std::mem::swap(by_slot, by_slot_below);
+    std::mem::swap(hashes, hashes_below);
+    let table = view.table(shard, order);
+    by_slot.clear();
+    by_slot.resize(table.slot_count() as usize, MISSING);
+    hashes.clear();
+    level.clear();
+
+    let cells = u64::from(table.cells_per_line);
+    let by_cells = StrengthReducedU64::new(cells);
+    let (circle, places) = (view.circle.cut(u64::from(table.homes) * cells), table.places());
+    for home in 0..table.homes {
+        for slot in owned_slots(window(view.file, table.offset(home))) {
+            let (lines_on, index) = places[usize::from(slot as u8)];
+            let number = home.checked_add(lines_on.into()).filter(|&line| line < table.lines)?;
+            let index = u32::from(index);
+            let line = window(view.file, table.offset(number));
+            let (above, cell) =
+                StrengthReducedU64::div_rem(table.stored_key(line, index), by_cells);
+            let (parent, hash) = if order == 2 {
+                let offset = u32::try_from(above).ok().filter(|&offset| offset < block_words)?;
+                let word = table.first_parent.checked_add(offset)?;
+                (word, hash_of_word(word))
+            } else {
+                let parent = *by_slot_below.get(above as usize)?;
+                (parent, *hashes_below.get(parent as usize)?)
+            };
+            let word = circle.word_in(hash, u64::from(home) * cells + cell);
+            let taken = std::mem::replace(
+                &mut by_slot[table.slot(number, index) as usize],
+                level.len() as u32,
+            );
+            if taken != MISSING {
+                return None;
+            }
+            hashes.push(hash_of_point(view.circle.point(hash, word)));
+            level.words.push(word);
+            level.parents.push(parent);
+            level.probs.push(table.prob(line, index, view.floats));
+            level.backoffs.push(table.backoff(table.backoff_code(line, index), view.floats));
+        }
+    }
+    Some(())
+}

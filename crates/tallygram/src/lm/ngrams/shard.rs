@@ -1,0 +1,190 @@
+//! The form in which n-grams pass from whatever makes them to whatever writes them.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::plan::Plan;
+use super::sentences::MARKERS;
+use crate::Result;
+use crate::lm::{Description, Model};
+use crate::store::{Scratch, Tape, TapeReader};
+use crate::text::Vocabulary;
+
+/// The probability of an n-gram that is not in the model, and is there only to lead to longer
+/// ones. ARPA files leave such gaps.
+pub(crate) const GAP: f32 = f32::NAN;
+
+/// The back-off weight of an n-gram that is the context of no other, and so can be forgotten by
+/// a decoder's state. Any other weight of zero is positive.
+pub(crate) const NO_CONTEXT: f32 = -0.0;
+
+#[inline(always)]
+pub(crate) fn is_context(backoff: f32) -> bool {
+    backoff.to_bits() != NO_CONTEXT.to_bits()
+}
+
+/// The n-grams of one order in a shard. Weights are in log10.
+#[derive(Default)]
+pub(crate) struct Level {
+    /// An n-gram's oldest word. For a bigram: its last word.
+    pub(crate) words: Vec<u32>,
+    /// The index of the rest of the n-gram in the level below. For a bigram: its first word.
+    pub(crate) parents: Vec<u32>,
+    pub(crate) probs: Vec<f32>,
+    pub(crate) backoffs: Vec<f32>,
+}
+
+impl Level {
+    pub(crate) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.words.clear();
+        self.parents.clear();
+        self.probs.clear();
+        self.backoffs.clear();
+    }
+
+    pub(crate) fn put(&self, tape: &mut Tape) -> Result<()> {
+        [&self.words, &self.parents].into_iter().try_for_each(|column| tape.put_packed(column))?;
+        [&self.probs, &self.backoffs].into_iter().try_for_each(|column| tape.put_plain(column))
+    }
+
+    pub(crate) fn get(&mut self, reader: &mut TapeReader) -> Result<()> {
+        [&mut self.words, &mut self.parents]
+            .into_iter()
+            .try_for_each(|column| reader.get_packed(column))?;
+        [&mut self.probs, &mut self.backoffs]
+            .into_iter()
+            .try_for_each(|column| reader.get_plain(column))
+    }
+}
+
+/// A tree of n-grams that grow to the left from the bigrams of one block; see [`Plan`].
+#[derive(Default)]
+pub(crate) struct Shard {
+    /// From the bigrams up.
+    pub(crate) levels: Vec<Level>,
+    /// Buffers for the source's own use.
+    pub(crate) spare: Spare,
+}
+
+#[derive(Default)]
+pub(crate) struct Spare {
+    pub(crate) indices: [Vec<u32>; 4],
+    pub(crate) hashes: [Vec<u64>; 2],
+    pub(crate) weights: Vec<f32>,
+}
+
+impl Shard {
+    /// Calls `visit` with each word of an n-gram, oldest first.
+    #[inline(always)]
+    pub(crate) fn for_each_word(&self, order: usize, mut index: usize, mut visit: impl FnMut(u32)) {
+        for level in self.levels[1..order - 1].iter().rev() {
+            visit(level.words[index]);
+            index = level.parents[index] as usize;
+        }
+        visit(self.levels[0].parents[index]);
+        visit(self.levels[0].words[index]);
+    }
+
+    /// Replaces `ids` by the words of some n-grams of an order, one after another.
+    pub(crate) fn list_words(
+        &self,
+        order: usize,
+        indices: impl ExactSizeIterator<Item = usize>,
+        ids: &mut Vec<u32>,
+    ) {
+        ids.resize(indices.len() * order, 0);
+        for (index, ngram) in indices.zip(ids.chunks_exact_mut(order)) {
+            let mut places = ngram.iter_mut();
+            self.for_each_word(order, index, |word| {
+                *places.next().expect("it has `order` words") = word
+            });
+        }
+    }
+
+    /// Gives each [`GAP`] the probability that the back-off rule does. The model must have the
+    /// same words.
+    pub(crate) fn fill_gaps(&mut self, model: &Model) {
+        let mut ids = Vec::new();
+        for (order, _) in (2..)
+            .zip(&model.description().gaps[1..=self.levels.len()])
+            .filter(|(_, gaps)| **gaps > 0)
+        {
+            for index in 0..self.levels[order - 2].probs.len() {
+                if self.levels[order - 2].probs[index].is_nan() {
+                    self.list_words(order, index..index + 1, &mut ids);
+                    self.levels[order - 2].probs[index] = model.prob_of(&ids);
+                }
+            }
+        }
+    }
+
+    /// Removes the n-grams that have a [`GAP`], which no others may end with.
+    pub(crate) fn drop_gaps(&mut self) {
+        let [new_indices, new_parents, ..] = &mut self.spare.indices;
+        for (order, Level { words, parents, probs, backoffs }) in (2..).zip(&mut self.levels) {
+            std::mem::swap(new_indices, new_parents);
+            new_indices.resize(words.len(), 0);
+            let mut kept = 0;
+            for index in 0..words.len() {
+                new_indices[index] = kept as u32;
+                parents[kept] =
+                    if order == 2 { parents[index] } else { new_parents[parents[index] as usize] };
+                (words[kept], probs[kept], backoffs[kept]) =
+                    (words[index], probs[index], backoffs[index]);
+                kept += usize::from(!probs[index].is_nan());
+            }
+            [words, parents].into_iter().for_each(|column| column.truncate(kept));
+            [probs, backoffs].into_iter().for_each(|column| column.truncate(kept));
+        }
+    }
+}
+
+/// How a file had its 1-grams, which is how KenLM numbers words.
+pub(crate) struct Listing {
+    /// The id of each in turn.
+    pub(crate) ids: Vec<u32>,
+    /// For each marker, whether it was not among them.
+    pub(crate) lacks: [bool; MARKERS.len()],
+}
+
+/// A whole model, as its unigrams and its shards.
+pub(crate) trait Shards: Send + Sync {
+    fn description(&self) -> &Description;
+
+    fn vocabulary(&self) -> Vocabulary<'_>;
+
+    /// A word's probability and back-off weight.
+    fn unigram(&self, word: u32) -> (f32, f32);
+
+    fn plan(&self) -> &Plan;
+
+    /// How many threads can work on shards without passing the memory limit.
+    fn most_threads(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Replaces `shard` by one of the model's, with weights for `orders` and with words up to the
+    /// last of them.
+    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()>;
+
+    /// Says that the shards of a block will never be loaded again.
+    fn discard(&self, _shards: Range<usize>) {}
+
+    /// How its file had its words, if that is not the order of their ids.
+    fn listing(&self) -> Option<&Listing> {
+        None
+    }
+
+    /// The storage that it lies in, which a writer can share.
+    fn scratch(&self) -> Option<&Scratch> {
+        None
+    }
+
+    /// This model, if it is ready for queries as it is.
+    fn as_model(&self) -> Option<&Model> {
+        None
+    }
+}

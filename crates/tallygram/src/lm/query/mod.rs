@@ -1,0 +1,5 @@
+//! What a model answers: scores, word by word or in batches, and the words that it expects.
+
+pub(crate) mod open_ends;
+pub(crate) mod predict;
+pub(crate) mod score;
