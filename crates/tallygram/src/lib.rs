@@ -46,6 +46,7 @@ pub mod internal;
 pub mod lm;
 mod names;
 pub mod plot;
+mod ragged;
 pub mod records;
 mod report;
 mod runtime;

@@ -31,8 +31,10 @@ pub(crate) use split::{Separators, Span, Split};
 pub use steps::{Normalize, Step, Steps};
 pub(crate) use tokenizer::chunks;
 pub use tokenizer::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens, UNKNOWN};
+pub(crate) use vocabulary::{
+    Counter, MISSING, Order, Ranked, Spelling, VocabularyBuilder, WordCounts, WordList,
+};
 pub use vocabulary::{MAX_WORDS, Vocabulary};
-pub(crate) use vocabulary::{MISSING, Spelling, VocabularyBuilder};
 
 /// How many of the first bytes are of a kind. Sixteen are tried at once.
 #[inline(always)]

@@ -9,9 +9,9 @@ use crate::text::TokenProblem;
 /// Ids go by order of arrival.
 #[derive(Clone)]
 pub(crate) struct VocabularyBuilder {
-    spellings: Vec<Spelling>,
-    index: Vec<u32>,
-    long_words: Vec<u8>,
+    pub(super) spellings: Vec<Spelling>,
+    pub(super) index: Vec<u32>,
+    pub(super) long_words: Vec<u8>,
 }
 
 impl Default for VocabularyBuilder {
@@ -23,8 +23,12 @@ impl Default for VocabularyBuilder {
 impl VocabularyBuilder {
     /// With room for so many words, and no more.
     pub(crate) fn with_capacity(words: usize) -> Self {
-        let index = vec![MISSING; 2 * words + 2];
+        let index = vec![MISSING; Self::slots_for(words)];
         Self { spellings: Vec::with_capacity(words), index, long_words: Vec::new() }
+    }
+
+    pub(super) fn slots_for(words: usize) -> usize {
+        2 * words + 2
     }
 
     /// Some of the words of another vocabulary, numbered in the order given.

@@ -1,13 +1,19 @@
 //! Words to ids and back. The same three arrays serve in memory and in a mapped file.
 
 mod builder;
+mod counter;
+mod list;
+mod ranking;
 mod spelling;
 
 use std::ops::Range;
 
 pub(crate) use builder::VocabularyBuilder;
 use bytemuck::Zeroable;
+pub(crate) use counter::{Counter, WordCounts};
+pub(crate) use list::WordList;
 use prefetch_index::prefetch_index;
+pub(crate) use ranking::{Order, Ranked};
 pub(crate) use spelling::Spelling;
 
 use super::{Span, push_start};
@@ -56,6 +62,12 @@ impl<'a> Vocabulary<'a> {
         let stored = self.long_words.get(spelling.offset()..)?;
         let (length, word) = stored.split_first_chunk()?;
         word.get(..u32::from_le_bytes(*length) as usize)
+    }
+
+    /// A long word with the length that comes before it.
+    fn stored_long_word(&self, id: u32) -> &'a [u8] {
+        let length = size_of::<u32>() + self.word(id).map_or(0, <[u8]>::len);
+        &self.long_words[self.spellings[id as usize].offset()..][..length]
     }
 
     /// Appends a word, which must exist, and a space.

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The longest word that a [`Spelling`] holds itself.
-const INLINE: usize = 15;
+pub(super) const INLINE: usize = 15;
 const LONG: u64 = 0xff << 56;
 /// Stands for a long word that is being looked up. It equals no stored spelling.
 const LONG_QUERY: u64 = 0xfe << 56;
@@ -69,11 +69,21 @@ impl Spelling {
 
     #[inline(always)]
     pub(super) fn home(self, slots: usize) -> usize {
+        ((u128::from(self.hash()) * slots as u128) >> 64) as usize
+    }
+
+    /// One of 256 ranges, by bits of the hash that [`home`](Self::home) does not use.
+    #[inline(always)]
+    pub(super) fn hash_range(self) -> u8 {
+        (self.hash() >> 24) as u8
+    }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
         let [low, high] = self.as_query().0;
         let product =
             u128::from(low ^ 0x243f_6a88_85a3_08d3) * u128::from(high ^ 0x9319_8a2e_0370_7345);
-        let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((u128::from(hash) * slots as u128) >> 64) as usize
+        (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 
