@@ -30,6 +30,7 @@ mod json_object;
 mod labels;
 mod line_reader;
 mod lines;
+mod open;
 mod parquet;
 mod parts;
 mod pipe;

@@ -43,6 +43,8 @@ problems! {
              this file, pass {}",
             Setting::off("quoting");
         InvalidParquet(cause: String) => "not readable as Parquet: {cause}";
+        NotBuiltIn(feature: &'static str) =>
+            "this build cannot read it. Build tallygram with its feature `{feature}`";
         InputChanged => "it changed during the run. Run again once nothing is writing to it";
         UnnamedJsonLines =>
             "it looks like JSON Lines, but its name does not say so. Pass {}, or {} to take its \
