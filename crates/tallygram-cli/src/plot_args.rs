@@ -7,6 +7,8 @@ use tallygram::Result;
 use tallygram::plot::{Figure, ImageFormat};
 use tallygram::store::Output;
 
+use crate::session::Session;
+
 #[derive(Args)]
 pub struct PlotArgs {
     /// Draw the result too, as an .svg or a .png
@@ -20,6 +22,15 @@ pub struct Plot(Option<(Output, ImageFormat)>);
 impl PlotArgs {
     pub fn is_given(&self) -> bool {
         self.plot.is_some()
+    }
+
+    /// Opens the file before the work is done, so that a bad name is found at once.
+    pub fn open(&self, session: &Session) -> Result<Plot> {
+        let open = |path: &PathBuf| {
+            let format = ImageFormat::of_path(path)?;
+            Ok((session.outputs().create(path)?, format))
+        };
+        self.plot.as_ref().map(open).transpose().map(Plot)
     }
 
     /// Opens the file before the work is done, so that a bad name is found at once.

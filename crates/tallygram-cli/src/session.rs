@@ -2,13 +2,15 @@
 
 use std::io::{IsTerminal, Write};
 use std::num::NonZero;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use clap::Args;
 use tallygram::Summary;
 use tallygram::input::Skipped;
 use tallygram::internal::figures::counted;
-use tallygram::store::Output;
+use tallygram::records::{Listing, RowWriter};
+use tallygram::store::{Output, Outputs, printable_lines};
 use tallygram::{Message, Progress, Result, Runtime};
 
 use crate::progress::Terminal;
@@ -31,6 +33,7 @@ pub struct Session {
     args: SessionArgs,
     terminal: Arc<Terminal>,
     stdout_is_taken: OnceLock<()>,
+    outputs: Outputs,
 }
 
 impl Session {
@@ -39,11 +42,55 @@ impl Session {
             terminal: Arc::new(Terminal::new(args.quiet)),
             args,
             stdout_is_taken: OnceLock::new(),
+            outputs: Outputs::default(),
         }
     }
 
     pub fn wants_json(&self) -> bool {
         self.args.json
+    }
+
+    /// The files that the command reads and writes. They are put in place when it has succeeded.
+    pub fn outputs(&self) -> &Outputs {
+        &self.outputs
+    }
+
+    /// Opens an output, which must be none of these inputs, nor of those named before or after.
+    pub fn create(
+        &self,
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<Output> {
+        self.outputs.protect(inputs)?.create(path)
+    }
+
+    /// The same, for rows in the format that its name or --json says.
+    pub fn rows(
+        &self,
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<RowWriter> {
+        Ok(RowWriter::new(self.create(path, inputs)?)?.json(self.args.json))
+    }
+
+    /// Writes a command's rows.
+    pub fn list(&self, listing: &Listing, rows: RowWriter) -> Result<()> {
+        self.clear_progress();
+        rows.write(listing, &self.runtime())
+    }
+
+    /// Prints a summary with its rows, which in JSON are its array `key`, unless they go to a file.
+    pub fn list_under(
+        &self,
+        summary: &Summary,
+        key: &str,
+        listing: &Listing,
+        rows: RowWriter,
+    ) -> Result<()> {
+        if rows.output().is_stdout() {
+            return self.list(listing, rows.under(summary, key));
+        }
+        self.list(listing, rows).and_then(|()| self.print(summary))
     }
 
     pub fn runtime(&self) -> Runtime {
@@ -74,7 +121,8 @@ impl Session {
     pub fn print(&self, report: &Summary) -> Result<()> {
         self.clear_progress();
         let text = if self.args.json { json_line(report) } else { report.to_string() };
-        if self.stdout_is_taken.get().is_some() {
+        let text = if self.args.json { (&text).into() } else { printable_lines(&text) };
+        if self.stdout_is_taken.get().is_some() || self.outputs.has_stdout() {
             self.say(text.trim_end());
             return Ok(());
         }
@@ -85,7 +133,7 @@ impl Session {
     pub fn say(&self, message: impl std::fmt::Display) {
         self.clear_progress();
         if !self.args.quiet {
-            let _ = writeln!(std::io::stderr(), "{message}");
+            let _ = writeln!(std::io::stderr(), "{}", printable_lines(&message.to_string()));
         }
     }
 

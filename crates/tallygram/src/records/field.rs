@@ -1,5 +1,6 @@
-//! The fields that are added to records, and their values in each format.
+//! The fields that are added to records.
 
+use super::Cell;
 use crate::input::{Cells, Values};
 
 /// A field that is added to every record.
@@ -22,21 +23,6 @@ pub enum Kind {
     Text,
 }
 
-/// The value of a field in one record.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Value<'a> {
-    /// None.
-    Null,
-    /// A whole number.
-    Count(u64),
-    /// A number. NaN is null, and in JSON so is infinity.
-    Number(f64),
-    /// Text.
-    Text(&'a str),
-    /// Valid JSON on one line.
-    Json(&'a str),
-}
-
 impl Field {
     /// A field of the given name and kind.
     pub fn new(name: impl Into<String>, kind: Kind) -> Self {
@@ -54,53 +40,17 @@ impl Kind {
     }
 }
 
-impl Value<'_> {
-    /// As it is. A number has the fewest digits that read back as the same one.
-    pub(super) fn push_plain(self, row: &mut Vec<u8>) {
-        match self {
-            Self::Null => {}
-            Self::Count(count) => row.extend(itoa::Buffer::new().format(count).as_bytes()),
-            Self::Number(number) if number.is_nan() => row.extend(b"nan"),
-            Self::Number(number) => row.extend(zmij::Buffer::new().format(number).as_bytes()),
-            Self::Text(text) | Self::Json(text) => row.extend(text.as_bytes()),
-        }
-    }
-
-    pub(super) fn push_json(self, row: &mut Vec<u8>) {
-        match self {
-            Self::Null => row.extend(b"null"),
-            Self::Number(number) if !number.is_finite() => row.extend(b"null"),
-            Self::Text(text) => serde_json::to_writer(row, text).expect("memory can be written to"),
-            _ => self.push_plain(row),
-        }
-    }
-
-    /// As a cell of a table.
-    pub(super) fn push_cell(self, separator: u8, row: &mut Vec<u8>) {
-        let is_special = |byte| byte == separator || matches!(byte, b'"' | b'\r' | b'\n');
-        match self {
-            Self::Number(number) if number.is_nan() => {}
-            Self::Text(text) | Self::Json(text) if text.bytes().any(is_special) => {
-                row.extend(format!("\"{}\"", text.replace('"', "\"\"")).as_bytes());
-            }
-            _ => self.push_plain(row),
-        }
-    }
-
+impl Cell<'_> {
     /// A value that is not of the column's kind is null.
     pub(super) fn push_to(self, column: &mut Cells) {
         column.push_row(|values| {
-            match (self, values) {
-                (Self::Count(count), Values::Int64(values)) => values.push(count as i64),
-                (Self::Number(number), Values::Double(values)) if !number.is_nan() => {
-                    values.push(number);
-                }
-                (Self::Text(text) | Self::Json(text), Values::Bytes(values)) => {
-                    values.push(text.into());
-                }
-                _ => return false,
+            match values {
+                Values::Int64(values) => self.count().map(|count| values.push(count)),
+                Values::Double(values) => self.number().map(|number| values.push(number)),
+                Values::Bytes(values) => self.text().map(|text| values.push((*text).into())),
+                _ => None,
             }
-            true
+            .is_some()
         });
     }
 }

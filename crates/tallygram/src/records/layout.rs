@@ -13,8 +13,8 @@ pub(super) enum Layout {
     Own,
     /// JSON Lines, whatever they came in.
     Json,
-    /// The added fields alone, between tabs.
-    Answers,
+    /// The added fields alone, between tabs, and quoted if the file is named as a table.
+    Answers { is_quoted: bool },
 }
 
 /// Whether a spreadsheet would take the file for a workbook, and so refuse text in it or run its
@@ -54,7 +54,7 @@ impl Layout {
         };
         match misfit {
             _ if named == Some(Format::JsonLines) => Ok(Self::Json),
-            _ if is_plain && options.answers => Ok(Self::of_answers(options)),
+            _ if is_plain && options.answers => Ok(Self::of_answers(path, options)),
             None => Ok(Self::Own),
             Some(source) => Err(Error::option(
                 "output",
@@ -83,10 +83,11 @@ impl Layout {
             _ => (name.with_extension("").with_extension("jsonl"))
                 .with_added_extension(name.extension().unwrap_or_default()),
         };
-        (Self::of_answers(options), renamed)
+        (Self::of_answers(name, options), renamed)
     }
 
-    fn of_answers(options: &OutputOptions) -> Self {
-        if options.json { Self::Json } else { Self::Answers }
+    fn of_answers(path: &Path, options: &OutputOptions) -> Self {
+        let is_quoted = Format::named_by(path) == Some(Format::Tsv);
+        if options.json { Self::Json } else { Self::Answers { is_quoted } }
     }
 }

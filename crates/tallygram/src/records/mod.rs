@@ -19,6 +19,7 @@
 //! ```
 
 mod arrow_schema;
+mod cell;
 mod checksum;
 mod copy;
 mod destination;
@@ -31,10 +32,12 @@ mod problem;
 mod remote;
 mod rows;
 mod run;
+mod table;
 mod writer;
 
+pub use cell::{Cell, Cell as Value};
 pub use destination::{Destination, OutputOptions, resolved};
-pub use field::{Field, Kind, Value};
+pub use field::{Field, Kind};
 pub(crate) use journal::{fingerprint, stamp};
 #[doc(hidden)]
 pub use layout::names_workbook;
@@ -43,3 +46,4 @@ pub use remote::{Workers, run_shard_task};
 pub(crate) use rows::Rows;
 pub use run::Written;
 pub(crate) use run::{Job, Tally, divided};
+pub use table::{Batch, Column, Listing, RowFormat, RowWriter, Style};

@@ -92,7 +92,7 @@ impl<'a> Rows<'a> {
 
     /// Whether the first output takes the added fields alone, as lines of text.
     pub(crate) fn takes_answers(&self) -> bool {
-        self.chunks[0].layout == Some(Layout::Answers)
+        matches!(self.chunks[0].layout, Some(Layout::Answers { .. }))
     }
 
     /// Puts the block's record of that index in an output, if there is such an output, with a
@@ -102,7 +102,7 @@ impl<'a> Rows<'a> {
         let (Some(layout), row) = (chunk.layout, &mut chunk.bytes) else { return };
         let record = self.block.decoded().record(index);
         match (layout, &chunk.shape) {
-            (Layout::Answers, _) => push_line(None, values, row),
+            (Layout::Answers { is_quoted }, _) => push_answers(values, is_quoted, row),
             (Layout::Json, _) | (_, Shape::JsonLines) => {
                 self.additions.push_object(record, values, row)
             }
@@ -111,7 +111,7 @@ impl<'a> Rows<'a> {
                 values.iter().zip(&mut chunk.columns).for_each(|(value, to)| value.push_to(to));
             }
             _ if !record.is_valid => {}
-            (_, Shape::Text) => push_line(record.text, values, row),
+            (_, Shape::Text) => push_line(record.text.unwrap_or("\n"), values, row),
             (_, Shape::Table(head)) => push_row(record.row, head, values, row),
         }
     }
@@ -142,23 +142,43 @@ impl Additions {
     }
 }
 
-/// A line of text, if any, and the values, between tabs.
-fn push_line(line: Option<&str>, values: &[Value], row: &mut Vec<u8>) {
-    let own = line.map(|line| line.trim_end_matches(['\r', '\n']));
-    for (index, value) in own.map(Value::Text).iter().chain(values).enumerate() {
-        if index > 0 {
-            row.push(b'\t');
+/// The values alone, between tabs.
+fn push_answers(values: &[Value], is_quoted: bool, row: &mut Vec<u8>) {
+    for &value in values {
+        match value {
+            Value::Tabbed(texts) | Value::Json(texts) if is_quoted => {
+                for text in texts.split('\t') {
+                    Value::Text(text).push_quoted(row);
+                    row.push(b'\t');
+                }
+                continue;
+            }
+            Value::Text(_) if is_quoted => value.push_quoted(row),
+            Value::Json(texts) => Value::Tabbed(texts).push_plain(row),
+            _ => value.push_plain(row),
         }
+        row.push(b'\t');
+    }
+    row.pop_if(|last| *last == b'\t');
+    row.push(b'\n');
+}
+
+/// A line of text as it was, with the values after tabs.
+fn push_line(line: &str, values: &[Value], row: &mut Vec<u8>) {
+    let (own, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
+    row.extend(own.as_bytes());
+    for value in values {
+        row.push(b'\t');
         value.push_plain(row);
     }
-    row.extend(line.zip(own).map_or("\n", |(line, own)| &line[own.len()..]).as_bytes());
+    row.extend(end.as_bytes());
 }
 
 pub(super) fn push_row(own: &str, head: &TableHead, values: &[Value], row: &mut Vec<u8>) {
     row.extend(own.as_bytes());
     for value in values {
         row.push(head.separator);
-        value.push_cell(head.separator, row);
+        value.push_quoted(row);
     }
     row.extend(if head.ends_in_crlf { "\r\n" } else { "\n" }.as_bytes());
 }

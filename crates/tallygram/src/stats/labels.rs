@@ -11,34 +11,15 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Invalid, Outcome};
 use crate::Result;
+use crate::store::Strings;
 
 /// The names of outcomes, numbered from 0 in the order of their arrival.
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
-    spellings: Spellings,
+    spellings: Strings,
     /// Made at the first search, which the millions of words of a corpus may never need.
     positions: OnceLock<HashTable<usize>>,
     hasher: RandomState,
-}
-
-/// Strings end to end.
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Spellings {
-    text: String,
-    ends: Vec<usize>,
-}
-
-impl Spellings {
-    #[inline]
-    fn at(&self, index: usize) -> &str {
-        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
-    }
-
-    fn push(&mut self, label: &str) -> usize {
-        self.text.push_str(label);
-        self.ends.push(self.text.len());
-        self.ends.len() - 1
-    }
 }
 
 impl Labels {
@@ -52,16 +33,17 @@ impl Labels {
     /// Adds a label that is known to be new.
     pub(super) fn push_distinct(&mut self, label: &str) {
         let Self { spellings, positions, hasher } = self;
-        let position = spellings.push(label);
+        let position = spellings.len();
+        spellings.push(label);
         if let Some(positions) = positions.get_mut() {
-            let hash = |&at: &usize| hasher.hash_one(spellings.at(at));
+            let hash = |&at: &usize| hasher.hash_one(&spellings[at]);
             positions.insert_unique(hash(&position), position, hash);
         }
     }
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.spellings.ends.len()
+        self.spellings.len()
     }
 
     /// Whether there are none.
@@ -131,7 +113,7 @@ impl Index<usize> for Labels {
 
     #[inline]
     fn index(&self, index: usize) -> &str {
-        self.spellings.at(index)
+        &self.spellings[index]
     }
 }
 

@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Child;
 
+use crate::{Error, Result};
+
 /// A file that has no name if the system allows, and else a hidden one.
 pub(super) struct Draft {
     pub(super) file: File,
@@ -33,7 +35,7 @@ impl Draft {
     }
 
     /// Gives it its name, in place of any older file.
-    pub(super) fn publish(self, path: &Path) -> io::Result<()> {
+    fn publish(self, path: &Path) -> io::Result<()> {
         let name = match self.name {
             Some(name) => Some(name),
             None if nameless::link(&self.file, path).is_ok() => None,
@@ -50,6 +52,65 @@ impl Draft {
     }
 }
 
+/// A file or a folder that is whole, and lacks only its name.
+pub(super) struct Finished {
+    content: Content,
+    path: PathBuf,
+    /// What messages call it.
+    name: PathBuf,
+}
+
+enum Content {
+    File(Draft),
+    Folder(StandIn),
+}
+
+impl Finished {
+    pub(super) fn file(draft: Draft, path: PathBuf, name: PathBuf) -> Self {
+        Self { content: Content::File(draft), path, name }
+    }
+
+    pub(super) fn folder(filled: StandIn, path: &Path) -> Self {
+        Self { content: Content::Folder(filled), path: path.to_owned(), name: path.to_owned() }
+    }
+
+    /// Gives each its name. If one cannot have it, what the others replaced is put back.
+    pub(super) fn publish_all(mut all: Vec<Self>) -> Result<()> {
+        let Some(last) = all.pop() else { return Ok(()) };
+        let mut undo = Vec::new();
+        let published = all.into_iter().try_for_each(|finished| {
+            let path = finished.path.clone();
+            let older = path.is_file().then(|| StandIn::for_file(&path)).transpose();
+            let older = older.map_err(Error::io("write", &finished.name))?;
+            finished.publish().map(|()| undo.push((path, older)))
+        });
+        published.and_then(|()| last.publish()).inspect_err(|_| {
+            for (path, older) in undo {
+                let _ = match older {
+                    Some(older) => fs::rename(older.path(), path),
+                    None => remove(&path),
+                };
+            }
+        })
+    }
+
+    pub(super) fn publish(self) -> Result<()> {
+        let published = match self.content {
+            Content::File(draft) => draft.publish(&self.path),
+            Content::Folder(filled) => {
+                // Only an empty folder can be removed, and Windows renames onto none.
+                let _ = fs::remove_dir(&self.path);
+                fs::rename(filled.path(), &self.path)
+            }
+        };
+        published.map_err(Error::io("write", &self.name))
+    }
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))
+}
+
 /// An unused hidden name. What is under it is removed when this is dropped, or the process dies.
 pub(crate) struct StandIn {
     path: PathBuf,
@@ -64,6 +125,11 @@ impl StandIn {
         Ok(Self { sweeper: sweeper(&path), path })
     }
 
+    /// A second name for a file. Where the file system has no links, it names nothing.
+    fn for_file(path: &Path) -> io::Result<Self> {
+        Self::beside(path).inspect(|name| _ = fs::hard_link(path, name.path()))
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
@@ -71,7 +137,7 @@ impl StandIn {
 
 impl Drop for StandIn {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path).or_else(|_| fs::remove_dir_all(&self.path));
+        let _ = remove(&self.path);
         if let Some(sweeper) = &mut self.sweeper {
             let _ = sweeper.kill().and_then(|()| sweeper.wait());
         }

@@ -26,9 +26,12 @@ mod frames;
 mod lineage;
 mod map;
 mod output;
+mod outputs;
+mod printable;
 mod problem;
 mod scatter;
 mod scratch;
+mod strings;
 
 pub(crate) use array::Array;
 pub(crate) use bundle::{Bundle, BundleWriter, Name, Piece};
@@ -37,9 +40,13 @@ pub(crate) use draft::StandIn;
 pub(crate) use lineage::Lineage;
 pub(crate) use map::{Ends, map};
 pub use output::Output;
+pub use outputs::Outputs;
+pub(crate) use outputs::{overlap, resolved};
+pub use printable::{printable, printable_lines};
 pub use problem::FileProblem;
 pub(crate) use scatter::Scatter;
 pub(crate) use scratch::{Scratch, Tape, TapeReader};
+pub(crate) use strings::{StoredStrings, Strings};
 
 /// What a query panics with, if the file of its model or index has been rewritten in place.
 pub const OVERWRITTEN: &str =

@@ -1,17 +1,18 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::draft::Draft;
+use super::draft::{Draft, Finished};
+use super::{Outputs, printable_lines};
 use crate::input::Compression;
 use crate::{Error, Result};
 
 /// Writes of this size and alignment let the kernel cache a file in huge pages.
-const WRITE_BYTES: usize = 2 << 20;
+pub(super) const WRITE_BYTES: usize = 2 << 20;
 /// How far behind the writer a file's pages are asked to leave the cache.
 const WRITE_BEHIND_BYTES: u64 = 32 << 20;
 
@@ -19,14 +20,18 @@ const WRITE_BEHIND_BYTES: u64 = 32 << 20;
 ///
 /// A file takes its name only at [`finish`](Self::finish); until then an older file is left as it
 /// was, and dropping the output leaves nothing behind. A pipe or a device is written to directly.
+/// A terminal is shown escape codes as text.
 pub struct Output {
     name: PathBuf,
-    target: Target,
-    compression: Compression,
+    pub(super) target: Target,
+    pub(super) compression: Compression,
+    /// The set that it will appear with.
+    set: Option<Outputs>,
 }
 
-enum Target {
+pub(super) enum Target {
     Stdout,
+    Terminal,
     Device(File),
     File { draft: Draft, path: PathBuf, buffer: Vec<u8>, written: u64, cached: bool },
 }
@@ -35,17 +40,8 @@ impl Output {
     /// Opens `path`, or standard output for `-`. It must not be one of `inputs`.
     pub fn create<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
         let failed = Error::io("write", path);
-        let stdout = Handle::stdout().ok().filter(is_regular);
-        let is_stdout = path == "-" || (stdout.is_some() && handle_of(path) == stdout);
-        let existing = if is_stdout { stdout } else { handle_of(path) };
-        if existing.is_some_and(|file| inputs.into_iter().any(|input| is_same(input, &file))) {
-            let name = if is_stdout { Path::new("standard output") } else { path };
-            return Err(Error::option(
-                "output",
-                format!("{} is also an input. Choose another", name.display()),
-            ));
-        }
-        if is_stdout || path == "/dev/stdout" {
+        refuse_input(path, inputs)?;
+        if is_stdout(path) {
             return Ok(Self::stdout());
         }
         let target = match fs::metadata(path) {
@@ -62,7 +58,7 @@ impl Output {
                 Target::file(linked.unwrap_or_else(|_| path.to_owned())).map_err(failed)?
             }
         };
-        Ok(Self { name: path.to_owned(), target, compression: Compression::None })
+        Ok(Self { name: path.to_owned(), target, compression: Compression::None, set: None })
     }
 
     /// Like [`create`](Self::create), and compresses what is written if the name says so.
@@ -70,15 +66,25 @@ impl Output {
         path: &Path,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Self> {
-        Ok(Self { compression: Compression::of_path(path), ..Self::create(path, inputs)? })
+        Self::create(path, inputs).map(Self::compressed)
+    }
+
+    /// The same output, which compresses what is written if its name says so.
+    pub fn compressed(self) -> Self {
+        Self { compression: Compression::of_path(&self.name), ..self }
+    }
+
+    pub(super) fn within(self, set: Outputs) -> Self {
+        Self { set: Some(set), ..self }
     }
 
     /// Standard output.
     pub fn stdout() -> Self {
         Self {
             name: "standard output".into(),
-            target: Target::Stdout,
+            target: if io::stdout().is_terminal() { Target::Terminal } else { Target::Stdout },
             compression: Compression::None,
+            set: None,
         }
     }
 
@@ -88,13 +94,11 @@ impl Output {
     }
 
     /// Whether this is standard output, by any name.
-    #[doc(hidden)]
     pub fn is_stdout(&self) -> bool {
-        matches!(self.target, Target::Stdout)
+        matches!(self.target, Target::Stdout | Target::Terminal)
     }
 
     /// Where the file will be, unless this is a pipe or a device.
-    #[doc(hidden)]
     pub fn file_path(&self) -> Option<&Path> {
         match &self.target {
             Target::File { path, .. } => Some(path),
@@ -120,24 +124,32 @@ impl Output {
         written.map_err(Error::io("write", &self.name))
     }
 
-    /// Makes the file durable and gives it its name.
-    pub fn finish(self) -> Result<()> {
-        self.finish_after(|_| Ok(()))
+    /// Makes the file durable and gives it its name, or leaves that to its [`Outputs`].
+    pub fn finish(mut self) -> Result<()> {
+        match (self.set.take(), self.complete()?) {
+            (_, None) => {}
+            (Some(set), Some(finished)) => set.add(finished),
+            (None, Some(finished)) => finished.publish()?,
+        }
+        Ok(())
     }
 
-    /// The same, unless `approve` refuses the file's path at the last moment. What that gives, such
-    /// as a lock, is held until the file has its name.
-    pub(super) fn finish_after<T>(
-        mut self,
-        approve: impl FnOnce(&Path) -> Result<T>,
-    ) -> Result<()> {
+    /// Gives the file its name at once, unless `approve` refuses its path at the last moment. What
+    /// that gives, such as a lock, is held until the file has its name.
+    pub(super) fn finish_after<T>(self, approve: impl FnOnce(&Path) -> Result<T>) -> Result<()> {
+        let path = self.file_path().map(Path::to_owned);
+        let Some((finished, path)) = self.complete()?.zip(path) else { return Ok(()) };
+        let _approval = approve(&path)?;
+        finished.publish()
+    }
+
+    fn complete(mut self) -> Result<Option<Finished>> {
         // A compressed file needs at least one member.
         self.write(&[])?;
-        let Target::File { mut draft, path, buffer, .. } = self.target else { return Ok(()) };
-        let failed = Error::io("write", &self.name);
-        draft.file.write_all(&buffer).and_then(|()| draft.file.sync_all()).map_err(&failed)?;
-        let _approval = approve(&path)?;
-        draft.publish(&path).map_err(&failed)
+        let Target::File { mut draft, path, buffer, .. } = self.target else { return Ok(None) };
+        let synced = draft.file.write_all(&buffer).and_then(|()| draft.file.sync_all());
+        synced.map_err(Error::io("write", &self.name))?;
+        Ok(Some(Finished::file(draft, path, self.name)))
     }
 }
 
@@ -150,6 +162,10 @@ impl Target {
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+            Self::Terminal => bytes.utf8_chunks().try_for_each(|chunk| {
+                Self::Stdout.write(printable_lines(chunk.valid()).as_bytes())?;
+                Self::Stdout.write(chunk.invalid())
+            }),
             Self::Device(device) => device.write_all(bytes),
             Self::File { draft: Draft { file, .. }, buffer, written, cached, .. } => {
                 while !bytes.is_empty() {
@@ -167,6 +183,27 @@ impl Target {
             }
         }
     }
+}
+
+fn is_stdout(path: &Path) -> bool {
+    let stdout = Handle::stdout().ok().filter(is_regular);
+    path == "-" || path == "/dev/stdout" || (stdout.is_some() && handle_of(path) == stdout)
+}
+
+/// Refuses an output that is one of the inputs, under any name.
+pub(super) fn refuse_input(
+    path: &Path,
+    inputs: impl IntoIterator<Item: AsRef<Path>>,
+) -> Result<()> {
+    let (name, existing) = match is_stdout(path) {
+        true => (Path::new("standard output"), Handle::stdout().ok().filter(is_regular)),
+        false => (path, handle_of(path)),
+    };
+    if existing.is_some_and(|file| inputs.into_iter().any(|input| is_same(input.as_ref(), &file))) {
+        let reason = format!("{} is also an input. Choose another", name.display());
+        return Err(Error::option("output", reason));
+    }
+    Ok(())
 }
 
 /// There may be a million inputs, so one is opened only if it was made when the output was.
@@ -192,7 +229,7 @@ fn handle_of(input: &Path) -> Option<Handle> {
 /// Sends the latest bytes to the disk while the rest is computed, so that the final sync is short.
 /// Unless the file is to stay cached, older pages are released, to be reused while they are warm.
 #[cfg(target_os = "linux")]
-fn write_behind(file: &File, written: u64, cached: bool) {
+pub(super) fn write_behind(file: &File, written: u64, cached: bool) {
     use rustix::fs::{Advice, fadvise};
     const STEP: u64 = 8 << 20;
     if written.is_multiple_of(STEP) {
@@ -203,6 +240,6 @@ fn write_behind(file: &File, written: u64, cached: bool) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn write_behind(_: &File, _: u64, _: bool) {
+pub(super) fn write_behind(_: &File, _: u64, _: bool) {
     let _ = WRITE_BEHIND_BYTES;
 }

@@ -1,9 +1,9 @@
-//! What can be wrong with one of tallygram's own files.
+//! What can be wrong with a file that tallygram writes.
 
 use crate::error::{placed, problems};
 
 problems! {
-    /// What is wrong with one of tallygram's own files.
+    /// What is wrong with a file that tallygram writes.
     FileProblem {
         Overtaken =>
             "another writer has changed it since it was opened, and saving would undo that. Open \
@@ -11,6 +11,8 @@ problems! {
         ForeignFile(kind: &'static str) => "not a tallygram {kind}";
         NewerFormat { found: u32, supported: u32 } =>
             "format version {found} is newer than version {supported}. Upgrade tallygram";
+        TooMuchForWorkbook(limit: &'static str) =>
+            "a workbook holds at most {limit}. Write .csv instead";
         Truncated => "the file is cut short. Copy or build it again";
         Damaged(part: &'static str) => "the file is damaged ({part}). Copy or build it again";
     }

@@ -1,0 +1,201 @@
+//! One file of rows, which are rendered and compressed on any thread, and appended in order.
+
+use super::aligned::{ShownCells, write_lines};
+use super::batch::Form;
+use super::workbook::Sheet;
+use super::{Batch, Column, Listing, RowFormat, Style};
+use crate::input::{Compression, Input};
+use crate::records::Cell;
+use crate::store::{Output, printable_lines};
+use crate::{Error, Result, Runtime, Summary, Value};
+
+/// About how many cells are rendered and compressed at a time.
+const BATCH_CELLS: usize = 1 << 16;
+const BATCH_BYTES: usize = 1 << 20;
+
+/// Writes rows in the format that an output's name says, compressed if it says so.
+///
+/// Give it a whole [`Listing`] with [`write`](Self::write). For rows that come a few at a time,
+/// [`start`](Self::start) it, [`push`](Self::push) or [`extend`](Self::extend), and
+/// [`finish`](Self::finish).
+pub struct RowWriter {
+    output: Output,
+    format: RowFormat,
+    /// What goes before the rows, and after them.
+    opening: String,
+    closing: String,
+    /// Whether they are an array in JSON, whose first row has no comma before it.
+    needs_first_row: bool,
+    /// The rows that were pushed one by one.
+    pending: Batch,
+    aligned: Vec<Vec<ShownCells>>,
+    sheet: Option<Sheet>,
+    is_empty: bool,
+}
+
+impl RowWriter {
+    /// Make it before the work, to find at once a name that says no format that is written.
+    pub fn new(output: Output) -> Result<Self> {
+        let format = RowFormat::of_path(output.name())?;
+        let form = (format, Style::Bare, Compression::of_path(output.name()));
+        let (opening, closing, aligned, sheet) = Default::default();
+        Ok(Self {
+            output,
+            format,
+            opening,
+            closing,
+            needs_first_row: false,
+            pending: Batch::new(&Form::new(&[], form, false)),
+            aligned,
+            sheet,
+            is_empty: true,
+        })
+    }
+
+    /// If `is_wanted`, writes JSON Lines in place of plain text.
+    pub fn json(self, is_wanted: bool) -> Self {
+        let is_json = is_wanted && self.format == RowFormat::Text;
+        Self { format: if is_json { RowFormat::JsonLines } else { self.format }, ..self }
+    }
+
+    /// Gives CSV and TSV a byte-order mark if a table among the inputs has one or is not UTF-8,
+    /// since the spreadsheet that saved it needs the mark to see UTF-8.
+    pub fn marked_like<'a>(mut self, inputs: impl IntoIterator<Item = &'a Input>) -> Self {
+        let is_table = matches!(self.format, RowFormat::Separated(_));
+        if is_table && inputs.into_iter().any(Input::has_marked_table) {
+            self.opening = "\u{feff}".to_owned();
+        }
+        self
+    }
+
+    /// Puts plain text under a summary's lines, and makes JSON its array `key`.
+    pub fn under(mut self, summary: &Summary, key: &str) -> Self {
+        if self.format == RowFormat::Text {
+            self.opening = format!("{}\n", printable_lines(&summary.to_string()));
+        } else if self.format == RowFormat::JsonLines {
+            let whole = serde_json::to_string(summary.clone().fact(key, Value::List(Vec::new())));
+            self.opening = whole.expect("a summary is plain data") + "\n";
+            self.closing = self.opening.split_off(self.opening.rfind(']').unwrap_or(0));
+            self.needs_first_row = true;
+        }
+        self
+    }
+
+    /// What it writes.
+    pub fn format(&self) -> RowFormat {
+        self.format
+    }
+
+    /// Where it writes.
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
+    /// Writes the whole file.
+    pub fn write(mut self, listing: &Listing, runtime: &Runtime) -> Result<()> {
+        self.start(&listing.columns, listing.style)?;
+        self.extend(listing.items, listing.rows_each, runtime, &listing.fill)?;
+        self.finish()
+    }
+
+    /// Names the columns, once and before any row.
+    pub fn start(&mut self, columns: &[Column], style: Style) -> Result<()> {
+        let form = (self.format, style, self.pending.form.compression);
+        self.pending = Batch::new(&Form::new(columns, form, self.needs_first_row));
+        if self.format == RowFormat::Parquet {
+            return Err(Error::option("output", "rows are not yet written as Parquet"));
+        }
+        let opening = std::mem::take(&mut self.opening);
+        self.write_text(&mut opening.into_bytes())?;
+        self.pending.push_headings();
+        Ok(())
+    }
+
+    /// Adds a row on this thread.
+    pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> Result<()> {
+        self.pending.push(cells);
+        let Batch { form, rows, bytes, .. } = &self.pending;
+        let is_full = rows * form.names.len() >= BATCH_CELLS || bytes.len() >= BATCH_BYTES;
+        if is_full { self.flush() } else { Ok(()) }
+    }
+
+    /// Adds the rows that `fill` pushes for each of so many items, which have about `rows_each`,
+    /// on all threads. A pipe has them when this returns.
+    pub fn extend(
+        &mut self,
+        items: usize,
+        rows_each: usize,
+        runtime: &Runtime,
+        fill: impl Fn(usize, &mut Batch) + Sync,
+    ) -> Result<()> {
+        self.flush()?;
+        let (form, name) = (self.pending.form.clone(), self.output.name().to_owned());
+        let step = BATCH_CELLS.div_ceil(form.names.len().saturating_mul(rows_each).max(1));
+        let work = |(): &mut (), first: usize, batch: &mut Option<Batch>| {
+            let batch = batch.get_or_insert_with(|| Batch::new(&form));
+            (first..items.min(first + step)).for_each(|item| fill(item, batch));
+            batch.seal().map_err(Error::io("write", &name))
+        };
+        let append =
+            |batch: &mut Option<Batch>| batch.iter_mut().try_for_each(|it| self.append(it));
+        let runtime = runtime.fitting(items.div_ceil(step) as u64, 1);
+        runtime.for_each((0..items).step_by(step), work, append).map(drop)
+    }
+
+    /// Completes the file.
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        let aligned = std::mem::take(&mut self.aligned);
+        if !aligned.is_empty() {
+            write_lines(&aligned, |lines| self.write_text(lines))?;
+        }
+        if let Some(sheet) = self.sheet.take() {
+            self.output.write(&sheet.into_bytes(self.output.name())?)?;
+        }
+        let mut closing = std::mem::take(&mut self.closing).into_bytes();
+        if self.is_empty || !closing.is_empty() {
+            // A compressed file needs at least one member.
+            self.write_compressed(&mut closing)?;
+        }
+        self.output.finish()
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let empty = Batch::new(&self.pending.form);
+        let mut batch = std::mem::replace(&mut self.pending, empty);
+        batch.seal().map_err(Error::io("write", self.output.name()))?;
+        self.append(&mut batch)?;
+        self.pending = batch;
+        Ok(())
+    }
+
+    /// Leaves the batch empty, to be filled again.
+    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+        if !batch.shown.is_empty() {
+            self.aligned.push(std::mem::take(&mut batch.shown));
+        }
+        for row in batch.values.chunks(batch.form.names.len().max(1)) {
+            self.sheet.get_or_insert_default().push(row, self.output.name())?;
+        }
+        if !batch.bytes.is_empty() {
+            let comma = usize::from(std::mem::take(&mut self.needs_first_row));
+            self.output.write(&batch.bytes[comma..])?;
+            self.is_empty = false;
+        }
+        batch.rows = 0;
+        batch.bytes.clear();
+        batch.values.clear();
+        Ok(())
+    }
+
+    fn write_text(&mut self, text: &mut Vec<u8>) -> Result<()> {
+        if text.is_empty() { Ok(()) } else { self.write_compressed(text) }
+    }
+
+    fn write_compressed(&mut self, text: &mut Vec<u8>) -> Result<()> {
+        let compression = self.pending.form.compression;
+        compression.compress(text).map_err(Error::io("write", self.output.name()))?;
+        self.is_empty = false;
+        self.output.write(text)
+    }
+}
