@@ -15,7 +15,8 @@ use crate::spelling::spelled;
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputArgs {
-    /// text, jsonl, csv, tsv or parquet, perhaps with .gz, .zst, .xz or .bz2 [default: by extension]
+    /// text, jsonl, csv, tsv, xlsx, tmx, parquet or arrow, perhaps with .gz, .zst, .xz or .bz2
+    /// [default: by extension]
     #[arg(long, value_parser = parse_format)]
     format: Option<(Format, Option<Compression>)>,
     /// The field or column of a record that holds its text, or a path such as post.body
@@ -30,6 +31,9 @@ pub struct InputArgs {
     /// Take quotes in CSV and TSV as ordinary text
     #[arg(long)]
     no_quoting: bool,
+    /// A table has no header, and its columns go by number, from 1
+    #[arg(long)]
+    no_header: bool,
 }
 
 impl InputArgs {
@@ -41,6 +45,8 @@ impl InputArgs {
             encoding: self.encoding,
             skip_invalid: self.skip_invalid,
             quoting: !self.no_quoting,
+            header: !self.no_header,
+            ..InputOptions::default()
         }
     }
 

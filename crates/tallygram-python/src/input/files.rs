@@ -11,7 +11,8 @@ use crate::error::OrRaise;
 ///
 /// A `pathlib.Path` alone does as well, where the defaults will do. The extension says the format
 /// and the compression, unless `format` does, as in `"jsonl.gz"`. `field` names the column of a
-/// record that holds its text. The other options are `encoding`, `skip_invalid` and `quoting`.
+/// record that holds its text. The other options are `encoding`, `skip_invalid`, `quoting` and
+/// `header`. With `header=False`, a table's columns go by number, as in `field=2`.
 ///
 /// >>> _ = Path("posts.jsonl").write_text('{"body": "the cat sat"}')
 /// >>> lm.evaluate(tg.Files("posts.jsonl", field="body"))["tokens"]
@@ -40,6 +41,11 @@ impl Files {
     }
 }
 
+/// A column's name, or its number.
+fn column(object: &Object) -> PyResult<String> {
+    object.extract::<u64>().map(|number| number.to_string()).or_else(|_| plain(object))
+}
+
 impl Files {
     pub fn open(paths: &Object, options: &Keywords) -> PyResult<Input> {
         let default = InputOptions::default();
@@ -48,10 +54,12 @@ impl Files {
         let options = InputOptions {
             format: parts.next().map(str::parse).transpose().or_raise()?,
             compression: parts.next().map(str::parse).transpose().or_raise()?,
-            field: options.take("field", plain)?.unwrap_or(default.field),
+            field: options.take("field", column)?.unwrap_or(default.field),
             encoding: options.take("encoding", named)?.unwrap_or(default.encoding),
             skip_invalid: options.flag("skip_invalid")?.unwrap_or(default.skip_invalid),
             quoting: options.flag("quoting")?.unwrap_or(default.quoting),
+            header: options.flag("header")?.unwrap_or(default.header),
+            settings: default.settings,
         };
         Input::files(one_or_more(paths, plain::<PathBuf>)?, options).or_raise()
     }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 
-use super::InputProblem;
 use super::Request;
+pub(super) use super::content::check_is_text;
 use super::labels::Labels;
-use super::{Cells, Compression, Encoding, Format, TableHead, json};
+use super::{Cells, Encoding, Format, Rows, TableHead};
 use crate::{Problem, Result};
 
 /// A block of this size holds a huge line, which should not be in memory twice.
@@ -65,7 +65,7 @@ struct Extents {
 
 #[derive(Default)]
 pub(crate) struct Block {
-    /// Lines that are still to be decoded. Tables are decoded as they are read, and have none.
+    /// Lines or rows that are still to be decoded.
     pub(super) raw: Vec<u8>,
     pub(super) format: Format,
     pub(super) encoding: Encoding,
@@ -87,6 +87,7 @@ pub(crate) struct Decoded {
     pub(crate) shape: Shape,
     /// The leaf columns of Parquet rows, if they were asked for.
     pub(crate) columns: Vec<Cells>,
+    pub(super) cells: Rows,
     pub(crate) skipped: Skipped,
     pub(super) labels: Labels,
 }
@@ -97,8 +98,7 @@ impl Block {
         match self.format {
             _ if std::mem::replace(&mut self.is_decoded, true) => {}
             Format::Text => self.decode_text(request)?,
-            Format::JsonLines => json::decode(self, request)?,
-            Format::Csv | Format::Tsv | Format::Parquet => {}
+            _ => self.decode_records(request)?,
         }
         if self.raw.len() > HUGE_BYTES {
             self.raw = Vec::new();
@@ -145,7 +145,7 @@ impl Block {
             return Ok(());
         }
         for (number, line) in (self.first_line..).zip(lines_of(&self.raw)) {
-            match self.encoding.validate(line) {
+            match request.validate(self.encoding, line) {
                 Ok(line) => self.decoded.push(Some(line), ""),
                 Err(problem) => self.decoded.reject(problem.at(&self.path, number), request)?,
             }
@@ -192,6 +192,7 @@ impl Decoded {
         }
         self.records.clear();
         self.columns.clear();
+        self.cells.clear();
         self.skipped = Skipped::default();
         self.labels.clear();
     }
@@ -201,7 +202,11 @@ impl Decoded {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.text.len() + self.fields.len() + self.rows.len() + self.records.len()
+        self.text.len()
+            + self.fields.len()
+            + self.rows.len()
+            + self.records.len()
+            + self.cells.bytes()
             >= super::BLOCK_BYTES
     }
 
@@ -250,25 +255,6 @@ impl Decoded {
         self.labels.push(true);
         Ok(())
     }
-}
-
-/// Refuses a file that starts with these bytes, if they show what else than text it is.
-pub(super) fn check_is_text(start: &[u8]) -> Result<(), InputProblem> {
-    let zeros_from = |first| {
-        start.len() >= 12 && start.iter().skip(first).step_by(2).take(6).all(|&byte| byte == 0)
-    };
-    let kind = match (start, Compression::of_content(start)) {
-        ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
-            "an Excel or Word file, or a zip archive. Save it as CSV or text, or unpack it"
-        }
-        ([b'P', b'A', b'R', b'1', 0x15, ..], _) => "Parquet. Pass --format parquet",
-        _ if zeros_from(0) != zeros_from(1) => "UTF-16. Pass --encoding utf-16le, or utf-16be",
-        (_, Compression::None) => return Ok(()),
-        // Text too can begin with `BZh9`, so the mark of a first block must follow.
-        (_, Compression::Bzip2) if !start[4..].starts_with(b"1AY&SY") => return Ok(()),
-        _ => "compressed data. Give it the right extension, or a --format such as text.gz",
-    };
-    Err(InputProblem::NotText(kind))
 }
 
 /// The lines of a block, without their newlines.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Compression;
-use super::InputProblem;
+use super::{InputProblem, Request};
 use crate::names::named;
 use crate::{Error, Result};
 
@@ -25,6 +25,12 @@ pub enum Format {
     Tsv,
     /// Apache Parquet.
     Parquet,
+    /// Apache Arrow's files and streams, as Feather and `datasets` save them.
+    Arrow,
+    /// A workbook of Excel or LibreOffice, whose sheet is a table.
+    Workbook,
+    /// A translation memory: a table with a column for each language.
+    Tmx,
 }
 
 impl Format {
@@ -45,6 +51,9 @@ named!(Format, "format", [
     Csv: "csv",
     Tsv: "tsv",
     Parquet: "parquet",
+    Arrow: "arrow" | "feather" | "ipc" | "arrows",
+    Workbook: "xlsx" | "xlsm" | "xlsb" | "xls" | "ods",
+    Tmx: "tmx",
 ]);
 
 /// A character encoding, parsed from its WHATWG label, such as `windows-1252`. UTF-8 by default.
@@ -80,6 +89,21 @@ impl Serialize for Encoding {
 impl<'de> Deserialize<'de> for Encoding {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Request<'_> {
+    /// Text that was transcoded from an encoding, unless it had bytes that are not valid in that.
+    pub(super) fn validate<'a>(
+        &self,
+        encoding: Encoding,
+        transcoded: &'a [u8],
+    ) -> Result<&'a str, InputProblem> {
+        encoding.validate(transcoded)
+    }
+
+    pub(super) fn not_text(&self) -> InputProblem {
+        InputProblem::FieldNotText(self.options.field.clone())
     }
 }
 

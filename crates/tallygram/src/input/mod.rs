@@ -23,6 +23,7 @@ mod block;
 mod bzip2;
 mod cells;
 mod compression;
+mod content;
 mod format;
 mod header;
 mod json;
@@ -37,6 +38,7 @@ mod pipe;
 mod problem;
 mod reader;
 mod request;
+mod rows;
 mod sheet;
 mod small_files;
 mod source;
@@ -60,6 +62,7 @@ pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
 pub use problem::InputProblem;
 pub(crate) use reader::Reader;
 pub(crate) use request::{Keeps, Request};
+pub(crate) use rows::{Row, Rows};
 pub(crate) use sheet::{Sheet, SheetRow};
 pub(crate) use source::{Source, Stream};
 
@@ -80,6 +83,31 @@ pub struct InputOptions {
     pub skip_invalid: bool,
     /// Whether quotes in CSV and TSV enclose a field. If not, they are ordinary text.
     pub quoting: bool,
+    /// Whether a table starts with its columns' names. If not, they are `1`, `2` and so on.
+    #[serde(default = "has_header", skip_serializing_if = "Clone::clone")]
+    pub header: bool,
+    /// What errors call these options.
+    #[serde(skip)]
+    pub settings: InputSettings,
+}
+
+fn has_header() -> bool {
+    true
+}
+
+/// The settings that chose how an input is read. A job with two inputs has others for the second.
+#[derive(Clone, Copy, Debug)]
+pub struct InputSettings {
+    /// The name of the setting for [`InputOptions::field`].
+    pub field: &'static str,
+    /// The name of the setting for [`InputOptions::encoding`].
+    pub encoding: &'static str,
+}
+
+impl Default for InputSettings {
+    fn default() -> Self {
+        Self { field: "field", encoding: "encoding" }
+    }
 }
 
 impl Default for InputOptions {
@@ -91,6 +119,8 @@ impl Default for InputOptions {
             encoding: Encoding::default(),
             skip_invalid: false,
             quoting: true,
+            header: true,
+            settings: InputSettings::default(),
         }
     }
 }

@@ -65,6 +65,9 @@ impl<'a> OpenSource<'a> {
             }
             Format::Parquet => stored
                 .in_file(|file, is_reported| ParquetRows::open(file, is_reported, name, request))?,
+            Format::Arrow | Format::Workbook | Format::Tmx => {
+                return Err(InputProblem::NotBuiltIn(format.name()).in_file(name));
+            }
         };
         Ok(Self { name, format, blocks, runtime, is_at_start: true })
     }
@@ -83,6 +86,14 @@ impl<'a> OpenSource<'a> {
 }
 
 impl Block {
+    /// Parses what the source of a format of records left to do.
+    pub(super) fn decode_records(&mut self, request: &Request) -> Result<()> {
+        match self.format {
+            Format::JsonLines => json::decode(self, request),
+            _ => Ok(()),
+        }
+    }
+
     /// How many records it has, whether or not it is decoded yet.
     pub(super) fn count_records(&self) -> u64 {
         match self.format {

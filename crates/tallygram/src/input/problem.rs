@@ -10,7 +10,18 @@ problems! {
             "not valid {encoding}. Name the file's encoding with {} (such as windows-1252), or \
              leave such lines out with {}",
             Setting::any("encoding"), Setting::on("skip_invalid");
-        NotText(kind: &'static str) => "this is not text but looks like {kind}";
+        NotText(kind: &'static str, remedy: Setting) =>
+            "this is not text but looks like {kind}. Pass {}", *remedy;
+        Utf32 => "this looks like UTF-32. Save it as UTF-8";
+        Compressed(extension: &'static str) =>
+            "this is not text but looks like compressed data. Give its name the extension \
+             .{extension}, or add that to {}, as in text.{extension}",
+            Setting::any("format");
+        ZipOrOffice =>
+            "this is not text but looks like an Excel or Word file, or a zip archive. For a \
+             workbook, pass {}. Save a document as text, and unpack an archive",
+            Setting::to("format", "xlsx");
+        Archive => "this is an archive of files. Unpack it, and name the folder or a file in it";
         LineTooLong(limit: usize) =>
             "the line is longer than the limit of {limit} bytes. Put one sentence on each line";
         RowTooLong(limit: usize) =>
@@ -45,6 +56,7 @@ problems! {
         InvalidParquet(cause: String) => "not readable as Parquet: {cause}";
         NotBuiltIn(feature: &'static str) =>
             "this build cannot read it. Build tallygram with its feature `{feature}`";
+        UnreadableAs { format: &'static str, cause: String } => "not readable as {format}: {cause}";
         InputChanged => "it changed during the run. Run again once nothing is writing to it";
         UnnamedJsonLines =>
             "it looks like JSON Lines, but its name does not say so. Pass {}, or {} to take its \

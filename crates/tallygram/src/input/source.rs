@@ -153,7 +153,7 @@ impl Stream {
         self.bytes.read_exact(&mut [0; 3][..mark]).map_err(Error::io("read", &self.name))?;
         // The mark of UTF-32 is that of UTF-16 and a NUL.
         if stored == encoding_rs::UTF_16LE && mark > 0 && self.peek(2)? == [0, 0] {
-            return Err(InputProblem::NotText("UTF-32. Save it as UTF-8").in_file(&self.name));
+            return Err(InputProblem::Utf32.in_file(&self.name));
         }
         let is_utf8 = stored == encoding_rs::UTF_8;
         Ok(Self {
