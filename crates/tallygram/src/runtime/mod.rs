@@ -3,13 +3,17 @@
 mod memo;
 mod memory;
 mod pipeline;
+mod schedule;
 mod size;
+mod task_log;
 
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use memo::Memo;
+pub(crate) use pipeline::Step;
+pub(crate) use schedule::{Overlap, Place};
 pub use size::parse_size;
 
 use crate::Message;
