@@ -167,23 +167,6 @@ pub(crate) fn runs(
     runs
 }
 
-impl Runtime {
-    /// What `work` makes of each task, in their order. No task waits for an earlier one.
-    #[track_caller]
-    pub(crate) fn map<T: Send, R: Send>(
-        &self,
-        tasks: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
-        let mut slots = Vec::from_iter(tasks.into_iter().map(|task| (Some(task), None)));
-        let runtime = self.fitting(slots.len() as u64, 1);
-        runtime.unordered(&mut slots, |(): &mut (), (task, result)| {
-            task.take().map(&work).transpose().map(|made| *result = made)
-        })?;
-        Ok(slots.into_iter().filter_map(|(_, result)| result).collect())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use rand::prelude::*;

@@ -63,6 +63,20 @@ impl Runtime {
         self.for_each(tasks, |state, task, (): &mut ()| work(state, task), |()| Ok(()))
     }
 
+    /// What `work` makes of each task, in their order. No task waits for an earlier one.
+    #[track_caller]
+    pub(crate) fn map<T: Send, R: Send>(
+        &self,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut slots = Vec::from_iter(tasks.into_iter().map(|task| (Some(task), None)));
+        self.unordered(&mut slots, |(): &mut (), (task, result)| {
+            task.take().map(&work).transpose().map(|made| *result = made)
+        })?;
+        Ok(slots.into_iter().filter_map(|(_, result)| result).collect())
+    }
+
     /// [`pipeline`](Self::pipeline) over several parts, whose tasks are taken at the same time.
     ///
     /// `finish` gets a part's index with each of its results, and then with `None`. The error is
