@@ -20,8 +20,9 @@ mod stats;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::num::{IntErrorKind, ParseFloatError, ParseIntError};
+use std::path::Path;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use session::{Session, SessionArgs};
 use tallygram::Error;
 
@@ -68,14 +69,15 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     #[cfg(unix)]
     signals::report_as_errors();
     let parsed = Cli::command().try_get_matches_from(args);
-    let cli = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
-        Ok((cli, matches)) => match args::check_outputs(&matches) {
-            Ok(()) => cli,
-            Err(error) => return reported(&error),
-        },
+    let (cli, matches) = match parsed.and_then(|it| Ok((Cli::from_arg_matches(&it)?, it))) {
+        Ok(parsed) => parsed,
         Err(usage) => return reported_usage(&usage),
     };
     let session = Session::new(cli.session);
+    let protected = session.outputs().protect(sentencepiece_file(&matches));
+    if let Err(error) = protected.and_then(|_| args::check_outputs(&matches)) {
+        return reported(&error);
+    }
     let outcome = match cli.command {
         Command::Lm(command) => command.run(&session),
         Command::Docs(command) => command.run(&session),
@@ -88,12 +90,23 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::Completions(command) => command.run(),
     };
     session.clear_progress();
-    match outcome {
+    // A reader that has closed its pipe has had all that it wants.
+    let is_closed = |error: &Error| matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe);
+    let outcome = outcome.or_else(|error| if is_closed(&error) { Ok(()) } else { Err(error) });
+    match outcome.and_then(|()| session.outputs().commit()) {
         Ok(()) => 0,
-        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
         Err(Error::Interrupted) => INTERRUPTED,
         Err(error) => reported(&error),
     }
+}
+
+/// The file that `--tokens` names. It has been read by now, and no output may replace it.
+fn sentencepiece_file(mut matches: &ArgMatches) -> Option<&Path> {
+    while let Some((_, inner)) = matches.subcommand() {
+        matches = inner;
+    }
+    let tokens = matches.try_get_raw("tokens").ok()??.next_back()?;
+    tokens.to_str()?.strip_prefix("sentencepiece:").map(Path::new)
 }
 
 /// Prints help or a mistake in the command line, and returns the exit status.
@@ -123,15 +136,17 @@ fn number_wanted(cause: &(dyn std::error::Error + 'static)) -> Option<&'static s
 
 /// Prints an error, and returns its exit status.
 fn reported(error: &Error) -> u8 {
-    let _ = match error {
+    let words = spelling::spelled(&error.message());
+    let words = match error {
         Error::Io { source, .. } if source.kind() == ErrorKind::OutOfMemory => {
-            writeln!(std::io::stderr(), "error: out of memory. {}", allocator::REMEDY)
+            format!("out of memory. {}", allocator::REMEDY)
         }
         Error::Io { source, .. } if source.kind() == ErrorKind::FileTooLarge => {
-            writeln!(std::io::stderr(), "error: {error}. Raise `ulimit -f`, or use another disk")
+            format!("{words}. Raise `ulimit -f`, or use another disk")
         }
-        _ => writeln!(std::io::stderr(), "error: {}", spelling::spelled(&error.message())),
+        _ => words,
     };
+    let _ = writeln!(std::io::stderr(), "error: {words}");
     if matches!(error, Error::InvalidOption { .. }) { BAD_USAGE } else { BAD_INPUT }
 }
 

@@ -1,14 +1,16 @@
 //! The library's messages, with their settings as the command's options.
 
+use tallygram::store::printable;
 use tallygram::{Message, Setting, SettingValue};
 
 pub fn spelled(message: &Message) -> String {
-    message.spelled(|Setting { name, value }| {
+    let words = message.spelled(|Setting { name, value }| {
         let name = name.replace('_', "-");
         match value {
             SettingValue::Any | SettingValue::Switch(true) => format!("--{name}"),
             SettingValue::Switch(false) => format!("--no-{name}"),
             SettingValue::Word(word) => format!("--{name} {word}"),
         }
-    })
+    });
+    printable(&words).into_owned()
 }

@@ -6,6 +6,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use tallygram::store::printable;
 use tallygram::{Message, Setting, SettingValue, Summary, Value};
 
 use crate::arguments::Object;
@@ -14,16 +15,17 @@ pub type Dict<'py> = Bound<'py, PyDict>;
 
 /// The words of a message, with its settings as keywords.
 pub fn spelled(message: &Message) -> String {
-    message.spelled(|Setting { name, value }| match value {
+    let words = message.spelled(|Setting { name, value }| match value {
         SettingValue::Any => format!("{name}="),
         SettingValue::Switch(true) => format!("{name}=True"),
         SettingValue::Switch(false) => format!("{name}=False"),
         SettingValue::Word(word) => format!("{name}={word:?}"),
-    })
+    });
+    printable(&words).into_owned()
 }
 
 pub fn warn(py: Python, note: &Message) -> PyResult<()> {
-    let text = CString::new(spelled(note).replace('\0', "\\0"))?;
+    let text = CString::new(spelled(note))?;
     PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)
 }
 

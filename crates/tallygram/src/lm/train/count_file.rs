@@ -7,7 +7,7 @@ use crate::input::{Block, Compression, Input, Request};
 use crate::lm::ngrams::shard::{Level, Shard};
 use crate::lm::{END_ID, ModelProblem, START_ID};
 use crate::store::{Output, Tape};
-use crate::text::{Separators, Span, Split, VocabularyBuilder};
+use crate::text::{Separators, Span, Split, WordCounts};
 use crate::{Error, Result, Runtime, Unit};
 
 /// Writes the count of every n-gram of a text up to the order, and finishes the output.
@@ -113,7 +113,7 @@ impl CountLines {
         block: &mut Block,
         request: &Request,
         order: usize,
-        (words, counts): (&mut VocabularyBuilder, &mut Vec<u64>),
+        WordCounts { words, counts }: &mut WordCounts,
         tape: &mut Tape,
     ) -> Result<usize> {
         block.decode(request)?;

@@ -25,7 +25,7 @@ mod ids;
 mod log10;
 mod options;
 mod pairs;
-mod ranking;
+mod reading;
 mod sort;
 mod trained;
 mod trainer;

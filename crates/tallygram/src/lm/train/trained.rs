@@ -4,8 +4,8 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::backoffs;
+use super::corpus::Words;
 use super::estimate::Estimated;
-use super::ranking::Words;
 use crate::Result;
 use crate::lm::Description;
 use crate::lm::ngrams::plan::Plan;

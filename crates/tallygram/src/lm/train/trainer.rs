@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::corpus::Corpus;
+use super::corpus::Words;
 use super::counts::{Counted, CountsOfCounts, ShardCounts};
 use super::estimate::{Estimated, Recipe, estimate};
 use super::evidence::Evidence;
 use super::formulas::{self, Formulas};
 use super::ids::{CorpusIds, sentence_lengths};
-use super::ranking::Words;
 use super::trained::Trained;
 use super::tune::Tuned;
 use super::{TrainOptions, TrainSummary, corpus, count, pairs, windows};
@@ -134,7 +134,7 @@ impl<'a> Trainer<'a> {
             return Ok((self.count(ids)?, None));
         }
         if let Some(dev) = &self.options.dev {
-            let dev = corpus::read_known(
+            let dev = super::reading::read_known(
                 dev,
                 &self.options.tokenizer,
                 self.lexicon.words.view(),

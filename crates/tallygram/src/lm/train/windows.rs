@@ -7,8 +7,10 @@
 
 use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
+
 use super::TrainOptions;
-use super::ids::{CorpusIds, Segment};
+use super::ids::{CorpusIds, Run, Segment};
 use crate::lm::ngrams::packed::{Packed, Packing};
 use crate::lm::ngrams::plan::{Plan, Route};
 use crate::lm::{END_ID, START_ID};
@@ -50,6 +52,7 @@ impl Layout {
 struct Worker<R> {
     /// The task's ids, after some of those before them.
     ids: Vec<u32>,
+    column: Vec<u32>,
     weights: Vec<u64>,
     windows: Vec<R>,
     shards: Vec<u16>,
@@ -58,11 +61,8 @@ struct Worker<R> {
     imbalance: u64,
 }
 
-struct Task {
-    final_ids: Arc<Vec<u32>>,
-    /// How many of the first ids belong to an earlier task, and serve as context only.
-    history: usize,
-}
+/// A segment, and the meaning of its ids once a task has needed that. Its last task frees both.
+type Source = Arc<(Arc<Segment>, OnceCell<Vec<u32>>)>;
 
 /// How many n-grams the largest shard can be expected to hold. It cannot split the commonest pair
 /// of words, which is about 0.5% of natural text, and more where there are few words.
@@ -96,20 +96,33 @@ pub(super) fn scatter<R: Packed>(
     }
     runtime.start("Sharding", Some(ids.len), Unit::Items("tokens"));
     let (tapes, routes) = (scratch.shared_tapes(plan.shard_count()), Vec::from_iter(plan.routes()));
-    let mut tasks = Tasks {
-        ids,
-        current: None,
-        history: Vec::new(),
-        column: Vec::new(),
-        order: packing.words,
-        least_ids: IDS_PER_SHARD * tapes.len(),
-    };
-    let work = |worker: &mut Worker<R>, task: Task, (): &mut ()| {
-        worker.ids.iter_mut().for_each(|id| *id = task.final_ids[*id as usize]);
+    let CorpusIds { segments, final_ids, len, .. } = ids;
+    let bytes_per_id =
+        segments.iter().map(|segment| segment.ids.len()).sum::<u64>() as f64 / len as f64;
+    let least_ids = if *is_weighted { 0 } else { IDS_PER_SHARD * tapes.len() };
+    let mut tasks = Vec::new();
+    for segment in segments {
+        let runs = segment.runs((bytes_per_id * least_ids as f64) as u64)?;
+        let source = Source::new((segment, OnceCell::new()));
+        tasks.extend(runs.into_iter().map(|run| (source.clone(), run)));
+    }
+    let work = |worker: &mut Worker<R>, (source, run): (Source, Run)| {
+        let (Worker { ids, column, weights, .. }, (segment, meaning)) = (&mut *worker, &*source);
+        let mut history = 0;
+        if *is_weighted {
+            let mut reader = segment.ids.reader();
+            reader.seek(run.bytes.start);
+            reader.get_packed(ids)?;
+            reader.get_packed_u64(weights, column)?;
+        } else {
+            history = segment.read(run, packing.words, (ids, column))?;
+        }
+        let meaning = meaning.get_or_try_init(|| segment.final_ids(&final_ids))?;
+        ids.iter_mut().for_each(|id| *id = meaning[*id as usize]);
         if *is_weighted {
             worker.pack(&routes, *packing);
         } else {
-            worker.slide(task.history, &routes, *packing);
+            worker.slide(history, &routes, *packing);
         }
         let Worker { ids, weights, windows, shards, scatter, .. } = worker;
         let sizes = (packing.bytes() + layout.weight_bytes(), size_of::<R>());
@@ -119,14 +132,10 @@ pub(super) fn scatter<R: Packed>(
                 place[packing.bytes()..][..size_of::<u64>()].copy_from_slice(&weight.to_le_bytes());
             }
         });
-        runtime.advance(if *is_weighted { weights.len() } else { ids.len() - task.history } as u64);
+        runtime.advance(if *is_weighted { weights.len() } else { ids.len() - history } as u64);
         scatter.groups().try_for_each(|(shard, bytes)| tapes[shard].lock().unwrap().write(bytes))
     };
-    let workers = runtime.pipeline(
-        |worker: &mut Worker<R>| tasks.next(&mut worker.ids, &mut worker.weights),
-        work,
-        |()| Ok(()),
-    )?;
+    let workers = runtime.unordered(tasks, work)?;
     let imbalance = workers.iter().fold(0u64, |sum, worker| sum.wrapping_add(worker.imbalance));
     Ok((Tape::close_all(tapes)?, imbalance))
 }
@@ -155,7 +164,7 @@ impl<R: Packed> Contexts<R> {
 }
 
 impl<R: Packed> Worker<R> {
-    /// Makes a window of each token of the sentences.
+    /// Makes a window of each token of the sentences, but for the first `history`.
     fn slide(&mut self, history: usize, routes: &[Route], packing: Packing) {
         let Self { ids, windows, shards, .. } = self;
         windows.resize(ids.len(), R::default());
@@ -195,49 +204,6 @@ impl<R: Packed> Worker<R> {
             self.imbalance = self
                 .imbalance
                 .wrapping_add(context.hash().wrapping_sub(next.hash()).wrapping_mul(weight));
-        }
-    }
-}
-
-/// Cuts the segments into tasks, and lets go of each segment when it has been read.
-struct Tasks {
-    ids: CorpusIds,
-    /// The segment being read, how many bytes of it are done, and the meaning of its ids.
-    current: Option<(Arc<Segment>, u64, Arc<Vec<u32>>)>,
-    history: Vec<u32>,
-    column: Vec<u32>,
-    order: usize,
-    least_ids: usize,
-}
-
-impl Tasks {
-    fn next(&mut self, ids: &mut Vec<u32>, weights: &mut Vec<u64>) -> Result<Option<Task>> {
-        loop {
-            if let Some((segment, done, final_ids)) = &mut self.current
-                && *done < segment.ids.len()
-            {
-                let task = Task { final_ids: final_ids.clone(), history: self.history.len() };
-                let mut reader = segment.ids.reader();
-                reader.seek(*done);
-                if self.ids.is_weighted {
-                    reader.get_packed(ids)?;
-                    reader.get_packed_u64(weights, &mut self.column)?;
-                } else {
-                    ids.clone_from(&self.history);
-                    while reader.remaining() > 0 && ids.len() < self.history.len() + self.least_ids
-                    {
-                        reader.get_packed(&mut self.column)?;
-                        ids.extend_from_slice(&self.column);
-                    }
-                    self.history = ids[ids.len().saturating_sub(self.order)..].to_vec();
-                }
-                *done = reader.position();
-                return Ok(Some(task));
-            }
-            let Some(segment) = self.ids.segments.pop() else { return Ok(None) };
-            let final_ids = Arc::new(segment.final_ids(&self.ids.final_ids)?);
-            self.current = Some((segment, 0, final_ids));
-            self.history.clear();
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::ranking::WordCounts;
 use crate::input::{Block, Input, Reader};
 use crate::lm::ModelProblem;
 use crate::lm::ngrams::sentences::MARKERS;
+use crate::text::WordCounts;
 use crate::{Result, Runtime};
 
 /// So many lines decide how a list is laid out.

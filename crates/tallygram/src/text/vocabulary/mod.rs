@@ -86,18 +86,6 @@ impl<'a> Vocabulary<'a> {
         (0..self.len() as u32).map(move |id| self.word(id).unwrap_or_default())
     }
 
-    /// A number that sorts as the word does, as far as its first eight bytes tell.
-    pub(crate) fn sort_key(&self, id: u32) -> u64 {
-        self.sort_key_after(id, 0)
-    }
-
-    /// The same for what follows so many of its bytes.
-    #[inline]
-    pub(crate) fn sort_key_after(&self, id: u32, skipped: usize) -> u64 {
-        let rest = self.word(id).and_then(|word| word.get(skipped..)).unwrap_or_default();
-        bytemuck::cast::<_, [u64; 2]>(Spelling::of(rest, 0, rest.len().min(8)))[0].swap_bytes()
-    }
-
     /// The id of a word.
     #[inline]
     pub fn id(&self, word: impl AsRef<[u8]>) -> Option<u32> {

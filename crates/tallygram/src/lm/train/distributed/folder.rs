@@ -11,7 +11,7 @@ use super::{Division, Stage, TrainOptions};
 use crate::input::{Input, InputOptions};
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::train::corpus::WordLists;
-use crate::lm::train::ranking::Words;
+use crate::lm::train::corpus::Words;
 use crate::lm::{Estimator, Length, ModelFormat};
 use crate::store::{Bundle, BundleWriter, Name};
 use crate::text::{Tokenizer, VocabularyBuilder};
@@ -19,7 +19,8 @@ use crate::{Error, Result, Runtime};
 
 const VERSION: Name = *b"vers";
 const SETTINGS: Name = *b"sets";
-const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The number rises with each change to what tasks store.
+const OWN_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (tasks 2)");
 
 /// Up to so many parts, one task adds up their words without help.
 const MOST_UNMERGED_PARTS: usize = 16;

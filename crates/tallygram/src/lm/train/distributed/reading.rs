@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::folder::{Folder, share};
 use super::words::{MappedWords, WORD_COUNTS, put_words};
 use super::{Settled, Stage};
-use crate::input::{Input, Skipped};
+use crate::input::Input;
 use crate::lm::ngrams::budget::Budget;
-use crate::lm::train::corpus::{self, Seen};
+use crate::lm::train::corpus;
+use crate::lm::train::corpus::Words;
 use crate::lm::train::ids::{CorpusIds, Segment, sentence_lengths};
-use crate::lm::train::ranking::Words;
+use crate::lm::train::reading::{Seen, Totals, word_counter};
 use crate::lm::train::trainer::Lexicon;
 use crate::lm::{Length, UNKNOWN_ID};
 use crate::store::{BundleWriter, Name};
@@ -21,7 +22,8 @@ use crate::{Result, Runtime};
 
 const FIGURES: Name = *b"figs";
 const IDS: Name = *b"ids\0";
-const SEEN_IDS: Name = *b"seen";
+const LEGENDS: Name = *b"lgnd";
+const ID_BY_TICKET: Name = *b"tckt";
 
 /// How many sentences have each number of words. It is empty unless the model predicts that.
 type LengthCounts = BTreeMap<u64, u64>;
@@ -30,9 +32,7 @@ type LengthCounts = BTreeMap<u64, u64>;
 #[derive(Serialize, Deserialize)]
 struct Figures {
     segments: usize,
-    ids: u64,
-    stray_markers: u64,
-    skipped: (u64, u64),
+    totals: Totals,
     lengths: LengthCounts,
 }
 
@@ -43,7 +43,7 @@ pub(super) fn read(
     runtime: &Runtime,
 ) -> Result<()> {
     let options = &folder.options;
-    let seen = corpus::read_words(text, "Reading", options, &Budget::new(runtime), runtime)?;
+    let seen = Seen::read(text, "Reading", options, &Budget::new(runtime), runtime)?;
     let lengths = (options.length == Length::Direct).then(|| sentence_lengths(&seen.segments));
     put_seen(&seen, lengths.transpose()?.unwrap_or_default(), out)
 }
@@ -64,8 +64,7 @@ pub(super) fn settle(folder: &Folder, out: &mut BundleWriter, runtime: &Runtime)
         0 => sum(folder, Stage::Read, 0..folder.settings.parts, runtime)?,
         groups => sum(folder, Stage::Merge, 0..groups, runtime)?,
     };
-    let corpus =
-        corpus::settle(seen, folder.word_lists()?, &folder.text, &folder.options, runtime)?;
+    let corpus = corpus::settle(seen, folder.word_lists()?, &folder.text, &folder.options)?;
     let (lexicon, ids, summary) = Lexicon::of(corpus, &folder.options, |_| Ok(lengths))?;
     Settled::put(folder, lexicon, &ids.word_counts, &summary, out)
 }
@@ -78,13 +77,15 @@ pub(super) fn part(folder: &Folder, part: usize, settled: &Settled) -> Result<Co
         let mut tapes = settled.trainer.budget.scratch.tapes(figures.segments);
         file.lend(name, 0..figures.segments, &mut tapes).map(|()| tapes)
     };
-    let segments = tapes(IDS)?.into_iter().zip(tapes(SEEN_IDS)?);
+    let segments = tapes(IDS)?.into_iter().zip(tapes(LEGENDS)?);
     let words = settled.trainer.lexicon.words.view();
+    let by_own_id = words.find_from(own_words.view(), UNKNOWN_ID);
+    let final_ids = file.get::<u32>(ID_BY_TICKET)?.iter().map(|&id| by_own_id[id as usize]);
     Ok(CorpusIds {
-        segments: segments.map(|(ids, seen_ids)| Arc::new(Segment { ids, seen_ids })).collect(),
-        final_ids: words.find_from(own_words.view(), UNKNOWN_ID).into(),
+        segments: segments.map(|(ids, legend)| Arc::new(Segment { ids, legend })).collect(),
+        final_ids: Vec::from_iter(final_ids).into(),
         word_counts: Arc::default(),
-        len: figures.ids,
+        len: figures.totals.ids,
         is_weighted: folder.options.from_counts,
     })
 }
@@ -92,18 +93,12 @@ pub(super) fn part(folder: &Folder, part: usize, settled: &Settled) -> Result<Co
 fn put_seen(seen: &Seen, lengths: LengthCounts, out: &mut BundleWriter) -> Result<()> {
     put_words(seen.words.words.view(), out)?;
     out.put(WORD_COUNTS, &seen.words.counts)?;
+    out.put(ID_BY_TICKET, &seen.id_by_ticket)?;
     for (number, segment) in seen.segments.iter().enumerate() {
         out.put_tape(IDS, number, &segment.ids)?;
-        out.put_tape(SEEN_IDS, number, &segment.seen_ids)?;
+        out.put_tape(LEGENDS, number, &segment.legend)?;
     }
-    let figures = Figures {
-        segments: seen.segments.len(),
-        ids: seen.ids,
-        stray_markers: seen.stray_markers,
-        skipped: (seen.skipped.invalid, seen.skipped.without_text),
-        lengths,
-    };
-    out.put_json(FIGURES, &figures)
+    out.put_json(FIGURES, &Figures { segments: seen.segments.len(), totals: seen.totals, lengths })
 }
 
 /// All that some tasks saw, but for the text itself.
@@ -113,18 +108,16 @@ fn sum(
     tasks: Range<usize>,
     runtime: &Runtime,
 ) -> Result<(Seen, LengthCounts)> {
-    let (mut seen, mut lengths) = (Seen::default(), LengthCounts::new());
+    let (counter, mut totals, mut lengths) =
+        (word_counter()?, Totals::default(), LengthCounts::new());
     folder.read_each(stage, tasks, runtime, |file| {
-        let added = seen.words.add(MappedWords::of(file)?.view(), file.get(WORD_COUNTS)?);
-        added.map_err(|problem| folder.text.error(problem))?;
+        counter.add(MappedWords::of(file)?.view(), file.get(WORD_COUNTS)?)?;
         let figures: Figures = file.get_json(FIGURES)?;
-        seen.ids += figures.ids;
-        seen.stray_markers += figures.stray_markers;
-        seen.skipped += Skipped { invalid: figures.skipped.0, without_text: figures.skipped.1 };
+        totals.add(figures.totals);
         for (length, sentences) in figures.lengths {
             *lengths.entry(length).or_default() += sentences;
         }
         Ok(())
     })?;
-    Ok((seen, lengths))
+    Ok((Seen::of(counter, Vec::new(), totals, runtime)?, lengths))
 }

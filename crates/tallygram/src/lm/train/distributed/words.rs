@@ -13,7 +13,7 @@ use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::length::Lengths;
 use crate::lm::ngrams::packed::Packing;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::train::ranking::Words;
+use crate::lm::train::corpus::Words;
 use crate::lm::train::trainer::{Lexicon, Trainer};
 use crate::lm::train::windows::Layout;
 use crate::store::{Bundle, BundleWriter, Name};

@@ -1,0 +1,190 @@
+//! The first stage: reads the text once, on all threads.
+//!
+//! Each thread numbers words in its own way, and writes *segments* of such ids. When its words
+//! have outgrown its memory, or the text has ended, it adds them to the one counter.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use super::TrainOptions;
+use super::count_file::CountLines;
+use super::ids::{Segment, SegmentWriter};
+use crate::input::{Block, Input, InputProblem, Reader, Request, Skipped};
+use crate::lm::ngrams::budget::Budget;
+use crate::lm::ngrams::sentences::{Dialect, MARKERS, Sentences, marker_vocabulary};
+use crate::lm::{END_ID, ModelProblem, UNKNOWN_ID};
+use crate::text::{Counter, Order, Ranked, Tokenizer, Vocabulary, WordCounts};
+use crate::{Result, Runtime};
+
+/// The least that a reading thread is given for its buffers and its words.
+const THREAD_BYTES: u64 = 8 << 20;
+
+/// A text that has been read.
+pub(super) struct Seen {
+    /// The markers, and then the others by falling count and by spelling.
+    pub(super) words: WordCounts,
+    /// For each ticket in the segments, the id of its word.
+    pub(super) id_by_ticket: Vec<u32>,
+    pub(super) segments: Vec<Arc<Segment>>,
+    pub(super) totals: Totals,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Totals {
+    /// How many ids the segments hold, or how many n-grams if they came from counts.
+    pub(super) ids: u64,
+    pub(super) stray_markers: u64,
+    pub(super) skipped: Skipped,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, other: Self) {
+        self.ids += other.ids;
+        self.stray_markers += other.stray_markers;
+        self.skipped += other.skipped;
+    }
+}
+
+/// A counter for the words of a model.
+pub(super) fn word_counter() -> Result<Counter> {
+    let counter = Counter::new(Order::Frequency { after: &MARKERS });
+    counter.add(marker_vocabulary(MARKERS.len()).view(), &[]).map(|_| counter)
+}
+
+#[derive(Default)]
+struct Worker {
+    block: Block,
+    spaced: String,
+    sentences: Sentences,
+    count_lines: CountLines,
+    segment: Option<(WordCounts, SegmentWriter)>,
+    ended: Vec<Arc<Segment>>,
+    totals: Totals,
+}
+
+impl Seen {
+    pub(super) fn of(
+        counter: Counter,
+        segments: Vec<Arc<Segment>>,
+        totals: Totals,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let (Ranked { words, counts }, id_by_ticket) = counter.finish(runtime)?;
+        let words = WordCounts { words: words.indexed(runtime)?, counts };
+        Ok(Self { words, id_by_ticket, segments, totals })
+    }
+
+    pub(super) fn read(
+        input: &Input,
+        stage: &'static str,
+        options: &TrainOptions,
+        budget: &Budget,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let runtime = runtime.fitting(budget.for_reading(), THREAD_BYTES);
+        // A thread's tables double when they grow.
+        let most_bytes = budget.for_reading() / runtime.thread_count() as u64;
+        let most_bytes = most_bytes.max(THREAD_BYTES) / 3;
+        let mut reader = Reader::new(input, &runtime, stage);
+        let (request, counter) = (reader.request(), word_counter()?);
+        let taken_from = Mutex::new(BTreeMap::<PathBuf, usize>::new());
+        let work = |worker: &mut Worker, (), (): &mut ()| {
+            let (mut words, mut segment) = worker.segment.take().unwrap_or_else(|| {
+                let words = WordCounts { words: marker_vocabulary(1 << 10), counts: Vec::new() };
+                (words, SegmentWriter::new(&budget.scratch))
+            });
+            let block = &mut worker.block;
+            let ids = if options.from_counts {
+                let column = segment.next_column();
+                let taken =
+                    worker.count_lines.read(block, &request, options.order, &mut words, column)?;
+                *taken_from.lock().unwrap().entry(block.path().to_owned()).or_default() += taken;
+                taken
+            } else {
+                worker.read_sentences(input, &request, options, &mut words)?;
+                segment.put_sentences(&worker.sentences.ids)?;
+                worker.sentences.ids.len()
+            };
+            let (stray_markers, skipped) = (worker.sentences.stray_markers, worker.block.skipped());
+            worker.totals.add(Totals { ids: ids as u64, stray_markers, skipped });
+            let is_full = words.words.bytes() > most_bytes;
+            worker.segment = Some((words, segment));
+            if is_full { worker.end_segment(&counter) } else { Ok(()) }
+        };
+        let next = |worker: &mut Worker| reader.read(&mut worker.block);
+        let mut workers = runtime.pipeline(next, work, |()| Ok(()))?;
+        if let Some((path, _)) = taken_from.into_inner().unwrap().iter().find(|file| *file.1 == 0) {
+            return Err(ModelProblem::IncompleteCounts(options.order).in_file(path));
+        }
+        workers.retain(|worker| worker.segment.is_some() || !worker.ended.is_empty());
+        let mut totals = Totals::default();
+        workers.iter().for_each(|worker| totals.add(worker.totals));
+        let end = |mut worker: Worker| worker.end_segment(&counter).map(|()| worker.ended);
+        let segments = runtime.map(workers, end)?.concat();
+        Self::of(counter, segments, totals, &runtime)
+    }
+
+    pub(super) fn check_has_sentences(&self, input: &Input, options: &TrainOptions) -> Result<()> {
+        match self.words.counts[END_ID as usize] {
+            0 if self.totals.ids > 0 => {
+                Err(input.error(ModelProblem::IncompleteCounts(options.order)))
+            }
+            0 => Err(input.error(InputProblem::NoSentences)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Worker {
+    fn read_sentences(
+        &mut self,
+        input: &Input,
+        request: &Request,
+        options: &TrainOptions,
+        own: &mut WordCounts,
+    ) -> Result<()> {
+        let sentences = &mut self.sentences;
+        let spaced = if let Some(lmplz) = &options.lmplz {
+            sentences.dialect = Dialect::Lmplz { drops_unknown: lmplz.drops_unknown };
+            let bytes = self.block.undecoded();
+            bytes.iter_mut().for_each(|byte| *byte = if *byte == 0 { b' ' } else { *byte });
+            bytes
+        } else {
+            let decoded = self.block.decode(request)?;
+            options.tokenizer.spaced_records(decoded, &mut self.spaced).as_bytes()
+        };
+        let read =
+            sentences.read(spaced, |text, spans, ids| own.words.intern_all(text, spans, ids));
+        read.map(|()| own.count(&sentences.ids)).map_err(|problem| input.error(problem))
+    }
+
+    fn end_segment(&mut self, counter: &Counter) -> Result<()> {
+        if let Some((own, segment)) = self.segment.take() {
+            self.ended.push(segment.finish(&counter.add(own.words.view(), &own.counts)?)?);
+        }
+        Ok(())
+    }
+}
+
+/// A text as sentences of ids in memory.
+pub(super) fn read_known(
+    text: &Input,
+    tokenizer: &Tokenizer,
+    vocabulary: Vocabulary,
+    runtime: &Runtime,
+) -> Result<Vec<u32>> {
+    let mut reader = Reader::new(text, runtime, "Reading the dev text");
+    let (request, mut worker, mut ids) = (reader.request(), Worker::default(), Vec::new());
+    while reader.read(&mut worker.block)?.is_some() {
+        let spaced = tokenizer.spaced_records(worker.block.decode(&request)?, &mut worker.spaced);
+        worker.sentences.read(spaced.as_bytes(), |text, spans, ids| {
+            vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
+            Ok::<_, crate::Error>(())
+        })?;
+        ids.extend_from_slice(&worker.sentences.ids);
+    }
+    if ids.is_empty() { Err(text.error(InputProblem::NoSentences)) } else { Ok(ids) }
+}
