@@ -19,6 +19,7 @@
 // Reading has two halves. A `Reader` cuts the input into `Block`s, one after another, and does as
 // little as it can. Any thread then decodes a block.
 
+mod arrow;
 mod block;
 mod bzip2;
 mod cells;
@@ -50,6 +51,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+pub(crate) use arrow::{Batch, ColumnFile, Group};
 pub use block::Skipped;
 pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
 pub(crate) use cells::{Cells, Values};
