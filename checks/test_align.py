@@ -6,8 +6,8 @@ import statistics
 
 import pytest
 
-from align_data import XL_WA, error_rate, write_corpus
-from harness import PEER_PYTHON, REPO, quote, run
+from data.align_data import XL_WA, error_rate, write_corpus
+from harness import run, script
 
 # Alpha, AER and log-likelihood, worked out independently on the first 10,000 Hansards pairs.
 MODEL_1 = [
@@ -48,7 +48,7 @@ def test_the_diagonal_model_has_the_error_rate_of_fast_align(data, tmp_path, nam
 
 def test_fast_align_gives_the_links_of_its_port(data, tmp_path):
     write_corpus(data, "nl", tmp_path)
-    run(f"{quote(PEER_PYTHON)} {quote(REPO)}/bench/thot_align.py pairs.txt peer", tmp_path)
+    run(f"{script('peers.thot_align')} pairs.txt peer", tmp_path)
     for direction, flag in (("forward", ""), ("reverse", "-r")):
         run(f"cp peer.{direction} gold.links", tmp_path)
         assert error_rate(f"tallygram fast_align -i pairs.txt -d -o -v {flag}", tmp_path) < 1

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import CORPORA, DATATROVE, REPO, client, pip_install, quote, run
-from kenlm_tools import arpa_counts
+from harness.kenlm_tools import arpa_counts
 
 CLIENTS = Path(__file__).with_name("clients")
 # Without its site-packages, Python sees only the folders that it is given.

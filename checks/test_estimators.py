@@ -5,8 +5,8 @@ import math
 
 import pytest
 
-from harness import CORPORA, PEER_PYTHON, REPO, ROOT, quote, run
-from kenlm_tools import our_perplexity, query_perplexity
+from harness import CORPORA, ROOT, quote, run, script
+from harness.kenlm_tools import our_perplexity, query_perplexity
 
 BROWN, BROWN_TEST = CORPORA / "brown.train", CORPORA / "brown.test"
 
@@ -27,7 +27,7 @@ def small(tmp_path):
     "name", ["mle", "add-one", "posterior-mean", "witten-bell", "stupid-backoff"]
 )
 def test_the_same_scores_as_nltk(small, name):
-    peer = f"{quote(PEER_PYTHON)} {quote(REPO / 'bench/nltk_lm.py')}"
+    peer = script("peers.nltk_lm")
     theirs = json.loads(run(f"{peer} {name} 3 train test", small).stdout)
     alpha = "--alpha 0.01" if name == "posterior-mean" else ""
     run(f"tallygram lm train train --order 3 --smoothing {name} {alpha} -o m.tgm", small)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import quote, run
-from kenlm_tools import arpa_counts, our_perplexity, query_perplexity
+from harness.kenlm_tools import arpa_counts, our_perplexity, query_perplexity
 
 
 def ngram_digest(arpa, folder):

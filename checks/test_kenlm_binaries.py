@@ -6,7 +6,7 @@ import pytest
 
 from arpa_variants import without
 from harness import CORPORA, quote, run
-from kenlm_tools import arpa_counts, our_perplexity, query_perplexity
+from harness.kenlm_tools import arpa_counts, our_perplexity, query_perplexity
 
 PROBING = ["probing", "-v -p 1.1 probing"]
 TRIES = ["trie", "-q 8 trie", "-a 22 trie", "-a 255 -q 10 -b 5 trie", "-v -a 3 trie"]

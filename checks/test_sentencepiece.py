@@ -12,7 +12,7 @@ import sentencepiece
 
 import tallygram as tg
 from harness import CORPORA, DATATROVE, PEER_PYTHON, REPO, ROOT, client, quote, run
-from kenlm_tools import query_perplexity
+from harness.kenlm_tools import query_perplexity
 
 SETTINGS = {
     "unigram": {},
@@ -154,7 +154,7 @@ def test_a_pair_of_files_as_ccnet_publishes_them(texts, tmp_path):
     records = "".join(json.dumps({"text": text}) + "\n" for text in documents)
     (tmp_path / "crawl.jsonl").write_text(records)
 
-    script = "import python_filter\nf = python_filter.by_datatrove('en.arpa.bin', 'pieces.model')"
+    script = "from peers.python_filter import *\nf = by_datatrove('en.arpa.bin', 'pieces.model')"
     theirs = by_peer(script, documents, tmp_path)
     tokens = "--tokens sentencepiece:pieces.model --normalize datatrove"
     rows = run(f"tallygram lm score en.arpa.bin crawl.jsonl {tokens}", tmp_path).stdout

@@ -3,11 +3,9 @@
 import os
 from pathlib import Path
 
-from align_data import error_rate, write_corpus
+from data.align_data import error_rate, write_corpus
 from harness import (
-    PEER_PYTHON,
     PEERS,
-    REPO,
     Ratios,
     Table,
     duration,
@@ -16,6 +14,7 @@ from harness import (
     quote,
     require,
     run,
+    script,
     unpack_wheel,
 )
 
@@ -31,7 +30,7 @@ CORPORA: dict[str, tuple[str | int, dict[str, dict[str, int]]]] = {
 PEER_COMMANDS = {
     "eflomal": f"{quote(PEERS)}/venv/bin/eflomal-align --overwrite -i lower.txt"
     " -f peer.forward -r peer.reverse",
-    "sil-thot": f"{quote(PEER_PYTHON)} {quote(REPO)}/bench/thot_align.py lower.txt peer",
+    "sil-thot": f"{script('peers.thot_align')} lower.txt peer",
 }
 
 
@@ -46,7 +45,7 @@ def main(folder: Path) -> None:
 
 def compare(data: Path, folder: Path) -> None:
     unpack_wheel(folder)
-    python, ratios, results = f"PYTHONPATH=wheel {quote(PEER_PYTHON)}", Ratios(), []
+    ratios, results = Ratios(), []
     for label, (name, targets) in CORPORA.items():
         write_corpus(data, name, folder)
         # The peers do not fold case themselves.
@@ -65,8 +64,8 @@ def compare(data: Path, folder: Path) -> None:
             ours = median_run(command, folder, 3)
             errors[algorithm] = error_rate("cat ours.links", folder)
             results.append((label, algorithm, errors[algorithm], ours.peak_bytes))
-            script = f"{python} {quote(REPO)}/bench/python_align.py lower.txt {algorithm}"
-            times = {"": ours.seconds, ", Python": float(run(script, folder).stdout)}
+            in_python = f"{script('jobs.python_align')} lower.txt {algorithm}"
+            times = {"": ours.seconds, ", Python": float(run(in_python, folder).stdout)}
             for peer, target in by_peer.items():
                 for how, time in times.items():
                     ratios.add(f"{label}, `{algorithm}`{how}", peer, seconds[peer], time, target)

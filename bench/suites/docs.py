@@ -15,9 +15,9 @@ from harness import (
     megabytes,
     require,
     run,
+    script,
     unpack_wheel,
 )
-from suites.python import script
 
 NOUNS = ROOT / "nltk/lib/nltk_data/corpora/wordnet/index.noun"
 QUERIES = 2000
@@ -68,7 +68,7 @@ def write_inputs(folder: Path) -> None:
 
 
 def job(arguments: str, folder: Path) -> dict[str, float]:
-    done = run(f"{script('docs_jobs.py')} {arguments}", folder)
+    done = run(f"{script('jobs.docs_jobs')} {arguments}", folder)
     return dict(json.loads(done.stdout))
 
 

@@ -11,7 +11,6 @@ from harness import (
     CORPORA,
     DATATROVE,
     PEER_PYTHON,
-    REPO,
     Ratios,
     Table,
     client,
@@ -19,6 +18,7 @@ from harness import (
     quote,
     require_close,
     run,
+    script,
 )
 
 CRAWL_BYTES = 10**9
@@ -56,8 +56,8 @@ def train(folder: Path) -> None:
     text = quote(CORPORA / "mixed.train")
     run(f"awk 'NR % 8 == 0' {text} | tr 'A-Z1-9' 'a-z0' > sample.txt", folder)
     pieces = "input='sample.txt', model_prefix='pieces', vocab_size=32000"
-    script = f"import sentencepiece as s; s.SentencePieceTrainer.train({pieces})"
-    run(f'{quote(PEER_PYTHON)} -c "{script}"', folder)
+    code = f"import sentencepiece as s; s.SentencePieceTrainer.train({pieces})"
+    run(f'{quote(PEER_PYTHON)} -c "{code}"', folder)
     for name, tokens in [("words", ""), ("pieces", PIECES)]:
         run(f"tallygram lm train {text} {tokens} -o {name}.tgm", folder)
         run(f"tallygram build_binary probing {name}.tgm {name}.bin", folder)
@@ -94,10 +94,9 @@ def compare(
     cut = statistics.quantiles((float(row.split()[3]) for row in rows), n=10)[2]
     # datatrove rounds to tenths.
     limit = f"{cut:.1f}5"
-    script = f"{quote(PEER_PYTHON)} {quote(REPO / 'bench/python_filter.py')} {os.cpu_count()}"
-    script = f"PYTHONPATH={quote(client(*DATATROVE))} {script}"
+    python = f"{script('peers.python_filter', client(*DATATROVE))} {os.cpu_count()}"
     run(f"cat {records} {peer[1]} *.tgm > /dev/null", folder)
-    theirs = run(f"{script} {limit} {records} theirs {peer[1]}", folder)
+    theirs = run(f"{python} {limit} {records} theirs {peer[1]}", folder)
     for kind, model in ours.items():
         command = f"tallygram lm filter {model} {records} --max-perplexity {limit} --json"
         timed = run(f"{command} -o kept.jsonl", folder)

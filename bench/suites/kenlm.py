@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from harness import CORPORA, Ratios, Table, median_run, megabytes, quote, require_close, run
-from kenlm_tools import query_perplexity
+from harness.kenlm_tools import query_perplexity
 
 # KenLM sums a sentence in single precision.
 SAME = 1e-4

@@ -15,7 +15,7 @@ from harness import (
     require_close,
     run,
 )
-from kenlm_tools import arpa_counts, our_perplexity, query_perplexity
+from harness.kenlm_tools import arpa_counts, our_perplexity, query_perplexity
 
 MIXED, BROWN = quote(CORPORA / "mixed.train"), quote(CORPORA / "brown.train")
 SAME = 1e-4

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
+from data.tenfold import write_tenfold
 from harness import CORPORA, Run, Table, duration, megabytes, require, run
-from tenfold import write_tenfold
 
 
 def with_scratch(command: str, folder: Path) -> tuple[Run, int]:

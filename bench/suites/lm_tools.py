@@ -5,8 +5,6 @@ from pathlib import Path
 
 from harness import (
     CORPORA,
-    PEER_PYTHON,
-    REPO,
     Ratios,
     Table,
     duration,
@@ -15,8 +13,9 @@ from harness import (
     quote,
     require_close,
     run,
+    script,
 )
-from kenlm_tools import our_perplexity
+from harness.kenlm_tools import our_perplexity
 
 TRAIN, DEV, TEST = (quote(CORPORA / f"mixed.{part}") for part in ("train", "dev", "test"))
 ESTIMATORS = [
@@ -68,7 +67,7 @@ def estimators(folder: Path) -> float:
 
 def against_nltk(folder: Path) -> None:
     train, test = quote(CORPORA / "brown.train"), quote(CORPORA / "brown.test")
-    peer = f"{quote(PEER_PYTHON)} {quote(REPO / 'bench/nltk_lm.py')}"
+    peer = script("peers.nltk_lm")
     theirs = run(f"{peer} add-one 3 {train} {test}", folder)
     options = f"--order 3 --smoothing add-one -o brown.tgm --test {test} --json"
     ours = median_run(f"tallygram lm train {train} {options}", folder, 7)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import CORPORA, PEER_PYTHON, REPO, Ratios, quote, run, unpack_wheel
+from harness import CORPORA, Ratios, quote, run, script, unpack_wheel
 from suites.stats import against_scipy
 
 # A name, the corpus, the order, the target for `score_batch`, and how often each job is timed.
@@ -10,15 +10,10 @@ MODELS = [("Mixed 5-gram", "mixed", 5, 6, 3), ("Brown trigram", "brown", 3, 3, 3
 TARGETS = {"score": 2, "LanguageModel.score": 2, "full_scores": 2, "BaseScore": 2, "step": 2}
 
 
-def script(name: str) -> str:
-    """The command for one of our scripts, with the wheel and the peers both importable."""
-    return f"PYTHONPATH=wheel {quote(PEER_PYTHON)} {quote(REPO / 'bench' / name)}"
-
-
 def main(folder: Path) -> None:
     unpack_wheel(folder)
     score(folder)
-    against_scipy(script("python_stats.py"), folder)
+    against_scipy(script("jobs.python_stats"), folder)
 
 
 def score(folder: Path) -> None:
@@ -28,7 +23,7 @@ def score(folder: Path) -> None:
         run(f"tallygram lm train {train} --order {order} -o model.tgm", folder)
         run("tallygram build_binary probing model.tgm model.probing", folder)
         for model, kind in [("model.tgm", "`.tgm`"), ("model.probing", "probing file")]:
-            command = f"{script('python_scoring.py')} model.probing {model} {test} {repeats}"
+            command = f"{script('jobs.python_scoring')} model.probing {model} {test} {repeats}"
             for job, theirs, ours in map(str.split, run(command, folder).stdout.splitlines()):
                 target = TARGETS.get(job, batch_target)
                 row = f"{label}, {kind}: `{job}`"

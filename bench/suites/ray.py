@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from harness import CORPORA, REPO, ROOT, quote, run, unpack_wheel
+from data.tenfold import write_tenfold
+from harness import CORPORA, REPO, ROOT, quote, run, script, unpack_wheel
 from suites import filter as filtering
-from tenfold import write_tenfold
 
 SHARDS = 16
 
@@ -19,13 +19,13 @@ def main(folder: Path) -> None:
     write_crawl(folder)
     filtering.train(folder)
     for model in ("pieces.tgm", "words.tgm"):
-        on_ray(f"ray_filtering.py crawl {model}", folder)
+        on_ray(f"jobs.ray_filtering crawl {model}", folder)
 
     split(CORPORA / "mixed.train", folder / "mixed", ".txt")
-    on_ray("ray_training.py mixed 5", folder)
+    on_ray("jobs.ray_training mixed 5", folder)
     write_tenfold(CORPORA / "mixed.train", folder / "whole")
     split(folder / "whole", folder / "large", ".txt")
-    on_ray("ray_training.py large 1", folder)
+    on_ray("jobs.ray_training large 1", folder)
 
 
 def write_crawl(folder: Path) -> None:
@@ -41,10 +41,9 @@ def split(whole: Path, shards: Path, suffix: str) -> None:
     run(f"split -n l/{SHARDS} --additional-suffix {suffix} {quote(whole)}", shards)
 
 
-def on_ray(script: str, folder: Path) -> None:
+def on_ray(job: str, folder: Path) -> None:
     python = run(quote(REPO / "scripts/dev-python"), folder).stdout.strip() + "/python"
     # That script gives its command another home folder.
-    settings = f"BENCH_DIR={quote(ROOT)} PYTHONPATH=$PWD/wheel"
-    confined = f"{settings} {quote(REPO / 'scripts/loopback-only')}"
-    command = f"{confined} {quote(Path(python))} {quote(REPO / 'bench')}/{script}"
+    confined = f"{quote(REPO / 'scripts/loopback-only')} {quote(Path(python))}"
+    command = f"BENCH_DIR={quote(ROOT)} {script(job, python=confined)}"
     print(run(command, folder).stdout, end="", flush=True)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import PEER_PYTHON, REPO, Ratios, quote, run
+from harness import Ratios, run, script
 
 # Rows, outcomes, and trials in a row. Few trials and many take different paths on both sides.
 SHAPES = [
@@ -22,10 +22,7 @@ JOBS = {
 SINGLE_CALL_TARGET = 5
 
 # These variables would hold OpenBLAS to an older processor than it has.
-SCIPY = (
-    "env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "
-    f"{quote(PEER_PYTHON)} {quote(REPO / 'bench/scipy_stats.py')}"
-)
+SCIPY = "env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE " + script("peers.scipy_stats")
 
 
 def seconds(command: str, folder: Path) -> dict[str, float]:

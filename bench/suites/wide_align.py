@@ -9,9 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from harness import (
-    PEER_PYTHON,
     PEERS,
-    REPO,
     WIDE,
     Table,
     median_run,
@@ -19,12 +17,13 @@ from harness import (
     require,
     require_close,
     run,
+    script,
     unpack_wheel,
 )
-from wide_tables import Sides, Timing, growth, timed
+from harness.wide_tables import Sides, Timing, growth, timed
 
 EFLOMAL = f"{quote(PEERS)}/venv/bin/eflomal-align --overwrite -f peer.forward -r peer.reverse -i"
-THOT = f"{quote(PEER_PYTHON)} {quote(REPO)}/bench/thot_align.py"
+THOT = script("peers.thot_align")
 CORPORA = {
     "ja": "English-Japanese, 500 pairs",
     "long": "English-Russian, 40 pairs of 400 tokens a side",
@@ -67,7 +66,7 @@ def disagreement(folder: Path) -> float:
 def against_aligners(table: Sides, name: str, folder: Path) -> None:
     def add(job: str, peer: str, theirs: Timing, command: str, in_python: str = "") -> None:
         ours = median_run(f"({command}) >out", folder, 3 if theirs.whole < 5 else 1)
-        python = timed("python_wide_align.py", in_python, folder) if in_python else None
+        python = timed("jobs.python_wide_align", in_python, folder) if in_python else None
         printed = (folder / "out").read_text("utf-8")
         figure = printed.count("\n") if "filter" in job else len(printed.split())
         require(not python or python.figure == figure, f"{job}: Python gives what the command does")
@@ -126,10 +125,10 @@ def against_scripts(table: Sides, name: str, folder: Path) -> None:
     ]
     # On the large corpus, Model 1 in plain Python would take most of a minute.
     for job, command, figure in jobs[: -1 if name == "ru" else None]:
-        theirs = timed("plain_align.py", job, folder)
+        theirs = timed("peers.plain_align", job, folder)
         ours = median_run(f"tallygram align {command} >out", folder, 3)
         in_python = job.startswith(("evaluate", "symmetrize"))
-        python = timed("python_wide_align.py", job, folder) if in_python else None
+        python = timed("jobs.python_wide_align", job, folder) if in_python else None
         # Model 1 has ties, which rounding decides.
         tolerance = 0.02 if job.startswith("sweep") else 1e-9
         require_close(figure((folder / "out").read_text("utf-8")), theirs.figure, tolerance, job)

@@ -6,9 +6,8 @@ import json
 import random
 from pathlib import Path
 
-from harness import WIDE, Table, duration, median_run, megabytes, run, unpack_wheel
+from harness import WIDE, Table, duration, median_run, megabytes, run, script, unpack_wheel
 from suites.docs import write_lines
-from suites.python import script
 
 LETTER = (
     "Dear customer, your order has been dispatched from our warehouse and should arrive within "
@@ -23,7 +22,7 @@ def main(folder: Path) -> None:
     unpack_wheel(folder)
     write_inputs(folder)
     for part in PARTS:
-        print(run(f"{script('wide_docs_jobs.py')} {part}", folder).stdout, end="", flush=True)
+        print(run(f"{script('jobs.wide_docs_jobs')} {part}", folder).stdout, end="", flush=True)
     ten_times(folder)
 
 

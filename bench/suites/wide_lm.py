@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from data.tenfold import write_tenfold
 from harness import WIDE, Table, duration, median_run, megabytes, quote, require, require_close, run
-from kenlm_tools import arpa_counts, query_perplexity
-from tenfold import write_tenfold
+from harness.kenlm_tools import arpa_counts, query_perplexity
 
 # KenLM sums a sentence in single precision, which shows in a long one.
 SAME = 1e-3

@@ -17,15 +17,15 @@ from harness import (
     require,
     require_close,
     run,
+    script,
     unpack_wheel,
 )
-from kenlm_tools import arpa_counts, our_perplexity, query_perplexity
-from suites.python import script
+from harness.kenlm_tools import arpa_counts, our_perplexity, query_perplexity
 
 # KenLM sums a sentence in single precision, which shows in a long one.
 SAME = 1e-3
 NAMES = {"russian": "Russian", "scripts": "13 languages", "forms": "3 million words"}
-BASELINE = script("lm_baselines.py")
+BASELINE = script("peers.lm_baselines")
 WRAP = r"sed 's/.*/<s> & <\/s>/'"
 
 
@@ -45,7 +45,7 @@ class Bench:
         if theirs.seconds < 0.3:
             theirs = median_run(peer[1], self.folder, 3)
         ours = median_run(command, self.folder, 3) if command else None
-        printed = self.run(f"{script('python_call.py')} {shlex.join(call)}") if call else None
+        printed = self.run(f"{script('jobs.python_call')} {shlex.join(call)}") if call else None
         seconds, value = json.loads(printed.stdout) if printed else (None, None)
         cells = [
             f"**{theirs.seconds / time:.1f}x**" if time else ""
@@ -128,7 +128,7 @@ def score(bench: Bench) -> None:
 def filter_(bench: Bench) -> None:
     bench.run("awk 'NR % 20 == 0' pages.jsonl >few.jsonl")
     for name, records in [("3 MB", "few.jsonl"), ("69 MB", "pages.jsonl")]:
-        peer = "json + kenlm", f"{script('python_filter.py')} 2 1000 {records} kept scripts.bin"
+        peer = "json + kenlm", f"{script('peers.python_filter')} 2 1000 {records} kept scripts.bin"
         command = f"tallygram lm filter scripts.tgm {records} --max-perplexity 1000 -o k.jsonl"
         call = f"tg.Filter(load('scripts.tgm'), max_perplexity=1000).run('{records}', 'k.jsonl')"
         job = f"`filter` by a limit: {name} of pages"
@@ -255,7 +255,7 @@ def calls(folder: Path) -> None:
     for corpus, repeats in [("russian", 10), ("forms", 2)]:
         for kind in ("tgm", "bin"):
             files = f"{corpus}.bin {corpus}.{kind} {corpus}.test"
-            printed = run(f"{script('python_scoring.py')} {files} {repeats}", folder).stdout
+            printed = run(f"{script('jobs.python_scoring')} {files} {repeats}", folder).stdout
             rows = map(str.split, printed.splitlines())
             columns.append({job: float(theirs) / float(ours) for job, theirs, ours in rows})
     table = Table("Call", "Russian: `.tgm`", "Probing", "3 million words: `.tgm`", "Probing")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import WIDE, median_run, quote, require_close, run, unpack_wheel
-from wide_tables import Sides, growth, timed
+from harness.wide_tables import Sides, growth, timed
 
 Figure = Callable[[str], float]
 ALPHA = ",".join(map(str, range(27)))
@@ -75,9 +75,9 @@ def main(folder: Path) -> None:
         template, figure = COMMANDS[job]
         command = template.format(*arguments.split(" ", template.count("{}") - 1))
         command += " --columns romanised" * arguments.endswith(".csv")
-        theirs = timed("plain_stats.py", f"{job} {arguments}", folder)
+        theirs = timed("peers.plain_stats", f"{job} {arguments}", folder)
         ours = median_run(f"tallygram stats {command} >out", folder, 3 if theirs.whole < 2 else 1)
-        python = timed("python_wide_stats.py", f"{job} {arguments}", folder)
+        python = timed("jobs.python_wide_stats", f"{job} {arguments}", folder)
         require_close(figure((folder / "out").read_text("utf-8")), theirs.figure, 1e-3, label)
         require_close(python.figure, theirs.figure, 1e-5, f"{label}, from Python")
         table.add((f"`{command.split()[0]}`", label, "Script"), theirs, ours.seconds, python)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import tallygram as tg
-from jobs import Result, serve
+from harness.serving import Result, serve
 
 
 def train(path: str, algorithm: Any) -> Result:

@@ -18,7 +18,7 @@ import ray
 
 import tallygram.ray
 from harness import Table, duration, require, run
-from ray_local import Slowdowns, start_ray
+from jobs.ray_local import Slowdowns, start_ray
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import tallygram as tg
-from scipy_stats import REPEATS
+from peers.scipy_stats import REPEATS
 
 
 def main(folder: Path, trials: int) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PEER_PYTHON, REPO, Table, duration, median_run, megabytes, quote, run
+from harness import Table, duration, median_run, megabytes, run, script
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,9 @@ class Timing:
     figure: float
 
 
-def timed(script: str, arguments: str, folder: Path) -> Timing:
+def timed(module: str, arguments: str, folder: Path) -> Timing:
     """Of one run, or the best of three if that took under a second."""
-    python = f"PYTHONPATH=wheel {quote(PEER_PYTHON)} {quote(REPO / 'bench' / script)}"
-    runs = [run(command := f"{python} {arguments} >{script}.out", folder)]
+    runs = [run(command := f"{script(module)} {arguments} >{module}.out", folder)]
     runs += [run(command, folder) for _ in range(2 * (runs[0].seconds < 1))]
     inner, figure = min(tuple(map(float, done.stderr.split()[-2:])) for done in runs)
     return Timing(min(done.seconds for done in runs), inner, figure)

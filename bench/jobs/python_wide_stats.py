@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import tallygram as tg
-from jobs import Result, serve
+from harness.serving import Result, serve
 
 
 def count(path: str) -> tg.Counts:

@@ -13,7 +13,7 @@ from typing import Any
 
 import tallygram.ray
 from harness import Table, duration, megabytes, require, run
-from ray_local import Slowdowns, start_ray
+from jobs.ray_local import Slowdowns, start_ray
 
 SERIAL = ("vocabulary", "totals", "join")
 # The others write the text as ids, and the model in pieces.

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import kenlm
 
-from python_filter import by_whitespace
+from peers.python_filter import by_whitespace
 
 
 def lines_of(path: str | Path) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jobs import Result, serve
+from harness.serving import Result, serve
 
 # Importing scipy is a part only of the jobs that need it.
 if sys.argv[1] in {"posterior", "predict", "fit"}:

@@ -13,8 +13,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sp_matmul_rs import sp_matmul_topn
 
 import tallygram as tg
-from docs_jobs import ENGINES, THREADS, THRESHOLD, TOP, read
 from harness import Table, duration, median_run, quote, require
+from jobs.docs_jobs import ENGINES, THREADS, THRESHOLD, TOP, read
 from tallygram.sklearn import TfidfVectorizer as OurVectorizer
 
 TRIGRAMS = {"analyzer": "char_wb", "ngram_range": (3, 3)}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from pathlib import Path
 
-from jobs import Result, serve
+from harness.serving import Result, serve
 
 # Importing NLTK is a part only of the job that needs it.
 if sys.argv[1:2] == ["evaluate"]:
