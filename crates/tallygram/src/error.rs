@@ -10,11 +10,10 @@ use crate::{Message, message};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation stopped.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The operating system or a decompressor refused.
-    #[error("cannot {action} {}: {}", path.display(), without_number(source))]
     Io {
         /// What was being done, such as `read`.
         action: &'static str,
@@ -24,7 +23,6 @@ pub enum Error {
         source: io::Error,
     },
     /// Something is wrong with the contents of an input.
-    #[error("{place}: {problem}")]
     Data {
         /// Where it is.
         place: Place,
@@ -32,10 +30,8 @@ pub enum Error {
         problem: Problem,
     },
     /// Counts, probabilities or a prior that a calculation cannot use.
-    #[error(transparent)]
-    Value(#[from] crate::stats::Invalid),
+    Value(crate::stats::Invalid),
     /// A setting makes no sense, whatever the input.
-    #[error("invalid {option}: {reason}")]
     InvalidOption {
         /// The setting's name.
         option: &'static str,
@@ -43,7 +39,6 @@ pub enum Error {
         reason: Message,
     },
     /// [`Progress::interrupted`](crate::Progress::interrupted) asked to stop.
-    #[error("interrupted")]
     Interrupted,
 }
 
@@ -56,7 +51,10 @@ impl Error {
                 message!("invalid {option}: ").followed_by(reason)
             }
             Self::Value(invalid) => invalid.message(),
-            Self::Io { .. } | Self::Interrupted => self.to_string().into(),
+            Self::Io { action, path, source } => {
+                message!("cannot {action} {}: {}", path.display(), without_number(source))
+            }
+            Self::Interrupted => "interrupted".into(),
         }
     }
 
@@ -75,6 +73,24 @@ impl Error {
     /// The error for a setting with a value that makes no sense.
     pub fn option(option: &'static str, reason: impl Into<Message>) -> Self {
         Self::InvalidOption { option, reason: reason.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message().fmt(f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        if let Self::Io { source, .. } = self { Some(source) } else { None }
+    }
+}
+
+impl From<crate::stats::Invalid> for Error {
+    fn from(invalid: crate::stats::Invalid) -> Self {
+        Self::Value(invalid)
     }
 }
 
@@ -100,37 +116,55 @@ impl fmt::Display for Place {
     }
 }
 
-/// What is wrong with an input, by the area that found it.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-#[error("{}", self.message())]
-pub enum Problem {
-    Input(#[from] crate::input::InputProblem),
-    Tokens(#[from] crate::text::TokenProblem),
-    File(#[from] crate::store::FileProblem),
-    Records(#[from] crate::records::RecordProblem),
-    Counts(#[from] crate::stats::CountProblem),
-    Model(#[from] crate::lm::ModelProblem),
-    Documents(#[from] crate::docs::DocumentProblem),
-    Align(#[from] crate::align::AlignProblem),
+macro_rules! areas {
+    ($($(#[$condition:meta])? $variant:ident($problem:ty),)+) => {
+        /// What is wrong with an input, by the area that found it.
+        #[derive(Debug)]
+        #[non_exhaustive]
+        #[allow(missing_docs)]
+        pub enum Problem {
+            $($(#[$condition])? $variant($problem),)+
+        }
+
+        impl Problem {
+            /// The cause and the remedy.
+            pub fn message(&self) -> Message {
+                match self {
+                    $($(#[$condition])? Self::$variant(problem) => problem.message(),)+
+                }
+            }
+        }
+
+        $($(#[$condition])? impl From<$problem> for Problem {
+            fn from(problem: $problem) -> Self {
+                Self::$variant(problem)
+            }
+        })+
+    };
 }
 
-impl Problem {
-    /// The cause and the remedy.
-    pub fn message(&self) -> Message {
-        match self {
-            Self::Input(problem) => problem.message(),
-            Self::Tokens(problem) => problem.message(),
-            Self::File(problem) => problem.message(),
-            Self::Records(problem) => problem.message(),
-            Self::Counts(problem) => problem.message(),
-            Self::Model(problem) => problem.message(),
-            Self::Documents(problem) => problem.message(),
-            Self::Align(problem) => problem.message(),
-        }
+areas! {
+    Input(crate::input::InputProblem),
+    Tokens(crate::text::TokenProblem),
+    File(crate::store::FileProblem),
+    Records(crate::records::RecordProblem),
+    #[cfg(feature = "stats")]
+    Counts(crate::stats::CountProblem),
+    #[cfg(feature = "lm")]
+    Model(crate::lm::ModelProblem),
+    #[cfg(feature = "docs")]
+    Documents(crate::docs::DocumentProblem),
+    #[cfg(feature = "align")]
+    Align(crate::align::AlignProblem),
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message().fmt(f)
     }
 }
+
+impl std::error::Error for Problem {}
 
 /// Declares an area's error type. Each variant is followed by the arguments of its [`message!`].
 macro_rules! problems {

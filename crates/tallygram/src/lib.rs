@@ -37,12 +37,15 @@
 #[cfg(target_endian = "big")]
 compile_error!("tallygram's files are little-endian and are read in place");
 
+#[cfg(feature = "align")]
 pub mod align;
+#[cfg(feature = "docs")]
 pub mod docs;
 mod error;
 pub mod input;
 #[doc(hidden)]
 pub mod internal;
+#[cfg(feature = "lm")]
 pub mod lm;
 mod names;
 pub mod plot;

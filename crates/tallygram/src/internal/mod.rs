@@ -1,10 +1,14 @@
 //! What only the command and the Python bindings need. Any release may change it.
 
+#[cfg(feature = "align")]
 pub mod align;
+#[cfg(feature = "docs")]
 pub mod docs;
 pub mod input;
+#[cfg(feature = "lm")]
 pub mod lm;
 pub mod records;
+#[cfg(feature = "stats")]
 pub mod stats;
 
 pub use crate::message;

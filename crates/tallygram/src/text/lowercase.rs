@@ -22,7 +22,7 @@ pub(crate) fn push_lowercase(text: &str, out: &mut String) {
     let (start, bytes) = (out.len(), text.as_bytes());
     let (mut copied, mut at) = (0, 0);
     loop {
-        at += encoding_rs::Encoding::ascii_valid_up_to(&bytes[at..]);
+        at += super::leading(&bytes[at..], |byte| byte.is_ascii());
         if at == bytes.len() {
             break;
         }
