@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use clap::Args;
@@ -27,6 +27,20 @@ pub struct SessionArgs {
     /// How many threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZero<usize>>,
+}
+
+#[derive(Args)]
+pub struct RowArgs {
+    /// Write the rows here instead of to standard output: .csv, .tsv, .jsonl, .parquet, .xlsx or text
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+}
+
+impl RowArgs {
+    /// The command's inputs must be named to the session too, before or after.
+    pub fn open(&self, session: &Session) -> Result<RowWriter> {
+        session.rows(&self.output, [""; 0])
+    }
 }
 
 pub struct Session {

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use clap::Args;
 use tallygram::input::Input;
-use tallygram::stats::{CountTable, Counts, Invalid, Labels, TextTable, holds_counts};
+use tallygram::internal::stats::holds_counts;
+use tallygram::stats::{CountTable, Counts, Invalid, Labels, TextTable};
 use tallygram::text::{Tokenizer, Tokens};
 use tallygram::{Error, Result};
 
@@ -29,9 +30,11 @@ pub struct CountArgs {
 impl CountArgs {
     /// `others` is the command's second set of counts, if it has one.
     pub fn read(&self, others: &[OsString], session: &Session) -> Result<Counts> {
-        self.source.check(&[&self.data, others])?;
+        self.source.check(&[&self.data, others], session)?;
         let mut counts = self.source.counts(&self.data, session)?;
-        self.outcomes.iter().try_for_each(|label| counts.add(&self.source.label(label), 0.0))?;
+        self.outcomes
+            .iter()
+            .try_for_each(|label| counts.add(&self.source.label(Some(label), 0), 0.0))?;
         Ok(counts)
     }
 
@@ -47,11 +50,6 @@ impl CountArgs {
         let aligned = others.map(|others| counts.align(&others));
         Ok((counts, aligned))
     }
-}
-
-/// The arguments, as the files that they may be.
-pub fn paths<'a>(data: &'a [OsString], others: &'a [OsString]) -> impl Iterator<Item = &'a Path> {
-    data.iter().chain(others).map(Path::new)
 }
 
 #[derive(Args)]
@@ -73,10 +71,16 @@ enum Source<'a> {
 }
 
 impl SourceArgs {
-    /// Refuses an option that none of the command's sets of counts has a use for.
-    pub fn check(&self, sets: &[&[OsString]]) -> Result<()> {
+    /// Refuses an option that none of the command's sets of counts has a use for, and an output that
+    /// would replace one.
+    pub fn check(&self, sets: &[&[OsString]], session: &Session) -> Result<()> {
         check_stdin_once(sets.iter().copied().flatten().map(Path::new))?;
         let sources = sets.iter().map(|data| self.source(data)).collect::<Result<Vec<_>>>()?;
+        for source in &sources {
+            if let Source::Tables(input) | Source::Text(input) = source {
+                session.outputs().protect(input.paths())?;
+            }
+        }
         if !self.columns.is_empty() && !sources.iter().any(|s| matches!(s, Source::Tables(_))) {
             return Err(Error::option("columns", "it is for CSV and TSV files, and there is none"));
         }
@@ -89,23 +93,17 @@ impl SourceArgs {
     }
 
     fn counts(&self, data: &[OsString], session: &Session) -> Result<Counts> {
-        let (counts, skipped) = match self.source(data)? {
+        let (tokenizer, runtime) = (self.tokenizer(), session.runtime());
+        match self.source(data)? {
             Source::Inline(arguments) => {
-                let counts = (1..).zip(arguments.concat());
-                return self.cased(Counts::new(
-                    counts.map(|(place, (label, count))| (or_number(label, place), count)),
-                )?);
+                let labelled = |(place, (label, count))| (self.label(label, place), count);
+                Counts::new((1..).zip(arguments.concat()).map(labelled))
             }
             Source::Tables(input) => {
-                let (counts, skipped) = Counts::read(&input, &self.columns, &session.runtime())?;
-                let counts = self.cased(counts)?;
-                note_look_alikes(&[&counts], session);
-                (counts, skipped)
+                Counts::of_table(&input, &self.columns, tokenizer.lowercase, &runtime)
             }
-            Source::Text(input) => Counts::of_text(&input, &self.tokenizer(), &session.runtime())?,
-        };
-        session.note_skipped(skipped);
-        Ok(counts)
+            Source::Text(input) => Ok(Counts::of_text(&input, &tokenizer, &runtime)?.0),
+        }
     }
 
     /// A second set of counts. Bare numbers are one for each of the `known` outcomes, in order.
@@ -129,65 +127,54 @@ impl SourceArgs {
         Counts::new(known.iter().zip(bare).map(|(label, (_, count))| (label, count)))
     }
 
-    /// A table, and whether it was counted from text, as `kind` says and by default in `tokens`.
+    /// A table, and whether it was counted from text, as `kind` says.
     pub fn table(
         &self,
         data: &[OsString],
         kind: TextTable,
-        tokens: Tokens,
         session: &Session,
     ) -> Result<(CountTable, bool)> {
-        let source = self.source(data)?;
-        let (table, skipped) = match &source {
-            Source::Inline(arguments) => {
-                return Ok((self.cased_table(inline_table(arguments)?)?, false));
-            }
+        let (tokenizer, runtime) = (self.tokens.over(&kind.tokenizer()), session.runtime());
+        Ok(match self.source(data)? {
+            Source::Inline(arguments) => (self.inline_table(&arguments)?, false),
             Source::Tables(input) => {
-                let (table, skipped) = CountTable::read(input, &self.columns, &session.runtime())?;
-                if self.columns.is_empty() {
-                    note_rising_column(&table, session);
-                }
-                let table = self.cased_table(table)?;
-                note_look_alikes(&[table.rows(), table.columns()], session);
-                (table, skipped)
+                (CountTable::of_table(&input, &self.columns, tokenizer.lowercase, &runtime)?, false)
             }
             Source::Text(input) => {
-                let tokenizer = self.tokens.over(&Tokenizer { tokens, ..Tokenizer::default() });
-                CountTable::of_text(kind, input, &tokenizer, &session.runtime())?
+                (CountTable::of_text(kind, &input, &tokenizer, &runtime)?.0, true)
             }
-        };
-        session.note_skipped(skipped);
-        Ok((table, matches!(source, Source::Text(_))))
+        })
+    }
+
+    /// `row:column=count`, or else a row in each argument.
+    fn inline_table(&self, arguments: &[Vec<(Option<&str>, f64)>]) -> Result<CountTable> {
+        let mut cells = Vec::new();
+        for (place, counts) in (1..).zip(arguments) {
+            let (expected, found) = (arguments[0].len(), counts.len());
+            if counts[0].0.is_none() && found != expected {
+                return Err(Invalid::Length { what: "counts in each row", expected, found }.into());
+            }
+            for (column_place, &(label, count)) in (1..).zip(counts) {
+                let pair = label.and_then(|label| label.split_once(':'));
+                let (row, column) =
+                    pair.map_or((None, label), |(row, column)| (Some(row), Some(column)));
+                cells.push((self.label(row, place), self.label(column, column_place), count));
+            }
+        }
+        CountTable::new(cells)
     }
 
     fn tokenizer(&self) -> Tokenizer {
         self.tokens.over(&Tokenizer::default())
     }
 
-    /// In the case that text is counted in, so that the two meet.
-    fn label(&self, label: &str) -> String {
-        if self.tokenizer().lowercase { label.to_lowercase() } else { label.to_owned() }
-    }
-
-    fn cased(&self, counts: Counts) -> Result<Counts> {
-        if !self.tokenizer().lowercase {
-            return Ok(counts);
+    /// In the case that text is counted in, so that the two meet. Without one, its place.
+    fn label(&self, label: Option<&str>, place: usize) -> String {
+        match label {
+            Some(label) if self.tokenizer().lowercase => label.to_lowercase(),
+            Some(label) => label.to_owned(),
+            None => place.to_string(),
         }
-        let labels = counts.labels().iter().map(str::to_lowercase);
-        Counts::new(labels.zip(counts.values().iter().copied()))
-    }
-
-    fn cased_table(&self, table: CountTable) -> Result<CountTable> {
-        if !self.tokenizer().lowercase {
-            return Ok(table);
-        }
-        let [rows, columns] = [table.rows(), table.columns()]
-            .map(|side| Vec::from_iter(side.labels().iter().map(str::to_lowercase)));
-        // Zeros come first, to keep the labels' order and those that have no counts.
-        let zeros = (0..rows.len()).map(|row| (row, 0, 0.0));
-        let zeros = zeros.chain((0..columns.len()).map(|column| (0, column, 0.0)));
-        let cells = zeros.chain(table.cells());
-        CountTable::new(cells.map(|(row, column, count)| (&rows[row], &columns[column], count)))
     }
 
     fn source<'a>(&self, data: &'a [OsString]) -> Result<Source<'a>> {
@@ -232,52 +219,11 @@ pub fn parse_inline(text: &str) -> Option<Vec<(Option<&str>, f64)>> {
         .or_else(|| Some(vec![labelled(text)?]))
 }
 
-/// `row:column=count`, or else a row in each argument.
-fn inline_table(arguments: &[Vec<(Option<&str>, f64)>]) -> Result<CountTable> {
-    let mut cells = Vec::new();
-    for (place, counts) in (1..).zip(arguments) {
-        let (expected, found) = (arguments[0].len(), counts.len());
-        if counts[0].0.is_none() && found != expected {
-            return Err(Invalid::Length { what: "counts in each row", expected, found }.into());
-        }
-        for (column_place, &(label, count)) in (1..).zip(counts) {
-            let pair = label.and_then(|label| label.split_once(':'));
-            let (row, column) =
-                pair.map_or((None, label), |(row, column)| (Some(row), Some(column)));
-            cells.push((or_number(row, place), or_number(column, column_place), count));
-        }
-    }
-    CountTable::new(cells)
-}
-
-fn note_look_alikes(sides: &[&Counts], session: &Session) {
-    if let Some([one, other]) = sides.iter().find_map(|side| side.labels().look_alikes()) {
-        session.note(format!("labels are taken as written, so {one:?} and {other:?} count apart"));
-    }
-}
-
-/// In a grid of numbers alone, years or doses pass for counts.
-fn note_rising_column(table: &CountTable, session: &Session) {
-    let (rows, columns) = (table.rows().labels(), table.columns().labels());
-    let is_numbered = (1..).zip(rows.iter()).all(|(place, label)| label.parse() == Ok(place));
-    let rises = (1..rows.len()).all(|row| table.count(row - 1, 0) < table.count(row, 0));
-    if is_numbered && rises && rows.len() > 1 && columns.len() > 2 {
-        let name = &columns[0];
-        session.note(format!(
-            "the column {name:?} is taken as counts. If it labels the rows, give --columns {name:?}"
-        ));
-    }
-}
-
 pub fn only_for_text(option: &'static str) -> Error {
     Error::option(
         option,
         "it is for text, and these are counts. Name a column of text with --field",
     )
-}
-
-fn or_number(label: Option<&str>, place: usize) -> String {
-    label.map_or_else(|| place.to_string(), str::to_owned)
 }
 
 #[derive(Args)]
@@ -288,11 +234,7 @@ pub struct TopArgs {
 }
 
 impl TopArgs {
-    /// The outcomes to list.
-    pub fn of(&self, counts: &Counts) -> Vec<usize> {
-        match self.top {
-            Some(top) => counts.ranking().into_iter().take(top.get()).collect(),
-            None => (0..counts.labels().len()).collect(),
-        }
+    pub fn get(&self) -> Option<usize> {
+        self.top.map(NonZero::get)
     }
 }

@@ -1,16 +1,12 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use tallygram::Summary;
-use tallygram::stats::{Symmetry, TextTable, figures};
-use tallygram::text::Tokens;
+use tallygram::stats::{Symmetry, TextTable, figures, reports};
 use tallygram::{Error, Result};
 
-use super::data::{SourceArgs, TopArgs, paths};
-use crate::listing::WithCells;
-use crate::listing::{Cell, Listing};
+use super::data::{SourceArgs, TopArgs};
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Find the prior that best explains many rows of counts, or of probabilities
 #[derive(Args)]
@@ -24,6 +20,8 @@ pub struct Fit {
     #[arg(long)]
     symmetric: bool,
     #[command(flatten)]
+    output: RowArgs,
+    #[command(flatten)]
     top: TopArgs,
     #[command(flatten)]
     plot: PlotArgs,
@@ -33,38 +31,19 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self, session: &Session) -> Result<()> {
-        self.source.check(&[&self.data])?;
-        let plot = self.plot.create(paths(&self.data, &[]))?;
-        let (table, _) =
-            self.source.table(&self.data, TextTable::Sentences, Tokens::Whitespace, session)?;
+        let (rows, plot) = (self.output.open(session)?, self.plot.open(session)?);
+        self.source.check(&[&self.data], session)?;
+        let (table, _) = self.source.table(&self.data, TextTable::Sentences, session)?;
         let symmetry = if self.symmetric { Symmetry::Symmetric } else { Symmetry::Asymmetric };
-        let (prior, log_likelihood) = table.fit(symmetry, &session.runtime())?;
-        let labels = table.columns().labels();
+        let (fitted, labels) = (table.fit(symmetry, &session.runtime())?, table.columns().labels());
         plot.draw(|| match labels.len() {
-            3 => figures::triangle(&prior, labels),
+            3 => figures::triangle(&fitted.0, labels),
             other => Err(Error::option(
                 "plot",
                 format!("it shows three outcomes on their triangle, and there are {other}"),
             )),
         })?;
-
-        let mut summary = Summary::default();
-        summary
-            .cell(
-                "fitted_to",
-                Cell::Text(if table.holds_probabilities() { "probabilities" } else { "counts" }),
-            )
-            .count("rows", table.rows().labels().len() as u64)
-            .cell("concentration", Cell::Number(prior.concentration()))
-            .cell("log_likelihood", Cell::Number(log_likelihood));
-        let (alpha, mean) = (prior.alpha(), prior.mean());
-        let row =
-            |k: usize| [Cell::Text(&labels[k]), Cell::Number(alpha[k]), Cell::Number(mean[k])];
-        let rows = self.top.of(table.columns()).into_iter().map(row);
-        Listing::new(["outcome", "alpha", "mean"], rows).print_under(
-            &mut summary,
-            "outcomes",
-            session,
-        )
+        let report = reports::fitted(&table, fitted, self.top.get());
+        session.list_under(&report.summary, report.key, &report.listing, rows)
     }
 }

@@ -9,7 +9,6 @@ mod predict;
 mod prior;
 mod sample;
 mod table;
-mod table_view;
 mod zipf;
 
 use clap::Subcommand;

@@ -1,20 +1,14 @@
 use std::ffi::OsString;
 use std::num::NonZero;
 
-use clap::{Args, ValueEnum};
-use tallygram::stats::{Categorical, Conditional, Counts, Estimator, TextTable};
-use tallygram::text::Tokens;
-use tallygram::{Error, Result};
+use clap::Args;
+use tallygram::Result;
+use tallygram::stats::{Estimator, TableView, TextTable, View, ViewOptions};
 
-use super::data::{SourceArgs, only_for_text, paths};
-use super::prior::{blame, check_used};
-use super::table_view::{Shown, View};
+use super::data::{SourceArgs, only_for_text};
 use crate::args::parse;
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
-
-/// The most rows, or columns, of a plot, unless more are asked for.
-const PLOTTED: usize = 40;
+use crate::session::{RowArgs, Session};
 
 /// Tabulate pairs: joint, marginal and conditional probabilities, and Bayes' rule
 #[derive(Args)]
@@ -25,11 +19,13 @@ pub struct Table {
     /// Counts such as ill:positive=9; or CSV or TSV files of counts; or text, by default in letters
     #[arg(required = true, value_name = "COUNTS")]
     data: Vec<OsString>,
-    /// What to count in text [default: transitions]
-    #[arg(long, value_name = "PAIRS")]
-    of: Option<Pairs>,
-    /// What to show [default: given-row, or given-column with only --column or with --prior]
-    #[arg(long, value_name = "WHAT")]
+    /// What to count in text: transitions from a token to the next, the letters in word-lengths, or
+    /// the tokens in sentences [default: transitions]
+    #[arg(long, value_name = "PAIRS", value_parser = parse::<TextTable>)]
+    of: Option<TextTable>,
+    /// counts, joint, marginals, given-row, or given-column by Bayes' rule [default: given-row, or
+    /// given-column with only --column or with --prior]
+    #[arg(long, value_name = "WHAT", value_parser = parse::<View>)]
     show: Option<View>,
     /// Show only this row
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
@@ -54,107 +50,44 @@ pub struct Table {
     #[arg(long, visible_alias = "dev", num_args = 1.., value_name = "COUNTS")]
     held_out: Vec<OsString>,
     #[command(flatten)]
+    output: RowArgs,
+    #[command(flatten)]
     plot: PlotArgs,
     #[command(flatten)]
     source: SourceArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Pairs {
-    /// A token is a row, and the one after it a column
-    Transitions,
-    /// A word's length is a row, and one of its letters a column
-    WordLengths,
-}
-
 impl Table {
     pub fn run(self, session: &Session) -> Result<()> {
-        self.source.check(&[&self.data, &self.held_out, &self.prior])?;
-        check_used(&[self.estimator()], self.alpha.is_some(), !self.held_out.is_empty())?;
-        let inputs = paths(&self.data, &self.held_out).chain(paths(&self.prior, &[]));
-        let (view, plot) = (self.view()?, self.plot.create(inputs)?);
-        let (kind, text_names) = match self.of {
-            Some(Pairs::WordLengths) => (TextTable::WordLengths, ["length", "letter"]),
-            _ => (TextTable::Transitions, ["previous", "next"]),
-        };
-        let read = |data| self.source.table(data, kind, Tokens::Letters, session);
-        let (mut table, is_text) = read(&self.data)?;
+        let Self { smoothing, alpha, source, .. } = &self;
+        let (has_alpha, has_held_out) = (alpha.is_some(), !self.held_out.is_empty());
+        let smoothing = smoothing.unwrap_or(Estimator::suggested(has_alpha, has_held_out));
+        Estimator::check_used(&[smoothing], has_alpha, has_held_out)?;
+        let (rows, plot) = (self.output.open(session)?, self.plot.open(session)?);
+        source.check(&[&self.data, &self.held_out, &self.prior], session)?;
+        let kind = self.of.unwrap_or(TextTable::Transitions);
+        let (table, is_text) = source.table(&self.data, kind, session)?;
         if self.of.is_some() && !is_text {
             return Err(only_for_text("of"));
         }
-        let held_out = (!self.held_out.is_empty()).then(|| read(&self.held_out)).transpose()?;
-        let held_out = held_out.map(|(held_out, _)| table.align(&held_out));
-        let likelihood = Conditional::new(
-            &table,
-            self.estimator(),
-            self.alpha.unwrap_or(1.0),
-            held_out.as_ref(),
-        )?;
-        let prior = self.prior(table.rows(), session)?;
-        let bayes =
-            (view == View::GivenColumn).then(|| likelihood.bayes(prior.as_ref())).transpose()?;
-
-        let find = |label: &Option<String>, among: &Counts, option| {
-            label
-                .as_ref()
-                .map(|label| among.labels().position(label).map_err(blame(option)))
-                .transpose()
+        let held_out =
+            has_held_out.then(|| source.table(&self.held_out, kind, session)).transpose()?;
+        let prior = || source.counts_of(table.rows().labels(), &self.prior, session);
+        let prior = (!self.prior.is_empty()).then(prior).transpose()?;
+        let is_turned = prior.is_some() || (self.column.is_some() && self.row.is_none());
+        let options = ViewOptions {
+            show: self.show.unwrap_or(if is_turned { View::GivenColumn } else { View::GivenRow }),
+            smoothing: Some(smoothing),
+            alpha: *alpha,
+            held_out: held_out.as_ref().map(|(table, _)| table),
+            prior: prior.as_ref(),
         };
-        let shown = Shown {
-            table: &table,
-            view,
-            names: match &self.source.columns[..] {
-                _ if is_text => text_names,
-                [row, column, ..] => [row.as_str(), column.as_str()],
-                [row] => [row.as_str(), "column"],
-                [] => ["row", "column"],
-            },
-            value: &|row, column| match view {
-                View::Counts => Some(table.count(row, column)),
-                View::Joint | View::Marginals => table.joint(row, column),
-                View::GivenRow => likelihood.probability(row, column),
-                View::GivenColumn => bayes.as_ref()?.probability(row, column),
-            },
-            row: find(&self.row, table.rows(), "row")?,
-            column: find(&self.column, table.columns(), "column")?,
-        };
-        let top = self.top.map(NonZero::get);
-        plot.draw(|| shown.heat_map(top.unwrap_or(PLOTTED)).draw())?;
-        shown.print(top, session)
-    }
-
-    fn view(&self) -> Result<View> {
-        let is_turned = !self.prior.is_empty() || (self.column.is_some() && self.row.is_none());
-        let view = self.show.unwrap_or(if is_turned { View::GivenColumn } else { View::GivenRow });
-        if !self.prior.is_empty() && view != View::GivenColumn {
-            return Err(Error::option("prior", "it goes with --show given-column"));
-        }
-        if self.estimator() != Estimator::Mle && !matches!(view, View::GivenRow | View::GivenColumn)
-        {
-            return Err(Error::option(
-                "smoothing",
-                "it goes with --show given-row or given-column",
-            ));
-        }
-        Ok(view)
-    }
-
-    fn estimator(&self) -> Estimator {
-        self.smoothing
-            .unwrap_or(Estimator::suggested(self.alpha.is_some(), !self.held_out.is_empty()))
-    }
-
-    /// A row that the prior leaves out gets 0.
-    fn prior(&self, rows: &Counts, session: &Session) -> Result<Option<Categorical>> {
-        if self.prior.is_empty() {
-            return Ok(None);
-        }
-        let given = self.source.counts_of(rows.labels(), &self.prior, session)?;
-        let prior = given.distribution_over(rows.labels()).map_err(blame("prior"))?;
-        if let Some(label) = rows.labels().iter().find(|row| given.labels().position(row).is_err())
-        {
-            session.note(format!("rows that --prior leaves out, such as {label:?}, get 0"));
-        }
-        Ok(Some(prior))
+        let (top, runtime) = (self.top.map(NonZero::get), session.runtime());
+        let mut view = TableView::new(table.into(), options, &runtime)?
+            .only(self.row.as_deref(), self.column.as_deref())?;
+        let names = if is_text { &kind.names().map(String::from)[..] } else { &source.columns };
+        view.names.iter_mut().zip(names).for_each(|(name, given)| name.clone_from(given));
+        plot.draw(|| view.heat_map(top))?;
+        session.list(&view.listing(top, rows.format(), &runtime)?, rows)
     }
 }

@@ -2,14 +2,11 @@ use std::num::NonZero;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::Summary;
-use tallygram::stats::{self, figures};
+use tallygram::stats::{figures, reports};
 
-use super::data::{CountArgs, paths};
-use crate::listing::WithCells;
-use crate::listing::{Cell, Listing};
+use super::data::CountArgs;
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Rank outcomes by frequency, and fit Zipf's law
 #[derive(Args)]
@@ -21,6 +18,8 @@ pub struct Zipf {
     #[arg(long, default_value = "20", value_name = "N")]
     top: NonZero<usize>,
     #[command(flatten)]
+    output: RowArgs,
+    #[command(flatten)]
     plot: PlotArgs,
     #[command(flatten)]
     counts: CountArgs,
@@ -28,33 +27,10 @@ pub struct Zipf {
 
 impl Zipf {
     pub fn run(self, session: &Session) -> Result<()> {
-        let plot = self.plot.create(paths(&self.counts.data, &[]))?;
+        let (rows, plot) = (self.output.open(session)?, self.plot.open(session)?);
         let counts = self.counts.read(&[], session)?;
-        let (values, shares) = (counts.values(), counts.distribution()?);
         plot.draw(|| figures::zipf(&counts))?;
-
-        let mut summary = Summary::default();
-        summary
-            .cell("tokens", Cell::Count(counts.total()))
-            .count("types", values.iter().filter(|&&count| count > 0.0).count() as u64)
-            .count("seen_once", values.iter().filter(|&&count| count == 1.0).count() as u64)
-            .cell(
-                "exponent",
-                stats::Zipf::fit(&counts).map_or(Cell::Missing, |line| Cell::Number(line.exponent)),
-            );
-        let seen = counts.ranking().into_iter().take_while(|&outcome| values[outcome] > 0.0);
-        let rows = (1..).zip(seen).take(self.top.get()).map(|(rank, outcome): (u32, _)| {
-            [
-                Cell::Count(rank.into()),
-                Cell::Text(&counts.labels()[outcome]),
-                Cell::Count(values[outcome]),
-                Cell::Number(shares.probabilities()[outcome]),
-            ]
-        });
-        Listing::new(["rank", "outcome", "count", "probability"], rows).print_under(
-            &mut summary,
-            "ranks",
-            session,
-        )
+        let report = reports::ranks(counts, self.top.get())?;
+        session.list_under(&report.summary, report.key, &report.listing, rows)
     }
 }

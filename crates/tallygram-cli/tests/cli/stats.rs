@@ -281,7 +281,7 @@ fn rows_of_a_table_that_cannot_be_read_may_be_skipped() {
 fn the_rows_of_a_grid_may_be_labelled_by_numbers() {
     let folder = Folder::new();
     folder.write("trial.csv", "dose,cured,ill\n10,3,7\n20,6,4\n");
-    assert!(folder.run("stats table trial.csv", 0).1.contains("--columns \"dose\""));
+    assert!(folder.run("stats table trial.csv", 0).1.contains("\"dose\" is taken as counts"));
     let rows = folder.json("stats table trial.csv --columns dose --row 20");
     assert_column(&rows, "probability", &[0.6, 0.4]);
 }

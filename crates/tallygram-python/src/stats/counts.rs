@@ -1,24 +1,31 @@
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyString, PyTuple};
-use tallygram::stats::{self, CountClass, Zipf, figures, name_outcomes};
+use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyMapping, PyString, PyTuple};
+use tallygram::Summary;
+use tallygram::internal::stats::name_outcomes;
+use tallygram::records::{Cell, Column, Listing};
+use tallygram::stats::{self, CountClass, Estimator, Zipf, figures, reports};
 use tallygram::text::Tokenizer;
 
 use super::Categorical;
-use super::source::{count_text, label, position, read_sheet};
-use crate::arguments::{Object, natural, plain, wrong_type};
+use super::source::{count_text, label, position, read_table};
+use crate::arguments::{Object, natural, optional_natural, plain, wrong_type};
 use crate::arrays::{Array, Numbers, array_of, vector};
 use crate::error::OrRaise;
+use crate::job::Job;
 use crate::plot::Figure;
-use crate::table::{SHOWN, Table, cell};
+use crate::report::{Dict, dictionary};
+use crate::table::{Report, SHOWN, captioned};
 
-/// Each outcome's probability, from a vector of counts.
+/// Each outcome's probability, from a vector of counts, or by its label from a mapping.
 ///
 /// `smoothing` is `"mle"`, `"add-one"`, `"posterior-mean"`, `"map"` or `"held-out"`. The third and
 /// fourth use `alpha`, one pseudo-count for all outcomes or one each, by default 1. The last
-/// uses the vector `held_out`. Left out, it is the one that the other arguments suggest.
+/// uses the counts `held_out`. Left out, it is the one that the other arguments suggest.
 ///
 /// >>> tg.estimate([3, 1, 0]), tg.estimate([3, 1, 0], alpha=2)
 /// (array([0.75, 0.25, 0.  ]), array([0.5, 0.3, 0.2]))
+/// >>> tg.estimate({"heads": 3, "tails": 1})
+/// {'heads': 0.75, 'tails': 0.25}
 #[pyfunction]
 #[pyo3(signature = (counts, smoothing = None, *, alpha = None, held_out = None))]
 pub fn estimate<'py>(
@@ -26,19 +33,26 @@ pub fn estimate<'py>(
     smoothing: Option<&str>,
     alpha: Option<&Object>,
     held_out: Option<&Object>,
-) -> PyResult<Array<'py, f64>> {
+) -> PyResult<Object<'py>> {
+    let py = counts.py();
+    if has_labels(counts) {
+        let held_out = held_out.map(Counts::new).transpose()?;
+        return Ok(Counts::new(counts)?
+            .estimate(py, smoothing, alpha, held_out.as_ref())?
+            .into_any());
+    }
     let estimator = estimator(smoothing, alpha.is_some(), held_out.is_some())?;
-    let (py, counts, held_out) = (counts.py(), vector(counts)?, held_out.map(vector).transpose()?);
+    let (counts, held_out) = (vector(counts)?, held_out.map(vector).transpose()?);
     let estimate = estimator.estimate(&counts, &prior(alpha, counts.len())?, held_out.as_deref());
-    array_of(py, &estimate.or_raise()?)
+    array_of(py, &estimate.or_raise()?).map(Bound::into_any)
 }
 
-pub fn estimator(
-    name: Option<&str>,
-    has_alpha: bool,
-    has_held_out: bool,
-) -> PyResult<stats::Estimator> {
-    name.map_or(Ok(stats::Estimator::suggested(has_alpha, has_held_out)), str::parse).or_raise()
+fn has_labels(counts: &Object) -> bool {
+    counts.cast::<PyMapping>().is_ok() || counts.is_instance_of::<Counts>()
+}
+
+fn estimator(name: Option<&str>, has_alpha: bool, has_held_out: bool) -> PyResult<Estimator> {
+    name.map_or(Ok(Estimator::suggested(has_alpha, has_held_out)), str::parse).or_raise()
 }
 
 fn prior(alpha: Option<&Object>, outcomes: usize) -> PyResult<stats::Dirichlet> {
@@ -49,6 +63,15 @@ fn prior(alpha: Option<&Object>, outcomes: usize) -> PyResult<stats::Dirichlet> 
         all => stats::Dirichlet::symmetric(all.map_or(Ok(1.0), plain)?, outcomes),
     }
     .or_raise()
+}
+
+/// The same for outcomes with labels, by which `alpha` may give them their pseudo-counts.
+fn prior_over(counts: &stats::Counts, alpha: Option<&Object>) -> PyResult<stats::Dirichlet> {
+    let Some(each) = alpha.filter(|alpha| has_labels(alpha)).map(Counts::new).transpose()? else {
+        return prior(alpha, counts.labels().len());
+    };
+    let each = Vec::from_iter(each.items().into_iter().map(|(label, alpha)| (Some(label), alpha)));
+    counts.labels().prior(&each).or_raise()
 }
 
 /// A count or a weight for each label: from a mapping, or from labels that count once each.
@@ -63,22 +86,21 @@ pub struct Counts(pub stats::Counts);
 
 impl Counts {
     /// These counts with the outcomes that only the other has, and the other's count of each.
-    fn aligned(&self, other: &Self) -> (stats::Counts, Vec<f64>) {
+    fn aligned(&self, other: Option<&Self>) -> (stats::Counts, Option<Vec<f64>>) {
         let mut counts = self.0.clone();
-        let other = counts.align(&other.0);
+        let other = other.map(|other| counts.align(&other.0));
         (counts, other)
     }
 
-    fn table(&self) -> Table {
-        let mut rows = vec![vec!["outcome".to_owned(), "count".to_owned()]];
-        let shown = self.most_common(SHOWN).into_iter();
-        rows.extend(shown.map(|(label, count)| vec![label.to_owned(), cell(Some(count))]));
-        let part = if self.__len__() > SHOWN {
-            format!(", the {SHOWN} most frequent")
-        } else {
-            String::new()
-        };
-        Table { caption: format!("Counts of {} outcomes{part}", self.__len__()), rows }
+    /// The most frequent, and their caption.
+    fn excerpt(&self) -> (String, Listing<'_>) {
+        let (shown, all) = (self.most_common(SHOWN), self.__len__());
+        let part = if all > SHOWN { format!(", the {SHOWN} most frequent") } else { String::new() };
+        let columns = [Column::text("outcome"), Column::number("count")];
+        let listing = Listing::new(columns, shown.len(), move |at, rows| {
+            rows.push([Cell::Text(shown[at].0), Cell::Amount(shown[at].1)]);
+        });
+        (format!("Counts of {all} outcomes{part}"), listing)
     }
 }
 
@@ -116,7 +138,7 @@ impl Counts {
         Ok(Self(count_text(texts, options, Tokenizer::default(), stats::Counts::of_text)?.0))
     }
 
-    /// Reads CSV or TSV. `columns` may name that of the labels, and then that of the counts.
+    /// Reads a table. `columns` may name that of the labels, and then that of the counts.
     #[staticmethod]
     #[pyo3(signature = (paths, columns = None, **options))]
     fn read<'py>(
@@ -125,8 +147,8 @@ impl Counts {
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
         let columns = columns.unwrap_or_default();
-        read_sheet(paths, options, |input, runtime| {
-            Ok(Self(stats::Counts::read(input, &columns, runtime)?.0))
+        read_table(paths, options, |input, lowercase, runtime| {
+            stats::Counts::of_table(input, &columns, lowercase, runtime).map(Self)
         })
     }
 
@@ -165,8 +187,8 @@ impl Counts {
     /// >>> data.distribution().cross_entropy_bits(model.distribution())
     /// 2.0
     fn align(&self, other: &Self) -> PyResult<(Self, Self)> {
-        let (counts, others) = self.aligned(other);
-        let others = counts.with_values(others).or_raise()?;
+        let (counts, others) = self.aligned(Some(other));
+        let others = counts.with_values(others.unwrap_or_default()).or_raise()?;
         Ok((Self(counts), Self(others)))
     }
 
@@ -185,11 +207,77 @@ impl Counts {
         held_out: Option<&Self>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let estimator = estimator(smoothing, alpha.is_some(), held_out.is_some())?;
-        let (counts, held_out) = held_out.map(|other| self.aligned(other)).unzip();
-        let counts = counts.as_ref().unwrap_or(&self.0);
-        let (labels, prior) = (counts.labels(), prior(alpha, counts.labels().len())?);
+        let (counts, held_out) = self.aligned(held_out);
+        let (labels, prior) = (counts.labels(), prior_over(&counts, alpha)?);
         let estimate = estimator.estimate(counts.values(), &prior, held_out.as_deref());
         labels.iter().zip(estimate.map_err(name_outcomes(labels)).or_raise()?).into_py_dict(py)
+    }
+
+    /// What `stats estimate` lists: all the estimates that exist, side by side. `outcomes` are
+    /// possible, though the counts may lack them.
+    #[pyo3(signature = (*, alpha = None, held_out = None, outcomes = None, top = None))]
+    fn estimates(
+        &self,
+        py: Python,
+        alpha: Option<&Object>,
+        held_out: Option<&Self>,
+        outcomes: Option<Vec<String>>,
+        #[pyo3(from_py_with = optional_natural)] top: Option<usize>,
+    ) -> PyResult<Report> {
+        let mut counts = self.0.clone();
+        outcomes.iter().flatten().try_for_each(|label| counts.add(label, 0.0)).or_raise()?;
+        let held_out = held_out.map(|other| counts.align(&other.0));
+        let (prior, held_out) = (prior_over(&counts, alpha)?, held_out.as_deref());
+        let list = |runtime: &_| reports::estimates(counts, &[], &prior, held_out, top, runtime);
+        Ok(Report(Summary::default(), Job::of(py, None)?.run(list)?))
+    }
+
+    /// What `stats posterior` says: the evidence, and each outcome's credible interval.
+    #[pyo3(signature = (*, alpha = None, level = 0.95, top = None))]
+    fn posterior(
+        &self,
+        py: Python,
+        alpha: Option<&Object>,
+        level: f64,
+        #[pyo3(from_py_with = optional_natural)] top: Option<usize>,
+    ) -> PyResult<Report> {
+        let (counts, prior) = (self.0.clone(), prior_over(&self.0, alpha)?);
+        let report = |runtime: &_| reports::posterior(counts, prior, level, None, top, runtime);
+        Job::of(py, None)?.run(report).map(|report| Report(report.summary, report.listing))
+    }
+
+    /// What `stats predict` lists: the probability of the `next` counts, in three ways.
+    #[pyo3(signature = (next, *, alpha = None))]
+    fn predict(&self, next: &Object, alpha: Option<&Object>) -> PyResult<Report> {
+        let (job, next) = (Job::of(next.py(), None)?, Self::new(next)?);
+        let prior = prior_over(&self.aligned(Some(&next)).0, alpha)?;
+        let list =
+            |runtime: &_| reports::predictions(self.0.clone(), &next.0, |_| Ok(prior), runtime);
+        Ok(Report(Summary::default(), job.run(list)?))
+    }
+
+    /// What `stats entropy` says, perhaps `against` the counts of a model.
+    #[pyo3(signature = (against = None, *, smoothing = None, alpha = None))]
+    fn entropy<'py>(
+        &self,
+        py: Python<'py>,
+        against: Option<&Self>,
+        smoothing: Option<&str>,
+        alpha: Option<&Object>,
+    ) -> PyResult<Dict<'py>> {
+        let (counts, model) = self.aligned(against);
+        let model = model.map(|model| counts.with_values(model)).transpose().or_raise()?;
+        let (smoothing, prior) =
+            (estimator(smoothing, alpha.is_some(), false)?, prior_over(&counts, alpha)?);
+        let measure =
+            |runtime: &_| reports::entropy(&counts, model.as_ref(), smoothing, &prior, runtime);
+        dictionary(py, &Job::of(py, None)?.run(measure)?)
+    }
+
+    /// What `stats zipf` says: the first ranks, and the exponent.
+    #[pyo3(signature = (top = 20))]
+    fn ranks(&self, #[pyo3(from_py_with = natural)] top: usize) -> PyResult<Report> {
+        reports::ranks(self.0.clone(), top).or_raise().map(|it| Report(it.summary, it.listing))
     }
 
     /// The exponent and scale of the line count = scale / rank ** exponent, if two were seen.
@@ -205,14 +293,15 @@ impl Counts {
     /// The prior, the likelihood and the posterior of one outcome's probability.
     #[pyo3(signature = (outcome, *, alpha = None))]
     fn plot_posterior(&self, outcome: &Object, alpha: Option<&Object>) -> PyResult<Figure> {
-        let (at, prior) = (position(self.0.labels(), outcome)?, prior(alpha, self.__len__())?);
+        let (at, prior) = (position(self.0.labels(), outcome)?, prior_over(&self.0, alpha)?);
         Figure::draw(outcome.py(), || figures::beta(&prior, &self.0, at))
     }
 
     /// The held-out estimate against the count, beside maximum likelihood and add-one.
     fn plot_held_out(&self, py: Python, held_out: &Self) -> PyResult<Figure> {
-        let (counts, held_out) = self.aligned(held_out);
-        Figure::draw(py, || figures::held_out(&CountClass::group(counts.values(), &held_out)?))
+        let (counts, held_out) = self.aligned(Some(held_out));
+        let classes = CountClass::group(counts.values(), &held_out.unwrap_or_default());
+        Figure::draw(py, || figures::held_out(&classes?))
     }
 
     fn __getitem__(&self, outcome: &Object) -> PyResult<f64> {
@@ -232,11 +321,13 @@ impl Counts {
     }
 
     fn __repr__(&self) -> String {
-        self.table().to_text()
+        let (caption, listing) = self.excerpt();
+        captioned(&caption, &listing)
     }
 
     fn _repr_html_(&self) -> String {
-        self.table().to_html()
+        let (caption, listing) = self.excerpt();
+        listing.to_html(&caption)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {

@@ -9,7 +9,7 @@ use tallygram::input::Input;
 use tallygram::stats::Labels;
 use tallygram::text::{Tokenizer, Tokens};
 
-use crate::arguments::{Keywords, Object};
+use crate::arguments::{Keywords, Object, plain};
 use crate::input::{Files, Text};
 use crate::job::Job;
 
@@ -44,14 +44,15 @@ pub fn count_text<'py, T: Send>(
     job.run(|runtime| count(&input, &tokenizer, runtime))
 }
 
-/// Reads CSV or TSV files, with the options of `Files`.
-pub fn read_sheet<'py, T: Send>(
+/// Reads tables, with the option `lowercase` and those of `Files`.
+pub fn read_table<'py, T: Send>(
     paths: &Object<'py>,
     options: Option<&Bound<'py, PyDict>>,
-    read: impl FnOnce(&Input, &Runtime) -> tallygram::Result<T> + Send,
+    read: impl FnOnce(&Input, bool, &Runtime) -> tallygram::Result<T> + Send,
 ) -> PyResult<T> {
     let options = Keywords::new(options)?;
+    let lowercase = options.take("lowercase", plain)?.unwrap_or(false);
     let input = Files::open(paths, &options)?;
     options.finish()?;
-    Job::of(paths.py(), None)?.run(|runtime| read(&input, runtime))
+    Job::of(paths.py(), None)?.run(|runtime| read(&input, lowercase, runtime))
 }

@@ -1,15 +1,15 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyDict, PyString, PyTuple};
-use tallygram::stats::{self, Conditional, TextTable};
-use tallygram::text::{Tokenizer, Tokens};
+use tallygram::Runtime;
+use tallygram::stats::{self, TableView, TextTable, View, ViewOptions};
 
-use super::counts::estimator;
-use super::probabilities::{Grid, Likelihood, Posterior, Probabilities, Seen, View};
-use super::source::{count_text, label, read_sheet};
+use super::probabilities::{Probabilities, Seen};
+use super::source::{count_text, label, read_table};
 use super::{Counts, Dirichlet, symmetry};
 use crate::arguments::{Object, natural, wrong_type};
 use crate::arrays::Array;
@@ -38,23 +38,23 @@ pub struct CountTable(Arc<stats::CountTable>);
 type Cell = (PyBackedStr, PyBackedStr, f64);
 
 impl CountTable {
-    fn grid(&self) -> Grid {
-        Grid::new(self.0.clone(), View::Counts)
+    fn view(&self, show: View) -> Probabilities {
+        let options = ViewOptions { show, ..ViewOptions::default() };
+        let view = TableView::new(self.0.clone(), options, &Runtime::default());
+        Probabilities(view.expect("there is nothing to estimate"))
     }
 
-    fn likelihood(
+    fn estimated(
         &self,
+        py: Python,
         smoothing: Option<&str>,
-        alpha: Option<f64>,
-        held_out: Option<&Self>,
-    ) -> PyResult<Likelihood> {
-        let estimator = estimator(smoothing, alpha.is_some(), held_out.is_some())?;
-        let mut table = self.0.clone();
-        let held_out = held_out.map(|other| Arc::make_mut(&mut table).align(&other.0));
-        Likelihood::try_new(table, |table| {
-            Conditional::new(table, estimator, alpha.unwrap_or(1.0), held_out.as_ref())
-        })
-        .or_raise()
+        options: ViewOptions,
+    ) -> PyResult<Probabilities> {
+        let smoothing = smoothing.map(str::parse).transpose().or_raise()?;
+        let options = ViewOptions { smoothing, ..options };
+        Job::of(py, None)?
+            .run(|runtime| TableView::new(self.0.clone(), options, runtime))
+            .map(Probabilities)
     }
 }
 
@@ -104,23 +104,13 @@ impl CountTable {
         of: &str,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        let (kind, tokens) = match of {
-            "transitions" => (TextTable::Transitions, Tokens::Letters),
-            "word-lengths" => (TextTable::WordLengths, Tokens::Letters),
-            "sentences" => (TextTable::Sentences, Tokens::Whitespace),
-            _ => return Err(PyValueError::new_err("count transitions, word-lengths or sentences")),
-        };
-        count_text(
-            texts,
-            options,
-            Tokenizer { tokens, ..Tokenizer::default() },
-            |input, tokenizer, runtime| {
-                Ok(Self(stats::CountTable::of_text(kind, input, tokenizer, runtime)?.0.into()))
-            },
-        )
+        let kind: TextTable = of.parse().or_raise()?;
+        count_text(texts, options, kind.tokenizer(), |input, tokenizer, runtime| {
+            Ok(Self(stats::CountTable::of_text(kind, input, tokenizer, runtime)?.0.into()))
+        })
     }
 
-    /// Reads CSV or TSV: a grid, or two columns of labels and perhaps one of counts, which
+    /// Reads a table: a grid, or two columns of labels and perhaps one of counts, which
     /// `columns` may name.
     #[staticmethod]
     #[pyo3(signature = (paths, columns = None, **options))]
@@ -129,10 +119,9 @@ impl CountTable {
         columns: Option<Vec<String>>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        read_sheet(paths, options, |input, runtime| {
-            Ok(Self(
-                stats::CountTable::read(input, &columns.unwrap_or_default(), runtime)?.0.into(),
-            ))
+        let columns = columns.unwrap_or_default();
+        read_table(paths, options, |input, lowercase, runtime| {
+            Ok(Self(stats::CountTable::of_table(input, &columns, lowercase, runtime)?.into()))
         })
     }
 
@@ -162,19 +151,24 @@ impl CountTable {
 
     /// P(row, column).
     fn joint(&self) -> Probabilities {
-        Probabilities(Grid::new(self.0.clone(), View::Joint))
+        self.view(View::Joint)
     }
 
     /// P(column | row), estimated as by `tallygram.estimate`, with one `alpha` for every pair.
     #[pyo3(signature = (smoothing = None, *, alpha = None, held_out = None))]
     fn given_row(
         &self,
+        py: Python,
         smoothing: Option<&str>,
         alpha: Option<f64>,
         held_out: Option<&Self>,
     ) -> PyResult<Probabilities> {
-        let likelihood = self.likelihood(smoothing, alpha, held_out)?;
-        Ok(Probabilities(Grid::new(likelihood.borrow_owner().clone(), View::GivenRow(likelihood))))
+        let held_out = held_out.map(|other| &*other.0);
+        self.estimated(
+            py,
+            smoothing,
+            ViewOptions { show: View::GivenRow, alpha, held_out, ..Default::default() },
+        )
     }
 
     /// P(row | column), from `given_row` by Bayes' rule.
@@ -183,20 +177,16 @@ impl CountTable {
     #[pyo3(signature = (smoothing = None, *, alpha = None, held_out = None, prior = None))]
     fn given_column(
         &self,
+        py: Python,
         smoothing: Option<&str>,
         alpha: Option<f64>,
         held_out: Option<&Self>,
         prior: Option<&Object>,
     ) -> PyResult<Probabilities> {
-        let likelihood = self.likelihood(smoothing, alpha, held_out)?;
-        let table = likelihood.borrow_owner().clone();
-        let over_rows =
-            |prior| Counts::new(prior)?.0.distribution_over(table.rows().labels()).or_raise();
-        let prior = prior.map(over_rows).transpose()?;
-        let posterior = Posterior::try_new(likelihood, |likelihood| {
-            likelihood.borrow_dependent().bayes(prior.as_ref())
-        });
-        Ok(Probabilities(Grid::new(table, View::GivenColumn(posterior.or_raise()?))))
+        let (held_out, prior) =
+            (held_out.map(|other| &*other.0), prior.map(Counts::new).transpose()?);
+        let (show, prior) = (View::GivenColumn, prior.as_ref().map(|prior| &prior.0));
+        self.estimated(py, smoothing, ViewOptions { show, smoothing: None, alpha, held_out, prior })
     }
 
     /// The prior under which the rows are likeliest, and the natural log of that likelihood.
@@ -209,38 +199,41 @@ impl CountTable {
 
     /// Every count, in the order of the labels.
     fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
-        self.grid().to_numpy(py)
+        self.view(View::Counts).to_numpy(py)
     }
 
     /// The pairs that were seen, as three arrays: their rows' and columns' places, and their values.
     fn seen<'py>(&self, py: Python<'py>) -> Seen<'py> {
-        self.grid().seen(py)
+        self.view(View::Counts).seen(py)
     }
 
     /// A heat map of the most frequent rows and columns.
     #[pyo3(signature = (top = 40))]
     fn plot(&self, py: Python, #[pyo3(from_py_with = natural)] top: usize) -> PyResult<Figure> {
-        self.grid().plot(py, top)
+        self.view(View::Counts).plot(py, top)
+    }
+
+    /// Writes what `stats table --show counts -o` does.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        self.view(View::Counts).save(py, path, None, None)
     }
 
     fn __getitem__(&self, pair: (Object, Object)) -> PyResult<f64> {
-        self.grid().get(pair)
+        self.view(View::Counts).__getitem__(pair)
     }
 
     fn __repr__(&self) -> String {
-        self.grid().table().to_text()
+        self.view(View::Counts).__repr__()
     }
 
     fn _repr_html_(&self) -> String {
-        self.grid().table().to_html()
+        self.view(View::Counts)._repr_html_()
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        // Zeros along the first row and column keep every label, and their order.
         let (rows, columns) = (self.0.rows().labels(), self.0.columns().labels());
-        let down = rows.iter().filter_map(|row| Some((row, columns.get(0)?, 0.0)));
-        let across = columns.iter().filter_map(|column| Some((rows.get(0)?, column, 0.0)));
-        let cells = Vec::from_iter(down.chain(across).chain(self.cells()));
+        let labelled = |(row, column, count)| (&rows[row], &columns[column], count);
+        let cells = Vec::from_iter(self.0.cells_with_labels().map(labelled));
         (py.get_type::<Self>(), (cells,)).into_pyobject(py)
     }
 }

@@ -13,19 +13,47 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
-mod cell_grid;
-mod chart;
-mod contour;
-mod dashes;
-mod figure;
-mod heat_map;
+#[cfg_attr(not(feature = "plots"), path = "absent.rs")]
+mod draw;
 mod histogram;
-mod style;
-mod triangle;
+mod kinds;
 
-pub use cell_grid::{CellGrid, CellLayer, CellMark};
-pub use chart::{Axis, Chart, Mark, Series};
-pub use figure::{Figure, ImageFormat};
-pub use heat_map::HeatMap;
+use std::path::Path;
+
+pub use draw::Figure;
 pub use histogram::Histogram;
-pub use triangle::Triangle;
+pub use kinds::{Axis, CellGrid, CellLayer, CellMark, Chart, HeatMap, Mark, Series, Triangle};
+
+use crate::store::Output;
+use crate::{Error, Result};
+
+/// A kind of image file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFormat {
+    /// Vector graphics, whose text is set by the viewer, in any script.
+    Svg,
+    /// Pixels. The built-in font lacks Chinese, Japanese and Korean.
+    Png,
+}
+
+impl ImageFormat {
+    /// The format that a file's name says.
+    pub fn of_path(path: &Path) -> Result<Self> {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "svg" => Ok(Self::Svg),
+            Some(extension) if extension == "png" => Ok(Self::Png),
+            _ => Err(Error::option("plot", format!("{} must end in .svg or .png", path.display()))),
+        }
+    }
+}
+
+impl Figure {
+    /// Writes it, and finishes the output.
+    pub fn save(&self, mut output: Output, format: ImageFormat) -> Result<()> {
+        output.write(&match format {
+            ImageFormat::Svg => self.to_svg().into_bytes(),
+            ImageFormat::Png => self.to_png()?,
+        })?;
+        output.finish()
+    }
+}

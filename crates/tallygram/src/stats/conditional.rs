@@ -1,26 +1,29 @@
 //! Each row of a count table as a distribution over the columns, and Bayes' rule to turn it round.
 
+use std::ops::Deref;
+
 use super::estimator::above_one;
 use super::invalid::{check_alpha, check_length};
 use super::math::Sum;
 use super::{Categorical, CountClass, CountTable, Estimator, Invalid, estimate, name_outcomes};
 use crate::{Error, Result};
 
-/// P(column | row). It takes no more room than the table, however many pairs were never seen.
+/// P(column | row), of a table that it borrows or shares. It takes no more room than the table,
+/// however many pairs were never seen.
 #[derive(Clone, Debug)]
-pub struct Conditional<'a> {
-    table: &'a CountTable,
+pub struct Conditional<T> {
+    table: T,
     estimator: Estimator,
     alpha: f64,
     /// For the held-out estimate, the classes of each row that has held-out counts.
     classes: Vec<Option<Vec<CountClass>>>,
 }
 
-impl<'a> Conditional<'a> {
+impl<T: Deref<Target = CountTable> + Clone> Conditional<T> {
     /// Estimates every row, with the pseudo-count `alpha` for each column where the estimator has a
     /// prior. `held_out` must have the same labels, as [`CountTable::align`] returns it.
     pub fn new(
-        table: &'a CountTable,
+        table: T,
         estimator: Estimator,
         alpha: f64,
         held_out: Option<&CountTable>,
@@ -77,7 +80,7 @@ impl<'a> Conditional<'a> {
     }
 
     /// P(row | column) by Bayes' rule, under a prior over the rows, or else the table's own.
-    pub fn bayes(&self, prior: Option<&Categorical>) -> Result<Bayes<'_>> {
+    pub fn bayes(&self, prior: Option<&Categorical>) -> Result<Bayes<T>> {
         let rows = self.table.rows().labels();
         let prior = match prior {
             Some(prior) => prior.probabilities().to_vec(),
@@ -100,19 +103,19 @@ impl<'a> Conditional<'a> {
             }
         }
         let evidence = from_seen.iter().map(|&(seen, replaced)| seen + from_all.without(replaced));
-        Ok(Bayes { likelihood: self, prior, evidence: evidence.collect() })
+        Ok(Bayes { likelihood: self.clone(), prior, evidence: evidence.collect() })
     }
 }
 
 /// P(row | column).
 #[derive(Clone, Debug)]
-pub struct Bayes<'a> {
-    likelihood: &'a Conditional<'a>,
+pub struct Bayes<T> {
+    likelihood: Conditional<T>,
     prior: Vec<f64>,
     evidence: Vec<f64>,
 }
 
-impl Bayes<'_> {
+impl<T: Deref<Target = CountTable> + Clone> Bayes<T> {
     /// P(row | column), unless the pair is outside the table or the column is impossible.
     pub fn probability(&self, row: usize, column: usize) -> Option<f64> {
         let evidence = self.evidence.get(column).filter(|&&evidence| evidence > 0.0)?;

@@ -50,7 +50,7 @@ pub fn exp_digamma(x: f64) -> f64 {
     (middle + inverse * (1.0 / 24.0 - 37.0 / 5760.0 * inverse * inverse)) * libm::exp(-steps)
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "stats"))]
 mod tests {
     #[test]
     fn exp_digamma_agrees_with_the_library() {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::invalid::{check_counts, check_length};
 use super::{Categorical, Dirichlet, Invalid, estimate};
-use crate::Result;
 use crate::names::named;
+use crate::{Error, Result, Setting, message};
 
 /// A way from counts to probabilities. The formulas are in [`estimate`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,20 @@ impl Estimator {
             (true, false) => Self::PosteriorMean,
             (false, false) => Self::Mle,
         }
+    }
+
+    /// Refuses an α or held-out counts that none of the estimators would use.
+    pub fn check_used(estimators: &[Self], has_alpha: bool, has_held_out: bool) -> Result<()> {
+        let has = |estimator| estimators.contains(&estimator);
+        if has_alpha && !has(Self::PosteriorMean) && !has(Self::Map) {
+            let smoothing = Setting::to("smoothing", "posterior-mean");
+            return Err(Error::option("alpha", message!("it goes with {} or map", smoothing)));
+        }
+        if has_held_out && !has(Self::HeldOut) {
+            let smoothing = Setting::to("smoothing", "held-out");
+            return Err(Error::option("held-out", message!("it goes with {}", smoothing)));
+        }
+        Ok(())
     }
 
     /// Each outcome's probability. Only the posterior's mean and mode use `prior`, and only the

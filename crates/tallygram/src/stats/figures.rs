@@ -1,15 +1,32 @@
 //! The plots that explain counts.
 
-use super::invalid::{check_length, check_outcome};
+use super::invalid::{blame, check_length, check_outcome};
 use super::zipf::ranked;
 use super::{Beta, CountClass, Counts, Dirichlet, Labels, Zipf, estimate};
-use crate::Result;
 use crate::plot::{Axis, Chart, Figure, Mark, Series, Triangle};
+use crate::{Error, Result, Setting, message};
 
 /// The points that trace a curve over a range.
 const CURVE_POINTS: u32 = 300;
 /// The part of a density that a close-up keeps in view.
 const IN_VIEW: f64 = 0.9999;
+
+/// The posterior: of the `outcome` against the rest, or else of two outcomes or three.
+pub fn posterior(prior: &Dirichlet, counts: &Counts, outcome: Option<&str>) -> Result<Figure> {
+    let labels = counts.labels();
+    match (outcome, labels.len()) {
+        (Some(label), _) => beta(prior, counts, labels.position(label).map_err(blame("plot"))?),
+        (None, 2) => beta(prior, counts, 0),
+        (None, 3) => triangle(&prior.posterior(counts.values())?, labels),
+        (None, many) => Err(Error::option(
+            "plot",
+            message!(
+                "{many} outcomes do not fit in one. Choose one with {}",
+                Setting::any("plot_outcome")
+            ),
+        )),
+    }
+}
 
 /// The prior, the likelihood and the posterior of one outcome's probability against all others.
 /// If the posterior and the likelihood are narrow, it closes in on them.

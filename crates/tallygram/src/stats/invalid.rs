@@ -126,7 +126,15 @@ pub fn name_outcomes(labels: &Labels) -> impl Fn(Error) -> Error {
     }
 }
 
-/// The same for the row of a table.
+/// For `map_err`: lays a refused value at the door of the setting that gave it.
+pub fn blame(option: &'static str) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Value(invalid) => Error::option(option, invalid.message()),
+        other => other,
+    }
+}
+
+/// As [`name_outcomes`], for the row of a table.
 pub(super) fn name_rows(labels: &Labels) -> impl Fn(Error) -> Error {
     move |error| match error {
         Error::Value(Invalid::InRow { row, problem }) => {

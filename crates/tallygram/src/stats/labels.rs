@@ -9,9 +9,10 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Invalid, Outcome};
-use crate::Result;
+use super::invalid::blame;
+use super::{Dirichlet, Invalid, Outcome, name_outcomes};
 use crate::store::Strings;
+use crate::{Error, Result};
 
 /// The names of outcomes, numbered from 0 in the order of their arrival.
 #[derive(Clone, Debug, Default)]
@@ -69,9 +70,44 @@ impl Labels {
         (0..self.len()).map(|index| &self[index])
     }
 
+    /// A number for each outcome, from those that a setting gives in their order or by label.
+    pub fn one_each(
+        &self,
+        option: &'static str,
+        given: &[(Option<&str>, f64)],
+    ) -> Result<Vec<f64>> {
+        let mut values = vec![None; self.len()];
+        for (place, &(label, value)) in given.iter().enumerate() {
+            let at =
+                label.map_or(Ok(place), |label| self.position(label)).map_err(blame(option))?;
+            let Some(empty @ None) = values.get_mut(at) else {
+                let reason = format!("{} numbers for {} outcomes", given.len(), self.len());
+                return Err(Error::option(option, reason));
+            };
+            *empty = Some(value);
+        }
+        let lacking = |label| {
+            Error::option(option, format!("no number for {label:?}. Give one for every outcome"))
+        };
+        values
+            .iter()
+            .zip(self.iter())
+            .map(|(value, label)| value.ok_or_else(|| lacking(label)))
+            .collect()
+    }
+
+    /// The prior with one pseudo-count for all outcomes, or [one each](Self::one_each), or else 1.
+    pub fn prior(&self, alpha: &[(Option<&str>, f64)]) -> Result<Dirichlet> {
+        let alpha = match *alpha {
+            [] => vec![1.0; self.len()],
+            [(None, alpha)] => vec![alpha; self.len()],
+            _ => self.one_each("alpha", alpha)?,
+        };
+        Dirichlet::new(alpha).map_err(name_outcomes(self)).map_err(blame("alpha"))
+    }
+
     /// Two labels that differ only in case, in Unicode form or in a final full stop, as slips do.
-    #[doc(hidden)]
-    pub fn look_alikes(&self) -> Option<[&str; 2]> {
+    pub(super) fn look_alikes(&self) -> Option<[&str; 2]> {
         let mut changed = HashMap::new();
         self.iter().find_map(|label| {
             let short = label.trim_end_matches('.');
@@ -96,7 +132,7 @@ impl Labels {
         })
     }
 
-    fn find(&self, label: &str) -> Option<usize> {
+    pub(super) fn find(&self, label: &str) -> Option<usize> {
         // It is made outside the lock, which a fork could leave held.
         let positions = self.positions.get().unwrap_or_else(|| {
             let mut positions = HashTable::with_capacity(self.len());

@@ -21,7 +21,7 @@
 //! | Turn counts into probabilities | [`Estimator`], and [`Conditional`] for a table |
 //! | Score or draw outcomes and counts | [`Categorical`], [`Multinomial`], [`Polya`] |
 //! | State a prior, update it or fit it | [`Dirichlet`], [`Beta`], [`Polya::fit`] |
-//! | Draw the result | [`figures`] |
+//! | Say or draw what the command does | [`reports`], [`TableView`], [`Draws`], [`figures`] |
 //!
 //! Many rows are scored at once, on all cores:
 //!
@@ -44,20 +44,25 @@ mod categorical;
 mod conditional;
 mod counts;
 mod dirichlet;
+mod draws;
 pub mod estimate;
 mod estimator;
 pub mod figures;
 mod fit;
-mod invalid;
+pub(crate) mod invalid;
 mod labels;
 mod math;
 mod multinomial;
 mod polya;
 mod problem;
-mod read;
+pub(crate) mod read;
+pub mod reports;
 mod rows;
 mod sampling;
+mod seed;
+mod source;
 mod table;
+mod table_view;
 mod zipf;
 
 pub use beta::Beta;
@@ -65,20 +70,19 @@ pub use categorical::Categorical;
 pub use conditional::{Bayes, Conditional};
 pub use counts::Counts;
 pub use dirichlet::Dirichlet;
+pub use draws::{Distribution, Draws};
 pub use estimator::{CountClass, Estimator};
 pub use fit::Symmetry;
-#[doc(hidden)]
-pub use invalid::name_outcomes;
+pub(crate) use invalid::name_outcomes;
 pub use invalid::{Invalid, MAX_VALUE, MIN_ALPHA, Outcome, SUM_TOLERANCE};
 pub use labels::Labels;
 pub use multinomial::Multinomial;
 pub use polya::Polya;
 pub use problem::CountProblem;
 pub use read::TextTable;
-#[doc(hidden)]
-pub use read::holds_counts;
 pub use rows::{Count, Rows};
-pub(crate) use sampling::Generator;
-pub use sampling::Seed;
+pub(crate) use seed::Generator;
+pub use seed::Seed;
 pub use table::CountTable;
+pub use table_view::{TableView, View, ViewOptions};
 pub use zipf::Zipf;

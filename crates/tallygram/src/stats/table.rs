@@ -31,7 +31,7 @@ pub struct CountTable {
     total: f64,
     starts: Vec<usize>,
     indices: Vec<u32>,
-    counts: Vec<f64>,
+    pub(super) counts: Vec<f64>,
     /// Whether its columns are all the letters, so that one without counts is no mistake.
     pub(super) is_of_alphabet: bool,
 }
@@ -119,6 +119,14 @@ impl CountTable {
     /// Every row, column and count where that is above 0, row by row.
     pub fn cells(&self) -> impl Iterator<Item = (usize, usize, f64)> {
         (0..self.rows.labels.len()).flat_map(|row| self.seen(row).map(move |(c, n)| (row, c, n)))
+    }
+
+    /// The same, after zeros that name every row and column in order, so that a table which is made
+    /// of them has the same labels.
+    pub fn cells_with_labels(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+        let (rows, columns) = (self.rows.labels.len(), self.columns.labels.len());
+        let zeros = (0..rows).map(|row| (row, 0, 0.0)).chain((0..columns).map(|at| (0, at, 0.0)));
+        zeros.filter(move |_| rows > 0 && columns > 0).chain(self.cells())
     }
 
     /// P(row, column), unless every count is 0.

@@ -88,8 +88,9 @@ impl Frames {
         }
     }
 
-    pub(super) fn drop_unused(&mut self) {
-        self.free.iter_mut().for_each(Vec::clear);
+    /// The frames that are not in use. Dropping them hands their slabs back, which is slow.
+    pub(super) fn take_unused(&mut self) -> [Vec<Frame>; ZONES] {
+        std::mem::take(&mut self.free)
     }
 
     fn add_slab(&mut self, zone: usize) -> io::Result<()> {
@@ -122,7 +123,7 @@ mod tests {
         taken
             .extract_if(.., |(zone, ..)| *zone == 3)
             .for_each(|(.., frame)| frames.give_back(frame));
-        frames.drop_unused();
+        drop(frames.take_unused());
         for (zone, slab) in slabs {
             assert!(slab.is_none_or(|slab| slab.upgrade().is_none() == (zone == 3)));
         }

@@ -32,6 +32,8 @@ struct Pages {
     file_length: u64,
 }
 
+type Pool<'a> = MutexGuard<'a, Pages>;
+
 enum Page {
     Memory(Frame),
     Disk { offset: u64 },
@@ -81,20 +83,20 @@ impl Scratch {
         self.tapes(count).into_iter().map(Mutex::new).collect()
     }
 
-    fn pages(&self) -> MutexGuard<'_, Pages> {
+    fn pages(&self) -> Pool<'_> {
         self.0.pages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn failed(&self) -> impl Fn(io::Error) -> Error + '_ {
-        Error::io("use scratch space (choose another with --temp-dir) in", &self.0.folder)
+        Error::io("use scratch space in", &self.0.folder)
     }
 
     /// Moves a page that is no longer being written to disk, if memory is over budget.
-    fn settle(&self, page: &mut Page) -> io::Result<()> {
-        let Page::Memory(frame) = page else { return Ok(()) };
-        let mut pages = self.pages();
+    /// Other threads have the pool meanwhile.
+    fn settle<'a>(&'a self, page: &mut Page, mut pages: Pool<'a>) -> io::Result<Pool<'a>> {
+        let Page::Memory(frame) = page else { return Ok(pages) };
         if pages.frames.bytes_in_use() <= pages.budget {
-            return Ok(());
+            return Ok(pages);
         }
         if self.0.file.get().is_none() {
             let file = RandomAccessFile::try_new(tempfile::tempfile_in(&self.0.folder)?)?;
@@ -104,8 +106,9 @@ impl Scratch {
         pages.file_length = pages.file_length.max(offset + frame.len() as u64);
         drop(pages);
         self.file().write_all_at(offset, frame)?;
-        self.pages().release(std::mem::replace(page, Page::Disk { offset }));
-        Ok(())
+        let mut pages = self.pages();
+        pages.release(std::mem::replace(page, Page::Disk { offset }));
+        Ok(pages)
     }
 
     fn file(&self) -> &RandomAccessFile {
@@ -150,7 +153,14 @@ impl Tape {
         while !bytes.is_empty() {
             let used = (self.length % scratch.0.page_bytes as u64) as usize;
             if used == 0 {
-                pages.push(scratch.pages().take(self.zone)?);
+                // One visit to the pool serves both the full page and the new one.
+                let mut pool = scratch.pages();
+                if let Some(full) = pages.last_mut() {
+                    pool = scratch.settle(full, pool).map_err(scratch.failed())?;
+                }
+                let page = pool.take(self.zone)?;
+                drop(pool);
+                pages.push(page);
             }
             let page = pages.last_mut().expect("a page was just added");
             let (part, rest) = bytes.split_at(bytes.len().min(scratch.0.page_bytes - used));
@@ -162,9 +172,6 @@ impl Tape {
                         .write_all_at(*offset + used as u64, part)
                         .map_err(scratch.failed())?;
                 }
-            }
-            if used + part.len() == scratch.0.page_bytes {
-                scratch.settle(page).map_err(scratch.failed())?;
             }
             self.length += part.len() as u64;
             bytes = rest;
@@ -184,7 +191,7 @@ impl Tape {
     /// Says that writing is over, so that the last page need not stay in memory.
     pub(crate) fn close(&mut self) -> Result<()> {
         let Some(last) = self.pages.get_mut().unwrap().last_mut() else { return Ok(()) };
-        self.scratch.settle(last).map_err(self.scratch.failed())
+        self.scratch.settle(last, self.scratch.pages()).map(drop).map_err(self.scratch.failed())
     }
 
     /// Closes tapes that threads have shared.
@@ -201,10 +208,12 @@ impl Tape {
     /// Says that it will not be read again, and that no more tapes will be written, so its memory
     /// can go back to the system.
     pub(crate) fn discard(&self) {
-        self.release_pages().frames.drop_unused();
+        let unused = self.release_pages().frames.take_unused();
+        // Other threads can have the pool while the system takes these.
+        drop(unused);
     }
 
-    fn release_pages(&self) -> MutexGuard<'_, Pages> {
+    fn release_pages(&self) -> Pool<'_> {
         let mut own = self.pages.write().unwrap_or_else(PoisonError::into_inner);
         let mut pages = self.scratch.pages();
         own.drain(..).for_each(|page| pages.release(page));

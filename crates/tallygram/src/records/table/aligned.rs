@@ -1,5 +1,7 @@
 //! Rows in columns for people: text lines up on the left, and numbers on the right.
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::Result;
 use crate::records::Cell;
 
@@ -59,7 +61,7 @@ impl ShownCells {
     }
 
     /// Each with its width.
-    fn cells(&self) -> impl Iterator<Item = (&[u8], usize)> {
+    pub(super) fn cells(&self) -> impl Iterator<Item = (&[u8], usize)> {
         let mut rest = &*self.text;
         self.runs.iter().flat_map(move |run| {
             let cell = rest.split_off(..run.bytes).unwrap_or_default();
@@ -103,7 +105,7 @@ pub(super) fn write_lines(
 
 /// The width of a column of at least `least`, with the gap before it unless it is the first.
 pub(super) fn fixed_width(at: usize, heading: &str, least: usize) -> usize {
-    Cell::Text(heading).to_string().chars().count().max(least) + if at == 0 { 0 } else { GAP }
+    Cell::Text(heading).to_string().width().max(least) + if at == 0 { 0 } else { GAP }
 }
 
 /// Pads what a row has from `start` on, so that it ends a column of that width.
@@ -115,5 +117,5 @@ pub(super) fn move_right(row: &mut Vec<u8>, start: usize, width: usize) {
 }
 
 fn width_of(shown: &[u8]) -> usize {
-    if shown.is_ascii() { shown.len() } else { String::from_utf8_lossy(shown).chars().count() }
+    if shown.is_ascii() { shown.len() } else { String::from_utf8_lossy(shown).width() }
 }

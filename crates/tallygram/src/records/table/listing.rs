@@ -73,6 +73,22 @@ impl<'a> Listing<'a> {
         rows.collect()
     }
 
+    /// As an HTML table.
+    pub fn to_html(&self, caption: &str) -> String {
+        let escaped =
+            |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let batch = self.filled(RowFormat::Text, Batch::push_headings);
+        let mut rows = vec![String::new(); batch.rows + 1];
+        for (at, column) in batch.shown.iter().enumerate() {
+            for (row, ((cell, _), html)) in column.cells().zip(&mut rows).enumerate() {
+                let tag = if row == 0 || at == 0 { "th" } else { "td" };
+                *html += &format!("<{tag}>{}</{tag}>", escaped(&String::from_utf8_lossy(cell)));
+            }
+        }
+        let (caption, rows) = (escaped(caption), rows.join("</tr><tr>"));
+        format!("<table><caption>{caption}</caption><tr>{rows}</tr></table>")
+    }
+
     fn filled(&self, format: RowFormat, start: impl FnOnce(&mut Batch)) -> Batch {
         let form = (format, Style::Aligned, Compression::None);
         let mut batch = Batch::new(&Form::new(&self.columns, form, false));

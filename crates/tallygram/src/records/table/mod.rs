@@ -3,6 +3,7 @@
 mod aligned;
 mod batch;
 mod listing;
+#[cfg(feature = "workbooks")]
 mod workbook;
 mod writer;
 
@@ -53,6 +54,11 @@ impl Column {
         Self::new(heading, Kind::Number)
     }
 
+    /// The same, under another heading in plain text.
+    pub fn headed(self, heading: &str) -> Self {
+        Self { heading: Some(heading.to_owned()), ..self }
+    }
+
     /// The same, left out of plain text, as are all the columns after it.
     pub fn for_programs(self) -> Self {
         Self { heading: None, ..self }
@@ -93,6 +99,9 @@ impl RowFormat {
     pub fn of_path(path: &Path) -> Result<Self> {
         let is_plain = Compression::of_path(path) == Compression::None;
         match (Format::of_path(path), &*Compression::inner_extension(path)) {
+            (_, "xlsx") if !cfg!(feature = "workbooks") => {
+                Err(Error::option("output", "tallygram was built without its feature `workbooks`"))
+            }
             (_, "xlsx") if is_plain => Ok(Self::Workbook),
             (Format::Parquet, _) if is_plain => Ok(Self::Parquet),
             (Format::Csv, _) => Ok(Self::Separated(b',')),

@@ -2,7 +2,6 @@
 
 use super::aligned::{ShownCells, write_lines};
 use super::batch::Form;
-use super::workbook::Sheet;
 use super::{Batch, Column, Listing, RowFormat, Style};
 use crate::input::{Compression, Input};
 use crate::records::Cell;
@@ -29,7 +28,8 @@ pub struct RowWriter {
     /// The rows that were pushed one by one.
     pending: Batch,
     aligned: Vec<Vec<ShownCells>>,
-    sheet: Option<Sheet>,
+    #[cfg(feature = "workbooks")]
+    sheet: Option<super::workbook::Sheet>,
     is_empty: bool,
 }
 
@@ -38,7 +38,7 @@ impl RowWriter {
     pub fn new(output: Output) -> Result<Self> {
         let format = RowFormat::of_path(output.name())?;
         let form = (format, Style::Bare, Compression::of_path(output.name()));
-        let (opening, closing, aligned, sheet) = Default::default();
+        let (opening, closing, aligned) = Default::default();
         Ok(Self {
             output,
             format,
@@ -47,7 +47,8 @@ impl RowWriter {
             needs_first_row: false,
             pending: Batch::new(&Form::new(&[], form, false)),
             aligned,
-            sheet,
+            #[cfg(feature = "workbooks")]
+            sheet: None,
             is_empty: true,
         })
     }
@@ -149,6 +150,7 @@ impl RowWriter {
         if !aligned.is_empty() {
             write_lines(&aligned, |lines| self.write_text(lines))?;
         }
+        #[cfg(feature = "workbooks")]
         if let Some(sheet) = self.sheet.take() {
             self.output.write(&sheet.into_bytes(self.output.name())?)?;
         }
@@ -174,6 +176,7 @@ impl RowWriter {
         if !batch.shown.is_empty() {
             self.aligned.push(std::mem::take(&mut batch.shown));
         }
+        #[cfg(feature = "workbooks")]
         for row in batch.values.chunks(batch.form.names.len().max(1)) {
             self.sheet.get_or_insert_default().push(row, self.output.name())?;
         }

@@ -9,93 +9,13 @@ use kuva::{AxisLabelOverlap, TickFormat};
 
 use super::Figure;
 use super::style::{self, COLOURS, LONG, Point, between, legible, round_step, tick_label};
+use crate::plot::{Axis, Chart, Mark, Series};
 use crate::{Error, Result};
 
 /// Values beyond this, or below its inverse on a log axis, cannot be placed.
 const LARGEST: f64 = 1e150;
 
-/// Several series against the same axes.
-#[derive(Clone, Debug)]
-pub struct Chart {
-    /// Above the plot.
-    pub title: String,
-    /// The horizontal axis.
-    pub x: Axis,
-    /// The vertical axis.
-    pub y: Axis,
-    /// Later ones are drawn on top. Two or more get a legend.
-    pub series: Vec<Series>,
-}
-
-/// A scale and what it measures.
-#[derive(Clone, Debug)]
-pub struct Axis {
-    label: String,
-    is_log: bool,
-    least_step: f64,
-    range: Option<(f64, f64)>,
-}
-
-/// Points that belong together. Those that an axis has no place for, such as NaN, are left out.
-#[derive(Clone, Debug)]
-pub struct Series {
-    /// Its name in the legend.
-    pub name: String,
-    /// Each as x and y.
-    pub points: Vec<(f64, f64)>,
-    /// How it is drawn.
-    pub mark: Mark,
-}
-
-/// How a series is drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mark {
-    /// A solid line.
-    Line,
-    /// A dashed line.
-    Dashed,
-    /// A dotted line.
-    Dotted,
-    /// A dot for each point.
-    Points,
-    /// A solid line, shaded down to zero.
-    Area,
-}
-
-impl Series {
-    /// Drawn as a solid line.
-    pub fn line(name: impl Into<String>, points: Vec<(f64, f64)>) -> Self {
-        Self::new(name, points, Mark::Line)
-    }
-
-    /// Drawn in the given way.
-    pub fn new(name: impl Into<String>, points: Vec<(f64, f64)>, mark: Mark) -> Self {
-        Self { name: name.into(), points, mark }
-    }
-}
-
 impl Axis {
-    /// Evenly spaced.
-    pub fn linear(label: impl Into<String>) -> Self {
-        Self { label: label.into(), is_log: false, least_step: 0.0, range: None }
-    }
-
-    /// Evenly spaced, with ticks on whole numbers only.
-    pub fn whole(label: impl Into<String>) -> Self {
-        Self { least_step: 1.0, ..Self::linear(label) }
-    }
-
-    /// Spaced by ratios.
-    pub fn log(label: impl Into<String>) -> Self {
-        Self { is_log: true, ..Self::linear(label) }
-    }
-
-    /// Between the given ends, instead of around the data.
-    pub fn between(self, low: f64, high: f64) -> Self {
-        Self { range: Some((low, high)), ..self }
-    }
-
     /// Where a value lies. A log axis is drawn as a linear one of exponents, since kuva's own
     /// has no ticks below 1e-10.
     fn place(&self, value: f64) -> Option<f64> {

@@ -1,4 +1,12 @@
-//! A finished drawing, and the files that it becomes.
+//! Lays plots out and renders them, with the crate kuva.
+
+mod cell_grid;
+mod chart;
+mod contour;
+mod dashes;
+mod heat_map;
+mod style;
+mod triangle;
 
 use std::io;
 use std::path::Path;
@@ -7,37 +15,16 @@ use kuva::RasterBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::{Primitive, Scene};
 
-use crate::store::Output;
 use crate::{Error, Result};
 
 /// Pixels for each unit of a drawing: about 300 to the inch across a page.
 const PNG_SCALE: f32 = 3.0;
 
-/// A kind of image file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImageFormat {
-    /// Vector graphics, whose text is set by the viewer, in any script.
-    Svg,
-    /// Pixels. The built-in font lacks Chinese, Japanese and Korean.
-    Png,
-}
-
-impl ImageFormat {
-    /// The format that a file's name says.
-    pub fn of_path(path: &Path) -> Result<Self> {
-        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "svg" => Ok(Self::Svg),
-            Some(extension) if extension == "png" => Ok(Self::Png),
-            _ => Err(Error::option("plot", format!("{} must end in .svg or .png", path.display()))),
-        }
-    }
-}
-
 /// A plot that has been laid out.
 pub struct Figure(Scene);
 
 impl Figure {
-    pub(super) fn new(mut scene: Scene) -> Self {
+    fn new(mut scene: Scene) -> Self {
         for element in &mut scene.elements {
             match element {
                 // kuva reads text between dollar signs as a formula. Escaping them only now keeps
@@ -56,7 +43,7 @@ impl Figure {
                 _ => {}
             }
         }
-        scene.elements = scene.elements.into_iter().flat_map(super::dashes::cut).collect();
+        scene.elements = scene.elements.into_iter().flat_map(dashes::cut).collect();
         Self(scene)
     }
 
@@ -69,14 +56,5 @@ impl Figure {
     pub fn to_png(&self) -> Result<Vec<u8>> {
         let png = RasterBackend::new().with_scale(PNG_SCALE).render_scene(&self.0);
         png.map_err(|reason| Error::io("draw", Path::new("the plot"))(io::Error::other(reason)))
-    }
-
-    /// Writes it, and finishes the output.
-    pub fn save(&self, mut output: Output, format: ImageFormat) -> Result<()> {
-        output.write(&match format {
-            ImageFormat::Svg => self.to_svg().into_bytes(),
-            ImageFormat::Png => self.to_png()?,
-        })?;
-        output.finish()
     }
 }

@@ -2,8 +2,9 @@
 
 use kuva::render::render::{Primitive, Scene, TextAnchor};
 
+use super::Figure;
 use super::style::{self, FONT, Point, SHORT, TICK_SIZE, legible};
-use super::{Figure, HeatMap};
+use crate::plot::{CellGrid, CellMark, HeatMap};
 use crate::{Error, Result};
 
 const CELL: f64 = 20.0;
@@ -11,31 +12,6 @@ const MARGIN: f64 = 16.0;
 /// About the width of a letter.
 const LETTER: f64 = 7.5;
 const LEGEND_ENTRY: f64 = 100.0;
-
-/// How a cell is marked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CellMark {
-    /// Filled lightly.
-    LightShade,
-    /// Filled strongly.
-    DarkShade,
-    /// With a black dot.
-    Dot,
-}
-
-/// Named rows and columns, with marks where they cross.
-#[derive(Clone, Debug)]
-pub struct CellGrid {
-    /// The rows' names, from the top down.
-    pub rows: Vec<String>,
-    /// The columns' names, from the left.
-    pub columns: Vec<String>,
-    /// Later ones are drawn on top, and two or more get a legend.
-    pub layers: Vec<CellLayer>,
-}
-
-/// A name, a mark, and the row and column of each cell that has it.
-pub type CellLayer = (String, CellMark, Vec<(usize, usize)>);
 
 impl CellGrid {
     /// Lays the grid out.

@@ -8,31 +8,10 @@ use kuva::render::render::{TextAnchor, render_multiple};
 
 use super::Figure;
 use super::style::{self, LABEL_SIZE, LONG, SHADES, SHORT, legible, tick_label};
+use crate::plot::HeatMap;
 use crate::{Error, Result};
 
-/// A value for each pair of a row and a column.
-#[derive(Clone, Debug)]
-pub struct HeatMap {
-    /// Above the plot.
-    pub title: String,
-    /// What the rows are.
-    pub row_axis: String,
-    /// What the columns are.
-    pub column_axis: String,
-    /// What the values are.
-    pub value_axis: String,
-    /// The rows' names, from the top down.
-    pub rows: Vec<String>,
-    /// The columns' names, from the left.
-    pub columns: Vec<String>,
-    /// Row after row. One that is not finite is shaded as 0.
-    pub values: Vec<f64>,
-}
-
 impl HeatMap {
-    /// The most rows, or columns, that a heat map has.
-    pub const MAX_SIDE: usize = 200;
-
     /// Lays the heat map out.
     pub fn draw(&self) -> Result<Figure> {
         let (height, width) = (self.rows.len(), self.columns.len());

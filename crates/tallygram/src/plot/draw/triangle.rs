@@ -8,6 +8,7 @@ use super::style::{
     self, FONT, LABEL_SIZE, LONG, Point, SHADES, TICK_SIZE, TITLE_SIZE, between, legible,
     round_step, tick_label,
 };
+use crate::plot::Triangle;
 use crate::{Error, Result};
 
 const WIDTH: f64 = 720.0;
@@ -17,20 +18,6 @@ const CORNERS: [Point; 3] = [(310.0, 70.0), (70.0, 485.7), (550.0, 485.7)];
 /// The most shades.
 const BANDS: f64 = 12.0;
 const INK: &str = "#000000";
-
-/// A function on the triangle of three shares.
-pub struct Triangle<F> {
-    /// Above the plot.
-    pub title: String,
-    /// What each share is.
-    pub axes: [String; 3],
-    /// What the function's values are.
-    pub value_axis: String,
-    /// The least of each share that is shown. Zeros give the whole triangle.
-    pub least: [f64; 3],
-    /// From three shares to a value of 0 or more.
-    pub function: F,
-}
 
 impl<F: Fn([f64; 3]) -> f64> Triangle<F> {
     /// Lays the triangle out.
