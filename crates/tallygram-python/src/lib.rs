@@ -51,6 +51,7 @@ mod _native {
             Beta, Categorical, CountTable, Counts, Dirichlet, Multinomial, Polya, Probabilities,
             estimate,
         },
+        table::Report,
     };
 
     #[pymodule_export]

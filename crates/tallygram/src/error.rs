@@ -30,6 +30,7 @@ pub enum Error {
         problem: Problem,
     },
     /// Counts, probabilities or a prior that a calculation cannot use.
+    #[cfg(feature = "stats")]
     Value(crate::stats::Invalid),
     /// A setting makes no sense, whatever the input.
     InvalidOption {
@@ -50,9 +51,12 @@ impl Error {
             Self::InvalidOption { option, reason } => {
                 message!("invalid {option}: ").followed_by(reason)
             }
+            #[cfg(feature = "stats")]
             Self::Value(invalid) => invalid.message(),
             Self::Io { action, path, source } => {
-                message!("cannot {action} {}: {}", path.display(), without_number(source))
+                let problem = source.get_ref().and_then(|cause| cause.downcast_ref());
+                let cause = problem.map_or_else(|| without_number(source).into(), Problem::message);
+                message!("cannot {action} {}: ", path.display()).followed_by(&cause)
             }
             Self::Interrupted => "interrupted".into(),
         }
@@ -88,6 +92,7 @@ impl std::error::Error for Error {
     }
 }
 
+#[cfg(feature = "stats")]
 impl From<crate::stats::Invalid> for Error {
     fn from(invalid: crate::stats::Invalid) -> Self {
         Self::Value(invalid)
@@ -95,7 +100,7 @@ impl From<crate::stats::Invalid> for Error {
 }
 
 /// The system's words for an error, less the `(os error 2)` that Rust adds.
-fn without_number(error: &io::Error) -> String {
+pub(crate) fn without_number(error: &io::Error) -> String {
     let text = error.to_string();
     text.split_once(" (os error ").map_or(&*text, |(words, _)| words).to_owned()
 }

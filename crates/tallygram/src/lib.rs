@@ -53,7 +53,15 @@ mod ragged;
 pub mod records;
 mod report;
 mod runtime;
+#[cfg(feature = "stats")]
 pub mod stats;
+/// The little of it that language models need.
+#[cfg(not(feature = "stats"))]
+mod stats {
+    pub mod estimate;
+    mod seed;
+    pub(crate) use seed::{Generator, Seed};
+}
 pub mod store;
 pub mod text;
 

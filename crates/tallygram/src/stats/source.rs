@@ -1,8 +1,9 @@
 //! What is done to counts that were read from a table, and what is said about them.
 
 use super::{CountTable, Counts, TextTable};
-use crate::input::Input;
+use crate::input::{Input, Skipped};
 use crate::names::named;
+use crate::report::figures::counted;
 use crate::text::{Tokenizer, Tokens};
 use crate::{Result, Runtime, Setting, message};
 
@@ -35,7 +36,8 @@ impl Counts {
         lowercase: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let counts = Self::read(input, columns, runtime)?.0;
+        let (counts, skipped) = Self::read(input, columns, runtime)?;
+        note_skipped(skipped, runtime);
         let lowered =
             counts.labels.iter().map(str::to_lowercase).zip(counts.values.iter().copied());
         let counts = lowercase.then(|| Self::new(lowered)).transpose()?.unwrap_or(counts);
@@ -52,7 +54,8 @@ impl CountTable {
         lowercase: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let table = Self::read(input, columns, runtime)?.0;
+        let (table, skipped) = Self::read(input, columns, runtime)?;
+        note_skipped(skipped, runtime);
         if let Some(name) = table.rising_column().filter(|_| columns.is_empty()) {
             runtime.note(message!(
                 "the column {name:?} is taken as counts. If it labels the rows, name it with {}",
@@ -77,6 +80,12 @@ impl CountTable {
         let is_numbered = (1..).zip(rows.iter()).all(|(place, label)| label.parse() == Ok(place));
         let rises = (1..rows.len()).all(|row| self.count(row - 1, 0) < self.count(row, 0));
         (is_numbered && rises && rows.len() > 1 && columns.len() > 2).then(|| &columns[0])
+    }
+}
+
+fn note_skipped(skipped: Skipped, runtime: &Runtime) {
+    if skipped.invalid > 0 {
+        runtime.note(format!("skipped {}", counted(skipped.invalid, "invalid line")));
     }
 }
 

@@ -1,6 +1,9 @@
 //! What can be wrong with a file that tallygram writes.
 
-use crate::error::{placed, problems};
+use std::io;
+
+use crate::Setting;
+use crate::error::{placed, problems, without_number};
 
 problems! {
     /// What is wrong with a file that tallygram writes.
@@ -13,6 +16,8 @@ problems! {
             "format version {found} is newer than version {supported}. Upgrade tallygram";
         TooMuchForWorkbook(limit: &'static str) =>
             "a workbook holds at most {limit}. Write .csv instead";
+        NoScratch(cause: io::Error) =>
+            "{}. Choose another folder with {}", without_number(cause), Setting::any("temp_dir");
         Truncated => "the file is cut short. Copy or build it again";
         Damaged(part: &'static str) => "the file is damaged ({part}). Copy or build it again";
     }

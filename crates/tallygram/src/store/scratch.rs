@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use bytes::Bytes;
 use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
 
+use super::FileProblem;
 use super::frames::{Frame, Frames, ZONES};
-use crate::{Error, Result};
+use crate::{Error, Problem, Result};
 
 #[derive(Clone)]
 pub(crate) struct Scratch(Arc<Shared>);
@@ -88,7 +89,11 @@ impl Scratch {
     }
 
     fn failed(&self) -> impl Fn(io::Error) -> Error + '_ {
-        Error::io("use scratch space in", &self.0.folder)
+        |cause| {
+            let remedied =
+                io::Error::new(cause.kind(), Problem::from(FileProblem::NoScratch(cause)));
+            Error::io("use scratch space in", &self.0.folder)(remedied)
+        }
     }
 
     /// Moves a page that is no longer being written to disk, if memory is over budget.
