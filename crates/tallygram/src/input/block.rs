@@ -71,7 +71,10 @@ pub(crate) struct Block {
     pub(super) encoding: Encoding,
     pub(super) path: PathBuf,
     pub(super) first_line: u64,
-    /// How many records of the input come before its own, if records were asked for.
+    /// The index of its file among the input's.
+    pub(crate) file: usize,
+    pub(super) order: u128,
+    /// How many records of its file come before its own, if records were asked for.
     pub(crate) first_record: u64,
     pub(super) decoded: Decoded,
     pub(super) is_decoded: bool,
@@ -119,6 +122,11 @@ impl Block {
     /// The records, once they are decoded.
     pub(crate) fn decoded(&self) -> &Decoded {
         &self.decoded
+    }
+
+    /// Sorts blocks as the input does. Its low 32 bits are free for the index of a line.
+    pub(crate) fn order(&self) -> u128 {
+        self.order
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -1,9 +1,10 @@
 //! The compressed formats, in both directions.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use super::bzip2::Bzip2Reader;
+use super::{BLOCK_BYTES, Source};
 use crate::Runtime;
 use crate::names::named;
 
@@ -54,15 +55,17 @@ impl Compression {
         }
     }
 
-    pub(super) fn decompress(
+    pub(crate) fn decompress(
         self,
         stored: Box<dyn Read + Send>,
         runtime: &Runtime,
     ) -> io::Result<Box<dyn Read + Send>> {
+        // A block is what one read gives, so the decoders' own small buffers would make it small.
+        let buffered = |stored| BufReader::with_capacity(BLOCK_BYTES / 2, stored);
         Ok(match self {
             Self::None => stored,
-            Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(stored)),
-            Self::Xz => Box::new(liblzma::read::XzDecoder::new_multi_decoder(stored)),
+            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(stored))),
+            Self::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(buffered(stored))),
             Self::Bzip2 => Box::new(Bzip2Reader::new(stored, runtime)),
             Self::Zstd => {
                 let mut decoder = zstd::Decoder::new(stored)?;
@@ -96,6 +99,18 @@ impl Compression {
             }
         };
         Ok(())
+    }
+}
+
+/// The bytes that decoding a zstd file keeps, within a factor of two, if its first frame says.
+pub(super) fn zstd_window(source: &Source) -> Option<u64> {
+    const SINGLE_SEGMENT: u8 = 0x20;
+    match source.open(&Runtime::default()).ok()?.peek(6).ok()?[..] {
+        [0x28, 0xb5, 0x2f, 0xfd, flags, window] if flags & SINGLE_SEGMENT == 0 => {
+            Some(1024 << (window >> 3))
+        }
+        // The window is then the whole text.
+        _ => Some((4 * source.size()?).min(1 << ZSTD_MAX_WINDOW_LOG)),
     }
 }
 

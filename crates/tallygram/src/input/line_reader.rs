@@ -1,14 +1,13 @@
 //! Reads text files a line at a time, for callers that give the lines a meaning of their own.
 
 use super::InputProblem;
-use super::reader::SHORT_BLOCK_BYTES;
-use super::{Block, Format, Input, Reader};
+use super::lane::SHORT_BLOCK_BYTES;
+use super::{Format, Input, Reader};
 use crate::{Error, Problem, Result, Runtime};
 
 pub(crate) struct LineReader<'a> {
     input: &'a Input,
     reader: Reader<'a>,
-    block: Block,
     /// How many of the block's lines have been reached, and how many it has.
     reached: usize,
     in_block: usize,
@@ -32,7 +31,7 @@ impl<'a> LineReader<'a> {
             return Err(input.error(InputProblem::NotLines));
         }
         let mut lines = Self::of_records(input, runtime);
-        lines.reader.takes_lines = true;
+        lines.reader.manner.takes_lines = true;
         Ok(lines)
     }
 
@@ -40,8 +39,7 @@ impl<'a> LineReader<'a> {
     pub(crate) fn of_records(input: &'a Input, runtime: &'a Runtime) -> Self {
         Self {
             input,
-            reader: Reader::new(input, runtime, "Reading").with_records(&[]),
-            block: Block::default(),
+            reader: Reader::new(input, runtime, "Reading").with_records(&[]).keeping_files_apart(),
             reached: 0,
             in_block: 0,
             lines: 0,
@@ -53,12 +51,13 @@ impl<'a> LineReader<'a> {
     /// Moves to the next line, and says whether there is one.
     pub(crate) fn advance(&mut self) -> Result<bool> {
         while self.reached == self.in_block {
-            self.has_ended = self.has_ended || self.reader.read(&mut self.block)?.is_none();
+            self.has_ended = self.has_ended || self.reader.next()?.is_none();
             if self.has_ended {
                 return Ok(false);
             }
-            self.in_block = self.block.decode(&self.reader.request())?.records().len();
-            self.format = self.input.options.format.unwrap_or(Format::of_path(self.block.path()));
+            self.in_block = self.reader.current().decoded().records().len();
+            self.format =
+                self.input.options.format.unwrap_or(Format::of_path(self.reader.current().path()));
             self.reached = 0;
         }
         self.reached += 1;
@@ -68,7 +67,7 @@ impl<'a> LineReader<'a> {
 
     /// The current line, without its end, unless it is invalid and to be skipped.
     pub(crate) fn line(&self) -> Option<&str> {
-        let record = self.block.decoded().record(self.reached - 1);
+        let record = self.reader.current().decoded().record(self.reached - 1);
         record.is_valid.then(|| record.text.unwrap_or_default().trim_end_matches(['\n', '\r']))
     }
 
@@ -93,14 +92,14 @@ impl<'a> LineReader<'a> {
     /// Whether the next line may come only once those so far have been answered.
     pub(crate) fn may_wait(&self) -> bool {
         self.reached == self.in_block
-            && (self.in_block == 1 || self.block.text().len() < SHORT_BLOCK_BYTES)
+            && (self.in_block == 1 || self.reader.current().text().len() < SHORT_BLOCK_BYTES)
             && self.input.size().is_none()
     }
 
     /// The error for a problem in the current line.
     pub(crate) fn error(&self, problem: impl Into<Problem>) -> Error {
-        if self.block.is_text() {
-            self.block.error(problem, self.reached - 1)
+        if self.reader.current().is_text() {
+            self.reader.current().error(problem, self.reached - 1)
         } else {
             // A table's header is its first line.
             let header = matches!(self.format, Format::Csv | Format::Tsv);

@@ -19,6 +19,11 @@ pub(super) trait Blocks: Send {
     /// Puts the next records and their shape in a cleared block, and says whether there were any.
     /// It leaves what it can to [`Block::decode`], which any thread may call.
     fn read(&mut self, block: &mut Block, request: &Request, runtime: &Runtime) -> Result<bool>;
+
+    /// Hands over what can be read apart after the current row group, and the records before that.
+    fn split_off(&mut self) -> Option<(Box<dyn Blocks>, u64)> {
+        None
+    }
 }
 
 /// How a job takes its files, besides what the user chose.
@@ -70,6 +75,12 @@ impl<'a> OpenSource<'a> {
             }
         };
         Ok(Self { name, format, blocks, runtime, is_at_start: true })
+    }
+
+    /// As [`Blocks::split_off`].
+    pub(super) fn split_off(&mut self) -> Option<(Self, u64)> {
+        let (blocks, records) = self.blocks.split_off()?;
+        Some((Self { blocks, is_at_start: false, ..*self }, records))
     }
 
     /// Replaces `block` by the next one, and says whether there is one.

@@ -1,11 +1,14 @@
 //! An input file by file, and an input that can be read again.
 
+use std::fmt::{self, Debug};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::steady::Version;
 use super::{Compression, Format, Input, InputOptions, Source};
 use crate::{Error, Result, Runtime, Unit};
+
+const FILES_PER_TASK: usize = 256;
 
 impl Input {
     /// Whether a table among its files has a byte-order mark or is not UTF-8. Pipes are not looked at.
@@ -28,26 +31,34 @@ impl Input {
     /// error: a file must stay as it is now, and a pipe is copied to a nameless file in the
     /// runtime's scratch folder.
     pub fn replayable(&self, runtime: &Runtime) -> Result<Self> {
-        let replayable = |source: &Source| {
-            if let Source::File(path, None) = source
-                && let Some(version) = path.metadata().ok().as_ref().and_then(Version::of)
-            {
-                return Ok(Source::File(path.clone(), Some(version)));
+        let versions = self.for_each_source(runtime, |source| match source {
+            Source::File(path, None) => Version::of(&path.metadata().ok()?),
+            _ => None,
+        });
+        let replayable = |(source, version): (&Source, _)| match (source, version) {
+            (Source::File(path, _), Some(version)) => Ok(Source::File(path.clone(), Some(version))),
+            _ if source.size().is_some() => Ok(source.clone()),
+            _ => {
+                runtime.start("Reading", None, Unit::Bytes);
+                let file = Arc::new(source.open(runtime)?.spooled()?);
+                Ok(Source::Spooled { file, original: Box::new(source.clone()) })
             }
-            if source.size().is_some() {
-                return Ok(source.clone());
-            }
-            runtime.start("Reading", None, Unit::Bytes);
-            let file = Arc::new(source.open(runtime)?.spooled()?);
-            Ok(Source::Spooled { file, original: Box::new(source.clone()) })
         };
-        let sources = self.sources.iter().map(replayable).collect::<Result<_>>()?;
+        let sources = self.sources.iter().zip(versions).map(replayable).collect::<Result<_>>()?;
         Ok(Self { folders: self.folders.clone(), ..self.with_sources(sources) })
     }
 
-    /// Each of its files as an input of its own.
-    pub(crate) fn parts(&self) -> impl Iterator<Item = Self> {
-        self.sources.iter().map(|source| self.with_sources(vec![source.clone()]))
+    /// What `look` finds out about each file. Many files are looked at on all threads.
+    #[track_caller]
+    pub(crate) fn for_each_source<T: Send>(
+        &self,
+        runtime: &Runtime,
+        look: impl Fn(&Source) -> T + Sync,
+    ) -> Vec<T> {
+        let steady = Runtime { progress: None, ..runtime.clone() };
+        let look = |sources: &[Source]| Ok(Vec::from_iter(sources.iter().map(&look)));
+        let found = steady.map(self.sources.chunks(FILES_PER_TASK), look);
+        found.expect("nothing can interrupt it").into_iter().flatten().collect()
     }
 
     fn with_sources(&self, sources: Vec<Source>) -> Self {
@@ -114,6 +125,26 @@ impl Input {
 }
 
 impl InputOptions {
+    /// What a folder's journal knows them by. An option that is not named here counts only where
+    /// it is set, so that adding one does not make finished shards stale.
+    pub(crate) fn identity(&self) -> impl Debug {
+        let Self { format, compression, field, encoding, skip_invalid, quoting, .. } = self.clone();
+        let named =
+            Self { format, compression, field, encoding, skip_invalid, quoting, ..Self::default() };
+        let [all, of_named] = [self, &named].map(|options| serde_json::to_string(options).ok());
+        fmt::from_fn(move |f| {
+            f.debug_struct("InputOptions")
+                .field("format", &format)
+                .field("compression", &compression)
+                .field("field", &named.field)
+                .field("encoding", &encoding)
+                .field("skip_invalid", &skip_invalid)
+                .field("quoting", &quoting)
+                .finish()?;
+            if all == of_named { Ok(()) } else { all.fmt(f) }
+        })
+    }
+
     pub(crate) fn format_of(&self, source: &Source) -> Format {
         self.format.unwrap_or_else(|| Format::of_path(source.name()))
     }

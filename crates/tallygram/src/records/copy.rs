@@ -2,7 +2,7 @@
 
 use super::{Destination, Field, Rows, Value, Written};
 use crate::input::Reader;
-use crate::{Result, Runtime, Unit};
+use crate::{Result, Runtime};
 
 impl Destination {
     /// Writes each record, unchanged, to the output whose index `choose` gives for its number.
@@ -30,28 +30,17 @@ impl Destination {
         choose: impl Fn(u64, &mut dyn FnMut(usize, &[Value])) + Sync,
         runtime: &Runtime,
     ) -> Result<Written> {
-        let mut starts = vec![0];
-        if self.folder().is_some() {
-            self.make_replayable(runtime)?;
-            runtime.start("Counting", self.input.size(), Unit::Bytes);
-            for part in self.parts() {
-                let mut end = starts[starts.len() - 1];
-                Reader::within_stage(&part, runtime).with_records(&[]).for_each_block(
-                    |(), block, count: &mut usize| {
-                        *count = block.decoded().records().len();
-                        Ok(())
-                    },
-                    |count| {
-                        end += *count as u64;
-                        Ok(())
-                    },
-                )?;
-                starts.push(end);
-            }
-        }
+        let counts = match self.record_counts.take() {
+            Some(counts) => counts,
+            None if self.input.sources().len() == 1 => vec![0],
+            None => self.count_records(runtime)?,
+        };
+        let starts = Vec::from_iter(
+            counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count))),
+        );
         let job = self.job(added, || format!("{:?}", std::time::SystemTime::now()))?;
         let work = |(): &mut (), rows: &mut Rows, (): &mut ()| {
-            let (block, start) = (rows.block(), starts[rows.part()]);
+            let (block, start) = (rows.block(), starts[rows.block().file]);
             for (index, _) in block.decoded().records().enumerate().filter(|(_, r)| r.is_valid) {
                 let number = start + block.first_record + index as u64;
                 choose(number, &mut |output, values| rows.put(output, index, values));
@@ -59,5 +48,28 @@ impl Destination {
             Ok(())
         };
         job.run("Writing", runtime, work).map(|((), written)| written)
+    }
+
+    /// Saves copying a pass to count the records in each file of the input.
+    pub(crate) fn with_record_counts(self, mut counts: Vec<u64>) -> Self {
+        counts.resize(self.input.sources().len(), 0);
+        Self { record_counts: Some(counts), ..self }
+    }
+
+    fn count_records(&mut self, runtime: &Runtime) -> Result<Vec<u64>> {
+        self.make_replayable(runtime)?;
+        let mut counts = vec![0; self.input.sources().len()];
+        let reader = Reader::new(&self.input, runtime, "Counting").with_records(&[]);
+        reader.keeping_files_apart().for_each_block(
+            |(), block, found: &mut (usize, usize)| {
+                *found = (block.file, block.decoded().records().len());
+                Ok(())
+            },
+            |&mut (file, count)| {
+                counts[file] += count as u64;
+                Ok(())
+            },
+        )?;
+        Ok(counts)
     }
 }

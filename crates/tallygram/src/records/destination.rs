@@ -1,5 +1,6 @@
 //! Where records go. Everything that can be wrong with that is found before any work is done.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use super::layout::Layout;
 use super::remote::Role;
 use super::writer::Writer;
 use crate::input::{Compression, Format, Input};
-use crate::store::Output;
+use crate::store::{Output, Outputs, overlap};
 use crate::{Error, Result, Runtime};
 
 /// How records are written.
@@ -31,8 +32,10 @@ pub struct Destination {
     /// One for each file of the input, if any output is a folder.
     pub(super) shards: Vec<Shard>,
     pub(super) options: OutputOptions,
-    /// The other files that the job reads.
-    pub(super) protected: Vec<PathBuf>,
+    /// How many records each file of the input has, if that is known.
+    pub(super) record_counts: Option<Vec<u64>>,
+    /// The set of its outputs, unless the caller puts them in place.
+    pub(super) own_outputs: Option<Outputs>,
     pub(super) role: Role,
 }
 
@@ -40,6 +43,8 @@ pub(super) struct Shard {
     pub(super) name: PathBuf,
     pub(super) layout: Layout,
     pub(super) compression: Compression,
+    /// Compressed JSON Lines has no empty form that Polars and DuckDB both read.
+    pub(super) is_dropped_if_empty: bool,
 }
 
 impl Destination {
@@ -53,71 +58,76 @@ impl Destination {
         protected: &[&Path],
         options: OutputOptions,
     ) -> Result<Self> {
-        let outputs = Vec::from_iter(outputs.iter().map(AsRef::as_ref));
-        if outputs.is_empty() {
+        let own = Outputs::reading(protected);
+        Ok(Self { own_outputs: Some(own.clone()), ..Self::among(input, outputs, &own, options)? })
+    }
+
+    /// As [`create`](Self::create), in a run with other outputs. Single files then appear when the
+    /// caller commits them all. Shards appear one by one in any case.
+    pub fn among(
+        input: &Input,
+        paths: &[impl AsRef<Path>],
+        outputs: &Outputs,
+        options: OutputOptions,
+    ) -> Result<Self> {
+        if paths.is_empty() {
             return Err(Error::option("output", "give at least one"));
         }
+        outputs.protect(input.paths())?;
         let (mut folders, mut files) = (Vec::new(), Vec::new());
-        for (index, &path) in outputs.iter().enumerate() {
+        for path in paths.iter().map(AsRef::as_ref) {
             // As a path, `s3://bucket/` would be a new folder `s3:` on this machine.
             if path.to_string_lossy().contains("://") {
-                return Err(Error::option(
-                    "output",
-                    format!("{} is a URL. Give a path", path.display()),
-                ));
+                return Err(refused(path, "is a URL. Give a path"));
             }
             let is_folder = is_folder(path, input);
             folders.push(is_folder.then(|| path.to_owned()));
-            if is_folder {
-                let overlaps = |folder: &&PathBuf| overlap(folder, path);
-                if let Some(folder) = input.folders().iter().find(overlaps) {
-                    return Err(clash(path, folder, "the input"));
-                }
-            } else {
+            if !is_folder {
                 let layout = Layout::of_file(path, input, &options)?;
-                let output = Output::create(path, input.paths().chain(protected.iter().copied()))?;
-                files.push(Writer::new(output, layout, Compression::of_path(path)));
-            }
-            let is_device = path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-            if let Some(other) =
-                outputs[..index].iter().find(|other| !is_device && overlap(other, path))
-            {
-                return Err(clash(path, other, "the output"));
+                files.push(Writer::new(outputs.create(path)?, layout, Compression::of_path(path)));
+            } else if let Some(folder) = input.folders().iter().find(|it| overlap(it, path)) {
+                let reason = format!("overlaps the input {}. Choose another", folder.display());
+                return Err(refused(path, &reason));
+            } else {
+                outputs.claim(path)?;
             }
         }
-        let protected = protected.iter().map(PathBuf::from).collect();
         let mut destination = Self {
             input: input.clone(),
             folders,
             files,
             shards: Vec::new(),
             options,
-            protected,
+            record_counts: None,
+            own_outputs: None,
             role: Role::Alone,
         };
         if destination.folder().is_some() {
-            destination.shards = destination.plan_shards(input.relative_paths()?)?;
+            destination.shards =
+                destination.plan_shards(input.relative_paths()?, &outputs.inputs())?;
         }
         Ok(destination)
     }
 
-    pub(super) fn plan_shards(&self, names: Vec<PathBuf>) -> Result<Vec<Shard>> {
-        let options = self.input.options();
-        let read = self.input.paths().chain(self.protected.iter().map(|path| &**path));
-        let (read, mut taken) = (HashSet::<_>::from_iter(read.map(resolved)), HashSet::new());
+    /// `read` has the files that no shard may replace.
+    pub(super) fn plan_shards(&self, names: Vec<PathBuf>, read: &[PathBuf]) -> Result<Vec<Shard>> {
+        let (options, mut taken) = (self.input.options(), HashSet::new());
+        // Resolving paths is slow, and a shard that is not there yet is no input.
+        let read =
+            LazyCell::new(|| HashSet::<_>::from_iter(read.iter().map(|path| resolved(path))));
+        let is_read = |path: &PathBuf| path.exists() && read.contains(&resolved(path));
         let shards = self.input.sources().iter().zip(names).map(|(source, name)| {
-            let (layout, name) = Layout::of_shard(&name, options.format_of(source), &self.options);
-            let refused = |path: &Path, reason| {
-                Error::option("output", format!("{} {reason}", path.display()))
-            };
-            if let Some(path) = self.shard_paths(&name).find(|path| read.contains(&resolved(path)))
-            {
+            let (format, compression) = (options.format_of(source), options.compression_of(source));
+            let (layout, name) = Layout::of_shard(&name, format, &self.options);
+            if let Some(path) = self.shard_paths(&name).find(is_read) {
                 return Err(refused(&path, "is also an input. Choose another folder"));
             }
             if !taken.insert(name.clone()) {
                 return Err(refused(&name, "would be the shard of two inputs. Leave one out"));
             }
-            Ok(Shard { name, layout, compression: options.compression_of(source) })
+            let is_json = layout == Layout::Json || format == Format::JsonLines;
+            let is_dropped_if_empty = is_json && compression != Compression::None;
+            Ok(Shard { name, layout, compression, is_dropped_if_empty })
         });
         shards.collect()
     }
@@ -151,15 +161,6 @@ impl Destination {
         self.input = self.input.replayable(runtime)?;
         Ok(())
     }
-
-    /// The input as it is worked on: file by file if there are shards, and else whole.
-    pub(crate) fn parts(&self) -> Vec<Input> {
-        if self.folder().is_some() {
-            self.input.parts().collect()
-        } else {
-            vec![self.input.clone()]
-        }
-    }
 }
 
 fn is_folder(path: &Path, input: &Input) -> bool {
@@ -175,23 +176,11 @@ fn is_folder(path: &Path, input: &Input) -> bool {
     }
 }
 
-fn overlap(one: &Path, other: &Path) -> bool {
-    if one == "-" || other == "-" {
-        return one == other;
-    }
-    let (one, other) = (resolved(one), resolved(other));
-    one.starts_with(&other) || other.starts_with(&one)
-}
-
-/// The path without links, as far as it exists.
 #[doc(hidden)]
 pub fn resolved(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let real = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-    path.ancestors().find_map(real).map_or_else(|| path.clone(), |real| real.components().collect())
+    crate::store::resolved(path)
 }
 
-fn clash(output: &Path, other: &Path, role: &str) -> Error {
-    let (output, other) = (output.display(), other.display());
-    Error::option("output", format!("{output} overlaps {role} {other}. Choose another"))
+fn refused(output: &Path, reason: &str) -> Error {
+    Error::option("output", format!("{} {reason}", output.display()))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
@@ -10,8 +10,9 @@ use std::time::UNIX_EPOCH;
 use serde::{Deserialize, Serialize};
 
 use super::RecordProblem;
+use super::folded;
 use super::origin::{Origin, Plan};
-use crate::input::Skipped;
+use crate::input::{Omitted, lines_of};
 use crate::{Error, Result};
 
 /// It is hidden, so that the folder can be an input in turn.
@@ -40,9 +41,17 @@ pub(super) struct Entry {
     pub(super) origin: Origin,
     pub(super) settings: String,
     pub(super) input: Option<Stamp>,
+    #[serde(flatten)]
+    pub(super) receipt: Receipt,
+}
+
+/// What was made of a shard's input.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Receipt {
     /// Of the shard in each folder. There are none in a claim.
     pub(super) outputs: Vec<Option<Stamp>>,
-    pub(super) skipped: Skipped,
+    #[serde(flatten)]
+    pub(super) omitted: Omitted,
     pub(super) tally: serde_json::Value,
 }
 
@@ -75,7 +84,7 @@ impl Journal {
     ) -> Result<Option<Self>> {
         let checked = |folder: &Path| {
             // A folder that is refused is left as it was.
-            if !folder.join(NAME).exists() {
+            if !folder.join(NAME).exists() && !folded::is_in(folder) {
                 check_absent(folder, plan.shards.keys())?;
             }
             let journal = Self::open(folder)?;
@@ -93,7 +102,9 @@ impl Journal {
             journal.append(&String::from_iter(news.map(|entry| entry.line())))?;
         }
         let mut journals = journals.into_iter();
-        Ok(journals.next().map(|first| Self { others: journals.collect(), ..first }))
+        let Some(mut first) = journals.next() else { return Ok(None) };
+        first.others = journals.collect();
+        Ok(Some(first))
     }
 
     /// It stays locked until it is dropped, or the process ends.
@@ -104,32 +115,31 @@ impl Journal {
             let mut file = File::options().read(true).append(true).create(true).open(&path)?;
             // Some network file systems have no locks.
             if let Err(std::fs::TryLockError::WouldBlock) = file.try_lock() {
-                return Err(std::io::Error::other("another run is writing to this folder"));
+                return Err(io::Error::other("another run is writing to this folder"));
             }
-            let mut lines = Vec::new();
-            file.read_to_end(&mut lines)?;
-            if lines.last().is_some_and(|&last| last != b'\n') {
+            // A line that a crash cut short only means that its shard is made again.
+            if file.metadata()?.len() > 0 {
                 file.write_all(b"\n")?;
             }
-            Ok((file, lines))
+            folded::unfold(folder, &mut file)?;
+            Ok((entries_in(&mut file)?, file))
         };
-        let (file, lines) = open().map_err(Error::io("write", folder))?;
-        // A line that a crash cut short only means that its shard is made again.
-        let entries = crate::input::lines_of(&lines)
-            .filter_map(|line| serde_json::from_slice::<Entry>(line).ok())
-            .map(|entry| (entry.shard.clone(), entry));
-        Ok(Self { entries: entries.collect(), file: Mutex::new(file), path, others: Vec::new() })
+        let (entries, file) = open().map_err(Error::io("write", folder))?;
+        Ok(Self { entries, file: Mutex::new(file), path, others: Vec::new() })
+    }
+
+    /// Leaves the latest entry of each shard where data frames do not see it.
+    fn fold(&mut self) -> io::Result<()> {
+        let file = self.file.get_mut().map_err(|_| io::ErrorKind::Other)?;
+        let lines = String::from_iter(entries_in(file)?.values().map(Entry::line));
+        folded::fold(&self.path.with_file_name(""), lines.into_bytes())?;
+        file.set_len(0)
     }
 
     /// Refuses a folder in which no process has opened one.
     pub(super) fn check_is_shared(folder: &Path) -> Result<()> {
         let found = folder.join(NAME).metadata();
         found.map(drop).map_err(Error::io("reach the folder that all tasks must share,", folder))
-    }
-
-    /// Adds an entry, and lets this run find it.
-    pub(super) fn insert(&mut self, entry: Entry) -> Result<()> {
-        self.add(&entry).map(|()| drop(self.entries.insert(entry.shard.clone(), entry)))
     }
 
     pub(super) fn get(&self, shard: &str) -> Option<&Entry> {
@@ -143,7 +153,9 @@ impl Journal {
         let is_left =
             |entry: &&Entry| !plan.shards.contains_key(&entry.shard) && path(entry).exists();
         let left = Vec::from_iter(self.entries.values().filter(is_left));
-        let mut orphans = left.iter().filter(|entry| plan.covers(&entry.origin));
+        let known = self.entries.values().map(|entry| (&*entry.shard, &entry.origin));
+        let folders = plan.folders_then_and_now(known);
+        let mut orphans = left.iter().filter(|entry| plan.covers(&entry.origin, &folders));
         if let Some(first) = orphans.next() {
             let (input, others) = (first.origin.path().to_owned(), orphans.count());
             return Err(RecordProblem::OrphanedShard { input, others }.in_file(&path(first)));
@@ -162,6 +174,20 @@ impl Journal {
         let mut file = self.file.lock().unwrap();
         file.write_all(lines.as_bytes()).map_err(Error::io("write", &self.path))
     }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        // If this fails, the file is still whole.
+        let _ = self.fold();
+    }
+}
+
+fn entries_in(file: &mut File) -> io::Result<BTreeMap<String, Entry>> {
+    let mut lines = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut lines))?;
+    let entries = lines_of(&lines).filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
+    Ok(entries.map(|entry| (entry.shard.clone(), entry)).collect())
 }
 
 /// The user named the folder and not these files, so none of theirs may be replaced.

@@ -5,7 +5,7 @@
 //! ```
 //! use tallygram::Runtime;
 //! use tallygram::input::{Input, InputOptions};
-//! use tallygram::records::{Destination, OutputOptions, resolved};
+//! use tallygram::records::{Destination, OutputOptions};
 //!
 //! # let folder = tempfile::tempdir().unwrap();
 //! # let path = |name| folder.path().join(name);
@@ -24,6 +24,7 @@ mod checksum;
 mod copy;
 mod destination;
 mod field;
+mod folded;
 mod journal;
 mod layout;
 mod origin;
@@ -45,5 +46,5 @@ pub use problem::RecordProblem;
 pub use remote::{Workers, run_shard_task};
 pub(crate) use rows::Rows;
 pub use run::Written;
-pub(crate) use run::{Job, Tally, divided};
+pub(crate) use run::{Job, Tally};
 pub use table::{Batch, Column, Listing, RowFormat, RowWriter, Style};

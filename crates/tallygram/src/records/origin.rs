@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Stamp, stamp};
-use super::resolved;
 use crate::input::Input;
+use crate::store::resolved;
 
 /// The input that a shard is made from.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -51,10 +51,25 @@ impl Plan {
         Self { files: shards.values().filter_map(|origin| origin.file).collect(), shards, folders }
     }
 
-    /// Whether this run would make the shard of that input, were it still there: it lay in a folder
-    /// that is read, or is itself read under some name.
-    pub(super) fn covers(&self, origin: &Origin) -> bool {
-        self.folders.iter().any(|folder| origin.path().starts_with(folder))
+    /// The folders that are read, and where they lay before they were moved. The `known` origins
+    /// of an earlier run's shards show that.
+    pub(super) fn folders_then_and_now<'a>(
+        &self,
+        known: impl Iterator<Item = (&'a str, &'a Origin)>,
+    ) -> HashSet<PathBuf> {
+        let former = known.filter_map(|(shard, then)| {
+            let now = self.shards.get(shard).filter(|now| now.path != then.path)?;
+            let below = self.folders.iter().find_map(|it| now.path().strip_prefix(it).ok())?;
+            let folder = then.path().ancestors().nth(below.components().count())?;
+            (then.path().ends_with(below) && !folder.exists()).then(|| folder.to_owned())
+        });
+        former.chain(self.folders.iter().cloned()).collect()
+    }
+
+    /// Whether this run would make the shard of that input, were it still there: it lay in one of
+    /// the `folders`, or is itself read under some name.
+    pub(super) fn covers(&self, origin: &Origin, folders: &HashSet<PathBuf>) -> bool {
+        origin.path().ancestors().any(|folder| folders.contains(folder))
             || origin.file.is_some_and(|file| self.files.contains(&file))
     }
 }

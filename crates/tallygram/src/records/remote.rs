@@ -10,9 +10,9 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::journal::Journal;
+use super::journal::{Journal, Receipt};
 use super::{Destination, OutputOptions};
-use crate::input::{Input, InputOptions, Skipped};
+use crate::input::{Input, InputOptions};
 use crate::{Error, Result};
 
 /// A scheduler, as a [`Destination`] [needs it](Destination::delegated_to).
@@ -39,13 +39,6 @@ pub(super) enum Role {
         told: Value,
         receipt: Arc<OnceLock<Receipt>>,
     },
-}
-
-/// What was counted in a shard.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Receipt {
-    pub(super) tally: Value,
-    pub(super) skipped: Skipped,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,10 +71,11 @@ pub fn run_shard_task(task: &str, job: impl FnOnce(Destination) -> Result<()>) -
         files: Vec::new(),
         shards: Vec::new(),
         options: task.writing,
-        protected: Vec::new(),
+        record_counts: None,
+        own_outputs: None,
         role: Role::Serving { part: task.part, told: task.told, receipt: receipt.clone() },
     };
-    destination.shards = destination.plan_shards(vec![task.name.into()])?;
+    destination.shards = destination.plan_shards(vec![task.name.into()], &[])?;
     job(destination)?;
     Ok(serde_json::to_string(receipt.get_or_init(Receipt::default)).expect("it is plain data"))
 }
@@ -107,39 +101,40 @@ impl Destination {
         T::deserialize(told).map(|told| Some((*part, told))).map_err(|_| mismatch("task"))
     }
 
-    /// Has the workers, if there are any, run a task for each of some shards.
+    /// Has the workers, if there are any, run a task for each of some shards. Says whether
+    /// there are.
     pub(super) fn delegate(
         &self,
         stage: &'static str,
-        parts: impl Iterator<Item = usize>,
+        parts: &[usize],
         told: &impl Serialize,
         mut done: impl FnMut(usize, Receipt) -> Result<()>,
-    ) -> Result<()> {
-        let Role::Delegating(workers) = &self.role else { return Ok(()) };
+    ) -> Result<bool> {
+        let Role::Delegating(workers) = &self.role else { return Ok(false) };
         let absolute = |path: &Path| {
             std::path::absolute(path).map(OsString::from).map_err(Error::io("find", path))
         };
-        let (parts, names) = (Vec::from_iter(parts), self.input.relative_paths()?);
+        let names = self.input.relative_paths()?;
         let task = |&part: &usize| {
             let task = Task {
                 version: VERSION.to_owned(),
                 input: absolute(self.input.sources()[part].name())?,
                 reading: self.input.options().clone(),
                 name: names[part].clone().into(),
-                folders: self
-                    .folders
-                    .iter()
-                    .flatten()
-                    .map(|path| absolute(path))
-                    .collect::<Result<_>>()?,
+                folders: self.folders().map(absolute).collect::<Result<_>>()?,
                 writing: self.options.clone(),
                 part,
                 told: serde_json::to_value(told).expect("it is plain data"),
             };
             Ok(serde_json::to_string(&task).expect("it is plain data"))
         };
-        workers.run(stage, parts.iter().map(task).collect::<Result<_>>()?, &mut |index, receipt| {
-            done(parts[index], serde_json::from_str(receipt).map_err(|_| mismatch("receipt"))?)
-        })
+        workers.run(
+            stage,
+            parts.iter().map(task).collect::<Result<_>>()?,
+            &mut |index, receipt| {
+                done(parts[index], serde_json::from_str(receipt).map_err(|_| mismatch("receipt"))?)
+            },
+        )?;
+        Ok(true)
     }
 }

@@ -1,25 +1,23 @@
 //! The one loop from blocks of records to outputs, and the shards that it goes through.
 
-use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::destination::Shard;
-use super::journal::{Entry, Journal, Stamp, fingerprint, stamp};
+use super::journal::{Entry, Journal, Receipt, Stamp, fingerprint, stamp};
 use super::layout::Layout;
 use super::origin::Plan;
-use super::remote::{Receipt, Role};
+use super::remote::Role;
 use super::rows::{Additions, Chunk};
 use super::writer::Writer;
 use super::{Destination, Field, Rows};
-use crate::input::{Input, Keeps, Reader, Skipped};
+use crate::input::{Block, Keeps, Omissions, Omitted, Reader, Skipped, Turn};
 use crate::store::Output;
-use crate::{Error, Result, Runtime, Unit};
-
-/// One reader keeps about so many threads busy, if it must decompress. More take further shards.
-const THREADS_PER_SHARD: usize = 4;
+use crate::{Error, Result, Runtime, Summary};
 
 /// What a run over records met.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +29,19 @@ pub struct Written {
     pub shards: u64,
     /// Those of them that an earlier run had finished.
     pub resumed: u64,
+}
+
+impl Written {
+    /// Its facts, which have no lines: notes have told of them.
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        summary
+            .fact("records_without_text", self.skipped.without_text)
+            .fact("skipped_invalid", self.skipped.invalid)
+            .fact("shards", self.shards)
+            .fact("resumed", self.resumed);
+        summary
+    }
 }
 
 /// What a job counts. That of a finished shard is stored, for the summary of a resumed run.
@@ -49,8 +60,22 @@ pub(crate) struct Job {
     settings: String,
     journal: Option<Journal>,
     plan: Plan,
+    /// For each shard, its input's stamp, and its receipt once it is finished.
+    progress: Vec<(Option<Stamp>, Option<Receipt>)>,
     /// What the job tells the tasks that make its shards, if other processes do.
     pub(crate) told: serde_json::Value,
+}
+
+/// What a block gives each output, and what was counted in it.
+type Made<T> = (Vec<Chunk>, T);
+
+/// What has become of one file of the input so far.
+#[derive(Default)]
+struct Part<T> {
+    /// Of its shard in each folder, once that has been opened.
+    writers: Vec<Option<Writer>>,
+    tally: T,
+    omitted: Omitted,
 }
 
 impl Destination {
@@ -59,33 +84,25 @@ impl Destination {
         let prefixed =
             |field: &Field| Field::new(self.options.prefix.clone() + &field.name, field.kind);
         let text_field = (!self.options.answers).then_some(self.input.field());
-        let additions = Additions::new(added.iter().map(prefixed).collect(), text_field);
-        let told = serde_json::Value::Null;
-        let is_task = matches!(self.role, Role::Serving { .. });
-        if is_task || self.folder().is_none() {
-            return Ok(Job {
-                told,
-                destination: self,
-                additions,
-                settings: String::new(),
-                journal: None,
-                plan: Plan::default(),
-            });
+        let mut job = Job {
+            additions: Additions::new(added.iter().map(prefixed).collect(), text_field),
+            destination: self,
+            settings: String::new(),
+            journal: None,
+            plan: Plan::default(),
+            progress: Vec::new(),
+            told: serde_json::Value::Null,
+        };
+        let Destination { input, folders, shards, options, role, .. } = &job.destination;
+        if !shards.is_empty() && !matches!(role, Role::Serving { .. }) {
+            let roles = Vec::from_iter((0..folders.len()).filter(|&at| folders[at].is_some()));
+            let reading = (input.options().identity(), options, roles);
+            job.settings = fingerprint((settings(), &job.additions.fields, reading));
+            job.plan = Plan::new(input, shards.iter().map(Shard::key));
+            job.journal = Journal::claiming(job.destination.folders(), &job.plan, &job.settings)?;
         }
-        let roles = Vec::from_iter(
-            (0..).zip(&self.folders).filter_map(|(at, path)| path.as_ref().and(Some(at))),
-        );
-        let reading = (self.input.options(), &self.options, roles);
-        let settings = fingerprint((settings(), &additions.fields, reading));
-        let plan = Plan::new(&self.input, self.shards.iter().map(Shard::key));
-        let journal = Journal::claiming(self.folders(), &plan, &settings)?;
-        Ok(Job { destination: self, additions, settings, journal, plan, told })
-    }
-}
-
-impl Shard {
-    fn key(&self) -> String {
-        self.name.to_string_lossy().into_owned()
+        job.progress = (0..shards.len()).map(|index| job.look_up(index)).collect();
+        Ok(job)
     }
 }
 
@@ -101,183 +118,216 @@ impl Job {
     /// Whether an earlier run has left nothing to do.
     pub(crate) fn is_finished<T: Tally>(&self) -> bool {
         let is_done = |index| self.finished::<T>(index).is_some();
-        self.destination.files().next().is_none() && (0..self.destination.shards.len()).all(is_done)
+        self.destination.files.is_empty() && (0..self.progress.len()).all(is_done)
     }
 
-    fn stamps(&self, index: usize) -> (Option<Stamp>, Vec<Option<Stamp>>) {
-        let outputs = self.destination.shard_paths(&self.destination.shards[index].name);
+    /// The stamp of a shard's input, and the shard's receipt if it was made under these settings
+    /// and nothing has changed since.
+    fn look_up(&self, index: usize) -> (Option<Stamp>, Option<Receipt>) {
+        let shard = &self.destination.shards[index];
         let input = stamp(self.destination.input.sources()[index].name());
-        (input, outputs.map(|path| stamp(&path)).collect())
+        let holds = |entry: &&Entry| {
+            let outputs = &entry.receipt.outputs;
+            (&entry.settings, entry.input) == (&self.settings, input)
+                && (shard.is_dropped_if_empty || outputs.iter().all(Option::is_some))
+                && *outputs == self.stamps(shard)
+        };
+        let entry = self.journal.as_ref().and_then(|journal| journal.get(&shard.key()));
+        (input, entry.filter(holds).map(|entry| entry.receipt.clone()))
     }
 
-    /// What a shard counted, if it was made under these settings and nothing has changed since.
-    fn finished<T: Tally>(&self, index: usize) -> Option<(T, Skipped)> {
-        let entry = self.journal.as_ref()?.get(&self.destination.shards.get(index)?.key())?;
-        let (input, outputs) = self.stamps(index);
-        let holds = entry.settings == self.settings
-            && (entry.input, &entry.outputs) == (input, &outputs)
-            && outputs.iter().all(Option::is_some);
-        Some((T::deserialize(&entry.tally).ok().filter(|_| holds)?, entry.skipped))
+    fn stamps(&self, shard: &Shard) -> Vec<Option<Stamp>> {
+        self.destination.shard_paths(&shard.name).map(|path| stamp(&path)).collect()
+    }
+
+    fn finished<T: Tally>(&self, index: usize) -> Option<Part<T>> {
+        let Receipt { tally, omitted, .. } = self.progress[index].1.as_ref()?;
+        let tally = T::deserialize(tally).ok()?;
+        Some(Part { writers: Vec::new(), tally, omitted: omitted.clone() })
+    }
+
+    /// Lists a shard as finished, or hands its receipt to the process that does.
+    fn record(&self, index: usize, receipt: Receipt) -> Result<()> {
+        if let Role::Serving { receipt: answer, .. } = &self.destination.role {
+            answer.get_or_init(|| receipt);
+            return Ok(());
+        }
+        let (shard, settings) = (self.destination.shards[index].key(), self.settings.clone());
+        let (origin, input) = (self.plan.shards[&shard].clone(), self.progress[index].0);
+        let entry = Entry { shard, origin, settings, input, receipt };
+        self.journal.iter().try_for_each(|journal| journal.add(&entry))
     }
 
     /// Has the workers, if there are any, run the job for some shards, and expects no output.
-    pub(crate) fn prepare_elsewhere(
-        &self,
-        stage: &'static str,
-        parts: impl Iterator<Item = usize>,
-    ) -> Result<()> {
+    /// Says whether there are.
+    pub(crate) fn prepare_elsewhere(&self, stage: &'static str, parts: &[usize]) -> Result<bool> {
         self.destination.delegate(stage, parts, &self.told, |_, _| Ok(()))
     }
 
-    /// Has the workers, if there are any, make the unfinished shards. Returns which they made.
-    fn run_elsewhere<T: Tally>(&mut self, stage: &'static str) -> Result<HashSet<usize>> {
-        if !matches!(self.destination.role, Role::Delegating(_)) {
-            return Ok(HashSet::new());
-        }
-        let all = 0..self.destination.shards.len();
-        let inputs = Vec::from_iter(all.clone().map(|index| self.stamps(index).0));
-        let parts = Vec::from_iter(all.filter(|&index| self.finished::<T>(index).is_none()));
-        let mut journal = self.journal.take().expect("the outputs are folders");
-        let note = |index: usize, Receipt { tally, skipped }| {
-            journal.insert(self.entry(index, inputs[index], skipped, tally))
-        };
-        self.destination.delegate(stage, parts.iter().copied(), &self.told, note)?;
-        self.journal = Some(journal);
-        Ok(HashSet::from_iter(parts))
-    }
-
-    /// For a shard that has just been made of its input as that was stamped.
-    fn entry(
-        &self,
-        index: usize,
-        input: Option<Stamp>,
-        skipped: Skipped,
-        tally: serde_json::Value,
-    ) -> Entry {
-        let (shard, settings) = (self.destination.shards[index].key(), self.settings.clone());
-        let origin = self.plan.shards[&shard].clone();
-        Entry { shard, origin, settings, input, outputs: self.stamps(index).1, skipped, tally }
-    }
-
     /// Gives each block to `work`, which puts its records in the outputs and counts them.
+    #[track_caller]
     pub(crate) fn run<S: Default + Send, T: Tally>(
         mut self,
         stage: &'static str,
         runtime: &Runtime,
         work: impl Fn(&mut S, &mut Rows, &mut T) -> Result<()> + Sync,
     ) -> Result<(T, Written)> {
-        let made_elsewhere = self.run_elsewhere::<T>(stage)?;
-        runtime.start(stage, self.destination.input.size(), Unit::Bytes);
-        let (parts, shards) = (self.destination.parts(), self.destination.shards.len() as u64);
-        // Single files take the parts in order, so those are then worked on one at a time.
-        let at_once = if self.destination.files.is_empty() { parts.len() } else { 1 };
-        let (outer, inner) = divided(runtime, at_once);
-        let files = Mutex::new(std::mem::take(&mut self.destination.files));
-        let (mut total, mut written) = (T::default(), Written { shards, ..Written::default() });
-        outer.for_each(
-            parts.iter().enumerate(),
-            |(), (index, part), result: &mut (T, Skipped, bool)| {
-                let mut lent = std::mem::take(&mut *files.lock().unwrap());
-                *result = self.run_part(index, part, &mut lent, &inner, &work)?;
-                result.2 &= !made_elsewhere.contains(&index);
-                files.lock().unwrap().append(&mut lent);
-                Ok(())
-            },
-            |(tally, skipped, is_resumed)| {
-                total.add(std::mem::take(tally));
-                written.skipped += *skipped;
-                written.resumed += u64::from(*is_resumed);
-                Ok(())
-            },
-        )?;
-        files.into_inner().unwrap().into_iter().try_for_each(Writer::finish)?;
-        if let Role::Serving { receipt, .. } = &self.destination.role {
-            let tally = serde_json::to_value(&total).expect("a tally is plain data");
-            receipt.get_or_init(|| Receipt { tally, skipped: written.skipped });
-        }
-        Ok((total, written))
-    }
+        let mut done = Vec::from_iter((0..self.progress.len()).map(|at| self.finished::<T>(at)));
+        let left = Vec::from_iter((0..done.len()).filter(|&index| done[index].is_none()));
+        let (shards, resumed) = (done.len() as u64, (done.len() - left.len()) as u64);
+        // A receipt is taken on trust, because a network's file system may not show its shard yet.
+        self.destination.delegate(stage, &left, &self.told, |index, receipt| {
+            let tally = T::deserialize(&receipt.tally).ok();
+            let omitted = receipt.omitted.clone();
+            done[index] = tally.map(|tally| Part { writers: Vec::new(), tally, omitted });
+            self.record(index, receipt)
+        })?;
 
-    fn run_part<S: Default + Send, T: Tally>(
-        &self,
-        index: usize,
-        part: &Input,
-        files: &mut [Writer],
-        runtime: &Runtime,
-        work: &(impl Fn(&mut S, &mut Rows, &mut T) -> Result<()> + Sync),
-    ) -> Result<(T, Skipped, bool)> {
-        let Destination { folders, shards, .. } = &self.destination;
-        let finished = self.finished(index);
-        let is_resumed = finished.is_some();
-        if let Some((tally, skipped)) = finished.filter(|_| files.is_empty()) {
-            runtime.advance(part.size().unwrap_or(0));
-            return Ok((tally, skipped, true));
-        }
-        let before = stamp(part.sources()[0].name());
-        // A finished shard is still read for the outputs that are single files.
-        let shard = shards.get(index).filter(|_| !is_resumed);
-        let mut own = shard.map_or(Ok(Vec::new()), |shard| self.open_shard(shard))?;
-        let (mut in_folders, mut files) = (own.iter_mut(), files.iter_mut());
-        let next =
-            |folder: &Option<_>| if folder.is_some() { in_folders.next() } else { files.next() };
-        let (tally, skipped) =
-            self.write(index, part, folders.iter().map(next).collect(), runtime, work)?;
-        own.into_iter().try_for_each(Writer::finish)?;
-        if let Some(journal) = shard.and(self.journal.as_ref()) {
-            let counted = serde_json::to_value(&tally).expect("a tally is plain data");
-            journal.add(&self.entry(index, before, skipped, counted))?;
-        }
-        Ok((tally, skipped, is_resumed))
-    }
-
-    fn open_shard(&self, shard: &Shard) -> Result<Vec<Writer>> {
-        let open = |path: std::path::PathBuf| {
-            let folder = path.parent().unwrap_or(&path);
-            std::fs::create_dir_all(folder).map_err(Error::io("write", folder))?;
-            Ok(Writer::new(Output::create(&path, [])?, shard.layout, shard.compression))
+        let mut files = std::mem::take(&mut self.destination.files);
+        let forms = Vec::from_iter(files.iter().map(|file| (file.layout, file.compression)));
+        let is_done = Vec::from_iter(done.iter().map(Option::is_some));
+        let render = |state: &mut S, block: &Block, (chunks, tally): &mut Made<T>| {
+            let Destination { folders, shards, .. } = &self.destination;
+            let shard = shards.get(block.file).filter(|_| !is_done[block.file]);
+            let (own, mut forms) = (shard.map(|it| (it.layout, it.compression)), forms.iter());
+            chunks.resize_with(folders.len(), Chunk::default);
+            for (chunk, folder) in chunks.iter_mut().zip(folders) {
+                let form = if folder.is_some() { own } else { forms.next().copied() };
+                chunk.start(form, block, &self.additions);
+            }
+            let additions = &self.additions;
+            work(state, &mut Rows { block, part: block.file, chunks, additions }, tally)?;
+            chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
         };
-        self.destination.shard_paths(&shard.name).map(open).collect()
-    }
-
-    fn write<S: Default + Send, T: Tally>(
-        &self,
-        part: usize,
-        input: &Input,
-        mut writers: Vec<Option<&mut Writer>>,
-        runtime: &Runtime,
-        work: &(impl Fn(&mut S, &mut Rows, &mut T) -> Result<()> + Sync),
-    ) -> Result<(T, Skipped)> {
-        let forms =
-            Vec::from_iter(writers.iter().map(|w| w.as_ref().map(|w| (w.layout, w.compression))));
-        let has = |layout| forms.iter().flatten().any(|form| form.0 == layout);
-        let keeps = Keeps { json: has(Layout::Json), own: has(Layout::Own) };
+        let has = |layout| forms.iter().any(|form| form.0 == layout);
+        let has_own = has(Layout::Own) || self.destination.shards.iter().any(Shard::is_own);
+        let keeps = Keeps { json: has(Layout::Json), own: has_own };
         // Answers alone have no names to clash.
         let names = if keeps.json || keeps.own { self.added_names() } else { Vec::new() };
-        let (additions, mut total) = (&self.additions, T::default());
-        let reader = Reader::within_stage(input, runtime).with_records(&names).copying(keeps);
-        let skipped = reader.for_each_block(
-            |state, block, (chunks, tally): &mut (Vec<Chunk>, T)| {
-                chunks.resize_with(forms.len(), Chunk::default);
-                for (chunk, form) in chunks.iter_mut().zip(&forms) {
-                    chunk.start(*form, block, additions);
-                }
-                work(state, &mut Rows { block, part, chunks, additions }, tally)?;
-                chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
-            },
-            |(chunks, tally)| {
+        let reader = Reader::new(&self.destination.input, runtime, stage);
+        let reader = reader.with_records(&names).copying(keeps);
+
+        let (total, skipped) = if shards == 0 {
+            let mut total = T::default();
+            let skipped = reader.for_each_block(render, |(chunks, tally)| {
                 total.add(std::mem::take(tally));
-                let mut open =
-                    writers.iter_mut().zip(chunks).filter_map(|(w, c)| w.as_mut().zip(Some(c)));
-                open.try_for_each(|(writer, chunk)| writer.write(chunk, &additions.fields))
-            },
-        )?;
-        Ok((total, skipped))
+                self.write_files(chunks, &mut files)
+            })?;
+            (total, skipped)
+        } else {
+            self.write_shards(reader, done, &mut files, render, runtime)?
+        };
+        files.into_iter().try_for_each(Writer::finish)?;
+        self.destination.own_outputs.iter().try_for_each(|outputs| outputs.commit())?;
+        if resumed > 0 {
+            runtime.note(format!("an earlier run had finished {resumed} of {shards} shards"));
+        }
+        Ok((total, Written { skipped, shards, resumed }))
+    }
+
+    /// Makes the shards that are not `done`. One that is must still be read for the single `files`.
+    #[track_caller]
+    fn write_shards<S: Default + Send, T: Tally>(
+        &self,
+        reader: Reader,
+        done: Vec<Option<Part<T>>>,
+        files: &mut [Writer],
+        render: impl Fn(&mut S, &Block, &mut Made<T>) -> Result<()> + Sync,
+        runtime: &Runtime,
+    ) -> Result<(T, Skipped)> {
+        let (is_one_order, files) = (!files.is_empty(), Mutex::new(files));
+        let is_done = Vec::from_iter(done.iter().map(Option::is_some));
+        let wanted = Vec::from_iter((0..done.len()).filter(|&at| is_one_order || !is_done[at]));
+        let part = |done: Option<_>| Mutex::new(done.filter(|_| !is_one_order).unwrap_or_default());
+        let parts: Vec<Mutex<Part<T>>> = done.into_iter().map(part).collect();
+        reader.for_each_file(&wanted, is_one_order, render, |index, turn| {
+            let part = &mut *parts[index].lock().unwrap();
+            match turn {
+                Turn::Block((chunks, tally)) => {
+                    part.tally.add(std::mem::take(tally));
+                    if is_one_order {
+                        self.write_files(chunks, &mut files.lock().unwrap())?;
+                    }
+                    if is_done[index] { Ok(()) } else { self.write_shard(index, chunks, part) }
+                }
+                Turn::End(omitted) => {
+                    part.omitted = omitted;
+                    if is_done[index] { Ok(()) } else { self.finish_shard(index, part) }
+                }
+            }
+        })?;
+        let mut total = T::default();
+        let parts = parts.into_iter().map(|part| part.into_inner().unwrap());
+        let omissions = Omissions::from_iter(parts.map(|part| {
+            total.add(part.tally);
+            part.omitted
+        }));
+        let is_task = matches!(self.destination.role, Role::Serving { .. });
+        Ok((total, omissions.note(&self.destination.input, (!is_task).then_some(runtime))))
+    }
+
+    fn write_files(&self, chunks: &mut [Chunk], files: &mut [Writer]) -> Result<()> {
+        let chunks = chunks.iter_mut().zip(&self.destination.folders);
+        let mut pairs = chunks.filter(|(_, folder)| folder.is_none()).zip(files);
+        pairs.try_for_each(|((chunk, _), file)| file.write(chunk, &self.additions.fields))
+    }
+
+    fn write_shard<T>(&self, index: usize, chunks: &mut [Chunk], part: &mut Part<T>) -> Result<()> {
+        let shard = &self.destination.shards[index];
+        let chunks = chunks.iter_mut().zip(&self.destination.folders);
+        let chunks = chunks.filter_map(|(chunk, folder)| Some((chunk, folder.as_ref()?)));
+        part.writers.resize_with(self.destination.folders().count(), || None);
+        for ((chunk, folder), writer) in chunks.zip(&mut part.writers) {
+            match writer {
+                Some(writer) => writer,
+                None if shard.is_dropped_if_empty && chunk.bytes.is_empty() => continue,
+                None => writer.insert(shard.open_in(folder)?),
+            }
+            .write(chunk, &self.additions.fields)?;
+        }
+        Ok(())
+    }
+
+    fn finish_shard<T: Tally>(&self, index: usize, part: &mut Part<T>) -> Result<()> {
+        let shard = &self.destination.shards[index];
+        let mut writers = std::mem::take(&mut part.writers).into_iter();
+        for folder in self.destination.folders() {
+            match writers.next().flatten() {
+                Some(writer) => writer.finish()?,
+                None if shard.is_dropped_if_empty => shard.remove_from(folder)?,
+                None => shard.open_in(folder)?.finish()?,
+            }
+        }
+        let tally = serde_json::to_value(&part.tally).expect("a tally is plain data");
+        self.record(
+            index,
+            Receipt { outputs: self.stamps(shard), omitted: part.omitted.clone(), tally },
+        )
     }
 }
 
-/// The runtimes for going through so many parts, and for working on each.
-pub(crate) fn divided(runtime: &Runtime, parts: usize) -> (Runtime, Runtime) {
-    let threads = runtime.thread_count();
-    let at_once = threads.div_ceil(THREADS_PER_SHARD).min(parts).max(1);
-    (runtime.fitting(at_once as u64, 1), runtime.fitting(threads.div_ceil(at_once) as u64, 1))
+impl Shard {
+    fn key(&self) -> String {
+        self.name.to_string_lossy().into_owned()
+    }
+
+    fn is_own(&self) -> bool {
+        self.layout == Layout::Own
+    }
+
+    fn open_in(&self, folder: &Path) -> Result<Writer> {
+        let path = folder.join(&self.name);
+        let folder = path.parent().unwrap_or(folder);
+        fs::create_dir_all(folder).map_err(Error::io("write", folder))?;
+        Ok(Writer::new(Output::create(&path, [])?, self.layout, self.compression))
+    }
+
+    /// Removes what an earlier run may have made of it.
+    fn remove_from(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(&self.name);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(Error::io("write", &path)),
+        }
+    }
 }

@@ -1,26 +1,28 @@
 //! The figures of every record on disk, between the pass that scores and the pass that writes.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use positioned_io::ReadAt;
 
 use super::ranks::Place;
 use super::{Figures, Filter};
-use crate::input::InputProblem;
-use crate::input::{Input, Reader};
-use crate::records::{Job, divided, fingerprint, stamp};
+use crate::input::{Block, InputProblem, Keeps, Reader, Turn};
+use crate::records::{Job, fingerprint, stamp};
 use crate::store::Output;
-use crate::{Error, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime};
 
 /// The hidden folder, among the shards, in which a killed run leaves the figures that it has.
 const FOLDER: &str = ".tallygram-scores";
 const SCAN_RECORDS: usize = 1 << 14;
+const FIGURES_BYTES: u64 = size_of::<Figures>() as u64;
 
 pub(super) enum Spool {
-    /// Of the whole input, without a name.
-    Whole { file: File, folder: PathBuf },
+    /// Of the whole input, without a name. `starts` has the records before each file, and in all.
+    Whole { file: File, starts: Vec<u64>, folder: PathBuf },
     /// Of each shard, under a name that stands for the models and for the input file as it is.
     Shards { paths: Vec<PathBuf>, folder: PathBuf },
 }
@@ -33,52 +35,47 @@ impl Spool {
         job: &Job,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let (destination, names) = (job.destination(), job.added_names());
-        runtime.start("Scoring", destination.input().size(), Unit::Bytes);
-        let score = |input: &Input,
-                     runtime: &Runtime,
-                     write: &mut (dyn FnMut(&[u8]) -> Result<()> + Send)| {
-            // With the names, a clash is found now, and not after all the scoring.
-            let reader = Reader::within_stage(input, runtime).with_records(&names);
-            reader.keeping(Default::default()).for_each_block(
-                |gauges, block, figures| {
-                    filter.measure_block(gauges, block.decoded(), figures);
-                    Ok(())
-                },
-                |figures: &mut Vec<Figures>| write(bytemuck::cast_slice(figures)),
-            )
+        let (input, names) = (job.destination().input(), job.added_names());
+        // With the names, a clash is found now, and not after all the scoring.
+        let reader = || {
+            Reader::new(input, runtime, "Scoring").with_records(&names).keeping(Keeps::default())
         };
-        let Some(folder) = destination.folder().map(|folder| folder.join(FOLDER)) else {
-            let folder = runtime.scratch_dir();
+        let score = |gauges: &mut _, block: &Block, (file, figures): &mut (usize, Vec<Figures>)| {
+            *file = block.file;
+            filter.measure_block(gauges, block.decoded(), figures);
+            Ok(())
+        };
+        let Some(folder) = job.destination().folder().map(|folder| folder.join(FOLDER)) else {
+            let (folder, mut starts) = (runtime.scratch_dir(), vec![0; input.sources().len() + 1]);
             let mut file = tempfile::tempfile_in(&folder).map_err(failed(&folder))?;
-            score(destination.input(), runtime, &mut |bytes| {
-                file.write_all(bytes).map_err(failed(&folder))
+            reader().for_each_block(score, |(part, figures)| {
+                starts[*part + 1] += figures.len() as u64;
+                file.write_all(bytemuck::cast_slice(figures)).map_err(failed(&folder))
             })?;
-            return Ok(Self::Whole { file, folder });
+            (1..starts.len()).for_each(|part| starts[part] += starts[part - 1]);
+            return Ok(Self::Whole { file, starts, folder });
         };
-        std::fs::create_dir_all(&folder).map_err(failed(&folder))?;
-        let parts = destination.parts();
-        let paths = Vec::from_iter(parts.iter().map(|part| {
-            let path = part.sources()[0].name();
-            folder.join(fingerprint((
-                models,
-                part.options(),
-                path.canonicalize().ok(),
-                stamp(path),
-            )))
-        }));
-        job.prepare_elsewhere("Scoring", (0..paths.len()).filter(|&part| !paths[part].exists()))?;
-        let (outer, inner) = divided(runtime, parts.len());
-        outer.unordered(parts.iter().zip(&paths), |(): &mut (), (part, path)| {
-            if path.exists() {
-                runtime.advance(part.size().unwrap_or(0));
-                return Ok(());
-            }
-            let mut output = Output::create(path, [])?;
-            output.keep_cached();
-            score(part, &inner, &mut |bytes| output.write(bytes))?;
-            output.finish()
-        })?;
+        let paths = input.for_each_source(runtime, |source| {
+            let (path, options) = (source.name(), input.options().identity());
+            folder.join(fingerprint((models, options, path.canonicalize().ok(), stamp(path))))
+        });
+        // NFS would remember that a name was not found, even once another machine has made it.
+        let listed = std::fs::create_dir_all(&folder).and_then(|()| folder.read_dir());
+        let there = HashSet::<_>::from_iter(
+            listed.map_err(failed(&folder))?.flatten().map(|file| file.path()),
+        );
+        let left = Vec::from_iter((0..paths.len()).filter(|&part| !there.contains(&paths[part])));
+        if !job.prepare_elsewhere("Scoring", &left)? {
+            let outputs = Vec::from_iter(paths.iter().map(|_| Mutex::new(None)));
+            reader().for_each_file(&left, false, score, |part, turn| {
+                let mut open = outputs[part].lock().unwrap();
+                let mut output =
+                    open.take().map_or_else(|| Output::create(&paths[part], []), Ok)?;
+                output.keep_cached();
+                let Turn::Block((_, figures)) = turn else { return output.finish() };
+                open.insert(output).write(bytemuck::cast_slice(figures))
+            })?;
+        }
         Ok(Self::Shards { paths, folder })
     }
 
@@ -88,7 +85,10 @@ impl Spool {
         runtime: &Runtime,
         mut visit: impl FnMut(Figures, Place),
     ) -> Result<()> {
-        let parts = if let Self::Shards { paths, .. } = self { paths.len() } else { 1 };
+        let parts = match self {
+            Self::Whole { starts, .. } => starts.len() - 1,
+            Self::Shards { paths, .. } => paths.len(),
+        };
         let mut figures = Vec::new();
         for part in 0..parts {
             let count = self.len(part)?;
@@ -103,8 +103,12 @@ impl Spool {
     }
 
     fn len(&self, part: usize) -> Result<u64> {
-        let bytes = self.with_file(part, File::metadata).map_err(failed(self.folder()))?.len();
-        Ok(bytes / size_of::<Figures>() as u64)
+        match self {
+            Self::Whole { starts, .. } => Ok(starts[part + 1] - starts[part]),
+            Self::Shards { paths, folder } => {
+                Ok(paths[part].metadata().map_err(failed(folder))?.len() / FIGURES_BYTES)
+            }
+        }
     }
 
     /// Replaces `figures` by those of so many records from a place on.
@@ -115,33 +119,23 @@ impl Spool {
         figures: &mut Vec<Figures>,
     ) -> Result<()> {
         figures.resize(count, Figures::default());
-        let (offset, bytes) =
-            (start * size_of::<Figures>() as u64, bytemuck::cast_slice_mut(figures));
-        self.with_file(part, |file| file.read_exact_at(offset, bytes)).map_err(|error| match error
-            .kind()
-        {
-            io::ErrorKind::UnexpectedEof => {
-                InputProblem::InputChanged.in_file(Path::new("the input"))
+        let bytes = bytemuck::cast_slice_mut(figures);
+        let (read, folder) = match self {
+            Self::Whole { file, starts, folder } => {
+                (file.read_exact_at((starts[part] + start) * FIGURES_BYTES, bytes), folder)
             }
-            _ => failed(self.folder())(error),
+            // There can be more shards than a process may keep open.
+            Self::Shards { paths, folder } => {
+                let file = File::open(&paths[part]);
+                (file.and_then(|file| file.read_exact_at(start * FIGURES_BYTES, bytes)), folder)
+            }
+        };
+        read.map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                InputProblem::InputChanged.in_file("the input".as_ref())
+            }
+            _ => failed(folder)(error),
         })
-    }
-
-    /// There can be more shards than a process may keep open.
-    fn with_file<T>(
-        &self,
-        part: usize,
-        work: impl FnOnce(&File) -> io::Result<T>,
-    ) -> io::Result<T> {
-        match self {
-            Self::Whole { file, .. } => work(file),
-            Self::Shards { paths, .. } => work(&File::open(&paths[part])?),
-        }
-    }
-
-    fn folder(&self) -> &Path {
-        let (Self::Whole { folder, .. } | Self::Shards { folder, .. }) = self;
-        folder
     }
 
     /// Removes what any run left in a folder of shards.
