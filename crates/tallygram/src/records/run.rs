@@ -16,6 +16,7 @@ use super::rows::{Additions, Chunk};
 use super::writer::Writer;
 use super::{Destination, Field, Rows};
 use crate::input::{Block, Keeps, Omissions, Omitted, Reader, Skipped, Turn};
+use crate::report::figures::counted;
 use crate::store::Output;
 use crate::{Error, Result, Runtime, Summary};
 
@@ -220,7 +221,8 @@ impl Job {
         files.into_iter().try_for_each(Writer::finish)?;
         self.destination.own_outputs.iter().try_for_each(|outputs| outputs.commit())?;
         if resumed > 0 {
-            runtime.note(format!("an earlier run had finished {resumed} of {shards} shards"));
+            let all = counted(shards, "shard");
+            runtime.note(format!("an earlier run had finished {resumed} of {all}"));
         }
         Ok((total, Written { skipped, shards, resumed }))
     }
