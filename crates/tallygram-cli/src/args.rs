@@ -22,7 +22,7 @@ pub struct InputArgs {
     /// The field or column of a record that holds its text, or a path such as post.body
     #[arg(long, default_value = "text", value_name = "NAME")]
     field: String,
-    /// The encoding of files without a byte-order mark, such as windows-1252
+    /// The encoding of files that are not UTF-8, such as windows-1252
     #[arg(long, default_value = "utf-8", value_name = "NAME", value_parser = parse::<Encoding>)]
     encoding: Encoding,
     /// Leave out lines that cannot be read, and count them, instead of stopping
@@ -34,6 +34,9 @@ pub struct InputArgs {
     /// A table has no header, and its columns go by number, from 1
     #[arg(long)]
     no_header: bool,
+    /// The sheet of a workbook [default: the first]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 impl InputArgs {
@@ -46,6 +49,7 @@ impl InputArgs {
             skip_invalid: self.skip_invalid,
             quoting: !self.no_quoting,
             header: !self.no_header,
+            sheet: self.sheet.clone(),
             ..InputOptions::default()
         }
     }

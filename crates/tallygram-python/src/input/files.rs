@@ -11,8 +11,8 @@ use crate::error::OrRaise;
 ///
 /// A `pathlib.Path` alone does as well, where the defaults will do. The extension says the format
 /// and the compression, unless `format` does, as in `"jsonl.gz"`. `field` names the column of a
-/// record that holds its text. The other options are `encoding`, `skip_invalid`, `quoting` and
-/// `header`. With `header=False`, a table's columns go by number, as in `field=2`.
+/// record that holds its text. The other options are `encoding`, `skip_invalid`, `quoting`,
+/// `sheet` and `header`. With `header=False`, a table's columns go by number, as in `field=2`.
 ///
 /// >>> _ = Path("posts.jsonl").write_text('{"body": "the cat sat"}')
 /// >>> lm.evaluate(tg.Files("posts.jsonl", field="body"))["tokens"]
@@ -59,6 +59,7 @@ impl Files {
             skip_invalid: options.flag("skip_invalid")?.unwrap_or(default.skip_invalid),
             quoting: options.flag("quoting")?.unwrap_or(default.quoting),
             header: options.flag("header")?.unwrap_or(default.header),
+            sheet: options.take("sheet", plain)?,
             settings: default.settings,
         };
         Input::files(one_or_more(paths, plain::<PathBuf>)?, options).or_raise()

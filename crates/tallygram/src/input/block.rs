@@ -8,10 +8,10 @@ use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 
 use super::Request;
-pub(super) use super::content::check_is_text;
+use super::content::check_is_text;
 use super::labels::Labels;
 use super::{Cells, Encoding, Format, Rows, TableHead};
-use crate::{Problem, Result};
+use crate::{Error, Place, Problem, Result};
 
 /// A block of this size holds a huge line, which should not be in memory twice.
 pub(super) const HUGE_BYTES: usize = 16 * super::BLOCK_BYTES;
@@ -91,6 +91,8 @@ pub(crate) struct Decoded {
     /// The leaf columns of Parquet rows, if they were asked for.
     pub(crate) columns: Vec<Cells>,
     pub(super) cells: Rows,
+    /// The records' lines, unless they simply follow the block's first.
+    pub(super) lines: Vec<u64>,
     pub(crate) skipped: Skipped,
     pub(super) labels: Labels,
 }
@@ -137,9 +139,14 @@ impl Block {
         self.decoded.skipped
     }
 
-    /// The error for a problem in a text file's line, by its index in the block.
-    pub(crate) fn error(&self, problem: impl Into<Problem>, line: usize) -> crate::Error {
-        problem.into().at(&self.path, self.first_line + line as u64)
+    /// A decoded record's line in its file, or its row where there are no lines, from 1.
+    pub(crate) fn row(&self, index: usize) -> u64 {
+        self.decoded.lines.get(index).copied().unwrap_or(self.first_line + index as u64)
+    }
+
+    /// The error for a problem in a record, by its index in the block.
+    pub(crate) fn error(&self, problem: impl Into<Problem>, index: usize) -> crate::Error {
+        problem.into().at(&self.path, self.row(index))
     }
 
     fn decode_text(&mut self, request: &Request) -> Result<()> {
@@ -164,7 +171,7 @@ impl Block {
     /// Takes all the lines as the text, if all are valid.
     fn take_text(&mut self) -> bool {
         if self.raw.len() <= HUGE_BYTES {
-            let text = self.encoding.validate(&self.raw);
+            let text = simdutf8::basic::from_utf8(&self.raw);
             return text.map(|text| self.decoded.text.push_str(text)).is_ok();
         }
         let text = String::from_utf8(std::mem::take(&mut self.raw));
@@ -201,6 +208,7 @@ impl Decoded {
         self.records.clear();
         self.columns.clear();
         self.cells.clear();
+        self.lines.clear();
         self.skipped = Skipped::default();
         self.labels.clear();
     }
@@ -257,6 +265,11 @@ impl Decoded {
     pub(super) fn reject(&mut self, error: crate::Error, request: &Request) -> Result<()> {
         if !request.options.skip_invalid {
             return Err(error);
+        }
+        if let Error::Data { place: Place { line: Some(line), .. }, .. } = error
+            && self.lines.len() == self.records.len()
+        {
+            self.lines.push(line);
         }
         self.skipped.invalid += 1;
         self.records.push(Extents::default());

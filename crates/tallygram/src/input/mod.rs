@@ -25,10 +25,10 @@ mod bzip2;
 mod cells;
 mod compression;
 mod content;
+mod encoding;
+mod folder;
 mod format;
-mod header;
 mod json;
-mod json_object;
 mod labels;
 mod lane;
 mod line_reader;
@@ -42,10 +42,10 @@ mod problem;
 mod reader;
 mod request;
 mod rows;
-mod sheet;
 mod source;
 mod steady;
 mod table;
+#[cfg(feature = "encodings")]
 mod transcode;
 
 use std::io::Read;
@@ -57,20 +57,21 @@ pub use block::Skipped;
 pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
 pub(crate) use cells::{Cells, Values};
 pub use compression::Compression;
-pub use format::{Encoding, Format};
-pub(crate) use header::TableHead;
+pub use encoding::Encoding;
+pub use format::Format;
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
 pub(crate) use omissions::{Omissions, Omitted};
 pub use problem::InputProblem;
+pub(crate) use problem::some_of;
 pub(crate) use reader::{Reader, Turn};
-pub(crate) use request::{Keeps, Request};
+pub(crate) use request::{Keeps, Request, column_named};
 pub(crate) use rows::{Row, Rows};
-pub(crate) use sheet::{Sheet, SheetRow};
 pub(crate) use source::{Source, Stream};
+pub(crate) use table::TableHead;
 
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Problem, Result, Runtime, message};
 
 /// How to read files.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -81,7 +82,7 @@ pub struct InputOptions {
     pub compression: Option<Compression>,
     /// The field or column of a record that holds its text, or a path to it such as `post.body`.
     pub field: String,
-    /// The encoding of files that have no byte-order mark.
+    /// The encoding of files that have no byte-order mark and are not plainly UTF-8.
     pub encoding: Encoding,
     /// Whether to leave out, and count, lines that cannot be read, instead of stopping.
     pub skip_invalid: bool,
@@ -90,6 +91,9 @@ pub struct InputOptions {
     /// Whether a table starts with its columns' names. If not, they are `1`, `2` and so on.
     #[serde(default = "has_header", skip_serializing_if = "Clone::clone")]
     pub header: bool,
+    /// The sheet of a workbook. By default, the first that is visible and has any cells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
     /// What errors call these options.
     #[serde(skip)]
     pub settings: InputSettings,
@@ -124,6 +128,7 @@ impl Default for InputOptions {
             skip_invalid: false,
             quoting: true,
             header: true,
+            sheet: None,
             settings: InputSettings::default(),
         }
     }
@@ -134,30 +139,36 @@ impl Default for InputOptions {
 pub struct Input {
     sources: Vec<Source>,
     folders: Vec<PathBuf>,
+    /// What the folders hold that is not data.
+    left_out: Arc<[PathBuf]>,
     options: InputOptions,
     sniffs_compression: bool,
 }
 
 impl Input {
     /// The given files. `-` is standard input, and a folder stands for its files: recursive,
-    /// sorted, and without the hidden ones. A path that does not exist is an error at once.
+    /// sorted, and without those that are hidden or only describe the others, such as `_SUCCESS`.
+    /// A path that does not exist is an error at once.
     pub fn files(
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: InputOptions,
     ) -> Result<Self> {
-        let (mut sources, mut folders) = (Vec::new(), Vec::new());
+        let (mut sources, mut folders, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
             let path = path.as_ref();
             if path == "-" {
                 sources.push(Source::Stdin);
             } else if path.metadata().map_err(Error::io("read", path))?.is_dir() {
-                sources.extend(files_in(path)?.into_iter().map(|file| Source::File(file, None)));
+                let (files, others) = folder::files_in(path)?;
+                sources.extend(files.into_iter().map(|file| Source::File(file, None)));
+                left_out.extend(others);
                 folders.push(path.to_owned());
             } else {
                 sources.push(Source::File(path.to_owned(), None));
             }
         }
-        Ok(Self { sources, folders, options, sniffs_compression: false })
+        sources.iter().filter_map(Source::path).try_for_each(folder::check_is_no_archive)?;
+        Ok(Self { sources, folders, left_out: left_out.into(), options, sniffs_compression: false })
     }
 
     /// Text in memory, one sentence a line.
@@ -174,9 +185,31 @@ impl Input {
         Self {
             sources: vec![source],
             folders: Vec::new(),
+            left_out: Arc::default(),
             options: InputOptions::default(),
             sniffs_compression: false,
         }
+    }
+
+    fn with_sources(&self, sources: Vec<Source>) -> Self {
+        let (options, left_out) = (self.options.clone(), self.left_out.clone());
+        Self { sources, folders: Vec::new(), left_out, options, ..*self }
+    }
+
+    /// Tells of the files in its folders that are not read.
+    pub(crate) fn note_left_out(&self, runtime: &Runtime) {
+        let (named, others) = self.left_out.split_at(self.left_out.len().min(5));
+        let names = Vec::from_iter(named.iter().map(|path| path.to_string_lossy())).join(", ");
+        let more =
+            if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        if !named.is_empty() {
+            runtime.note(message!("left out what is not data: {names}{more}"));
+        }
+    }
+
+    /// The field that holds a record's text.
+    pub(crate) fn field(&self) -> &str {
+        &self.options.field
     }
 
     /// Tells each file's compression by its content, as KenLM's programs do.
@@ -229,19 +262,4 @@ impl Input {
             _ => Path::new("the input"),
         }
     }
-}
-
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let hidden = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let mut files = Vec::new();
-    let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
-    for entry in walk.into_iter().filter_entry(|entry| !hidden(entry)) {
-        let entry = entry.map_err(|error| Error::io("read", folder)(error.into()))?;
-        if entry.file_type().is_file() {
-            files.push(entry.into_path());
-        }
-    }
-    if files.is_empty() { Err(InputProblem::EmptyFolder.in_file(folder)) } else { Ok(files) }
 }

@@ -4,15 +4,15 @@ use std::fs::File;
 use std::io::Cursor;
 use std::path::Path;
 
-use super::json::{self, FieldSearch};
+use super::json::{self, JsonLines};
 use super::parquet::ParquetRows;
 use super::steady::SteadyFile;
-use super::table::TableRows;
+use super::table::{self, Delimited};
 use super::{
     Block, Compression, Format, InputProblem, Lines, MAX_LINE_BYTES, Request, Shape, Source,
     Stream, count_lines,
 };
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, message};
 
 /// What each format implements.
 pub(super) trait Blocks: Send {
@@ -64,15 +64,28 @@ impl<'a> OpenSource<'a> {
                 let is_assumed = is_unnamed && !manner.takes_lines && options.format.is_none();
                 Box::new(TextLines { lines: stored.lines()?, is_assumed })
             }
-            Format::JsonLines => Box::new(JsonLines(stored.lines()?, FieldSearch::default())),
+            Format::JsonLines => {
+                let length = stored.length();
+                let lines = Lines::new(stored.text()?.json_lines()?).expecting(length);
+                Box::new(JsonLines::new(lines, request))
+            }
             Format::Csv | Format::Tsv => {
-                Box::new(TableRows::open(stored.text()?, format, request)?)
+                Box::new(Delimited::open(stored.text()?, format, request)?)
             }
             Format::Parquet => stored
                 .in_file(|file, is_reported| ParquetRows::open(file, is_reported, name, request))?,
-            Format::Arrow | Format::Workbook | Format::Tmx => {
-                return Err(InputProblem::NotBuiltIn(format.name()).in_file(name));
-            }
+            Format::Arrow => return Err(InputProblem::NeedsFeature("parquet").in_file(name)),
+            #[cfg(feature = "workbooks")]
+            Format::Workbook => stored.in_file(|file, is_reported| {
+                runtime.advance(source.size().filter(|_| !is_reported).unwrap_or(0));
+                table::Workbook::open(file, name, request, runtime)
+            })?,
+            #[cfg(not(feature = "workbooks"))]
+            Format::Workbook => return Err(InputProblem::NeedsFeature("workbooks").in_file(name)),
+            #[cfg(feature = "tmx")]
+            Format::Tmx => Box::new(table::Tmx::open(stored.bytes()?, request)?),
+            #[cfg(not(feature = "tmx"))]
+            Format::Tmx => return Err(InputProblem::NeedsFeature("tmx").in_file(name)),
         };
         Ok(Self { name, format, blocks, runtime, is_at_start: true })
     }
@@ -89,27 +102,33 @@ impl<'a> OpenSource<'a> {
         (block.is_decoded, block.format) = (false, self.format);
         self.name.clone_into(&mut block.path);
         let has_records = self.blocks.read(block, request, self.runtime)?;
-        // A table without rows still has columns to be copied.
+        // A table without rows still has columns.
         let has_columns = !matches!(self.format, Format::Text | Format::JsonLines);
         let is_first = std::mem::take(&mut self.is_at_start);
-        Ok(has_records || (is_first && has_columns && request.keeps.own))
+        Ok(has_records
+            || (is_first && has_columns && (request.keeps.own || request.columns.is_some())))
     }
 }
 
 impl Block {
     /// Parses what the source of a format of records left to do.
     pub(super) fn decode_records(&mut self, request: &Request) -> Result<()> {
-        match self.format {
-            Format::JsonLines => json::decode(self, request),
+        match (self.format, self.decoded.shape.clone()) {
+            (Format::JsonLines, _) => json::decode(self, request),
+            (Format::Csv | Format::Tsv, Shape::Table(head)) => table::decode(self, &head, request),
             _ => Ok(()),
         }
     }
 
     /// How many records it has, whether or not it is decoded yet.
     pub(super) fn count_records(&self) -> u64 {
-        match self.format {
-            Format::Text if !self.is_decoded => count_lines(&self.raw),
-            Format::JsonLines if !self.is_decoded => json::records_of(&self.raw, 0).count() as u64,
+        match (self.format, &self.decoded.shape) {
+            _ if self.is_decoded => self.decoded.records().len() as u64,
+            (Format::Text, _) => count_lines(&self.raw),
+            (Format::JsonLines, _) => json::records_of(&self.raw, 0).count() as u64,
+            (Format::Csv | Format::Tsv, Shape::Table(head)) => {
+                table::count_records(&self.raw, head)
+            }
             _ => self.decoded.records().len() as u64,
         }
     }
@@ -141,7 +160,18 @@ impl Stored<'_> {
     }
 
     fn text(self) -> Result<Stream> {
-        let encoding = self.request.options.encoding;
+        let mut encoding = self.request.options.encoding;
+        // One setting serves all of a job's files, and must not garble those that did not need it.
+        if encoding.is_legacy() && self.source.size().is_some() {
+            let (fetched, runtime) = (self.fetched.clone(), &Runtime::default());
+            let mut again = Stored { fetched, runtime, ..self }.bytes()?;
+            again.runtime = self.runtime.clone();
+            if again.is_utf8_rather_than(encoding)? {
+                let other = std::mem::take(&mut encoding).0;
+                self.runtime
+                    .note(message!("files that are UTF-8 are read as that, not as {other}"));
+            }
+        }
         // Only a file has a byte-order mark. In a string, U+FEFF is a character wherever it is.
         match self.source.path() {
             Some(_) => self.bytes()?.decoded(encoding),
@@ -149,9 +179,13 @@ impl Stored<'_> {
         }
     }
 
+    /// About how long its text is, if that is known to be short.
+    fn length(&self) -> Option<usize> {
+        self.fetched.as_ref().map(Vec::len).filter(|_| self.compression() == Compression::None)
+    }
+
     fn lines(self) -> Result<Lines> {
-        let is_plain = self.compression() == Compression::None;
-        let length = self.fetched.as_ref().map(Vec::len).filter(|_| is_plain);
+        let length = self.length();
         Ok(Lines::new(self.text()?).expecting(length))
     }
 
@@ -224,22 +258,6 @@ impl Blocks for WholeFile {
             }
         }
         Ok(true)
-    }
-}
-
-struct JsonLines(Lines, FieldSearch);
-
-impl Blocks for JsonLines {
-    fn read(&mut self, block: &mut Block, request: &Request, _: &Runtime) -> Result<bool> {
-        let has_lines = self.0.fill(block, Shape::JsonLines)?;
-        self.1.advance(has_lines.then_some(&*block), &block.path, request)?;
-        Ok(has_lines)
-    }
-}
-
-impl Blocks for TableRows {
-    fn read(&mut self, block: &mut Block, request: &Request, _: &Runtime) -> Result<bool> {
-        TableRows::read(self, block, request).map(|()| !block.decoded.is_empty())
     }
 }
 

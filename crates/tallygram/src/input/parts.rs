@@ -61,10 +61,6 @@ impl Input {
         found.expect("nothing can interrupt it").into_iter().flatten().collect()
     }
 
-    fn with_sources(&self, sources: Vec<Source>) -> Self {
-        Self { sources, folders: Vec::new(), options: self.options.clone(), ..*self }
-    }
-
     /// The same files, read in another way.
     pub(crate) fn with_options(&self, options: InputOptions) -> Self {
         Self { options, ..self.clone() }

@@ -1,5 +1,6 @@
 //! What can be wrong with a file of text or records.
 
+use super::InputOptions;
 use crate::Setting;
 use crate::error::{placed, problems};
 
@@ -10,6 +11,11 @@ problems! {
             "not valid {encoding}. Name the file's encoding with {} (such as windows-1252), or \
              leave such lines out with {}",
             Setting::any("encoding"), Setting::on("skip_invalid");
+        WrongEncoding(encoding: &'static str, setting: Setting) =>
+            "not valid {encoding}. Name the file's encoding with {} (such as windows-1252), or \
+             leave such lines out with {}",
+            *setting, Setting::on("skip_invalid");
+        NotUtf8 => "a text is not valid UTF-8. Leave such rows out with {}", Setting::on("skip_invalid");
         NotText(kind: &'static str, remedy: Setting) =>
             "this is not text but looks like {kind}. Pass {}", *remedy;
         Utf32 => "this looks like UTF-32. Save it as UTF-8";
@@ -28,17 +34,35 @@ problems! {
             "the row is longer than the limit of {limit} bytes. If a quote in it is ordinary \
              text, pass {}",
             Setting::off("quoting");
+        RecordTooLong(limit: usize) => "the record is longer than the limit of {limit} bytes";
+        WorkbookTooLarge(limit: u64) =>
+            "the sheet would expand past the limit of {limit} bytes for a workbook of this size. \
+             Delete any cells that lie far from the table, or save it as CSV";
+        OpenDocument => "this is an OpenDocument file. Save it as .xlsx or CSV";
         DocumentTooLong(limit: usize) =>
             "the file is longer than the limit of {limit} bytes for one document. Pass {}",
             Setting::to("per", "line");
         EmptyFolder => "the folder holds no files";
         InvalidJson(cause: String) =>
-            "not a JSON object ({cause}). JSON Lines has one object on each line; `jq -c '.[]'` \
-             makes that of an array, and {} leaves out the lines that are not",
+            "not a JSON object ({cause}). JSON Lines has one object on each line, and {} \
+             leaves out the lines that are not",
             Setting::on("skip_invalid");
         NoSuchField { wanted: String, found: Vec<String> } =>
             "no field {wanted:?} among {found:?}. Choose one with {}",
             Setting::any("field");
+        UnknownField { wanted: String, found: Vec<String>, setting: Setting } =>
+            "no {} {wanted:?} among {found:?}. Choose one with {}", noun(setting), *setting;
+        UnknownHeading { wanted: String, found: Vec<String>, setting: Setting } =>
+            "no {} {wanted:?} among {found:?}. Choose one with {}. If the table has no header, \
+             pass {} and give numbers",
+            noun(setting), *setting, Setting::off("header");
+        LateField(field: String) =>
+            "the record has a field {field:?}, which the file's first records lack. Put one that \
+             has all fields first, or leave such records out with {}",
+            Setting::on("skip_invalid");
+        NoTextIn(field: String, setting: Setting) =>
+            "the field {field:?} does not hold text. Choose another with {}, or use {}",
+            *setting, Setting::on("skip_invalid");
         FieldNotText(field: String) =>
             "the field {field:?} does not hold text. Choose another with {}, or use {}",
             Setting::any("field"), Setting::on("skip_invalid");
@@ -54,8 +78,8 @@ problems! {
              this file, pass {}",
             Setting::off("quoting");
         InvalidParquet(cause: String) => "not readable as Parquet: {cause}";
-        NotBuiltIn(feature: &'static str) =>
-            "this build cannot read it. Build tallygram with its feature `{feature}`";
+        NeedsFeature(feature: &'static str) =>
+            "this needs the feature `{feature}`, which tallygram was built without";
         UnreadableAs { format: &'static str, cause: String } => "not readable as {format}: {cause}";
         InputChanged => "it changed during the run. Run again once nothing is writing to it";
         UnnamedJsonLines =>
@@ -75,3 +99,34 @@ problems! {
 }
 
 placed!(InputProblem);
+
+impl InputProblem {
+    /// A setting names a field that is not among these.
+    pub(crate) fn no_such_field(wanted: &str, names: &[String], setting: &'static str) -> Self {
+        let (wanted, setting) = (wanted.to_owned(), Setting::any(setting));
+        Self::UnknownField { wanted, found: some_of(names), setting }
+    }
+
+    /// What was taken for a table's header may be its first row.
+    pub(super) fn in_table(self, options: &InputOptions) -> Self {
+        match self {
+            Self::UnknownField { wanted, found, setting } if options.header => {
+                Self::UnknownHeading { wanted, found, setting }
+            }
+            other => other,
+        }
+    }
+}
+
+/// As much of a list of names as a message has room for.
+pub(crate) fn some_of(names: &[String]) -> Vec<String> {
+    names.iter().take(40).map(|name| name.chars().take(60).collect()).collect()
+}
+
+fn noun(setting: &Setting) -> &'static str {
+    match setting.name {
+        "columns" => "column",
+        "sheet" => "sheet",
+        _ => "field",
+    }
+}

@@ -46,6 +46,7 @@ pub(crate) enum Turn<'a, R> {
 impl<'a> Reader<'a> {
     /// Starts to read the input's text, as the stage of progress with the given name.
     pub(crate) fn new(input: &'a Input, runtime: &'a Runtime, stage: &'static str) -> Self {
+        input.note_left_out(runtime);
         let sizes = input.for_each_source(runtime, Source::size);
         runtime.start(stage, sizes.iter().copied().sum(), Unit::Bytes);
         Self {

@@ -1,6 +1,8 @@
 //! The cells of records, for jobs that take several columns.
 
-use super::Decoded;
+use super::open::{Manner, OpenSource};
+use super::{Block, Decoded, Format, Input, Reader, Request};
+use crate::Runtime;
 
 /// Rows of cells, with the names of their columns.
 #[derive(Clone, Default)]
@@ -61,14 +63,43 @@ impl Rows {
 }
 
 impl<'a> Row<'a> {
+    /// The row whose cells lie end to end in a text.
+    pub(super) fn new(line: u64, text: &'a str, ends: &'a [usize]) -> Self {
+        Self { line, text, start: 0, ends }
+    }
+
     /// A cell that is missing or null is empty.
     pub(crate) fn cell(self, column: usize) -> &'a str {
         let start = || column.checked_sub(1).map_or(self.start, |before| self.ends[before]);
         self.ends.get(column).map_or("", |&end| &self.text[start()..end])
     }
 
-    pub(crate) fn cells(self) -> impl ExactSizeIterator<Item = &'a str> + Clone {
+    pub(crate) fn cells(self) -> impl ExactSizeIterator<Item = &'a str> + DoubleEndedIterator {
         (0..self.ends.len()).map(move |column| self.cell(column))
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Gives each record the cells of these columns in place of a text, or all if none is named.
+    pub(crate) fn with_columns(mut self, names: &'a [String]) -> Self {
+        self.request.columns = Some(names);
+        self
+    }
+}
+
+impl Input {
+    /// The names of the first file's columns. Text has none, nor has a pipe, which is left unread,
+    /// nor a file whose fault will be reported when it is read.
+    pub(crate) fn column_names(&self) -> Option<Vec<String>> {
+        let source = self.sources.first().filter(|source| {
+            source.size().is_some() && self.options.format_of(source) != Format::Text
+        })?;
+        let request = Request { columns: Some(&[]), ..Request::new(&self.options) };
+        let (runtime, mut block) = (Runtime::default(), Block::default());
+        let mut open =
+            OpenSource::open(source, None, &request, Manner::default(), &runtime).ok()?;
+        open.read(&mut block, &request).ok()?;
+        Some(block.decoded.cells.names)
     }
 }
 

@@ -7,10 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::InputProblem;
 use super::pipe::WatchedPipe;
 use super::steady::{SteadyFile, Version};
-use super::transcode::Transcoder;
 use super::{Compression, Encoding};
 use crate::{Error, Result, Runtime};
 
@@ -129,7 +127,7 @@ pub(crate) struct Stream {
     pub(super) encoding: Encoding,
     /// Whether they had neither another encoding nor a byte-order mark.
     pub(super) is_plain_utf8: bool,
-    runtime: Runtime,
+    pub(super) runtime: Runtime,
 }
 
 impl Stream {
@@ -143,25 +141,6 @@ impl Stream {
     pub(crate) fn decompressed_by_content(mut self) -> Result<Self> {
         let compression = Compression::of_content(&self.peek(8)?);
         self.decompressed(compression)
-    }
-
-    /// Transcodes to UTF-8 and drops a byte-order mark, which overrides `encoding`.
-    pub(crate) fn decoded(mut self, encoding: Encoding) -> Result<Self> {
-        // Waiting for three bytes would stall a pipe whose first line is shorter.
-        let start = if self.peek(1)?.is_ascii() { Vec::new() } else { self.peek(3)? };
-        let (stored, mark) = encoding_rs::Encoding::for_bom(&start).unwrap_or((encoding.0, 0));
-        self.bytes.read_exact(&mut [0; 3][..mark]).map_err(Error::io("read", &self.name))?;
-        // The mark of UTF-32 is that of UTF-16 and a NUL.
-        if stored == encoding_rs::UTF_16LE && mark > 0 && self.peek(2)? == [0, 0] {
-            return Err(InputProblem::Utf32.in_file(&self.name));
-        }
-        let is_utf8 = stored == encoding_rs::UTF_8;
-        Ok(Self {
-            bytes: if is_utf8 { self.bytes } else { Box::new(Transcoder::new(self.bytes, stored)) },
-            encoding: Encoding(stored),
-            is_plain_utf8: is_utf8 && mark == 0,
-            ..self
-        })
     }
 
     /// Up to `count` of the next bytes, which are still there to be read.

@@ -4,26 +4,36 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs::{Decoder, DecoderResult};
 
+use super::{Encoding, InputProblem};
+
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Takes the place of bytes that are not valid. The usual U+FFFD could not be told from a real one.
+/// Takes the place of bytes that are not valid. Ready-made readers put U+FFFD there, which could
+/// not be told from a real one.
 const NOT_UTF8: u8 = 0xff;
 
-pub(super) struct Transcoder<R> {
+/// The name of the encoding that has this WHATWG label.
+pub(super) fn name_of(label: &str) -> Option<&'static str> {
+    Some(encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())?.name())
+}
+
+pub(super) fn transcoded(
+    stored: Box<dyn Read + Send>,
+    encoding: Encoding,
+) -> Result<Box<dyn Read + Send>, InputProblem> {
+    let encoding = encoding_rs::Encoding::for_label(encoding.0.as_bytes());
+    Ok(Box::new(Transcoder {
+        stored: BufReader::with_capacity(BUFFER_BYTES, stored),
+        decoder: Some(encoding.expect("a name is a label").new_decoder_without_bom_handling()),
+        decoded: Cursor::default(),
+    }))
+}
+
+struct Transcoder<R> {
     stored: BufReader<R>,
     /// There is none after the end.
     decoder: Option<Decoder>,
     decoded: Cursor<Vec<u8>>,
-}
-
-impl<R: Read> Transcoder<R> {
-    pub(super) fn new(stored: R, encoding: &'static encoding_rs::Encoding) -> Self {
-        Self {
-            stored: BufReader::with_capacity(BUFFER_BYTES, stored),
-            decoder: Some(encoding.new_decoder_without_bom_handling()),
-            decoded: Cursor::default(),
-        }
-    }
 }
 
 impl<R: Read> Read for Transcoder<R> {

@@ -1,10 +1,13 @@
-//! Finds the labels and the counts among the columns of a CSV or TSV file.
+//! Finds the labels and the counts among the columns of a table, in any format of records.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::{TextTable, ngrams};
-use crate::input::InputProblem;
-use crate::input::{Input, InputOptions, Sheet, SheetRow, Skipped};
+use crate::input::{
+    Block, Format, Input, InputOptions, InputProblem, Reader, Row, Rows, Shape, Skipped,
+    column_named, some_of,
+};
 use crate::stats::CountProblem;
 use crate::stats::{CountTable, Counts, MAX_VALUE};
 use crate::text::Tokenizer;
@@ -16,18 +19,22 @@ const COUNT_NAMES: [&str; 8] =
 /// What a spreadsheet's sums are called.
 const TOTAL_NAMES: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
-/// Whether the input is tables of counts, rather than text to be counted: it is CSV or TSV, no
-/// field of text was chosen, and it has no column `text`, or has a column `count` beside it.
+/// Whether the input is tables of counts, rather than text to be counted: it is records, no field
+/// of text was chosen, and they have no field `text`. A sheet may also have `count` beside that.
 pub fn holds_counts(input: &Input) -> bool {
-    input.field() == InputOptions::default().field
-        && input.column_names().is_some_and(|names| {
-            let has = |wanted| names.iter().any(|name| is_among(name, &[wanted]));
-            !has(input.field()) || has("count")
-        })
+    let formats = || input.sources().iter().map(|source| input.options().format_of(source));
+    if input.field() != InputOptions::default().field || formats().any(|it| it == Format::Text) {
+        return false;
+    }
+    let is_sheet = formats().all(|it| matches!(it, Format::Csv | Format::Tsv | Format::Workbook));
+    input.column_names().map_or(is_sheet, |names| {
+        let has = |wanted| column_named(wanted, &names).is_some();
+        !has(input.field()) || (is_sheet && has("count"))
+    })
 }
 
 impl Counts {
-    /// Reads CSV or TSV with a column of labels and one of counts, or with a row of each.
+    /// Reads a table with a column of labels and one of counts, or with a row of each.
     ///
     /// `columns` may name the labels' column and then the counts'. With the first alone, each row
     /// counts once.
@@ -42,7 +49,7 @@ impl Counts {
 }
 
 impl CountTable {
-    /// Reads CSV or TSV with two columns of labels and perhaps one of counts, or with a grid of
+    /// Reads a table with two columns of labels and perhaps one of counts, or with a grid of
     /// counts under the columns' labels, where the first column may hold the rows' labels.
     ///
     /// `columns` may name the two columns of labels and then the counts'. Without that one, each
@@ -71,21 +78,39 @@ fn read<const N: usize>(
         let forms = if N == 1 { "LABEL or LABEL" } else { "ROW, ROW,COLUMN or ROW,COLUMN" };
         return Err(Error::option("columns", format!("give {forms},COUNT")));
     }
-    let (mut skipped, mut grid_rows) = (Skipped::default(), 0);
-    for sheet in input.sheets(runtime) {
-        let sheet = sheet?;
-        skipped += sheet.skipped;
-        let table = Table::new::<N>(&sheet, !columns.is_empty())
-            .map_err(|problem| problem.in_file(&sheet.path))?;
-        let layout =
-            if columns.is_empty() { table.infer_layout() } else { table.named_layout(columns) };
-        skipped.invalid += match layout.map_err(|problem| problem.in_file(&sheet.path))? {
+    // Where the columns of a list are named, the others are not read, and no row is kept.
+    let listed = if columns.len() < N { &[] } else { columns };
+    let (labels, count) = (std::array::from_fn(|at| at), Some(N).filter(|_| listed.len() > N));
+    let mut reader = Reader::new(input, runtime, "Reading").with_columns(listed);
+    let (mut skipped, mut own, mut grid_rows) = (Skipped::default(), Skipped::default(), 0);
+    let mut next = reader.next()?;
+    for (file, source) in input.sources().iter().enumerate() {
+        let mut table = Table::new(source.name(), input.options());
+        while let Some(block) = next.filter(|block| block.file == file) {
+            skipped += block.skipped();
+            table.extend::<N>(block, columns.is_empty());
+            if !listed.is_empty() {
+                table.read_list(labels, count, &mut add)?;
+            }
+            next = reader.next()?;
+        }
+        let layout = match columns {
+            _ if !table.has_rows => Err(CountProblem::NoCounts.into()),
+            [] => table.infer_layout(),
+            [label] if N == 2 => table.grid_beside(label),
+            _ => Ok(Layout::List { labels, count }),
+        };
+        match layout.map_err(|problem| problem.in_file(table.path))? {
             Layout::List { labels, count } => table.read_list(labels, count, &mut add)?,
             Layout::Grid { label, counts } => {
-                table.read_grid(label, &counts, &mut grid_rows, &mut add)?
+                table.read_grid(label, &counts, &mut grid_rows, &mut add)?;
             }
-        };
+        }
+        table.totals.check(table.path)?;
+        own.invalid += table.left_out;
     }
+    input.note_skipped(own, runtime);
+    skipped += own;
     Ok(skipped)
 }
 
@@ -96,69 +121,82 @@ enum Layout<const N: usize> {
     Grid { label: Option<usize>, counts: Vec<usize> },
 }
 
+/// One file.
 struct Table<'a> {
-    sheet: &'a Sheet,
+    path: &'a Path,
+    options: &'a InputOptions,
     /// From the header, or else the columns' numbers.
     names: Vec<String>,
-    rows: &'a [SheetRow],
+    /// Those that are still to be counted.
+    rows: Rows,
+    has_rows: bool,
+    /// Semicolons are the sign of a country whose thousands are marked by a point.
+    has_semicolons: bool,
+    totals: Totals,
+    left_out: u64,
 }
 
 impl<'a> Table<'a> {
-    fn new<const N: usize>(sheet: &'a Sheet, has_header: bool) -> Result<Self, Problem> {
-        let (first, rest) = sheet.rows.split_first().ok_or(CountProblem::NoCounts)?;
-        let width = first.width;
-        let is_number = |column| is_number(sheet, sheet.cell(first, column));
-        // A grid's labels may be numbers, so a label before several numbers opens a header too.
-        let is_grid_header = width > 2 && !is_number(0) && (1..width).all(is_number);
-        // So may those in a row of labels over a row of counts, such as the faces of a die.
-        let is_across = N == 1 && width > 2 && rest.len() == 1 && (0..width).all(is_number);
-        let has_header = has_header || !is_number(width - 1) || is_grid_header || is_across;
-        let name = |at| {
-            if has_header { sheet.cell(first, at).trim().to_owned() } else { (at + 1).to_string() }
-        };
-        let rows = if has_header { rest } else { &sheet.rows };
-        if rows.is_empty() {
-            return Err(CountProblem::NoCounts.into());
-        }
-        Ok(Self { sheet, names: (0..width).map(name).collect(), rows })
+    fn new(path: &'a Path, options: &'a InputOptions) -> Self {
+        let (names, rows, has_rows, has_semicolons, totals, left_out) = Default::default();
+        Self { path, options, names, rows, has_rows, has_semicolons, totals, left_out }
     }
 
-    fn named_layout<const N: usize>(&self, columns: &[String]) -> Result<Layout<N>, Problem> {
-        let find = |wanted: &String| {
-            let alike = || self.names.iter().position(|name| is_among(name, &[wanted]));
-            self.names.iter().position(|name| name == wanted).or_else(alike).ok_or_else(|| {
-                InputProblem::NoSuchColumn { wanted: wanted.clone(), found: self.some_names() }
-            })
-        };
-        let found = columns.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-        if found.len() < N {
-            let is_count = |&column: &usize| column != found[0] && !self.names[column].is_empty();
-            let counts = Vec::from_iter((0..self.names.len()).filter(is_count));
-            if counts.is_empty() {
-                return Err(CountProblem::NoCounts.into());
+    /// Takes a block's rows. The header may itself be a row, if it `is_doubted`.
+    fn extend<const N: usize>(&mut self, block: &Block, is_doubted: bool) {
+        let (rows, filled) = (block.decoded().rows(), || {
+            let records = block.labelled().enumerate().filter(|(_, record)| record.text.is_some());
+            records.filter_map(|(index, _)| block.decoded().rows().get(index))
+        });
+        if self.names.is_empty() {
+            self.names = Vec::from_iter(rows.names().iter().map(|name| name.trim().to_owned()));
+            if let Shape::Table(head) = &block.decoded().shape {
+                self.has_semicolons = head.separator == b';';
+                if is_doubted && self.options.header && self.is_row::<N>(filled().count()) {
+                    self.rows.push(head.line, &self.names);
+                    self.names = Vec::from_iter((1..=self.width()).map(|at| at.to_string()));
+                }
             }
-            return Ok(Layout::Grid { label: Some(found[0]), counts });
         }
-        Ok(Layout::List {
-            labels: std::array::from_fn(|at| found[at]),
-            count: found.get(N).copied(),
-        })
+        for row in filled() {
+            // A space is a label like any other among characters.
+            let cells = row.cells().map(|cell| if is_blank(cell) { cell } else { cell.trim() });
+            self.rows.push(row.line, cells);
+        }
+        self.has_rows |= self.rows.get(0).is_some();
+    }
+
+    /// Whether the names are only the first row, given how many rows follow them.
+    fn is_row<const N: usize>(&self, rows_after: usize) -> bool {
+        let width = width(self.names.iter().map(String::as_str));
+        let is_number = |column: usize| self.is_number(&self.names[column]);
+        // A grid's labels may be numbers, so a label before several numbers opens a header too.
+        // So may those in a row of labels over a row of counts, such as the faces of a die.
+        let is_header = width > 2
+            && (1..width).all(is_number)
+            && (!is_number(0) || (N == 1 && rows_after == 1));
+        width > 0 && is_number(width - 1) && !is_header
+    }
+
+    fn grid_beside<const N: usize>(&self, label: &str) -> Result<Layout<N>, Problem> {
+        let missing = || InputProblem::no_such_field(label, &self.names, "columns");
+        let label = column_named(label, &self.names).ok_or_else(missing)?;
+        let is_count = |&column: &usize| column != label && !self.names[column].is_empty();
+        match Vec::from_iter((0..self.names.len()).filter(is_count)) {
+            counts if counts.is_empty() => Err(CountProblem::NoCounts.into()),
+            counts => Ok(Layout::Grid { label: Some(label), counts }),
+        }
     }
 
     fn infer_layout<const N: usize>(&self) -> Result<Layout<N>, Problem> {
         // By most of its cells, so that a slip in one is reported as such.
         let is_numeric = |&column: &usize| {
-            let cells = self
-                .rows
-                .iter()
-                .map(|row| self.sheet.cell(row, column))
-                .filter(|cell| !cell.is_empty());
-            cells.map(|cell| if is_number(self.sheet, cell) { 1 } else { -1 }).sum::<i64>() >= 0
+            let cells =
+                self.rows.iter().map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
+            cells.map(|cell| if self.is_number(cell) { 1 } else { -1 }).sum::<i64>() >= 0
         };
-        let is_used = |&column: &usize| {
-            self.rows.iter().any(|row| !self.sheet.cell(row, column).trim().is_empty())
-        };
-        let used = Vec::from_iter((0..self.names.len()).filter(is_used));
+        let is_used = |&column: &usize| self.rows.iter().any(|row| !is_blank(row.cell(column)));
+        let used = Vec::from_iter((0..self.width()).filter(is_used));
         let (numeric, textual): (Vec<_>, Vec<_>) = used.iter().copied().partition(is_numeric);
         let list =
             |labels: &[usize], count| Some(Layout::List { labels: labels.try_into().ok()?, count });
@@ -177,8 +215,7 @@ impl<'a> Table<'a> {
             let counts = Vec::from_iter((0..self.names.len()).filter(is_count));
             // Labels that repeat belong to a list, whose other labels are numbers.
             let mut seen = HashSet::new();
-            let repeats =
-                |column| !self.rows.iter().all(|row| seen.insert(self.sheet.cell(row, column)));
+            let repeats = |column| !self.rows.iter().all(|row| seen.insert(row.cell(column)));
             (!counts.is_empty() && !label.is_some_and(repeats))
                 .then_some(Layout::Grid { label, counts })
         };
@@ -191,7 +228,7 @@ impl<'a> Table<'a> {
             COUNT_NAMES.iter().find_map(|name| used.iter().find(|&&at| is_called(name, at)));
         let layout = match (count, &textual[..], &numeric[..]) {
             (Some(&count), ..) => beside(count),
-            (None, [], _) if N == 2 || self.rows.len() == 1 => {
+            (None, [], _) if N == 2 || self.rows.iter().count() == 1 => {
                 grid((N == 2 && is_among(&self.names[0], &["", "id"])).then_some(0))
             }
             (None, &[label], [_, ..])
@@ -209,114 +246,152 @@ impl<'a> Table<'a> {
             (None, [], &[_, count]) => beside(count),
             _ => None,
         };
-        layout.ok_or_else(|| CountProblem::UnclearColumns(self.some_names()).into())
+        layout.ok_or_else(|| CountProblem::UnclearColumns(some_of(&self.names)).into())
     }
 
-    /// Returns how many rows were left out.
+    /// Counts the rows, and lets them go.
     fn read_list<const N: usize>(
-        &self,
+        &mut self,
         labels: [usize; N],
         count: Option<usize>,
         add: &mut impl FnMut([&str; N], f64) -> Result<()>,
-    ) -> Result<u64> {
-        let mut entries = Vec::new();
-        for row in self.rows {
-            let value = count.map_or(Ok(1.0), |column| self.count(row, column));
+    ) -> Result<()> {
+        for row in std::mem::take(&mut self.rows).iter() {
+            let value = count.map_or(Ok(1.0), |column| self.count(row.cell(column)));
             let checked = value.and_then(|value| self.check_row(row, &labels).map(|()| value));
-            let Some(value) = self.unless_skipped(checked)? else { continue };
-            add(labels.map(|column| self.sheet.cell(row, column)), value)?;
-            entries.push((row, self.sheet.cell(row, labels[0]), value));
-        }
-        self.check_no_total(&entries)?;
-        Ok((self.rows.len() - entries.len()) as u64)
-    }
-
-    /// Returns how many rows were left out.
-    fn read_grid<const N: usize>(
-        &self,
-        label: Option<usize>,
-        counts: &[usize],
-        rows_read: &mut usize,
-        add: &mut impl FnMut([&str; N], f64) -> Result<()>,
-    ) -> Result<u64> {
-        let mut sums = Vec::new();
-        for row in self.rows {
-            *rows_read += 1;
-            // Pivot tables leave a cell empty for 0, but never a whole row.
-            let is_empty = |&column: &usize| self.sheet.cell(row, column).trim().is_empty();
-            let has_counts = !counts.iter().all(is_empty);
-            let entry = |column: &usize| {
-                let value =
-                    if has_counts && is_empty(column) { 0.0 } else { self.count(row, *column)? };
-                Ok((row, self.names[*column].as_str(), value))
-            };
-            let entries = self.check_row(row, label.as_slice());
-            let entries =
-                entries.and_then(|()| counts.iter().map(entry).collect::<Result<Vec<_>>>());
-            let Some(entries) = self.unless_skipped(entries)? else { continue };
-            self.check_no_total(&entries)?;
-            let number = rows_read.to_string();
-            let label = label.map(|at| self.sheet.cell(row, at));
-            for &(_, name, value) in &entries {
-                let label_at = |at| if at + 1 == N { name } else { label.unwrap_or(&number) };
-                add(std::array::from_fn(label_at), value)?;
-            }
-            sums.push((row, label.unwrap_or_default(), entries.iter().map(|entry| entry.2).sum()));
-        }
-        self.check_no_total(&sums)?;
-        Ok((self.rows.len() - sums.len()) as u64)
-    }
-
-    fn unless_skipped<T>(&self, row: Result<T>) -> Result<Option<T>> {
-        if self.sheet.skips_invalid { Ok(row.ok()) } else { row.map(Some) }
-    }
-
-    fn count(&self, row: &SheetRow, column: usize) -> Result<f64> {
-        let cell = self.sheet.cell(row, column);
-        let count = self.sheet.number(cell).map_err(Problem::from).and_then(|number| {
-            let count = number.filter(|count| (0.0..=MAX_VALUE).contains(count));
-            count.ok_or_else(|| CountProblem::NotACount(cell.chars().take(60).collect()).into())
-        });
-        count.map_err(|problem| problem.at(&self.sheet.path, row.line))
-    }
-
-    fn check_row(&self, row: &SheetRow, labels: &[usize]) -> Result<()> {
-        let (expected, found) = (self.names.len(), row.width);
-        let problem = match labels.iter().find(|&&column| self.sheet.cell(row, column).is_empty()) {
-            _ if found > expected => Problem::from(InputProblem::TooManyFields { expected, found }),
-            Some(&column) => CountProblem::MissingLabel(self.names[column].clone()).into(),
-            None => return Ok(()),
-        };
-        Err(problem.at(&self.sheet.path, row.line))
-    }
-
-    /// Refuses a value that is called a total, and is the sum of those before it or of all others.
-    fn check_no_total(&self, entries: &[(&SheetRow, &str, f64)]) -> Result<()> {
-        let (total, mut before) = (entries.iter().map(|entry| entry.2).sum::<f64>(), 0.0);
-        for (index, &(row, label, value)) in entries.iter().enumerate() {
-            let is = |sum: f64, terms| terms > 1 && sum > 0.0 && (value - sum).abs() <= 1e-6 * sum;
-            let is_of_others = is(total - value, entries.len() - 1);
-            // pandas calls its margins "All", which is too common a word to doubt on less.
-            if (is_of_others && label == "All")
-                || ((is_of_others || is(before, index)) && is_among(label, &TOTAL_NAMES))
-            {
-                let problem = CountProblem::TotalAmongCounts(label.to_owned());
-                return Err(problem.at(&self.sheet.path, row.line));
-            }
-            before += value;
+            let Some(value) = self.unless_skipped(checked, row)? else { continue };
+            add(labels.map(|column| row.cell(column)), value)?;
+            self.totals.push(row.line, row.cell(labels[0]), value);
         }
         Ok(())
     }
 
-    fn some_names(&self) -> Vec<String> {
-        self.names.iter().take(40).map(|name| name.chars().take(60).collect()).collect()
+    fn read_grid<const N: usize>(
+        &mut self,
+        label: Option<usize>,
+        counts: &[usize],
+        rows_read: &mut usize,
+        add: &mut impl FnMut([&str; N], f64) -> Result<()>,
+    ) -> Result<()> {
+        for row in std::mem::take(&mut self.rows).iter() {
+            *rows_read += 1;
+            // Pivot tables leave a cell empty for 0, but never a whole row.
+            let has_counts = !counts.iter().all(|&column| is_blank(row.cell(column)));
+            let value = |&column: &usize| match row.cell(column) {
+                cell if has_counts && is_blank(cell) => Ok(0.0),
+                cell => self.count(cell),
+            };
+            let checked = self.check_row(row, label.as_slice());
+            let values =
+                checked.and_then(|()| counts.iter().map(value).collect::<Result<Vec<_>, _>>());
+            let Some(values) = self.unless_skipped(values, row)? else { continue };
+            let (number, mut across) = (rows_read.to_string(), Totals::default());
+            let label = label.map(|at| row.cell(at));
+            for (&column, value) in counts.iter().zip(values) {
+                let name = self.names[column].as_str();
+                let label_at = |at| if at + 1 == N { name } else { label.unwrap_or(&number) };
+                add(std::array::from_fn(label_at), value)?;
+                across.push(row.line, name, value);
+            }
+            across.check(self.path)?;
+            self.totals.push(row.line, label.unwrap_or_default(), across.sum);
+        }
+        Ok(())
+    }
+
+    fn unless_skipped<T>(&mut self, read: Result<T, Problem>, row: Row) -> Result<Option<T>> {
+        self.left_out += u64::from(read.is_err());
+        match read {
+            Err(problem) if !self.options.skip_invalid => Err(problem.at(self.path, row.line)),
+            read => Ok(read.ok()),
+        }
+    }
+
+    fn width(&self) -> usize {
+        width(self.names.iter().map(String::as_str))
+    }
+
+    fn check_row(&self, row: Row, labels: &[usize]) -> Result<(), Problem> {
+        let (expected, found) = (self.width(), width(row.cells()));
+        match labels.iter().find(|&&column| row.cell(column).is_empty()) {
+            _ if found > expected => Err(InputProblem::TooManyFields { expected, found }.into()),
+            Some(&column) => Err(CountProblem::MissingLabel(self.names[column].clone()).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn count(&self, cell: &str) -> Result<f64, Problem> {
+        let count = self.number(cell)?.filter(|count| (0.0..=MAX_VALUE).contains(count));
+        count.ok_or_else(|| CountProblem::NotACount(cell.chars().take(60).collect()).into())
+    }
+
+    fn is_number(&self, cell: &str) -> bool {
+        self.number(cell).map_or(true, |number| number.is_some())
+    }
+
+    /// The number in a cell, with a point or a comma before its fraction. Where either could
+    /// separate thousands instead, that is an error.
+    fn number(&self, cell: &str) -> Result<Option<f64>, InputProblem> {
+        let may_group = |mark| {
+            cell.split_once(mark).is_some_and(|(whole, rest): (&str, &str)| {
+                (1..=3).contains(&whole.len())
+                    && !whole.starts_with('0')
+                    && rest.len() == 3
+                    && whole.bytes().chain(rest.bytes()).all(|byte| byte.is_ascii_digit())
+            })
+        };
+        if may_group(',') || (self.has_semicolons && may_group('.')) {
+            return Err(InputProblem::AmbiguousNumber(cell.to_owned()));
+        }
+        Ok(cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse()).ok())
     }
 }
 
-fn is_among(name: &str, names: &[&str]) -> bool {
-    names.iter().any(|known| known.to_lowercase() == name.to_lowercase())
+/// Watches labelled values for a spreadsheet's sums, which would count everything twice.
+#[derive(Default)]
+struct Totals {
+    sum: f64,
+    terms: usize,
+    /// The values that are called a total: each with its line and label, and whether it is the sum
+    /// of those before it.
+    suspects: Vec<(f64, u64, String, bool)>,
 }
 
-fn is_number(sheet: &Sheet, cell: &str) -> bool {
-    sheet.number(cell).map_or(true, |number| number.is_some())
+impl Totals {
+    fn push(&mut self, line: u64, label: &str, value: f64) {
+        let is_total = is_among(label, &TOTAL_NAMES);
+        // pandas calls its margins "All", which is too common a word to doubt on less.
+        if (is_total || label == "All") && 2.0 * value > self.sum {
+            let is_of_earlier = is_total && is_sum(value, self.sum, self.terms);
+            self.suspects.push((value, line, label.to_owned(), is_of_earlier));
+        }
+        (self.sum, self.terms) = (self.sum + value, self.terms + 1);
+    }
+
+    /// Refuses a value that is called a total, and is the sum of those before it or of all others.
+    fn check(&self, path: &Path) -> Result<()> {
+        let found = self.suspects.iter().find(|&&(value, .., is_of_earlier)| {
+            is_of_earlier || is_sum(value, self.sum - value, self.terms - 1)
+        });
+        found.map_or(Ok(()), |(_, line, label, _)| {
+            Err(CountProblem::TotalAmongCounts(label.clone()).at(path, *line))
+        })
+    }
+}
+
+fn is_sum(value: f64, sum: f64, terms: usize) -> bool {
+    terms > 1 && sum > 0.0 && (value - sum).abs() <= 1e-6 * sum
+}
+
+/// How many cells there are, up to the last that is filled.
+fn width<'a>(mut cells: impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator) -> usize {
+    cells.rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1)
+}
+
+fn is_blank(cell: &str) -> bool {
+    cell.trim_start().is_empty()
+}
+
+fn is_among(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }

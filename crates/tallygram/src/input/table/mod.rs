@@ -1,0 +1,157 @@
+//! Reads tables: CSV, TSV, workbooks and translation memories.
+
+mod delimited;
+mod header;
+#[cfg(feature = "tmx")]
+mod tmx;
+#[cfg(feature = "workbooks")]
+mod workbook;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+pub(super) use delimited::{Delimited, count_records, decode};
+#[cfg(feature = "tmx")]
+pub(super) use tmx::Tmx;
+#[cfg(feature = "workbooks")]
+pub(super) use workbook::Workbook;
+
+use super::{Block, Decoded, InputOptions, InputProblem, Request, Row, Shape};
+
+/// How a table is written. One that is not text is described as CSV.
+#[derive(Default)]
+pub(crate) struct TableHead {
+    /// An empty file has none.
+    pub(crate) names: Vec<String>,
+    /// The header as it was written, without its line end. It is empty if there is no header.
+    pub(crate) row: String,
+    /// The header's line.
+    pub(crate) line: u64,
+    pub(crate) separator: u8,
+    pub(crate) ends_in_crlf: bool,
+    /// Whether it had a byte-order mark or another encoding. Excel needs a mark to see UTF-8.
+    pub(crate) needs_mark: bool,
+    syntax: delimited::Syntax,
+    /// The columns that are wanted, or else that of the text alone.
+    chosen: Vec<usize>,
+    id_column: Option<usize>,
+    json_keys: Vec<String>,
+}
+
+impl TableHead {
+    /// The head of a table whose header, or else whose first row, has these cells.
+    fn new(mut names: Vec<String>, line: u64, request: &Request) -> Result<Self, InputProblem> {
+        let InputOptions { header, field, .. } = request.options;
+        let mut row = String::new();
+        if *header {
+            push_csv(names.iter().map(String::as_str), &mut row);
+        } else {
+            names = Vec::from_iter((1..=names.len()).map(|number| number.to_string()));
+        }
+        let is_only_text = !header && names.len() == 1 && *field == InputOptions::default().field;
+        let chosen = match request.columns_among(&names) {
+            Err(_) if names.is_empty() => Vec::new(),
+            Err(_) if is_only_text && request.columns.is_none() => vec![0],
+            chosen => chosen?,
+        };
+        Ok(Self {
+            id_column: request.id_column_among(&names),
+            json_keys: if request.keeps.json { json_keys(&names) } else { Vec::new() },
+            separator: b',',
+            chosen,
+            names,
+            row,
+            line,
+            ..Self::default()
+        })
+    }
+
+    /// Says what a block's records have in common.
+    fn describe(self: &Arc<Self>, block: &mut Block, request: &Request) {
+        block.decoded.shape = Shape::Table(self.clone());
+        if request.columns.is_some() {
+            block.decoded.cells.names =
+                Vec::from_iter(self.chosen.iter().map(|&column| self.names[column].clone()));
+        }
+    }
+
+    /// Adds a row as a record. `json` is scratch.
+    fn push(&self, row: Row, json: &mut Vec<u8>, decoded: &mut Decoded, request: &Request) {
+        json.clear();
+        if request.keeps.json {
+            json.push(b'{');
+            for ((name, key), cell) in self.names.iter().zip(&self.json_keys).zip(row.cells()) {
+                if !(name.is_empty() && cell.is_empty()) {
+                    json.extend((json.len() > 1).then_some(b','));
+                    json.extend(key.as_bytes());
+                    push_quoted(cell, json);
+                }
+            }
+            json.push(b'}');
+        }
+        if request.columns.is_some() {
+            decoded.push_cells(row.line, self.chosen.iter().map(|&at| row.cell(at)), as_text(json));
+        } else {
+            let text = self.chosen.first().filter(|&&column| column < row.cells().len());
+            decoded.push(text.map(|&column| row.cell(column)), as_text(json));
+        }
+        decoded.lines.push(row.line);
+        if row.cells().all(|cell| cell.trim_start().is_empty()) {
+            decoded.labels.void_last();
+        } else if let Some(column) = self.id_column {
+            json.clear();
+            push_quoted(row.cell(column).trim(), json);
+            decoded.labels.name_last(as_text(json));
+        }
+    }
+
+    /// Adds a row of a table that is not text. It is kept as CSV, and as wide as the header.
+    #[cfg(any(feature = "tmx", feature = "workbooks"))]
+    fn push_unwritten(&self, row: Row, decoded: &mut Decoded, request: &Request) {
+        self.push(row, &mut Vec::new(), decoded, request);
+        if request.keeps.own {
+            let mut written = String::new();
+            push_csv((0..self.names.len()).map(|column| row.cell(column)), &mut written);
+            decoded.set_row(&written, std::iter::empty());
+        }
+    }
+}
+
+/// Each column's name as a key in JSON, with its colon. As in pandas, a name that is there twice
+/// becomes `name.1` the second time.
+fn json_keys(names: &[String]) -> Vec<String> {
+    let mut taken = HashSet::<String>::from_iter(names.iter().cloned());
+    let mut repeats = HashMap::new();
+    let unique = |name: &String| {
+        let Some(number) = repeats.get_mut(name) else {
+            repeats.insert(name.clone(), 0);
+            return name.clone();
+        };
+        loop {
+            *number += 1;
+            if taken.insert(format!("{name}.{number}")) {
+                return format!("{name}.{number}");
+            }
+        }
+    };
+    names.iter().map(unique).map(|name| format!("{}:", serde_json::Value::from(name))).collect()
+}
+
+/// Text that a spreadsheet would run as a formula gets an apostrophe.
+fn push_csv<'a>(cells: impl Iterator<Item = &'a str>, row: &mut String) {
+    for (index, cell) in cells.enumerate() {
+        let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
+        let quote = if cell.contains([',', ';', '\t', '"', '\n', '\r']) { "\"" } else { "" };
+        let guard = if is_formula && cell.parse::<f64>().is_err() { "'" } else { "" };
+        row.extend([if index > 0 { "," } else { "" }, quote, guard]);
+        row.extend([&cell.replace('"', "\"\""), quote]);
+    }
+}
+
+fn push_quoted(text: &str, json: &mut Vec<u8>) {
+    serde_json::to_writer(json, text).expect("a string can be written to memory");
+}
+
+fn as_text(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes).expect("it differs from valid text only in ASCII")
+}
