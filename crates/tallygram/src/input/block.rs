@@ -4,13 +4,12 @@ use std::ops::{AddAssign, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::content::check_is_text;
 use super::labels::Labels;
-use super::{Cells, Encoding, Format, Rows, TableHead};
+use super::{Batch, Encoding, Format, Rows, TableHead};
 use crate::{Error, Place, Problem, Result};
 
 /// A block of this size holds a huge line, which should not be in memory twice.
@@ -51,7 +50,8 @@ pub(crate) enum Shape {
     Text,
     JsonLines,
     Table(Arc<TableHead>),
-    Parquet(Arc<ParquetMetaData>),
+    /// Parquet or Arrow, whose batch says the rest.
+    Columns,
 }
 
 /// Where the parts of a record lie in its block.
@@ -88,8 +88,8 @@ pub(crate) struct Decoded {
     rows: String,
     records: Vec<Extents>,
     pub(crate) shape: Shape,
-    /// The leaf columns of Parquet rows, if they were asked for.
-    pub(crate) columns: Vec<Cells>,
+    /// The rows of a Parquet or Arrow file.
+    pub(crate) batch: Option<Batch>,
     pub(super) cells: Rows,
     /// The records' lines, unless they simply follow the block's first.
     pub(super) lines: Vec<u64>,
@@ -206,7 +206,7 @@ impl Decoded {
             buffer.shrink_to(HUGE_BYTES);
         }
         self.records.clear();
-        self.columns.clear();
+        self.batch = None;
         self.cells.clear();
         self.lines.clear();
         self.skipped = Skipped::default();

@@ -19,15 +19,15 @@
 // Reading has two halves. A `Reader` cuts the input into `Block`s, one after another, and does as
 // little as it can. Any thread then decodes a block.
 
-mod arrow;
+pub(crate) mod arrow;
 mod block;
 mod bzip2;
-mod cells;
 mod compression;
 mod content;
 mod encoding;
 mod folder;
 mod format;
+mod guard;
 mod json;
 mod labels;
 mod lane;
@@ -35,7 +35,6 @@ mod line_reader;
 mod lines;
 mod omissions;
 mod open;
-mod parquet;
 mod parts;
 mod pipe;
 mod problem;
@@ -52,13 +51,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub(crate) use arrow::{Batch, ColumnFile, Group};
+pub(crate) use arrow::Batch;
 pub use block::Skipped;
 pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
-pub(crate) use cells::{Cells, Values};
 pub use compression::Compression;
 pub use encoding::Encoding;
 pub use format::Format;
+pub(crate) use guard::guarded;
+pub use guard::is_panic_caught;
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};

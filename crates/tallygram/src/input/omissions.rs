@@ -32,7 +32,7 @@ pub(super) fn is_damage(error: &Error) -> bool {
                 && matches!(source.kind(), InvalidData | InvalidInput | Other | UnexpectedEof)
         }
         Error::Data { problem: Problem::Input(problem), .. } => {
-            matches!(problem, InputProblem::InvalidParquet(_))
+            matches!(problem, InputProblem::UnreadableAs { .. })
         }
         _ => false,
     }

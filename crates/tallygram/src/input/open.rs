@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::Cursor;
 use std::path::Path;
+use std::sync::Arc;
 
+use super::arrow::ColumnBlocks;
 use super::json::{self, JsonLines};
-use super::parquet::ParquetRows;
 use super::steady::SteadyFile;
 use super::table::{self, Delimited};
 use super::{
@@ -72,9 +73,9 @@ impl<'a> OpenSource<'a> {
             Format::Csv | Format::Tsv => {
                 Box::new(Delimited::open(stored.text()?, format, request)?)
             }
-            Format::Parquet => stored
-                .in_file(|file, is_reported| ParquetRows::open(file, is_reported, name, request))?,
-            Format::Arrow => return Err(InputProblem::NeedsFeature("parquet").in_file(name)),
+            Format::Parquet | Format::Arrow => stored.in_file(|file, is_reported| {
+                ColumnBlocks::open(file, is_reported, format, name, request)
+            })?,
             #[cfg(feature = "workbooks")]
             Format::Workbook => stored.in_file(|file, is_reported| {
                 runtime.advance(source.size().filter(|_| !is_reported).unwrap_or(0));
@@ -116,6 +117,9 @@ impl Block {
         match (self.format, self.decoded.shape.clone()) {
             (Format::JsonLines, _) => json::decode(self, request),
             (Format::Csv | Format::Tsv, Shape::Table(head)) => table::decode(self, &head, request),
+            _ if let Some(batch) = self.decoded.batch.clone() => {
+                batch.decode(&mut self.decoded, request)
+            }
             _ => Ok(()),
         }
     }
@@ -129,6 +133,7 @@ impl Block {
             (Format::Csv | Format::Tsv, Shape::Table(head)) => {
                 table::count_records(&self.raw, head)
             }
+            _ if let Some(batch) = &self.decoded.batch => batch.len() as u64,
             _ => self.decoded.records().len() as u64,
         }
     }
@@ -201,7 +206,7 @@ impl Stored<'_> {
             {
                 let steady = SteadyFile::open(path, *version)?;
                 let blocks = open(steady.file.try_clone().map_err(Error::io("read", path))?, false);
-                Ok(Box::new(Steady(steady.check().and(blocks)?, steady)))
+                Ok(Box::new(Steady(Box::new(steady.check().and(blocks)?), steady.into())))
             }
             _ => Ok(Box::new(open(self.bytes()?.spooled()?, true)?)),
         }
@@ -209,12 +214,17 @@ impl Stored<'_> {
 }
 
 /// The blocks of a file, for as long as it does not change.
-struct Steady<B>(B, SteadyFile);
+struct Steady(Box<dyn Blocks>, Arc<SteadyFile>);
 
-impl<B: Blocks> Blocks for Steady<B> {
+impl Blocks for Steady {
     fn read(&mut self, block: &mut Block, request: &Request, runtime: &Runtime) -> Result<bool> {
         let read = self.0.read(block, request, runtime);
         self.1.check().and(read)
+    }
+
+    fn split_off(&mut self) -> Option<(Box<dyn Blocks>, u64)> {
+        let (rest, records) = self.0.split_off()?;
+        Some((Box::new(Self(rest, self.1.clone())), records))
     }
 }
 
@@ -258,11 +268,5 @@ impl Blocks for WholeFile {
             }
         }
         Ok(true)
-    }
-}
-
-impl Blocks for ParquetRows {
-    fn read(&mut self, block: &mut Block, request: &Request, runtime: &Runtime) -> Result<bool> {
-        ParquetRows::read(self, block, request, runtime).map(|()| !block.decoded.is_empty())
     }
 }

@@ -77,7 +77,6 @@ problems! {
             "a field opens with a quote but does not end with one. If quotes are ordinary text in \
              this file, pass {}",
             Setting::off("quoting");
-        InvalidParquet(cause: String) => "not readable as Parquet: {cause}";
         NeedsFeature(feature: &'static str) =>
             "this needs the feature `{feature}`, which tallygram was built without";
         UnreadableAs { format: &'static str, cause: String } => "not readable as {format}: {cause}";

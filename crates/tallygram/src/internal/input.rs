@@ -1,1 +1,3 @@
 //! From [`crate::input`].
+
+pub use crate::input::is_panic_caught;

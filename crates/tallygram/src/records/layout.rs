@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::OutputOptions;
-use crate::input::{Compression, Format, Input, Source};
+use crate::input::{Compression, Format, Input, Keeps, Source};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub(super) enum Layout {
     Json,
     /// The added fields alone, between tabs, and quoted if the file is named as a table.
     Answers { is_quoted: bool },
+    /// Parquet or Arrow: with the input's own columns, or else with those of its records as JSON.
+    Columns { format: Format, is_copied: bool },
 }
 
 /// Whether a spreadsheet would take the file for a workbook, and so refuse text in it or run its
@@ -52,9 +54,19 @@ impl Layout {
             None | Some(Format::Text) => true,
             Some(format) => format == Format::Tsv && misfit.is_some(),
         };
+        let first = input.sources().iter().find(is_filled).map(format_of);
+        let is_uniform =
+            input.sources().iter().filter(is_filled).all(|s| Some(format_of(s)) == first);
         match misfit {
             _ if named == Some(Format::JsonLines) => Ok(Self::Json),
             _ if is_plain && options.answers => Ok(Self::of_answers(path, options)),
+            _ if let Some(format @ (Format::Parquet | Format::Arrow)) = wanted
+                && (named.is_some() || is_uniform) =>
+            {
+                let is_copied =
+                    is_uniform && matches!(first, Some(Format::Parquet | Format::Arrow));
+                Ok(Self::Columns { format, is_copied })
+            }
             None => Ok(Self::Own),
             Some(source) => Err(Error::option(
                 "output",
@@ -74,6 +86,9 @@ impl Layout {
         format: Format,
         options: &OutputOptions,
     ) -> (Self, PathBuf) {
+        if let Format::Parquet | Format::Arrow = format {
+            return (Self::Columns { format, is_copied: true }, name.to_owned());
+        }
         if format != Format::Text || !options.answers {
             return (Self::Own, name.to_owned());
         }
@@ -84,6 +99,15 @@ impl Layout {
                 .with_added_extension(name.extension().unwrap_or_default()),
         };
         (Self::of_answers(name, options), renamed)
+    }
+
+    /// What records must keep to be written in all of these.
+    pub(super) fn keeps(layouts: impl Iterator<Item = Self>) -> Keeps {
+        layouts.fold(Keeps::default(), |keeps, layout| match layout {
+            Self::Own | Self::Columns { is_copied: true, .. } => Keeps { own: true, ..keeps },
+            Self::Json | Self::Columns { .. } => Keeps { json: true, ..keeps },
+            Self::Answers { .. } => keeps,
+        })
     }
 
     fn of_answers(path: &Path, options: &OutputOptions) -> Self {

@@ -18,9 +18,8 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
-mod arrow_schema;
+mod arrow;
 mod cell;
-mod checksum;
 mod copy;
 mod destination;
 mod field;
@@ -28,7 +27,6 @@ mod folded;
 mod journal;
 mod layout;
 mod origin;
-mod parquet;
 mod problem;
 mod remote;
 mod rows;

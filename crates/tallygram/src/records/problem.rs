@@ -10,6 +10,8 @@ problems! {
         OtherColumns(other: String) =>
             "its columns differ from those of {other}, so the two cannot share a file. Write to a \
              folder, or to .jsonl";
+        Unwritable(cause: String) =>
+            "the records cannot be written in this format: {cause}. Write them to .jsonl";
         OrphanedShard { input: PathBuf, others: usize } =>
             "this shard was made from {}, which is gone or has another name now{}. Remove the \
              shard. To keep it, move it to another folder",

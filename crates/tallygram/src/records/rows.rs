@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::arrow::{ColumnRows, Encoded, Own};
 use super::layout::Layout;
 use super::{Field, Value};
-use crate::input::{Block, Cells, Compression, Record, Shape, TableHead};
+use crate::input::{Block, Compression, Record, Shape, TableHead};
 use crate::{Error, Result};
 
 /// What every record of a run gets.
@@ -33,9 +34,9 @@ pub(super) struct Chunk {
     pub(super) shape: Shape,
     pub(super) origin: PathBuf,
     pub(super) bytes: Vec<u8>,
-    /// For Parquet: the indices of its rows in the block, and their columns.
-    pub(super) rows: Vec<usize>,
-    pub(super) columns: Vec<Cells>,
+    /// For Parquet and Arrow, in place of bytes.
+    columns: Option<ColumnRows>,
+    pub(super) encoded: Option<Encoded>,
 }
 
 impl Chunk {
@@ -49,26 +50,22 @@ impl Chunk {
         self.shape = block.decoded().shape.clone();
         block.path().clone_into(&mut self.origin);
         self.bytes.clear();
-        self.rows.clear();
-        self.columns.clear();
-        if self.is_parquet() {
-            self.columns.extend(additions.fields.iter().map(|field| field.kind.column()));
-        }
+        let has_columns = matches!(self.layout, Some(Layout::Columns { .. }));
+        self.columns = has_columns.then(|| ColumnRows::new(&additions.fields));
     }
 
     pub(super) fn finish(&mut self, block: &Block) -> Result<()> {
-        if self.is_parquet() {
-            let own = block.decoded().columns.iter().map(|cells| cells.chosen(&self.rows));
-            self.columns.splice(..0, own);
+        if let (Some(Layout::Columns { format, is_copied }), Some(rows)) =
+            (self.layout, self.columns.take())
+        {
+            let batch = block.decoded().batch.as_ref().filter(|_| is_copied);
+            self.encoded = Some(rows.encode(format, batch, &self.origin)?);
+            return Ok(());
         }
         let Some(compression) = self.compression.filter(|_| !self.bytes.is_empty()) else {
             return Ok(());
         };
         compression.compress(&mut self.bytes).map_err(Error::io("compress", &self.origin))
-    }
-
-    fn is_parquet(&self) -> bool {
-        self.layout == Some(Layout::Own) && matches!(self.shape, Shape::Parquet(_))
     }
 }
 
@@ -103,15 +100,22 @@ impl<'a> Rows<'a> {
         let record = self.block.decoded().record(index);
         match (layout, &chunk.shape) {
             (Layout::Answers { is_quoted }, _) => push_answers(values, is_quoted, row),
+            (Layout::Columns { is_copied, .. }, _) => {
+                let mut own = Own::Row(index);
+                if !is_copied {
+                    row.clear();
+                    self.additions.push_object(record, &[], row);
+                    own = Own::Json(str::from_utf8(row).expect("JSON is UTF-8"));
+                }
+                chunk.columns.iter_mut().for_each(|rows| rows.push(own, values.iter().copied()));
+            }
             (Layout::Json, _) | (_, Shape::JsonLines) => {
                 self.additions.push_object(record, values, row)
             }
-            (_, Shape::Parquet(_)) => {
-                chunk.rows.push(index);
-                values.iter().zip(&mut chunk.columns).for_each(|(value, to)| value.push_to(to));
-            }
             _ if !record.is_valid => {}
-            (_, Shape::Text) => push_line(record.text.unwrap_or("\n"), values, row),
+            (_, Shape::Text | Shape::Columns) => {
+                push_line(record.text.unwrap_or("\n"), values, row)
+            }
             (_, Shape::Table(head)) => push_row(record.row, head, values, row),
         }
     }

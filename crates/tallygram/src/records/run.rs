@@ -15,7 +15,7 @@ use super::remote::Role;
 use super::rows::{Additions, Chunk};
 use super::writer::Writer;
 use super::{Destination, Field, Rows};
-use crate::input::{Block, Keeps, Omissions, Omitted, Reader, Skipped, Turn};
+use crate::input::{Block, Omissions, Omitted, Reader, Skipped, Turn};
 use crate::report::figures::counted;
 use crate::store::Output;
 use crate::{Error, Result, Runtime, Summary};
@@ -200,9 +200,11 @@ impl Job {
             work(state, &mut Rows { block, part: block.file, chunks, additions }, tally)?;
             chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
         };
-        let has = |layout| forms.iter().any(|form| form.0 == layout);
-        let has_own = has(Layout::Own) || self.destination.shards.iter().any(Shard::is_own);
-        let keeps = Keeps { json: has(Layout::Json), own: has_own };
+        let in_shards = self.destination.shards.iter().map(|shard| shard.layout);
+        // A shard that is JSON Lines holds answers alone.
+        let in_shards = in_shards.filter(|&layout| layout != Layout::Json);
+        let keeps = Layout::keeps(forms.iter().map(|form| form.0).chain(in_shards));
+        files.iter_mut().for_each(|file| _ = file.start(&self.additions.fields, runtime));
         // Answers alone have no names to clash.
         let names = if keeps.json || keeps.own { self.added_names() } else { Vec::new() };
         let reader = Reader::new(&self.destination.input, runtime, stage);
@@ -250,7 +252,11 @@ impl Job {
                     if is_one_order {
                         self.write_files(chunks, &mut files.lock().unwrap())?;
                     }
-                    if is_done[index] { Ok(()) } else { self.write_shard(index, chunks, part) }
+                    if is_done[index] {
+                        Ok(())
+                    } else {
+                        self.write_shard(index, chunks, part, runtime)
+                    }
                 }
                 Turn::End(omitted) => {
                     part.omitted = omitted;
@@ -274,7 +280,13 @@ impl Job {
         pairs.try_for_each(|((chunk, _), file)| file.write(chunk, &self.additions.fields))
     }
 
-    fn write_shard<T>(&self, index: usize, chunks: &mut [Chunk], part: &mut Part<T>) -> Result<()> {
+    fn write_shard<T>(
+        &self,
+        index: usize,
+        chunks: &mut [Chunk],
+        part: &mut Part<T>,
+        runtime: &Runtime,
+    ) -> Result<()> {
         let shard = &self.destination.shards[index];
         let chunks = chunks.iter_mut().zip(&self.destination.folders);
         let chunks = chunks.filter_map(|(chunk, folder)| Some((chunk, folder.as_ref()?)));
@@ -283,7 +295,9 @@ impl Job {
             match writer {
                 Some(writer) => writer,
                 None if shard.is_dropped_if_empty && chunk.bytes.is_empty() => continue,
-                None => writer.insert(shard.open_in(folder)?),
+                None => {
+                    writer.insert(shard.open_in(folder)?).start(&self.additions.fields, runtime)
+                }
             }
             .write(chunk, &self.additions.fields)?;
         }
@@ -311,10 +325,6 @@ impl Job {
 impl Shard {
     fn key(&self) -> String {
         self.name.to_string_lossy().into_owned()
-    }
-
-    fn is_own(&self) -> bool {
-        self.layout == Layout::Own
     }
 
     fn open_in(&self, folder: &Path) -> Result<Writer> {

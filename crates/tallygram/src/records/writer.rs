@@ -1,16 +1,15 @@
 //! One file of records.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use super::RecordProblem;
+use super::arrow::ColumnWriter;
 use super::layout::Layout;
-use super::parquet::ParquetWriter;
 use super::rows::{Chunk, push_row};
 use super::{Field, Value};
 use crate::input::{Compression, Shape};
 use crate::store::Output;
-use crate::{Error, Result};
+use crate::{Error, Result, Runtime};
 
 pub(super) struct Writer {
     pub(super) output: Output,
@@ -19,32 +18,38 @@ pub(super) struct Writer {
     pub(super) compression: Compression,
     /// The first input with columns, which the others must share.
     first: Option<(Shape, PathBuf)>,
-    /// The lock is never taken. It lets threads share a destination that holds a writer.
-    parquet: Option<Mutex<ParquetWriter>>,
+    columns: Option<ColumnWriter>,
     is_empty: bool,
 }
 
 impl Writer {
     pub(super) fn new(output: Output, layout: Layout, compression: Compression) -> Self {
-        Self { output, layout, compression, first: None, parquet: None, is_empty: true }
+        Self { output, layout, compression, first: None, columns: None, is_empty: true }
     }
 
-    pub(super) fn write(&mut self, chunk: &Chunk, added: &[Field]) -> Result<()> {
+    /// Comes before the first chunk.
+    pub(super) fn start(&mut self, added: &[Field], runtime: &Runtime) -> &mut Self {
+        if let Layout::Columns { format, .. } = self.layout {
+            self.columns = Some(ColumnWriter::new(format, added, self.output.name(), runtime));
+        }
+        self
+    }
+
+    pub(super) fn write(&mut self, chunk: &mut Chunk, added: &[Field]) -> Result<()> {
+        if let Some((mut columns, encoded)) = self.columns.take().zip(chunk.encoded.take()) {
+            columns.append(encoded, &mut |bytes| self.write_plain(bytes))?;
+            self.columns = Some(columns);
+            return Ok(());
+        }
         if self.layout == Layout::Own {
             self.take_columns(chunk, added)?;
         }
-        let Some(parquet) = &mut self.parquet else { return self.write_member(&chunk.bytes) };
-        let bytes = parquet
-            .get_mut()
-            .unwrap()
-            .write(&chunk.columns, chunk.rows.len())
-            .map_err(|e| self.failed(e))?;
-        self.write_plain(bytes)
+        self.write_member(&chunk.bytes)
     }
 
     fn take_columns(&mut self, chunk: &Chunk, added: &[Field]) -> Result<()> {
         match (&chunk.shape, &self.first) {
-            (Shape::Text | Shape::JsonLines, _) => return Ok(()),
+            (Shape::Text | Shape::JsonLines | Shape::Columns, _) => return Ok(()),
             (Shape::Table(head), _) if head.names.is_empty() => return Ok(()),
             (shape, Some((first, _))) if has_same_columns(shape, first) => return Ok(()),
             (_, Some((_, first))) => {
@@ -56,11 +61,7 @@ impl Writer {
                 let names = Vec::from_iter(added.iter().map(|field| Value::Text(&field.name)));
                 let mut header = Vec::from(if head.needs_mark { "\u{feff}" } else { "" });
                 push_row(&head.row, head, &names, &mut header);
-                self.write_plain(header)?;
-            }
-            (Shape::Parquet(metadata), None) => {
-                let writer = ParquetWriter::like(metadata, added).map_err(|e| self.failed(e))?;
-                self.parquet = Some(Mutex::new(writer));
+                self.write_plain(&header)?;
             }
         }
         self.first = Some((chunk.shape.clone(), chunk.origin.clone()));
@@ -68,10 +69,8 @@ impl Writer {
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
-        if let Some(parquet) = self.parquet.take() {
-            let bytes =
-                parquet.into_inner().unwrap().finish().map_err(|error| self.failed(error))?;
-            self.write_plain(bytes)?;
+        if let Some(columns) = self.columns.take() {
+            columns.finish(&mut |bytes| self.write_plain(bytes))?;
         }
         if self.is_empty {
             // A compressed file needs at least one member.
@@ -80,8 +79,11 @@ impl Writer {
         self.output.finish()
     }
 
-    fn write_plain(&mut self, bytes: Vec<u8>) -> Result<()> {
-        if bytes.is_empty() { Ok(()) } else { self.write_compressed(bytes) }
+    fn write_plain(&mut self, bytes: &[u8]) -> Result<()> {
+        match bytes.is_empty() || self.compression == Compression::None {
+            true => self.write_member(bytes),
+            false => self.write_compressed(bytes.to_vec()),
+        }
     }
 
     fn write_compressed(&mut self, mut bytes: Vec<u8>) -> Result<()> {
@@ -93,19 +95,12 @@ impl Writer {
         self.is_empty &= bytes.is_empty();
         self.output.write(bytes)
     }
-
-    fn failed(&self, error: parquet::errors::ParquetError) -> Error {
-        Error::io("write", self.output.name())(error.into())
-    }
 }
 
 fn has_same_columns(one: &Shape, other: &Shape) -> bool {
     match (one, other) {
         (Shape::Table(one), Shape::Table(other)) => {
             one.names == other.names && one.separator == other.separator
-        }
-        (Shape::Parquet(one), Shape::Parquet(other)) => {
-            one.file_metadata().schema().get_fields() == other.file_metadata().schema().get_fields()
         }
         _ => false,
     }

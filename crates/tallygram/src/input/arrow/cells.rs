@@ -16,7 +16,7 @@ use crate::input::{InputProblem, Request};
 
 type PerRow<'a, T> = Box<dyn Fn(usize) -> T + 'a>;
 
-pub(crate) struct Cells<'a> {
+pub(super) struct Cells<'a> {
     root: Node<'a>,
     count: usize,
     /// For each column that was asked for, the way to it through structs.
@@ -92,19 +92,18 @@ impl<'a> Cells<'a> {
                 let mut text = String::new();
                 number.push_text(row, &mut text).map(|()| Some(text.into()))
             }
-            Some(_) => Err(InputProblem::FieldNotText(request.options.field.clone())),
+            Some(_) => Err(request.not_text()),
         }
     }
 
-    /// Appends a value of any type, and says whether there was one. A nested one is JSON.
-    pub(crate) fn push_text(
+    /// Appends a value of any type, or nothing for a null. A nested one is JSON.
+    pub(super) fn push_text(
         &self,
         row: usize,
         nth: usize,
         out: &mut String,
-    ) -> Result<bool, InputProblem> {
-        let found = self.find(row, nth);
-        found.map_or(Ok(false), |(form, row)| form.push_text(row, out).map(|()| true))
+    ) -> Result<(), InputProblem> {
+        self.find(row, nth).map_or(Ok(()), |(form, row)| form.push_text(row, out))
     }
 
     /// Appends nothing for a null.

@@ -34,6 +34,7 @@ pub(super) struct Column {
     pub(super) leaves: Range<usize>,
     /// Whether it has one value in a row.
     pub(super) is_single: bool,
+    pub(super) is_struct: bool,
 }
 
 impl Head {
@@ -42,6 +43,10 @@ impl Head {
         describe(schema.fields(), "", 0, &mut columns, &mut meanings);
         columns.sort_by_key(|column| (column.depth > 0, column.leaves.start, column.depth));
         Self { path: path.to_owned(), schema, storage, columns, meanings }
+    }
+
+    pub(crate) fn parquet(&self) -> Option<&ParquetHead> {
+        if let Storage::Parquet(parquet) = &self.storage { Some(parquet) } else { None }
     }
 
     /// The columns, without the members of structs.
@@ -53,7 +58,7 @@ impl Head {
     pub(super) fn leaves_for(&self, columns: &[usize]) -> Vec<usize> {
         let leaves = columns.iter().flat_map(|&column| self.columns[column].leaves.clone());
         let leaves = BTreeSet::from_iter(leaves);
-        if let Storage::Parquet(_) = self.storage {
+        if self.parquet().is_some() {
             return leaves.into_iter().collect();
         }
         let roots = self.roots().iter().map(|root| root.leaves.clone());
@@ -61,7 +66,7 @@ impl Head {
     }
 
     pub(super) fn unreadable(&self, cause: String) -> Error {
-        let format = if let Storage::Parquet(_) = self.storage { "Parquet" } else { "Arrow" };
+        let format = if self.parquet().is_some() { "Parquet" } else { "Arrow" };
         InputProblem::UnreadableAs { format, cause }.in_file(&self.path)
     }
 }
@@ -81,8 +86,9 @@ fn describe(
             }
             _ => push_meanings(field, meanings),
         }
+        let is_struct = matches!(field.data_type(), DataType::Struct(_));
         let is_single = !field.data_type().is_nested();
-        columns.push(Column { name, depth, leaves: start..meanings.len(), is_single });
+        columns.push(Column { name, depth, leaves: start..meanings.len(), is_single, is_struct });
     }
 }
 

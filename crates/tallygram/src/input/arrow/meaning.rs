@@ -143,7 +143,7 @@ pub(super) struct Stored<'a> {
 
 impl<'a> Stored<'a> {
     pub(super) fn text(self) -> Result<&'a str, InputProblem> {
-        simdutf8::basic::from_utf8(self.bytes).or(Err(InputProblem::InvalidEncoding("UTF-8")))
+        simdutf8::basic::from_utf8(self.bytes).or(Err(InputProblem::NotUtf8))
     }
 
     fn wide(self) -> Result<i256, InputProblem> {

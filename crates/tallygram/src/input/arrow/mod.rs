@@ -1,7 +1,7 @@
 //! Reads Parquet and Arrow files, as batches of rows that any thread can decode.
 
+mod blocks;
 mod cells;
-mod guard;
 mod head;
 mod ipc;
 mod meaning;
@@ -15,18 +15,17 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
 use arrow_schema::ArrowError;
 
-pub(crate) use self::parquet::{ParquetHead, with_leaves};
-use super::{BLOCK_BYTES, Decoded, Format, InputProblem, Request};
+pub(crate) use self::parquet::{ParquetHead, plain_leaf, with_leaves};
+use super::{BLOCK_BYTES, Decoded, Format, InputProblem, Request, guarded};
 use crate::Result;
-pub(crate) use cells::Cells;
-pub(crate) use guard::guarded;
-pub use guard::is_panic_caught;
+pub(crate) use blocks::ColumnBlocks;
+use cells::Cells;
 pub(crate) use head::{Head, Storage, children_of};
 
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
 /// A Parquet or Arrow file, of which only the description has been read.
-pub(crate) struct ColumnFile {
+struct ColumnFile {
     file: Arc<File>,
     head: Arc<Head>,
 }
@@ -37,6 +36,8 @@ struct Choice {
     head: Arc<Head>,
     /// The columns that were asked for, by their places among the names.
     columns: Vec<usize>,
+    /// How many of them there are before that of ids, if there is one.
+    count: usize,
     /// The leaves that are read for them, in order.
     leaves: Vec<usize>,
     /// Whether the rows will be written as columns again.
@@ -44,7 +45,7 @@ struct Choice {
 }
 
 impl ColumnFile {
-    pub(crate) fn open(file: File, format: Format, name: &Path) -> Result<Self> {
+    fn open(file: File, format: Format, name: &Path) -> Result<Self> {
         let file = Arc::new(file);
         let (title, describe): (_, fn(&_, &_) -> _) = match format {
             Format::Parquet => ("Parquet", parquet::head),
@@ -55,64 +56,58 @@ impl ColumnFile {
         Ok(Self { file, head: Arc::new(head) })
     }
 
-    /// The names of the columns, and then of the members of those that are structs, as `a.b`.
-    pub(crate) fn names(&self) -> Vec<String> {
-        self.head.columns.iter().map(|column| column.name.clone()).collect()
-    }
-
-    /// How many columns there are.
-    pub(crate) fn width(&self) -> usize {
+    /// How many columns there are, without the members of structs.
+    fn width(&self) -> usize {
         self.head.schema.fields().len()
     }
 
     /// Its parts, for reading records from them.
-    pub(crate) fn groups(&self, request: &Request) -> Result<Vec<Group>> {
-        let names = self.names();
-        let text = self.text_among(&names, request).map_err(|p| p.in_file(&self.head.path))?;
-        let columns = [Some(text), request.id_column_among(&names[..self.width()])];
-        let is_whole = request.keeps.own || request.keeps.json;
-        Ok(self.divided(columns.into_iter().flatten().collect(), is_whole, request.keeps.own))
-    }
-
-    /// Its parts, for reading the [cells](Batch::cells) under some of its [names](Self::names).
-    pub(crate) fn groups_of(&self, columns: &[usize]) -> Result<Vec<Group>> {
-        Ok(self.divided(columns.to_vec(), false, false))
+    fn groups(&self, request: &Request) -> Result<Vec<Group>, InputProblem> {
+        let all = &self.head.columns;
+        let names = Vec::from_iter(all.iter().map(|column| column.name.clone()));
+        let mut columns = match request.columns {
+            None => vec![self.text_among(&names, request)?],
+            Some(_) => request.columns_among(&names)?,
+        };
+        if let Some([]) = request.columns {
+            columns.retain(|&column| !all[column].is_struct);
+            columns.sort_by_key(|&column| all[column].leaves.start);
+        }
+        let count = columns.len();
+        columns.extend(request.id_column_among(&names[..self.width()]));
+        let (file, head, is_copied) = (self.file.clone(), self.head.clone(), request.keeps.own);
+        let leaves = match is_copied || request.keeps.json {
+            true => (0..head.meanings.len()).collect(),
+            false => head.leaves_for(&columns),
+        };
+        Ok(self.divided(Arc::new(Choice { file, head, columns, count, leaves, is_copied })))
     }
 
     fn text_among(&self, names: &[String], request: &Request) -> Result<usize, InputProblem> {
         let is_single = |&at: &usize| self.head.columns[at].is_single;
         match request.column_among(&names[..self.width()]) {
             Ok(column) if is_single(&column) => Ok(column),
-            Ok(_) => Err(InputProblem::FieldNotText(request.options.field.clone())),
-            Err(InputProblem::NoSuchField { .. }) => {
+            Ok(_) => Err(request.not_text()),
+            Err(clash @ InputProblem::FieldClash(_)) => Err(clash),
+            Err(_) => {
                 let singles = Vec::from_iter((0..names.len()).filter(is_single));
                 let names = Vec::from_iter(singles.iter().map(|&at| names[at].clone()));
                 Ok(singles[request.column_among(&names)?])
             }
-            Err(other) => Err(other),
         }
     }
 
-    fn divided(&self, columns: Vec<usize>, is_whole: bool, is_copied: bool) -> Vec<Group> {
-        let (file, head) = (self.file.clone(), self.head.clone());
-        let leaves =
-            if is_whole { (0..head.meanings.len()).collect() } else { head.leaves_for(&columns) };
-        let choice = Arc::new(Choice { file, head, columns, leaves, is_copied });
-        let sizes = match &self.head.storage {
-            Storage::Parquet(parquet) => parquet.group_sizes(),
-            Storage::Arrow { .. } => Vec::new(),
-        };
+    fn divided(&self, choice: Arc<Choice>) -> Vec<Group> {
+        let mut rows = self.head.parquet().map_or(Vec::new(), ParquetHead::group_rows);
         // What has no row groups is one part.
-        let whole = (0, self.file.metadata().map_or(0, |file| file.len()));
-        let sizes = if sizes.is_empty() { vec![whole] } else { sizes };
-        let mut next_row = 1;
-        let group = |(index, (rows, stored_bytes)): (usize, (u64, u64))| {
-            let first_row = next_row;
-            next_row = rows.saturating_add(next_row);
-            let (choice, open) = (choice.clone(), None);
-            Group { choice, index, next_row: first_row, stored_bytes, open }
+        rows.resize(rows.len().max(1), 0);
+        let mut first_row = 1;
+        let group = |(index, rows): (usize, u64)| {
+            let next_row = first_row;
+            first_row = rows.saturating_add(first_row);
+            Group { choice: choice.clone(), index, next_row, open: None }
         };
-        sizes.into_iter().enumerate().map(group).collect()
+        rows.into_iter().enumerate().map(group).collect()
     }
 }
 
@@ -124,11 +119,10 @@ impl Choice {
 }
 
 /// Rows that can be read apart from the others of their file.
-pub(crate) struct Group {
+struct Group {
     choice: Arc<Choice>,
     index: usize,
     next_row: u64,
-    stored_bytes: u64,
     open: Option<Box<OpenGroup>>,
 }
 
@@ -142,13 +136,8 @@ struct OpenGroup {
 }
 
 impl Group {
-    /// How much of the file it takes.
-    pub(crate) fn stored_bytes(&self) -> u64 {
-        self.stored_bytes
-    }
-
     /// About a block of rows. The first batch of a file is there even if it has none.
-    pub(crate) fn read(&mut self) -> Result<Option<Batch>> {
+    fn read(&mut self) -> Result<Option<Batch>> {
         guarded(|| self.next_batch()).map_err(|cause| self.choice.head.unreadable(cause))
     }
 
@@ -188,6 +177,7 @@ pub(crate) struct Batch {
     choice: Arc<Choice>,
     categories: Arc<[Option<ArrayRef>]>,
     first_row: u64,
+    /// Its share of the file.
     stored_bytes: u64,
 }
 
@@ -199,15 +189,6 @@ impl Batch {
     /// The number of its first row in the file, from 1.
     pub(crate) fn first_row(&self) -> u64 {
         self.first_row
-    }
-
-    /// Its share of the file.
-    pub(crate) fn stored_bytes(&self) -> u64 {
-        self.stored_bytes
-    }
-
-    pub(crate) fn cells(&self) -> Cells<'_> {
-        Cells::of(&self.rows, &self.choice)
     }
 
     pub(crate) fn head(&self) -> &Arc<Head> {
@@ -225,30 +206,39 @@ impl Batch {
         own.or_else(|| self.categories.get(column)?.as_ref())
     }
 
-    /// Adds a record for each row, if it is from the [groups](ColumnFile::groups) for `request`.
+    /// Adds a record for each row.
     pub(crate) fn decode(&self, decoded: &mut Decoded, request: &Request) -> Result<()> {
-        let (cells, mut fields, mut id) = (self.cells(), String::new(), String::new());
-        for row in 0..self.len() {
-            fields.clear();
-            id.clear();
-            let text = cells.text(row, request).and_then(|text| {
+        let (cells, Choice { head, columns, count, .. }) =
+            (Cells::of(&self.rows, &self.choice), &*self.choice);
+        let (mut fields, mut id, mut texts) = (String::new(), String::new(), Vec::new());
+        if request.columns.is_some() {
+            decoded.cells.names =
+                columns[..*count].iter().map(|&at| head.columns[at].name.clone()).collect();
+            texts.resize(*count, String::new());
+        }
+        for (row, line) in (0..self.len()).zip(self.first_row..) {
+            let mut push = || {
+                texts.iter_mut().chain([&mut fields, &mut id]).for_each(String::clear);
                 if request.keeps.json {
                     cells.push_object(row, &mut fields)?;
                 }
-                if self.choice.columns.len() > 1 {
-                    cells.push_json(row, 1, &mut id)?;
+                if columns.len() > *count {
+                    cells.push_json(row, *count, &mut id)?;
                 }
-                Ok(text)
-            });
-            match text {
-                Ok(text) => {
-                    decoded.push(text.as_deref(), &fields);
-                    decoded.labels.name_last(&id);
+                if request.columns.is_some() {
+                    texts
+                        .iter_mut()
+                        .enumerate()
+                        .try_for_each(|(nth, text)| cells.push_text(row, nth, text))?;
+                    decoded.push_cells(line, &texts, &fields);
+                } else {
+                    decoded.push(cells.text(row, request)?.as_deref(), &fields);
                 }
-                Err(problem) => {
-                    let error = problem.at(&self.head().path, self.first_row + row as u64);
-                    decoded.reject(error, request)?;
-                }
+                decoded.labels.name_last(&id);
+                Ok::<_, InputProblem>(())
+            };
+            if let Err(problem) = push() {
+                decoded.reject(problem.at(&head.path, line), request)?;
             }
         }
         Ok(())

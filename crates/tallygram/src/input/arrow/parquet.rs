@@ -65,7 +65,8 @@ pub(super) fn head(file: &Arc<File>, path: &Path) -> Result<Head, ArrowError> {
     Ok(head)
 }
 
-fn plain_leaf(leaf: &Type) -> Result<Type> {
+/// The leaf without its logical type.
+pub(crate) fn plain_leaf(leaf: &Type) -> Result<Type> {
     let (physical, length) = match *leaf {
         // Both are encoded as twelve bytes a value.
         Type::PrimitiveType { physical_type: Physical::INT96, .. } => {
@@ -103,12 +104,8 @@ impl ParquetHead {
         self.plain.metadata().row_groups()
     }
 
-    /// The rows and the stored bytes of each row group.
-    pub(super) fn group_sizes(&self) -> Vec<(u64, u64)> {
-        let size = |group: &RowGroupMetaData| {
-            (group.num_rows().max(0) as u64, total(group.columns().iter(), |c| c.compressed_size()))
-        };
-        self.groups().iter().map(size).collect()
+    pub(super) fn group_rows(&self) -> Vec<u64> {
+        self.groups().iter().map(|group| group.num_rows().max(0) as u64).collect()
     }
 
     /// How each leaf is compressed, unless there are no rows.

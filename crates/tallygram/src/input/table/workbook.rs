@@ -9,7 +9,7 @@ use calamine::{Cell, Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheet
 
 use super::TableHead;
 use super::header::{SAMPLE_ROWS, find_header};
-use crate::input::arrow::guarded;
+use crate::input::guarded;
 use crate::input::open::Blocks;
 use crate::input::{Block, InputProblem, Request, Rows};
 use crate::{Error, Result, Runtime, Setting, message};

@@ -1,9 +1,8 @@
-//! Turns the panics of the Arrow crates, which some damaged files cause, into errors.
+//! Turns the panics that some damaged files cause in other crates' readers into errors.
 
 use std::cell::Cell;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
-use arrow_schema::ArrowError;
 
 thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
 
@@ -13,7 +12,7 @@ pub fn is_panic_caught() -> bool {
 }
 
 /// The call's result, or why it failed.
-pub(crate) fn guarded<T>(call: impl FnOnce() -> Result<T, ArrowError>) -> Result<T, String> {
+pub(crate) fn guarded<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
     let was_guarded = IS_GUARDED.replace(true);
     let outcome = catch_unwind(AssertUnwindSafe(call));
     IS_GUARDED.set(was_guarded);
@@ -29,7 +28,7 @@ pub(crate) fn guarded<T>(call: impl FnOnce() -> Result<T, ArrowError>) -> Result
     }
 }
 
-/// Each layer of the crates puts a kind such as `Parquet error: ` before the cause.
+/// Each layer of a crate puts a kind such as `Parquet error: ` before the cause.
 fn without_kinds(message: &str) -> String {
     let line = message.lines().next().unwrap_or_default();
     line.rsplit("error: ").next().unwrap_or(line).to_owned()
