@@ -18,13 +18,41 @@ if TYPE_CHECKING:
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
-def library_of(value: object) -> str | None:
-    """The data frame library whose frame or column it is."""
+def _home_of(value: object, libraries: tuple[str, ...]) -> str | None:
     homes = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
-    return next((home for home in homes if home in _LIBRARIES), None)
+    return next((home for home in homes if home in libraries), None)
+
+
+def _is_dataset(value: object) -> bool:
+    """Whether it is a `datasets.Dataset` or a column of one, and not a stream of them."""
+    is_listed = hasattr(value, "__len__") and not isinstance(value, dict)
+    return is_listed and _home_of(value, ("datasets",)) is not None
+
+
+def library_of(value: object) -> str | None:
+    """The data frame library whose frame or column it is. A `Dataset` holds PyArrow's."""
+    return "pyarrow" if _is_dataset(value) else _home_of(value, _LIBRARIES)
+
+
+def as_arrow(value: Any) -> Any:
+    """The table in a `Dataset`, or the array in its column. Anything else is left as it is."""
+    if not _is_dataset(value):
+        return value
+    if hasattr(value, "column_name"):
+        whole, name = value.source, value.column_name
+        if hasattr(whole, "column_name"):
+            import pyarrow.compute
+
+            return pyarrow.compute.struct_field(as_arrow(whole), [name])
+        is_computed = whole.format["type"] == "custom"
+        return as_arrow(whole if is_computed else whole.select_columns(name))[name]
+    if value.format["type"] == "custom":
+        return sys.modules["pyarrow"].table(value[:])
+    return value.with_format("arrow")[:]
 
 
 def as_list(column: Any) -> list[Any]:
+    column = as_arrow(column)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):
             return list(getattr(column, method)())
@@ -33,7 +61,8 @@ def as_list(column: Any) -> list[Any]:
 
 def has_fields(source: Any) -> bool:
     """Whether it is a frame or files, and so takes a `field`."""
-    is_frame = library_of(source) is not None and hasattr(type(source), "columns")
+    has_columns = hasattr(type(source), "columns") or hasattr(type(source), "column_names")
+    is_frame = has_columns and library_of(source) is not None
     return is_frame or isinstance(source, os.PathLike | Files)
 
 
@@ -83,8 +112,15 @@ class Table:
     """Documents, with their ids and any other columns."""
 
     def __init__(
-        self, source: Any, field: str | None, id_field: str | None, per: str | None = None
+        self,
+        source: Any,
+        field: str | None,
+        id_field: str | None,
+        per: str | None = None,
+        side: str = "",
     ) -> None:
+        """`side` goes before the names of the keywords that a message suggests."""
+        source = as_arrow(source)
         self.library = library_of(source)
         self.field = field if isinstance(field, str) else None
         self.id_field = id_field
@@ -101,7 +137,7 @@ class Table:
         elif per is not None:
             raise TypeError("per= is for files")
         elif has_fields(source):
-            self._take_frame(source, "text" if field is None else field)
+            self._take_frame(source, "text" if field is None else field, side)
         elif field is not None or id_field:
             raise TypeError("field= and id_field= are for data frames and files")
         if self.ids is None and self.library == "pandas" and id_field != "":
@@ -111,7 +147,7 @@ class Table:
             ):
                 self.ids, self.labels = labels.to_series(), labels
 
-    def _take_frame(self, frame: Any, field: str) -> None:
+    def _take_frame(self, frame: Any, field: str, side: str) -> None:
         if hasattr(type(frame), "collect"):
             raise TypeError("expected a frame that is in memory. Call its collect() first")
         names = list(frame.column_names if self.library == "pyarrow" else frame.columns)
@@ -120,9 +156,9 @@ class Table:
         text = _named(field, names)
         name = _named("id" if self.id_field is None else self.id_field, names)
         if text is None:
-            raise KeyError(f"no column {field!r} among {names}. Choose one with field=")
+            raise KeyError(f"no column {field!r} among {names}. Choose one with {side}field=")
         if name is None and self.id_field:
-            raise KeyError(f"no column {self.id_field!r} among {names}. Correct id_field=")
+            raise KeyError(f"no column {self.id_field!r} among {names}. Correct {side}id_field=")
         if self.id_field == "":
             name = None
         self.texts = frame[text]
@@ -172,7 +208,40 @@ class Table:
             )
             is_polars = library == "polars"
             rows = module.Series(places, dtype=int) if is_polars else module.array(places, "int64")
-        return column.gather(rows) if library == "polars" else column.take(rows)
+        return column.gather(rows) if library == "polars" else _arrow_rows(column, rows)
+
+
+def rows_where(docs: Any, is_kept: Any) -> Any:
+    """The rows of a frame, a column or a list that an array of booleans keeps, in the same form."""
+    library = library_of(docs)
+    if library is None:
+        return [row for row, keeps in zip(docs, is_kept, strict=True) if keeps]
+    if library != "pyarrow":
+        return docs[is_kept] if library == "pandas" else docs.filter(is_kept)
+    [rows] = is_kept.nonzero()
+    if _is_dataset(docs) and has_fields(docs):
+        return docs.select(rows)
+    return _arrow_rows(as_arrow(docs), rows)
+
+
+def _arrow_rows(source: Any, rows: Any) -> Any:
+    """PyArrow cannot take rows from views of strings, which is what Polars gives it."""
+    if not has_fields(source):
+        plain = _without_views(source.type)
+        is_plain = plain == source.type
+        return source.take(rows) if is_plain else source.cast(plain).take(rows).cast(source.type)
+    columns = [_arrow_rows(column, rows) for column in source.columns]
+    return type(source).from_arrays(columns, schema=source.schema)
+
+
+def _without_views(kind: Any) -> Any:
+    pa = sys.modules["pyarrow"]
+    inner = [kind.field(at) for at in range(kind.num_fields)]
+    plain = [field.with_type(_without_views(field.type)) for field in inner]
+    if plain == inner:
+        flat = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+        return next((new for old, new in flat.items() if kind == old), kind)
+    return pa.struct(plain) if pa.types.is_struct(kind) else pa.large_list(plain[0])
 
 
 def result(columns: dict[str, Any], library: str | None) -> Any:

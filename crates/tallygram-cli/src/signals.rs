@@ -17,6 +17,7 @@ pub fn report_as_errors() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| match panic.payload_as_str() {
         Some(OVERWRITTEN) => exit_as_overwritten(""),
+        _ if tallygram::internal::input::is_panic_caught() => {}
         _ => report(panic),
     }));
 }

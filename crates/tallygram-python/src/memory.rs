@@ -32,9 +32,10 @@ pub fn raise_on_failure(py: Python) -> PyResult<()> {
 
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic
-            .payload_as_str()
-            .is_some_and(|why| why == OVERWRITTEN || is_for_lack_of_memory(why))
+        if !tallygram::internal::input::is_panic_caught()
+            && !panic
+                .payload_as_str()
+                .is_some_and(|why| why == OVERWRITTEN || is_for_lack_of_memory(why))
         {
             report(panic);
         }

@@ -20,6 +20,7 @@ from ._cluster import (
     open_models,
     remote,
     slots,
+    take,
 )
 
 # The bytes of each row's figures, which the library lays out as `_LAYOUT`.
@@ -35,6 +36,8 @@ _RESERVED_SHARE = 0.1
 _FIRST_ACTORS = 8
 # Between the two passes of a share, this column holds the figures.
 _FIGURES = "__tallygram_figures"
+# The options that say where, and in what environment, the tasks after the actors must run too.
+_PLACING = ("runtime_env", "resources", "label_selector", "scheduling_strategy")
 
 
 def score(
@@ -94,9 +97,8 @@ def filter(
     columns = _Verdicts(field, prefix, label, scores if add_scores else [])
     if "cuts" in shared.rule or not (has_buckets or "keep" in shared.rule):
         return _mapped(dataset, _Limiter, (shared, columns, threads), pool | options)
-    return _ranked(
-        _mapped(dataset, _Measurer, (shared, columns, threads), pool | options), own, columns
-    )
+    measured = _mapped(dataset, _Measurer, (shared, columns, threads), pool | options)
+    return _ranked(measured, own, columns, take(options, _PLACING))
 
 
 def _pool(dataset: object, threads: int, options: dict[str, Any]) -> dict[str, Any]:
@@ -202,10 +204,12 @@ class _Limiter(_Measurer):
         return self.columns.apply(batch, figures, Decisions(self.filter, list).classes(0, figures))
 
 
-def _ranked(measured: ray.data.Dataset, own: Filter, columns: _Verdicts) -> ray.data.Dataset:
+def _ranked(
+    measured: ray.data.Dataset, own: Filter, columns: _Verdicts, placing: dict[str, Any]
+) -> ray.data.Dataset:
     """Only the figures come to this process, a block at a time, for the library to rank."""
     blocks = measured.materialize().to_arrow_refs()
-    extract, decide = remote(_figures, "figures", 1, None), remote(_decide, "decide", 1, None)
+    extract, decide = remote(_figures, "figures", 1, placing), remote(_decide, "decide", 1, placing)
     stored = [extract(block) for block in blocks]
 
     def figures() -> Iterator[_Figures]:

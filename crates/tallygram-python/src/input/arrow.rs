@@ -1,206 +1,65 @@
 //! Reads a column of strings where it lies, through Arrow's C data interface.
-//!
-//! The interface is three structs that its specification asks consumers to declare for themselves.
-//! It gives no sizes for most buffers, so every consumer must trust the library that made them.
-#![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::{ptr, slice};
+use std::ffi::CStr;
 
+use arrow_array::cast::AsArray;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
+use arrow_array::ffi_stream::ArrayStreamReader;
+use arrow_array::{
+    Array, ArrayReader, ArrayRef, BinaryArray, BinaryViewArray, LargeBinaryArray, make_array,
+};
+use arrow_schema::{ArrowError, DataType};
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use crate::arguments::Object;
 
-type Release<T> = Option<unsafe extern "C" fn(*mut T)>;
-
-#[repr(C)]
-struct Schema {
-    format: *const c_char,
-    name: *const c_char,
-    metadata: *const c_char,
-    flags: i64,
-    n_children: i64,
-    children: *mut *mut Schema,
-    dictionary: *mut Schema,
-    release: Release<Self>,
-    private_data: *mut c_void,
-}
-
-#[repr(C)]
-struct Array {
-    length: i64,
-    null_count: i64,
-    offset: i64,
-    n_buffers: i64,
-    n_children: i64,
-    buffers: *const *const u8,
-    children: *mut *mut Array,
-    dictionary: *mut Array,
-    release: Release<Self>,
-    private_data: *mut c_void,
-}
-
-#[repr(C)]
-struct Stream {
-    get_schema: Option<unsafe extern "C" fn(*mut Self, *mut Schema) -> c_int>,
-    get_next: Option<unsafe extern "C" fn(*mut Self, *mut Array) -> c_int>,
-    get_last_error: Option<unsafe extern "C" fn(*mut Self) -> *const c_char>,
-    release: Release<Self>,
-    private_data: *mut c_void,
-}
-
-macro_rules! owned {
-    ($($name:ident in $capsule:literal),*) => {$(
-        impl $name {
-            fn released() -> Self {
-                // SAFETY: each field is a number, a raw pointer or an optional function.
-                unsafe { std::mem::zeroed() }
-            }
-
-            /// Moves it out of its capsule, leaving a released one, as the interface prescribes.
-            fn take(capsule: &Object) -> PyResult<Self> {
-                let inner = capsule.cast::<PyCapsule>()?.pointer_checked(Some($capsule))?;
-                // SAFETY: a capsule of this name holds this struct.
-                let taken = unsafe { ptr::replace(inner.cast().as_ptr(), Self::released()) };
-                if taken.release.is_some() { Ok(taken) } else { Err(unreadable()) }
-            }
-        }
-
-        impl Drop for $name {
-            fn drop(&mut self) {
-                if let Some(release) = self.release {
-                    // SAFETY: we own it, and it has not been released.
-                    unsafe { release(self) }
-                }
-            }
-        }
-    )*};
-}
-owned!(Schema in c"arrow_schema", Array in c"arrow_array", Stream in c"arrow_array_stream");
-
-// SAFETY: an exported array is immutable, and any thread may release it.
-unsafe impl Send for Array {}
-// SAFETY: as above.
-unsafe impl Sync for Array {}
-
-#[derive(Clone, Copy)]
-enum Layout {
-    Offsets32,
-    Offsets64,
-    Views,
-}
-
-impl Schema {
-    fn layout(&self) -> Option<Layout> {
-        // SAFETY: a schema that has not been released has a format, which is a C string.
-        match self.release.map(|_| unsafe { CStr::from_ptr(self.format) })?.to_bytes() {
-            b"u" => Some(Layout::Offsets32),
-            b"U" => Some(Layout::Offsets64),
-            b"vu" => Some(Layout::Views),
-            _ => None,
-        }
-    }
-}
-
-impl Stream {
-    fn schema(&mut self) -> PyResult<Schema> {
-        let (mut schema, get) = (Schema::released(), self.get_schema.ok_or_else(unreadable)?);
-        // SAFETY: the stream has not been released, and the callback fills in the struct.
-        if unsafe { get(self, &mut schema) } == 0 { Ok(schema) } else { Err(unreadable()) }
-    }
-
-    fn next(&mut self) -> Option<PyResult<Array>> {
-        let mut array = Array::released();
-        // SAFETY: as above. An array that is left released marks the end.
-        match self.get_next.map(|get| unsafe { get(self, &mut array) }) {
-            Some(0) => array.release.is_some().then_some(Ok(array)),
-            _ => Some(Err(unreadable())),
-        }
-    }
-}
-
-impl Array {
-    /// The bytes of a row, unless it is null.
-    ///
-    /// # Safety
-    ///
-    /// The array must have this layout and this row.
-    unsafe fn get(&self, layout: Layout, row: usize) -> Option<&[u8]> {
-        const LONGEST_INLINE: i32 = 12;
-        let at = self.offset as usize + row;
-        // SAFETY: these are the buffers and places that the format gives a row of each layout.
-        unsafe {
-            let buffer = |number: usize| *self.buffers.add(number);
-            let validity = buffer(0);
-            if self.null_count != 0
-                && !validity.is_null()
-                && *validity.add(at / 8) >> (at % 8) & 1 == 0
-            {
-                return None;
-            }
-            let [data, start, end] = match layout {
-                Layout::Offsets32 => {
-                    let [start, end] = buffer(1).add(4 * at).cast::<[i32; 2]>().read_unaligned();
-                    [2, start as usize, end as usize]
-                }
-                Layout::Offsets64 => {
-                    let [start, end] = buffer(1).add(8 * at).cast::<[i64; 2]>().read_unaligned();
-                    [2, start as usize, end as usize]
-                }
-                Layout::Views => match buffer(1).add(16 * at).cast::<[i32; 4]>().read_unaligned() {
-                    [length @ ..=LONGEST_INLINE, ..] => {
-                        [1, 16 * at + 4, 16 * at + 4 + length as usize]
-                    }
-                    [length, _, data, start] => {
-                        [2 + data as usize, start as usize, start as usize + length as usize]
-                    }
-                },
-            };
-            // A buffer without any bytes may be null.
-            Some(if start < end {
-                slice::from_raw_parts(buffer(data).add(start), end - start)
-            } else {
-                &[]
-            })
-        }
-    }
-}
-
 /// A column of strings, which stay alive for as long as it does.
-pub struct Column {
-    layout: Layout,
-    chunks: Vec<Array>,
-}
+pub struct Column(Vec<Chunk>);
 
 impl Column {
-    /// The column that an object exports, if it exports one of plain strings.
+    /// The column that an object exports, if it exports one of strings.
+    #[allow(unsafe_code)]
     pub fn of(object: &Object) -> PyResult<Option<Self>> {
         // pandas has the method even where it cannot export: without pyarrow, or with mixed types.
         let export = |method: &str| match object.call_method0(method) {
             Err(error) if error.is_instance_of::<PyException>(object.py()) => Ok(None),
             exported => exported.map(Some),
         };
-        if let Some(pair) = export("__arrow_c_array__")? {
+        let arrays: Result<Vec<_>, ArrowError> = if let Some(pair) = export("__arrow_c_array__")? {
             let (schema, array) = pair.extract::<(Object, Object)>()?;
-            let chunks = vec![Array::take(&array)?];
-            return Ok(Schema::take(&schema)?.layout().map(|layout| Self { layout, chunks }));
-        }
-        let Some(capsule) = export("__arrow_c_stream__")? else { return Ok(None) };
-        let mut stream = Stream::take(&capsule)?;
-        let Some(layout) = stream.schema()?.layout() else { return Ok(None) };
-        let chunks = std::iter::from_fn(|| stream.next()).collect::<PyResult<_>>()?;
-        Ok(Some(Self { layout, chunks }))
+            let schema = contents::<FFI_ArrowSchema>(&schema, c"arrow_schema")?;
+            let array = contents(&array, c"arrow_array")?;
+            // SAFETY: capsules of these names hold these structs, and the schema is the array's.
+            unsafe {
+                let Some(kind) = DataType::try_from(&*schema).ok().filter(is_text) else {
+                    return Ok(None);
+                };
+                let array = from_ffi_and_data_type(FFI_ArrowArray::from_raw(array), kind);
+                array.map(|array| vec![make_array(array)])
+            }
+        } else if let Some(capsule) = export("__arrow_c_stream__")? {
+            let stream = contents(&capsule, c"arrow_array_stream")?;
+            // SAFETY: a capsule of this name holds this struct.
+            match unsafe { ArrayStreamReader::from_raw(stream) } {
+                Ok(stream) if is_text(stream.field().data_type()) => stream.collect(),
+                _ => return Ok(None),
+            }
+        } else {
+            return Ok(None);
+        };
+        let unreadable =
+            |error| PyValueError::new_err(format!("the column cannot be read: {error}"));
+        Ok(Some(Self(arrays.map_err(unreadable)?.iter().map(Chunk::of).collect())))
     }
 
     /// Each row from the given one on, unless it is null.
     pub fn texts_from(&self, mut skip: usize) -> impl Iterator<Item = PyResult<Option<&str>>> {
-        let rows = self.chunks.iter().flat_map(move |chunk| {
-            let (first, length) = (skip, chunk.length as usize);
-            skip = skip.saturating_sub(length);
-            // SAFETY: the layout is the schema's, and the row is within the array.
-            (first..length).map(|row| unsafe { chunk.get(self.layout, row) })
+        let rows = self.0.iter().flat_map(move |chunk| {
+            let first = skip;
+            skip = skip.saturating_sub(chunk.array.len());
+            (first..chunk.array.len()).map(|row| chunk.get(row))
         });
         rows.map(|bytes| {
             let text = bytes.map(simdutf8::basic::from_utf8).transpose();
@@ -209,6 +68,51 @@ impl Column {
     }
 }
 
-fn unreadable() -> PyErr {
-    PyValueError::new_err("the Arrow column cannot be read")
+fn contents<T>(capsule: &Object, name: &CStr) -> PyResult<*mut T> {
+    Ok(capsule.cast::<PyCapsule>()?.pointer_checked(Some(name))?.cast().as_ptr())
+}
+
+fn is_text(kind: &DataType) -> bool {
+    if let DataType::Dictionary(_, values) = kind { values.is_string() } else { kind.is_string() }
+}
+
+struct Chunk {
+    array: ArrayRef,
+    strings: Strings,
+}
+
+/// As bytes, since nothing has checked that they are UTF-8.
+enum Strings {
+    Small(BinaryArray),
+    Large(LargeBinaryArray),
+    Views(BinaryViewArray),
+    Coded(Vec<usize>, Box<Chunk>),
+}
+
+impl Chunk {
+    fn of(array: &ArrayRef) -> Self {
+        let strings = match array.data_type() {
+            DataType::Utf8 => Strings::Small(array.as_string().clone().into()),
+            DataType::LargeUtf8 => Strings::Large(array.as_string().clone().into()),
+            DataType::Utf8View => Strings::Views(array.as_string_view().clone().to_binary_view()),
+            _ => {
+                let coded = array.as_any_dictionary();
+                let codes =
+                    if coded.values().is_empty() { Vec::new() } else { coded.normalized_keys() };
+                Strings::Coded(codes, Box::new(Self::of(coded.values())))
+            }
+        };
+        Self { array: array.clone(), strings }
+    }
+
+    fn get(&self, row: usize) -> Option<&[u8]> {
+        match &self.strings {
+            Strings::Small(strings) => strings.is_valid(row).then(|| strings.value(row)),
+            Strings::Large(strings) => strings.is_valid(row).then(|| strings.value(row)),
+            Strings::Views(strings) => strings.is_valid(row).then(|| strings.value(row)),
+            Strings::Coded(codes, values) => {
+                values.get(*codes.get(row).filter(|_| self.array.is_valid(row))?)
+            }
+        }
+    }
 }

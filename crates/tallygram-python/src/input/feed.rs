@@ -56,8 +56,9 @@ impl<'py> Feed<'py> {
         match &mut self.source {
             _ if self.has_ended => {}
             Source::Items(items) => {
-                while !is_full && let Some(item) = items.next() {
-                    is_full = add(Text::of(&item?, &self.tokenizer.tokens)?.get());
+                let mut items = (start..).zip(items);
+                while !is_full && let Some((row, item)) = items.next() {
+                    is_full = add(Text::in_row(row, &item?, &self.tokenizer.tokens)?.get());
                 }
             }
             Source::Arrow(column) => {

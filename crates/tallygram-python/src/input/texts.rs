@@ -3,7 +3,7 @@
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBytes, PyFloat, PyIterator, PyList, PyMapping, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyIterator, PyList, PyMapping, PyString};
 use tallygram::text::Tokens;
 
 use super::arrow::Column;
@@ -23,6 +23,15 @@ impl Text {
             Ok(text) => text.clone().try_into().map(Self::Str),
             Err(_) => Self::of_other(item, cut),
         }
+    }
+
+    /// For one of many, whose place an error gives.
+    #[inline]
+    pub fn in_row(row: usize, item: &Object, cut: &Tokens) -> PyResult<Self> {
+        Self::of(item, cut).map_err(|error| match error.is_instance_of::<PyTypeError>(item.py()) {
+            true => PyTypeError::new_err(format!("row {row}, from 0: {}", error.value(item.py()))),
+            false => error,
+        })
     }
 
     /// For calls that take one text, to which a missing one is a mistake.
@@ -78,8 +87,9 @@ impl Text {
 
 /// Whether iterating over it would give the names of columns, or whole columns.
 fn is_table(object: &Object) -> PyResult<bool> {
+    let has = |name| object.get_type().hasattr(name);
     Ok(!object.is_instance_of::<PyList>()
-        && (object.cast::<PyMapping>().is_ok() || object.get_type().hasattr("columns")?))
+        && (object.cast::<PyMapping>().is_ok() || has("columns")? || has("column_names")?))
 }
 
 /// Where many texts come from.
@@ -102,6 +112,11 @@ impl<'py> Source<'py> {
         if is_table(texts)? {
             return Err(wrong_type("one column, such as table[\"text\"]", texts));
         }
+        // A column of `datasets` gives its rows slowly, and does not export its arrays.
+        let texts = &match texts.hasattr("column_name")? {
+            true => texts.py().import("tallygram._tables")?.call_method1("as_arrow", (texts,))?,
+            false => texts.clone(),
+        };
         match Column::of(texts)? {
             Some(column) => Ok(Self::Arrow(column)),
             None => texts.try_iter().map(Self::Items),
@@ -117,10 +132,27 @@ pub enum Texts {
 
 impl Texts {
     pub fn of(texts: &Object, cut: &Tokens) -> PyResult<Self> {
+        Self::each(texts, |row, item| Text::in_row(row, item, cut))
+    }
+
+    /// For names, among which a spreadsheet makes a number of `711`. It stands for its digits.
+    pub fn with_numbers(texts: &Object, cut: &Tokens) -> PyResult<Self> {
+        let number = texts.py().import("numbers")?.getattr("Number")?;
+        Self::each(texts, |row, item| {
+            Text::in_row(row, item, cut).or_else(|error| {
+                let item = item.call_method0("as_py").unwrap_or_else(|_| item.clone());
+                let is_number = item.is_instance(&number)? && !item.is_instance_of::<PyBool>();
+                if is_number { item.str()?.try_into().map(Text::Str) } else { Err(error) }
+            })
+        })
+    }
+
+    fn each(texts: &Object, text: impl Fn(usize, &Object) -> PyResult<Text>) -> PyResult<Self> {
         Ok(match Source::of(texts)? {
             Source::Arrow(column) => Self::Arrow(column),
             Source::Items(items) => {
-                Self::Items(items.map(|item| Text::of(&item?, cut)).collect::<PyResult<_>>()?)
+                let texts = items.enumerate().map(|(row, item)| text(row, &item?));
+                Self::Items(texts.collect::<PyResult<_>>()?)
             }
         })
     }

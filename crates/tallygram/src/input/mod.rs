@@ -19,6 +19,7 @@
 // Reading has two halves. A `Reader` cuts the input into `Block`s, one after another, and does as
 // little as it can. Any thread then decodes a block.
 
+#[cfg_attr(not(feature = "parquet"), path = "without_arrow.rs")]
 pub(crate) mod arrow;
 mod block;
 mod bzip2;

@@ -5,7 +5,6 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::arrow::ColumnBlocks;
 use super::json::{self, JsonLines};
 use super::steady::SteadyFile;
 use super::table::{self, Delimited};
@@ -73,8 +72,13 @@ impl<'a> OpenSource<'a> {
             Format::Csv | Format::Tsv => {
                 Box::new(Delimited::open(stored.text()?, format, request)?)
             }
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet | Format::Arrow => {
+                return Err(InputProblem::NeedsFeature("parquet").in_file(name));
+            }
+            #[cfg(feature = "parquet")]
             Format::Parquet | Format::Arrow => stored.in_file(|file, is_reported| {
-                ColumnBlocks::open(file, is_reported, format, name, request)
+                super::arrow::ColumnBlocks::open(file, is_reported, format, name, request)
             })?,
             #[cfg(feature = "workbooks")]
             Format::Workbook => stored.in_file(|file, is_reported| {

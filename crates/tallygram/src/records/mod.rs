@@ -18,6 +18,7 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
+#[cfg_attr(not(feature = "parquet"), path = "without_arrow.rs")]
 mod arrow;
 mod cell;
 mod copy;
