@@ -15,4 +15,4 @@ def test_the_shard_of_a_renamed_input_stops_the_driver(tr, lm):
         tr.filter_files("in", "out", lm, max_perplexity=100)
     os.remove("out/a.txt")
     tr.filter_files("in", "out", lm, max_perplexity=100)
-    assert sorted(os.listdir("out")) == [".tallygram-shards", "b.txt"]
+    assert sorted(os.listdir("out")) == [".tallygram-done", ".tallygram-shards", "b.txt"]

@@ -17,4 +17,5 @@ mod shards;
 mod stats;
 mod stored;
 mod support;
+mod threads;
 mod writers;

@@ -1,7 +1,10 @@
 //! Folders of shards, and runs that resume.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use crate::filter::{crawl, naive};
 use crate::support::{Folder, ended};
+use crate::threads::{gzip, xz};
 
 const SHARDS: [&str; 3] = ["a.jsonl", "b/a.jsonl", "c.jsonl"];
 
@@ -15,6 +18,13 @@ fn with_crawl(records: usize) -> Folder {
 
 fn joined(folder: &Folder, name: &str) -> String {
     SHARDS.map(|shard| folder.text(&format!("{name}/{shard}"))).concat()
+}
+
+fn journal_line(shard: &str, settings: &str, input: &str, outputs: &str, tally: &str) -> String {
+    let skipped = r#""skipped":{"invalid":0,"without_text":0}"#;
+    format!(
+        r#"{{"shard":"{shard}","settings":"{settings}","input":{input},"outputs":[{outputs}],{skipped},"tally":{tally}}}"#
+    ) + "\n"
 }
 
 #[test]
@@ -81,6 +91,97 @@ fn the_shard_of_an_input_that_has_gone_stops_a_run_over_its_folder() {
 }
 
 #[test]
+fn an_input_that_has_gone_is_missed_after_everything_has_moved() {
+    let folder = with_crawl(10);
+    ended(folder.shell("mkdir old && mv in old"), 0);
+    folder.summary("old/in -o old/out --max-perplexity 3");
+    ended(folder.shell("cp -a old new && rm -r old new/in/c.jsonl"), 0);
+    let arguments = "lm filter m.tgm new/in -o new/out --max-perplexity 3";
+    folder.fails(arguments, 1, &["new/out/c.jsonl: ", "old/in/c.jsonl, which is gone"]);
+    ended(folder.shell("rm new/out/c.jsonl"), 0);
+    assert_eq!(folder.summary("new/in -o new/out --max-perplexity 3")["resumed"], 2);
+}
+
+/// The settings and tallies are those that version 0.1.0 wrote for these jobs.
+#[test]
+fn a_folder_of_an_earlier_release_resumes() {
+    let counts = r#"{"classes":[0,1,0],"without_words":0,"flawed":[0,0,0,0],"in_sample":0,"histogram":{"225":1},"cuts":"#;
+    let (limited, ranked) =
+        (format!("{counts}[]}}"), format!("{counts}[null,[13846033176646696290,[0,0]]]}}"));
+    for (job, settings, tally) in [
+        ("score m.tgm", "2d70d290b69c4b916aa403b584c6cf5d", "null"),
+        ("score m.tgm --per-token --prefix x", "321178bc237071dc4ec905f2d4963d15", "null"),
+        ("classify --model a=m.tgm --model b=m.tgm", "67f60f2f4d86dcd20975657c973cfaa3", "null"),
+        (
+            "filter m.tgm --max-perplexity 3 --add-scores",
+            "3e3b6f00ad1d6367cd88577b5d223d20",
+            &limited,
+        ),
+        (
+            "filter m.tgm --buckets --encoding windows-1252",
+            "a02e8e2cf39a3788a7996abdc24a4f63",
+            &ranked,
+        ),
+    ] {
+        let folder = Folder::new();
+        folder.write("m.tgm", include_bytes!("../stored/ngramlm-1.tgm"));
+        for name in ["in/a.jsonl", "out/a.jsonl"] {
+            folder.write(name, "{\"text\":\"the cat\"}\n");
+            let file = std::fs::File::options().write(true).open(folder.path(name)).unwrap();
+            file.set_modified(UNIX_EPOCH + Duration::from_secs(1_700_000_000)).unwrap();
+        }
+        let stamp = "[19,1700000000000000000]";
+        folder
+            .write("out/.tallygram-shards", journal_line("a.jsonl", settings, stamp, stamp, tally));
+        let (_, notes) = folder.run(&format!("lm {job} -o out in"), 0);
+        assert!(notes.contains("had finished 1 of 1 shard"), "{job}: {notes}");
+    }
+}
+
+#[test]
+fn a_cut_shard_is_named_and_passed_over_if_that_is_allowed() {
+    let cut = |bytes: Vec<u8>| bytes[..bytes.len() / 2].to_vec();
+    let text = crawl(0..9000);
+    for (name, bytes, has_records) in [
+        ("b.jsonl.gz", cut(gzip(&text)), true),
+        ("b.jsonl.xz", cut(xz(&text)), true),
+        ("b.jsonl.zst", cut(zstd::encode_all(text.as_bytes(), 0).unwrap()), true),
+        ("b.jsonl.bz2", b"BZh91AY&SY".to_vec(), false),
+        ("b.parquet", b"PAR1\x15\x04".to_vec(), false),
+    ] {
+        let folder = Folder::with_model();
+        folder.write("in/a.jsonl", crawl(0..10));
+        folder.write(&format!("in/{name}"), bytes);
+        folder.write("in/c.jsonl", "{\"text\":\"a b c d e f g\"}\n");
+        folder.fails("lm train in -o x.tgm", 1, &[name]);
+        let scores = folder.ok("lm score m.tgm in --skip-invalid");
+        assert_eq!(scores.lines().count() > 11, has_records, "{name}");
+        assert!(scores.ends_with(&folder.ok("lm score m.tgm in/c.jsonl")));
+        // The second of these runs resumes, and says the same.
+        let filter = "lm filter m.tgm in --keep 50% -o out";
+        for job in ["lm train in -o x.tgm", "docs index in -o x.tgi", filter, filter] {
+            let (_, notes) = folder.run(&format!("{job} --skip-invalid"), 0);
+            assert_eq!(
+                notes.matches(&format!("the rest of in/{name}")).count(),
+                1,
+                "{job}: {notes}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_compressed_shard_of_json_lines_without_records_has_no_file() {
+    let folder = Folder::with_model();
+    folder.write("in/a.jsonl.gz", gzip("{\"text\":\"zebra opens\"}\n"));
+    for (limit, is_there, resumed) in [(1000, true, 0), (2, false, 0), (2, false, 1)] {
+        let summary = folder.summary(&format!("in -o out --allow all --max-perplexity {limit}"));
+        assert_eq!(folder.path("out/a.jsonl.gz").exists(), is_there);
+        assert_eq!(summary["resumed"], resumed);
+    }
+}
+
+#[test]
 fn a_shard_never_replaces_a_file_of_the_user() {
     let folder = with_crawl(10);
     folder.write("mine/c.jsonl", "precious");
@@ -95,8 +196,9 @@ fn a_shard_never_replaces_a_file_of_the_user() {
 
     // As if it were killed after it wrote its shards, and before it listed any as finished.
     folder.summary("in --keep 50% -o out");
-    let journal = folder.text("out/.tallygram-shards");
-    folder.write("out/.tallygram-shards", String::from_iter(journal.split_inclusive('\n').take(3)));
+    std::fs::remove_dir_all(folder.path("out/.tallygram-done")).unwrap();
+    let claim = |shard| journal_line(shard, "", "null", "", "null");
+    folder.write("out/.tallygram-shards", SHARDS.map(claim).concat());
     assert_eq!(folder.summary("in --keep 50% -o out")["resumed"], 0);
 }
 
@@ -137,11 +239,12 @@ fn a_killed_run_resumes() {
     let journal = || std::fs::read_to_string(folder.path("out/.tallygram-shards"));
     let finished = || journal().unwrap_or_default().matches("\"outputs\":[[").count();
     while finished() < 2 && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
+        std::thread::sleep(Duration::from_millis(1));
     }
     child.kill().and_then(|()| child.wait()).unwrap();
-    // A stalled machine may let the run end first.
-    let note = format!("note: an earlier run had finished {} of 3 shards\n", finished());
+    // A stalled machine may let the run end first, which empties that file.
+    let finished = if finished() == 0 { 3 } else { finished() };
+    let note = format!("note: an earlier run had finished {finished} of 3 shards\n");
     assert_eq!(folder.run(arguments, 0).1, note);
     assert!(joined(&folder, "out") == folder.ok("lm score m.tgm in --prefix lm_ --json"));
 }

@@ -133,8 +133,7 @@ impl<'a> Lane<'a> {
     fn pass_over(&self, error: crate::Error, reader: &Reader) -> Result<()> {
         let file = self.files.start - 1;
         let is_file = reader.input.sources[file].path().is_some();
-        if !(reader.request.options.skip_invalid && is_file && !self.is_shared && is_damage(&error))
-        {
+        if !(reader.passes_damage && is_file && !self.is_shared && is_damage(&error)) {
             return Err(error);
         }
         reader.omissions.add_damage(file, &error);

@@ -31,6 +31,8 @@ pub(crate) struct Reader<'a> {
     pub(super) omissions: Omissions,
     /// Whether it tells the user what it has left out.
     pub(super) notes: bool,
+    /// Whether `skip_invalid` lets it go on after a damaged file, whose lines are then unnumbered.
+    pub(super) passes_damage: bool,
     decodes: bool,
     /// All that is left to read. The lock is never taken: it lets threads share the reader.
     rest: Mutex<Lane<'a>>,
@@ -57,6 +59,7 @@ impl<'a> Reader<'a> {
             joins_files: !input.sniffs_compression,
             omissions: Omissions::default(),
             notes: true,
+            passes_damage: input.options.skip_invalid,
             decodes: true,
             rest: Mutex::new(Lane::of(0..sizes.len())),
             block: Block::default(),
