@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import subprocess
 import sys
@@ -6,6 +7,9 @@ import sys
 import pytest
 
 import tallygram as tg
+
+# Otherwise `datasets` reports each file that it loads to a counter on the internet.
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 
 def random_sentences(count, seed):

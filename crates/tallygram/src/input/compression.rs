@@ -1,10 +1,8 @@
-//! The compressed formats, in both directions.
+//! The compressed formats, and how each is recognised.
 
-use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
-use super::bzip2::Bzip2Reader;
-use super::{BLOCK_BYTES, Source};
+use super::Source;
 use crate::Runtime;
 use crate::names::named;
 
@@ -28,7 +26,7 @@ named!(Compression, "compression", [
 ]);
 
 /// The window of `zstd --long=31`, which large public corpora are compressed with.
-const ZSTD_MAX_WINDOW_LOG: u32 = if usize::BITS >= 64 { 31 } else { 30 };
+pub(super) const ZSTD_MAX_WINDOW_LOG: u32 = if usize::BITS >= 64 { 31 } else { 30 };
 
 impl Compression {
     /// The compression that a file's name says.
@@ -54,51 +52,18 @@ impl Compression {
             _ => Self::None,
         }
     }
+}
 
-    pub(crate) fn decompress(
-        self,
-        stored: Box<dyn Read + Send>,
-        runtime: &Runtime,
-    ) -> io::Result<Box<dyn Read + Send>> {
-        // A block is what one read gives, so the decoders' own small buffers would make it small.
-        let buffered = |stored| BufReader::with_capacity(BLOCK_BYTES / 2, stored);
-        Ok(match self {
-            Self::None => stored,
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(stored))),
-            Self::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(buffered(stored))),
-            Self::Bzip2 => Box::new(Bzip2Reader::new(stored, runtime)),
-            Self::Zstd => {
-                let mut decoder = zstd::Decoder::new(stored)?;
-                decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
-                Box::new(decoder)
-            }
-        })
+#[cfg(not(feature = "compression"))]
+impl Compression {
+    pub(crate) fn decompress<R>(self, stored: R, _: &Runtime) -> std::io::Result<R> {
+        self.compress(&mut Vec::new()).map(|()| stored)
     }
 
-    /// Turns `bytes` into one member, so that threads can compress a file's parts at once.
-    pub(crate) fn compress(self, bytes: &mut Vec<u8>) -> io::Result<()> {
-        fn fed<W: Write>(mut encoder: W, bytes: &[u8]) -> io::Result<W> {
-            encoder.write_all(bytes).map(|()| encoder)
-        }
-        let member = Vec::new();
-        *bytes = match self {
-            Self::None => return Ok(()),
-            Self::Zstd => {
-                let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                compressor.include_checksum(true)?;
-                compressor.compress(bytes)?
-            }
-            Self::Xz => fed(liblzma::write::XzEncoder::new(member, 2), bytes)?.finish()?,
-            Self::Gzip => {
-                let level = flate2::Compression::new(3);
-                fed(flate2::write::GzEncoder::new(member, level), bytes)?.finish()?
-            }
-            Self::Bzip2 => {
-                let level = bzip2::Compression::default();
-                fed(bzip2::write::BzEncoder::new(member, level), bytes)?.finish()?
-            }
-        };
-        Ok(())
+    pub(crate) fn compress(self, _: &mut Vec<u8>) -> std::io::Result<()> {
+        let problem = super::InputProblem::NeedsFeature("compression");
+        let error = || std::io::Error::new(std::io::ErrorKind::Unsupported, problem);
+        (self == Self::None).then_some(()).ok_or_else(error)
     }
 }
 

@@ -22,7 +22,10 @@
 #[cfg_attr(not(feature = "parquet"), path = "without_arrow.rs")]
 pub(crate) mod arrow;
 mod block;
+#[cfg(feature = "compression")]
 mod bzip2;
+#[cfg(feature = "compression")]
+mod codecs;
 mod compression;
 mod content;
 mod encoding;
