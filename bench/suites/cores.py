@@ -51,7 +51,7 @@ def write_shards(folder: Path, count: int = 64) -> None:
 
 
 def measure(arguments: str, folder: Path, speed_up: int, share: float) -> list[str]:
-    """Speed-ups are over the CPU time of one thread, so work that threads add counts against them."""
+    """Speed-ups are over the CPU time of one thread, so work that threads add lowers them."""
     logs = []
     for threads in (1, 32):
         # A run would resume from the shards of the one before it.
