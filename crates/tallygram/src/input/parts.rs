@@ -128,16 +128,16 @@ impl InputOptions {
         let named =
             Self { format, compression, field, encoding, skip_invalid, quoting, ..Self::default() };
         let [all, of_named] = [self, &named].map(|options| serde_json::to_string(options).ok());
+        let others = all.filter(|all| Some(all) != of_named.as_ref()).unwrap_or_default();
+        // Journals on disk hold hashes of exactly this text.
         fmt::from_fn(move |f| {
-            f.debug_struct("InputOptions")
-                .field("format", &format)
-                .field("compression", &compression)
-                .field("field", &named.field)
-                .field("encoding", &encoding)
-                .field("skip_invalid", &skip_invalid)
-                .field("quoting", &quoting)
-                .finish()?;
-            if all == of_named { Ok(()) } else { all.fmt(f) }
+            write!(
+                f,
+                "InputOptions {{ format: {format:?}, compression: {compression:?}, field: {:?}, \
+                 encoding: Encoding(Encoding {{ name: {:?}, .. }}), \
+                 skip_invalid: {skip_invalid}, quoting: {quoting} }}{others}",
+                named.field, encoding.0
+            )
         })
     }
 
