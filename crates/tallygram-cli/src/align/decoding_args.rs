@@ -2,9 +2,9 @@
 
 use clap::Args;
 use tallygram::align::{Decoding, Direction, Symmetrization};
+use tallygram::records::{RowFormat, RowWriter};
 
 use crate::args::parse;
-use crate::session::Session;
 
 #[derive(Args)]
 #[command(next_help_heading = "Links")]
@@ -22,8 +22,9 @@ pub struct DecodingArgs {
 }
 
 impl DecodingArgs {
-    pub fn get(&self, session: &Session) -> Decoding {
+    /// Plain text has no place for scores.
+    pub fn get(&self, rows: &RowWriter) -> Decoding {
         let Self { direction, method, threshold } = *self;
-        Decoding { direction, method, threshold, scores: session.wants_json() }
+        Decoding { direction, method, threshold, scores: rows.format() != RowFormat::Text }
     }
 }

@@ -1,16 +1,13 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::align::fast_align::{Flags, Table};
-use tallygram::align::{Alignments, Columns, Decoding, Link, PairFiles, Pairs};
+use tallygram::align::{Columns, Decoding, PairFiles};
 use tallygram::input::{Format, Input, InputOptions};
-use tallygram::store::Output;
+use tallygram::internal::align::{Flags, ForcedTable, Printer};
 use tallygram::text::Tokenizer;
 use tallygram::{Error, Result, Runtime};
 
 use super::pair_args::lines;
-use super::rows;
 use crate::args::check_stdin_once;
 use crate::session::Session;
 
@@ -88,9 +85,9 @@ impl FastAlign {
         let flags = Flags {
             reverse: self.reverse,
             iterations: self.iterations,
-            tension: self.diagonal_tension.or(self.favor_diagonal.then_some(4.0)),
+            tension: self.diagonal_tension.or(self.favor_diagonal.then_some(Flags::TENSION)),
             optimize_tension: self.optimize_tension,
-            null: (!self.no_null_word).then_some(self.p0.unwrap_or(0.08)),
+            null: (!self.no_null_word).then_some(self.p0.unwrap_or(Flags::NULL)),
             alpha: self.variational_bayes.then_some(self.alpha),
         };
         let text = Input::files(
@@ -100,99 +97,39 @@ impl FastAlign {
         let files = PairFiles::Joined(text, Columns::FirstAndRest);
         let inputs = || files.paths().chain(self.force_align.as_deref());
         check_stdin_once(inputs())?;
-        let output = Output::create("-".as_ref(), inputs())?;
+        let mut output = session.create("-", inputs())?;
         let runtime = session.runtime_for(&output);
-        let mut printer = Printer { flags, ratio: 1.0, output, total: 0.0, args: &self };
         if let Some(table) = &self.force_align {
             // Under -o, -T is only where training started.
             let has_tension = self.diagonal_tension.is_some() && !self.optimize_tension;
             let has_null = self.p0.is_some() || self.no_null_word;
-            let Table { aligner, reverse, ratio, notes } =
+            let ForcedTable { aligner, reverse, ratio } =
                 flags.read_table(&lines(table)?, [has_tension, has_null], &runtime)?;
-            printer.flags.reverse = reverse;
-            notes.iter().for_each(|note| session.note(note));
-            printer.ratio = self.mean_srclen_multiplier.or(ratio).unwrap_or(1.0);
-            let unseen = Runtime { progress: None, ..runtime.clone() };
+            let flags = Flags { reverse, ..flags };
+            let ratio = self.mean_srclen_multiplier.or(ratio).unwrap_or(1.0);
+            let printer = Printer { flags, ratio, has_text: true, has_score: true };
+            let (unseen, mut total) = (Runtime { progress: None, ..runtime.clone() }, 0.0);
             files.for_each_batch(aligner.tokenizer(), &runtime, |pairs| {
-                printer
-                    .print(pairs, &aligner.align(pairs, &Decoding::default(), &unseen)?)
-                    .map(drop)
+                let aligned = aligner.align(pairs, &Decoding::default(), &unseen)?;
+                printer.print(pairs, &aligned, &mut output).map(|sum| total += sum)
             })?;
-            session.say(format_args!("TOTAL LOG PROB {}", printer.total as f32));
+            session.say(format_args!("TOTAL LOG PROB {}", total as f32));
             return Ok(());
         }
-        let table = self
-            .conditional_probabilities
-            .as_ref()
-            .map(|path| Output::create_compressed(path, inputs()))
-            .transpose()?;
+        let table = self.conditional_probabilities.as_ref();
+        let table = table.map(|path| session.outputs().create(path)).transpose()?;
         let pairs = files.read(&Tokenizer::default(), &runtime)?;
-        printer.ratio = flags.length_ratio(&pairs);
+        let ratio = flags.length_ratio(&pairs);
         // fast_align's force_align.py looks for this line and the tension's.
-        session
-            .say(format_args!("expected target length = source length * {}", printer.ratio as f32));
+        session.say(format_args!("expected target length = source length * {}", ratio as f32));
         let aligner = flags.train(&pairs, &runtime)?;
         let aligned = aligner.align(&pairs, &Decoding::default(), &runtime)?;
-        if let Some(mut output) = table {
-            flags.table(&aligner, (&pairs, &aligned.links), self.beam_threshold, |table| {
-                rows::write(table, &mut output, |(word, translation, log), row| {
-                    let _ = write!(row, "{word}\t{translation}\t{log}");
-                })
-            })?;
-            output.finish()?;
+        if let Some(table) = table {
+            flags.write_table(&aligner, (&pairs, &aligned.links), self.beam_threshold, table)?;
         }
-        let likelihood = printer.print(&pairs, &aligned)?;
-        if let Some(tension) = aligner.tensions()[usize::from(self.reverse)] {
-            session.say(format_args!("     final tension: {}", tension as f32));
-        }
-        let bits = -likelihood
-            / std::f64::consts::LN_2
-            / pairs.tokens()[usize::from(!self.reverse)] as f64;
-        session.say(format_args!("  log_e likelihood: {}", likelihood as f32));
-        session.say(format_args!("     cross entropy: {}", bits as f32));
-        session.say(format_args!("        perplexity: {}", bits.exp2() as f32));
+        let printer = Printer { flags, ratio, has_text: false, has_score: self.scores };
+        printer.print(&pairs, &aligned, &mut output)?;
+        session.say(flags.final_figures(&aligner, &pairs, &aligned));
         Ok(())
-    }
-}
-
-struct Printer<'a> {
-    args: &'a FastAlign,
-    flags: Flags,
-    ratio: f64,
-    output: Output,
-    /// Of the scores so far.
-    total: f64,
-}
-
-impl Printer<'_> {
-    /// Returns the natural log of the probability of the generated words.
-    fn print(&mut self, pairs: &Pairs, aligned: &Alignments) -> Result<f64> {
-        let likelihoods = aligned.log_likelihoods.iter().flatten().flatten();
-        let is_forced = self.args.force_align.is_some();
-        rows::write(
-            aligned.links.iter().zip(likelihoods.clone()).enumerate(),
-            &mut self.output,
-            |(pair, (links, likelihood)), row| {
-                if is_forced {
-                    let [source, target] = pairs.words(pair).map(|words| words.join(" "));
-                    let _ = write!(
-                        row,
-                        "{source} ||| {target} |||{}",
-                        if links.is_empty() { "" } else { " " }
-                    );
-                }
-                let mut links = links.to_vec();
-                if !self.flags.reverse {
-                    links.sort_unstable_by_key(|link| link.target);
-                }
-                Link::push_all(&links, row);
-                if is_forced || self.args.scores {
-                    let score = likelihood + self.flags.length_log_prob(pairs, pair, self.ratio);
-                    self.total += if score.is_finite() { score } else { 0.0 };
-                    let _ = write!(row, " ||| {}", score as f32);
-                }
-            },
-        )?;
-        Ok(likelihoods.sum())
     }
 }

@@ -1,12 +1,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::HumanCount;
 use tallygram::Result;
-use tallygram::Summary;
-use tallygram::align::{Aligner, Columns, Filtered, Flaw, Judge, PairFiles, PairFilter, Standards};
-use tallygram::input::Format;
-use tallygram::internal::figures::percent;
+use tallygram::align::{Aligner, Flaw, Judge, PairFilter, Standards};
 
 use super::pair_args::PairArgs;
 use crate::args::{TokenArgs, parse};
@@ -56,40 +52,16 @@ pub struct Filter {
 
 impl Filter {
     pub fn run(self, session: &Session) -> Result<()> {
-        let (models, runtime) = (Vec::from_iter(self.model.as_deref()), session.runtime());
-        let files = self.input.open(&self.pairs, models.iter().copied())?;
-        let outputs = [&*self.output, &*self.rejected];
-        let filter = PairFilter::create(&files, outputs, &models, &self.prefix, &runtime)?;
+        let (files, runtime) =
+            (self.input.open(&self.pairs, self.model.as_deref())?, session.runtime());
+        let (paths, outputs) =
+            ([&*self.output, &*self.rejected], session.outputs().protect(&self.model)?);
+        let filter = PairFilter::create(&files, paths, outputs, &self.prefix, &runtime)?;
         let saved = self.model.as_ref().map(|path| Aligner::open(path, &runtime)).transpose()?;
         let words = self.tokens.over(&Judge::tokenizer());
         let judge = saved.as_ref().map_or(Judge::Corpus(&words), Judge::Model);
         let standards = Standards { min_score: self.min_score, allowed: self.allow };
-        for output in filter.destinations().iter().flat_map(|to| to.files()) {
-            session.runtime_for(output);
-        }
         let filtered = filter.run(judge, &standards, self.add_scores, &runtime)?;
-        let is_tsv = matches!(&files, PairFiles::Joined(input, Columns::Both | Columns::Chosen(_))
-            if Format::of_path(input.name()) == Format::Tsv);
-        if is_tsv && matches!(filtered.judgements[..], [Some(first), ..] if first.flaw.is_some()) {
-            session.note("line 1 was dropped. To keep a header, give its names to --columns");
-        }
-        session.print(&summary(&filtered))
+        session.print(&filtered.summary())
     }
-}
-
-fn summary(filtered: &Filtered) -> Summary {
-    let [all, read] = [filtered.judgements.len(), filtered.judgements.iter().flatten().count()];
-    let (kept, mut report) = (filtered.count(None), Summary::default());
-    report.count("pairs", all as u64);
-    for (key, count) in [("kept", kept as u64), ("rejected", (read - kept) as u64)] {
-        report.add(key, count, format!("{} ({})", HumanCount(count), percent(count, all as u64)));
-    }
-    for (flaw, count) in Flaw::ALL.map(|flaw| (flaw, filtered.count(Some(flaw)) as u64)) {
-        report.fact(flaw.name(), count);
-        if count > 0 {
-            report.line(format!("  {flaw}"), HumanCount(count));
-        }
-    }
-    report.rare_count("invalid", (all - read) as u64);
-    report
 }

@@ -2,13 +2,12 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::align::{self, Aligner, Direction, LexiconOptions, LinkedPairs, Translation};
+use tallygram::Result;
+use tallygram::align::{self, Aligner, Direction, LexiconOptions, LinkedPairs, Smoothing};
 use tallygram::stats::Estimator;
-use tallygram::{Error, Result};
 
 use super::pair_args::{PairArgs, PlacementArgs, read_links, read_pairs, text_options};
 use crate::args::{TokenArgs, parse};
-use crate::docs::rows::{Rows, Value};
 use crate::session::Session;
 
 /// Print a dictionary: that of a model, or one counted from given links (Model 0)
@@ -20,7 +19,7 @@ pub struct Lexicon {
     /// A model, or with --links parallel text
     #[arg(value_name = "MODEL|PAIRS")]
     source: PathBuf,
-    /// Write here instead of to standard output: .csv, .tsv, .xlsx or .jsonl
+    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// The most translations of one word [default: all that were linked]
@@ -66,22 +65,15 @@ impl Lexicon {
         };
         let (runtime, placement) = (session.runtime(), self.placement.get());
         let Some(links) = &self.links else {
-            let output = Rows::create(&self.output, [&*self.source], session)?;
-            return print(
-                &align::Lexicon::of_model(&Aligner::open(&self.source, &runtime)?, options)?,
-                output,
-                session,
-            );
+            let rows = session.rows(&self.output, [&self.source])?;
+            let aligner = Aligner::open(&self.source, &runtime)?;
+            return session.list(&align::Lexicon::of_model(&aligner, options)?.listing(), rows);
         };
-        let estimator = self.estimator()?;
         let others = [links].into_iter().chain(&self.dev).map(PathBuf::as_path);
         let files = self.input.open(&self.source, others.clone())?;
-        let output = Rows::create(&self.output, files.paths().chain(others), session)?;
-        let read = |files, links| {
-            Ok::<_, Error>((
-                read_pairs(&files, &self.tokens, session)?,
-                read_links(links, &runtime)?,
-            ))
+        let rows = session.rows(&self.output, files.paths().chain(others))?;
+        let read = |files, links| -> Result<_> {
+            Ok((read_pairs(&files, &self.tokens, &runtime)?, read_links(links, &runtime)?))
         };
         let dev = self
             .dev
@@ -89,42 +81,9 @@ impl Lexicon {
             .map(|[pairs, links]| read(self.input.open_joined(pairs)?, links))
             .transpose()?;
         let (pairs, links) = read(files, links)?;
-        let held_out = dev.as_ref().map(|(pairs, links)| LinkedPairs { pairs, links, placement });
+        let dev = dev.as_ref().map(|(pairs, links)| LinkedPairs { pairs, links, placement });
         let linked = LinkedPairs { pairs: &pairs, links: &links, placement };
-        print(
-            &align::Lexicon::of_links(
-                linked,
-                (estimator, self.alpha.unwrap_or(1.0), held_out),
-                options,
-            )?,
-            output,
-            session,
-        )
+        let smoothing = Smoothing { estimator: self.smoothing, alpha: self.alpha, dev };
+        session.list(&align::Lexicon::of_links(linked, smoothing, options)?.listing(), rows)
     }
-
-    fn estimator(&self) -> Result<Estimator> {
-        let (has_alpha, has_dev) = (self.alpha.is_some(), !self.dev.is_empty());
-        let estimator = self.smoothing.unwrap_or(Estimator::suggested(has_alpha, has_dev));
-        if has_alpha && !matches!(estimator, Estimator::PosteriorMean | Estimator::Map) {
-            return Err(Error::option("--alpha", "it is for posterior-mean and map"));
-        }
-        if has_dev != (estimator == Estimator::HeldOut) {
-            return Err(Error::option("--dev", "held-out needs it, and nothing else does"));
-        }
-        Ok(estimator)
-    }
-}
-
-fn print(lexicon: &align::Lexicon, mut rows: Rows, session: &Session) -> Result<()> {
-    session.clear_progress();
-    rows.start(&["word", "translation", "probability", "count"])?;
-    for Translation { word, translation, probability, count } in lexicon.entries() {
-        rows.push([
-            word.map_or(Value::Missing, Value::Text),
-            Value::Text(translation),
-            Value::Number(probability),
-            if count.fract() == 0.0 { Value::Count(count as usize) } else { Value::Number(count) },
-        ])?;
-    }
-    rows.finish(session)
 }

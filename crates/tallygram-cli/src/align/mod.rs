@@ -7,7 +7,6 @@ mod fast_align;
 mod filter;
 mod lexicon;
 mod pair_args;
-mod rows;
 mod show;
 mod sweep;
 mod symmetrize;

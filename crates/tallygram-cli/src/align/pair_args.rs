@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, Args};
+use clap::{ArgGroup, Args, Command};
 use tallygram::align::{Columns, Gold, Links, PairFiles, Pairs, Placement};
 use tallygram::input::{Input, InputOptions};
 use tallygram::text::Tokenizer;
 use tallygram::{Result, Runtime};
 
 use crate::args::{InputArgs, TokenArgs, check_stdin_once, parse};
-use crate::session::Session;
 
 #[derive(Args)]
 #[command(
@@ -21,7 +20,7 @@ pub struct PairArgs {
     /// The target sentences, where the first file has only the source sentences
     #[arg(long, value_name = "FILE")]
     target: Option<PathBuf>,
-    /// The source's and the target's field: by name in records or under a header, or from 1 up in lines
+    /// The source's and the target's field: by name, by language in TMX, or from 1 up
     #[arg(long, value_name = "S,T", value_parser = parse::<Columns>, conflicts_with = "target")]
     columns: Option<Columns>,
     #[command(flatten)]
@@ -53,32 +52,16 @@ impl PairArgs {
 
 /// The options that mean nothing to a command that is given no text.
 pub fn text_options() -> ArgGroup {
-    let options = [
-        "target",
-        "columns",
-        "format",
-        "field",
-        "no_quoting",
-        "skip_invalid",
-        "tokens",
-        "lowercase",
-        "normalize",
-    ];
-    ArgGroup::new("text").args(options).multiple(true)
+    let options = TokenArgs::augment_args(PairArgs::augment_args(Command::new("")));
+    ArgGroup::new("text").args(options.get_arguments().map(|arg| arg.get_id())).multiple(true)
 }
 
-pub fn read_pairs(files: &PairFiles, tokens: &TokenArgs, session: &Session) -> Result<Pairs> {
-    let pairs = files.read(&tokens.over(&Tokenizer::default()), &session.runtime())?;
-    session.note_skipped(pairs.skipped());
-    Ok(pairs)
+pub fn read_pairs(files: &PairFiles, tokens: &TokenArgs, runtime: &Runtime) -> Result<Pairs> {
+    files.read(&tokens.over(&Tokenizer::default()), runtime)
 }
 
 pub fn read_links(path: &Path, runtime: &Runtime) -> Result<Links> {
     Links::read(&lines(path)?, runtime)
-}
-
-pub fn read_gold(path: &Path, runtime: &Runtime) -> Result<Gold> {
-    Gold::read(&lines(path)?, runtime)
 }
 
 pub fn lines(path: &Path) -> Result<Input> {
@@ -95,5 +78,20 @@ pub struct PlacementArgs {
 impl PlacementArgs {
     pub fn get(&self) -> Placement {
         if self.gold_first { Placement::First } else { Placement::Last }
+    }
+}
+
+#[derive(Args)]
+pub struct GoldArgs {
+    /// Whether the gold links i-j count from 0 or from 1 [default: 0, unless many links have no 0]
+    #[arg(long, value_name = "0|1", requires = "gold")]
+    gold_from: Option<u16>,
+    #[command(flatten)]
+    pub placement: PlacementArgs,
+}
+
+impl GoldArgs {
+    pub fn read(&self, path: &Path, runtime: &Runtime) -> Result<Gold> {
+        Gold::read(&lines(path)?, self.gold_from, runtime)
     }
 }

@@ -2,17 +2,16 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
 use tallygram::Result;
-use tallygram::align::{Link, LinkGrid, Links, Verdict};
-use tallygram::store::Output;
+use tallygram::align::{LinkGrid, Links, Verdict};
+use tallygram::internal::align::read_one;
+use tallygram::store::printable;
 use unicode_width::UnicodeWidthStr;
 
-use super::pair_args::{PairArgs, PlacementArgs, lines, read_gold, read_pairs};
+use super::pair_args::{GoldArgs, PairArgs, lines};
 use crate::args::TokenArgs;
-use crate::listing::printable;
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
+use crate::session::{Session, json_line};
 
 const LEGEND: &str =
     "● sure link  ◐ possible link  × wrong link  ○ sure, but missed  ∘ possible, not linked";
@@ -34,7 +33,7 @@ pub struct Show {
     #[arg(long, value_name = "LINKS")]
     gold: Option<PathBuf>,
     #[command(flatten)]
-    placement: PlacementArgs,
+    reading: GoldArgs,
     #[command(flatten)]
     plot: PlotArgs,
     #[command(flatten)]
@@ -48,34 +47,26 @@ impl Show {
         let (others, runtime) =
             ([&*self.links].into_iter().chain(self.gold.as_deref()), session.runtime());
         let files = self.input.open(&self.pairs, others.clone())?;
-        let plot = self.plot.create(files.paths().chain(others))?;
+        let mut output = session.create("-", files.paths().chain(others))?;
+        let plot = self.plot.open(session)?;
         let pair = self.line.map(|line| line.get() - 1);
         let (tokenizer, links) = (self.tokens.over(&Default::default()), lines(&self.links)?);
         let alone = pair.filter(|_| self.gold.is_none());
-        let alone = alone.and_then(|pair| files.read_one(pair, &links, &tokenizer, &runtime));
+        let alone = alone.and_then(|pair| read_one(&files, pair, &links, &tokenizer, &runtime));
         let among_all = pair.filter(|_| alone.is_none());
         let (pairs, links) = match alone {
             Some(alone) => alone,
-            None => (read_pairs(&files, &self.tokens, session)?, Links::read(&links, &runtime)?),
+            None => (files.read(&tokenizer, &runtime)?, Links::read(&links, &runtime)?),
         };
-        let gold = self.gold.as_ref().map(|path| read_gold(path, &runtime)).transpose()?;
+        let gold = self.gold.as_ref().map(|path| self.reading.read(path, &runtime)).transpose()?;
         let mut grid =
-            LinkGrid::of(&pairs, among_all, &links, gold.as_ref(), self.placement.get())?;
+            LinkGrid::of(&pairs, among_all, &links, gold.as_ref(), self.reading.placement.get())?;
         grid.pair = pair.unwrap_or(grid.pair);
         session.clear_progress();
-        Output::stdout()
-            .write(if session.wants_json() { as_json(&grid) } else { as_text(&grid) }.as_bytes())?;
+        let text = if session.wants_json() { json_line(&grid.summary()) } else { as_text(&grid) };
+        output.write(text.as_bytes())?;
         plot.draw(|| grid.figure())
     }
-}
-
-fn as_json(LinkGrid { pair, words: [source, target], links, gold }: &LinkGrid) -> String {
-    let cells = |links: &[Link]| Vec::from_iter(links.iter().map(Link::cell));
-    let [sure, possible] = [0, 1].map(|kind| gold.map(|gold| cells(gold[kind])));
-    let object = json!({
-        "line": pair + 1, "source": source, "target": target, "links": cells(links), "sure": sure, "possible": possible
-    });
-    format!("{object}\n")
 }
 
 /// The target words go down a staircase, since few scripts can be set upright in a terminal.

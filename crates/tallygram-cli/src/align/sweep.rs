@@ -2,11 +2,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::align::{self, Algorithm, AlignOptions, Direction, MStep};
+use tallygram::align::{self, Algorithm, AlignOptions, Direction, MStep, SweepOptions};
 
-use super::pair_args::{PairArgs, PlacementArgs, read_gold, read_pairs};
+use super::pair_args::{GoldArgs, PairArgs, read_pairs};
 use crate::args::{TokenArgs, parse};
-use crate::listing::{Cell, Listing};
 use crate::plot_args::PlotArgs;
 use crate::session::Session;
 
@@ -21,19 +20,22 @@ pub struct Sweep {
     /// The gold links
     #[arg(long, value_name = "LINKS")]
     gold: PathBuf,
+    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
     /// The pseudo-counts to try
     #[arg(
         long,
-        default_value = "0.0001,0.001,0.01,0.1,1",
+        default_values_t = SweepOptions::default().alphas,
         value_delimiter = ',',
         allow_negative_numbers = true
     )]
     alpha: Vec<f64>,
     /// model1 or diagonal
-    #[arg(long, default_value = "model1", value_name = "NAME", value_parser = parse::<Algorithm>)]
+    #[arg(long, default_value_t = SweepOptions::default().model.algorithm, value_name = "NAME", value_parser = parse::<Algorithm>)]
     algorithm: Algorithm,
     /// forward, reverse, or both combined by grow-diag-final-and
-    #[arg(long, default_value = "forward", value_parser = parse::<Direction>)]
+    #[arg(long, default_value_t = SweepOptions::default().model.direction, value_parser = parse::<Direction>)]
     direction: Direction,
     /// posterior-mean or variational [default: the first for model1, the second for diagonal]
     #[arg(long, value_name = "NAME", value_parser = parse::<MStep>)]
@@ -42,7 +44,7 @@ pub struct Sweep {
     #[arg(long, value_name = "N")]
     iterations: Option<usize>,
     #[command(flatten)]
-    placement: PlacementArgs,
+    reading: GoldArgs,
     #[command(flatten)]
     plot: PlotArgs,
     #[command(flatten)]
@@ -54,26 +56,17 @@ pub struct Sweep {
 impl Sweep {
     pub fn run(self, session: &Session) -> Result<()> {
         let Self { algorithm, direction, smoothing, iterations, .. } = self;
-        let options = AlignOptions { algorithm, direction, smoothing, alpha: None, iterations };
+        let options = SweepOptions {
+            model: AlignOptions { algorithm, direction, smoothing, alpha: None, iterations },
+            placement: self.reading.placement.get(),
+            alphas: self.alpha,
+        };
         let (files, runtime) = (self.input.open(&self.pairs, [&*self.gold])?, session.runtime());
-        let plot = self.plot.create(files.paths().chain([&*self.gold]))?;
-        let (gold, pairs) =
-            (read_gold(&self.gold, &runtime)?, read_pairs(&files, &self.tokens, session)?);
-        let sweep = align::Sweep::run(
-            &pairs,
-            (&gold, self.placement.get()),
-            &self.alpha,
-            &options,
-            &runtime,
-        )?;
-        let rows = sweep.rows.iter().map(|row| {
-            let settings =
-                [Cell::Text(row.smoothing.name()), row.alpha.map_or(Cell::Missing, Cell::Count)];
-            [&settings[..], &super::eval::cells(&row.accuracy), &[Cell::Number(row.log_likelihood)]]
-                .concat()
-        });
-        Listing::new(["smoothing", "alpha", "precision", "recall", "aer", "log likelihood"], rows)
-            .print(session)?;
+        let rows = session.rows(&self.output, files.paths().chain([&*self.gold]))?;
+        let (plot, gold) = (self.plot.open(session)?, self.reading.read(&self.gold, &runtime)?);
+        let pairs = read_pairs(&files, &self.tokens, &runtime)?;
+        let sweep = align::Sweep::run(&pairs, &gold, &options, &runtime)?;
+        session.list(&sweep.listing(), rows)?;
         plot.draw(|| sweep.figure())
     }
 }

@@ -3,10 +3,8 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::align::Symmetrization;
-use tallygram::store::Output;
 
 use super::pair_args::read_links;
-use super::rows;
 use crate::args::{check_stdin_once, parse};
 use crate::session::Session;
 
@@ -20,8 +18,11 @@ pub struct Symmetrize {
     forward: PathBuf,
     /// The same from the other direction, also with the source position first
     reverse: PathBuf,
+    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
     /// intersect, union, grow-diag, grow-diag-final or grow-diag-final-and
-    #[arg(long, default_value = "grow-diag-final-and", value_parser = parse::<Symmetrization>)]
+    #[arg(long, default_value_t, value_parser = parse::<Symmetrization>)]
     method: Symmetrization,
 }
 
@@ -29,11 +30,8 @@ impl Symmetrize {
     pub fn run(self, session: &Session) -> Result<()> {
         let (paths, runtime) = ([&*self.forward, &*self.reverse], session.runtime());
         check_stdin_once(paths)?;
-        let mut output = Output::create("-".as_ref(), paths)?;
-        let links = self
-            .method
-            .apply(&read_links(paths[0], &runtime)?, &read_links(paths[1], &runtime)?)?;
-        session.clear_progress();
-        rows::write_links(&links, session.wants_json(), &mut output)
+        let rows = session.rows(&self.output, paths)?;
+        let (forward, reverse) = (read_links(paths[0], &runtime)?, read_links(paths[1], &runtime)?);
+        session.list(&self.method.apply(&forward, &reverse)?.listing(), rows)
     }
 }

@@ -1,21 +1,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::Summary;
-use tallygram::align::{Algorithm, AlignOptions, Aligner, Alignments, MStep, Pairs};
-use tallygram::store::Output;
-use tallygram::{Error, Result};
+use tallygram::Result;
+use tallygram::align::{Algorithm, AlignOptions, Aligner, MStep};
 
 use super::decoding_args::DecodingArgs;
 use super::pair_args::{PairArgs, read_pairs};
-use super::rows;
 use crate::args::{TokenArgs, parse};
 use crate::session::Session;
 
 /// Learn which words translate which, and print a line of links for each pair
 ///
-/// A link i-j joins source token i to target token j, both from 0. With --json, each link has its
-/// probability, and each pair a score that is near 0 or below where it is no translation.
+/// A link i-j joins source token i to target token j, both from 0. In formats other than plain
+/// text, each link has its probability, and each pair a score that is near 0 or below where it is no translation.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tallygram align train pairs.txt -o model.tga >links.txt\n  \
     tallygram align train english.txt --target french.txt --json\n  \
@@ -26,8 +23,11 @@ pub struct Train {
     /// Save the model too
     #[arg(long, short, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Write the links here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
+    #[arg(long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    links: PathBuf,
     /// hmm, the most accurate; diagonal, which is fast_align's; or model1
-    #[arg(long, default_value = "hmm", value_name = "NAME", value_parser = parse::<Algorithm>)]
+    #[arg(long, default_value_t, value_name = "NAME", value_parser = parse::<Algorithm>)]
     algorithm: Algorithm,
     /// The M-step: mle, posterior-mean or variational [default: variational for diagonal; for
     /// model1 mle, or posterior-mean if there is an --alpha]
@@ -50,53 +50,19 @@ pub struct Train {
 impl Train {
     pub fn run(self, session: &Session) -> Result<()> {
         let Self { algorithm, smoothing, alpha, iterations, .. } = self;
-        let (decoding, direction) =
-            (self.decoding.get(session), self.decoding.direction.unwrap_or_default());
+        let direction = self.decoding.direction.unwrap_or_default();
         let options =
             AlignOptions { algorithm, direction, smoothing, alpha, iterations }.resolved()?;
-        options.check(&decoding)?;
         let files = self.input.open(&self.pairs, [])?;
-        let mut links = Output::create("-".as_ref(), files.paths())?;
-        let model = self.output.map(|path| Output::create(&path, files.paths())).transpose()?;
-        if model.as_ref().is_some_and(Output::is_stdout) {
-            return Err(Error::option(
-                "output",
-                "the links go to standard output. Give the model a file of its own",
-            ));
-        }
-        let (pairs, runtime) = (read_pairs(&files, &self.tokens, session)?, session.runtime());
-        pairs.notes().iter().for_each(|note| session.note(note));
+        let rows = session.rows(&self.links, files.paths())?;
+        let model = self.output.map(|path| session.outputs().create(path)).transpose()?;
+        let (decoding, runtime) = (self.decoding.get(&rows), session.runtime());
+        options.check(&decoding)?;
+        let pairs = read_pairs(&files, &self.tokens, &runtime)?;
         let aligner = Aligner::train(&pairs, &options, &runtime)?;
         model.map_or(Ok(()), |output| aligner.save(output))?;
         let aligned = aligner.align(&pairs, &decoding, &runtime)?;
-        session.runtime_for(&links);
-        session.clear_progress();
-        rows::write_alignments(&aligned, session.wants_json(), &mut links)?;
-        if aligned.links.count() == 0 {
-            session.note("no link is likely enough. A model needs more pairs to learn from");
-        }
-        session.print(&summary(&pairs, &aligner, &aligned))
+        session.list(&aligned.listing(), rows)?;
+        session.print(&aligned.summary(&pairs, &aligner))
     }
-}
-
-fn summary(pairs: &Pairs, aligner: &Aligner, aligned: &Alignments) -> Summary {
-    let mut report = Summary::default();
-    report
-        .count("pairs", pairs.len() as u64)
-        .rare_count("with_empty_side", pairs.with_empty_side() as u64);
-    for (side, name) in ["source", "target"].into_iter().enumerate() {
-        report
-            .count(&format!("{name}_tokens"), pairs.tokens()[side] as u64)
-            .count(&format!("{name}_types"), pairs.types()[side] as u64);
-    }
-    report.count("links", aligned.links.count() as u64);
-    for (direction, name) in ["forward", "reverse"].into_iter().enumerate() {
-        if let Some(terms) = &aligned.log_likelihoods[direction] {
-            report.number(&format!("{name}_log_likelihood"), terms.iter().sum());
-        }
-        if let Some(tension) = aligner.tensions()[direction] {
-            report.number(&format!("{name}_tension"), tension);
-        }
-    }
-    report
 }

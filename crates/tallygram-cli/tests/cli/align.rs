@@ -51,7 +51,24 @@ fn every_form_of_input_gives_the_same_lines() {
         format!("{}\n", serde_json::json!({"translation": {"en": source, "fr": target}}))
     };
     folder.write("set.jsonl", lines(&record));
+    folder.write("glued.txt", lines(&|source, target| format!("{source}|||{target}\n")));
+    folder.write(
+        "bare.csv",
+        lines(&|source, target| format!("{},{}\n", quoted(source), quoted(target))),
+    );
+    folder.write("wide.csv", &rows);
+    let unit = |source: &str, target: &str| {
+        let side = |language, text| format!("<tuv xml:lang='{language}'><seg>{text}</seg></tuv>");
+        format!("<tu>{}{}</tu>\n", side("en-US", source), side("fr", target))
+    };
+    folder.write("memory.tmx", format!("<tmx><header/><body>{}</body></tmx>", lines(&unit)));
     for input in [
+        "glued.txt",
+        "bare.csv --no-header",
+        "wide.csv --no-header --columns 3,2",
+        "memory.tmx",
+        "memory.tmx --columns en,fr",
+        "set.jsonl",
         "pairs.txt",
         "source --target target",
         "plain.tsv",
@@ -92,7 +109,7 @@ fn bad_input_is_named_and_leaves_no_model() {
         ("clean.txt --target two.txt", 1, &["has 3 lines", "two.txt has 2"]),
         ("two.txt --target clean.txt", 1, &["has 2 lines", "clean.txt has 3"]),
         ("pairs.txt --target pairs.txt", 1, &["whole pairs"]),
-        ("pairs.csv", 1, &["--columns", r#"["a", "b"]"#]),
+        ("pairs.csv", 1, &["--columns", r#"["a", "b"]"#, "--no-header"]),
         ("pairs.csv --columns a,c", 1, &["no column \"c\"", "--columns"]),
         ("pairs.txt --columns a,b", 2, &["--format"]),
         ("empty.txt", 1, &["no pair"]),
@@ -107,7 +124,8 @@ fn bad_input_is_named_and_leaves_no_model() {
     folder.fails("align train pairs.txt -o pairs.txt", 2, &["also an input"]);
     folder.fails("align apply pairs.txt pairs.txt", 1, &["not a tallygram alignment model"]);
     let (links, notes) = folder.run("align train bad.txt --skip-invalid", 0);
-    assert!(links == "0-0\n\n\n\n0-0\n" && notes.contains("3 invalid lines"), "{links}{notes}");
+    assert_eq!(links, "0-0\n\n\n\n0-0\n");
+    assert!(notes.contains("1 invalid line in bad.txt") && notes.contains("2 lines in bad.txt"));
 }
 
 #[test]
@@ -129,6 +147,37 @@ fn json_has_the_same_links_with_probabilities_and_a_score() {
             );
         }
     }
+}
+
+#[test]
+fn links_are_written_and_read_back_in_every_format() {
+    let folder = folder();
+    let expected = folder.ok("align train pairs.txt -o m.tga");
+    for kind in ["txt", "txt.gz", "csv", "tsv", "jsonl", "parquet", "xlsx"] {
+        folder.ok(&format!("align train pairs.txt --links a.{kind}"));
+        folder.ok(&format!("align apply m.tga pairs.txt -o b.{kind}"));
+        folder.ok(&format!("align symmetrize a.{kind} b.{kind} -o c.{kind}"));
+        assert_eq!(folder.ok(&format!("align symmetrize c.{kind} a.{kind}")), expected, "{kind}");
+    }
+    assert!(folder.read("a.csv").starts_with(b"links,probabilities,score\n0-0 1-1,"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_output_appears_if_a_later_one_fails() {
+    let folder = folder();
+    folder.write("en", "a b\na c\n");
+    folder.write("fr", "x y\nx z\n");
+    folder.write("first", "as it was");
+    for arguments in [
+        "align train pairs.txt -o first --links /dev/full",
+        "align filter en --target fr --min-score -99 -o first -o /dev/full",
+    ] {
+        folder.fails(arguments, 1, &["/dev/full"]);
+        assert_eq!(folder.read("first"), b"as it was", "{arguments}");
+    }
+    assert!(!folder.shell("$T fast_align -i pairs.txt -p first >/dev/full").status.success());
+    assert_eq!(folder.read("first"), b"as it was");
 }
 
 #[test]
@@ -222,6 +271,12 @@ fn links_are_measured_drawn_and_counted() {
         [0.75, 2.0 / 3.0]
     );
     assert_eq!(measured["by_frequency"][0]["links_per_occurrence"], 1.0);
+    folder.write("from1", "1-1 2?3 3-2 3?3\n1-1\n");
+    assert_eq!(
+        folder.ok("align eval links from1 --gold-from 1"),
+        folder.ok("align eval links gold")
+    );
+    assert!(folder.run("align eval links from1", 0).1.contains("--gold-from"));
     folder.write("rows", folder.ok("align train pairs.txt --json"));
     folder.write("lines", folder.ok("align train pairs.txt"));
     assert_eq!(folder.json("align eval rows lines")[0]["aer"], 0.0);

@@ -1,9 +1,7 @@
-use std::ffi::CString;
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use numpy::PyArray1;
-use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
 use tallygram::align::{
@@ -95,13 +93,8 @@ impl Aligner {
         let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, &tokenizer)?);
         options.finish()?;
         let passes = settings.iterations.unwrap_or(6);
-        let (aligner, notes) = given.run((py, job), &tokenizer, passes, |pairs, runtime| {
-            Ok((align::Aligner::train(pairs, &settings, runtime)?, pairs.notes()))
-        })?;
-        for note in notes {
-            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(note)?, 1)?;
-        }
-        Ok(Self(aligner))
+        let train = |pairs: &_, runtime: &_| align::Aligner::train(pairs, &settings, runtime);
+        given.run((py, job), &tokenizer, passes, train).map(Self)
     }
 
     /// Opens a file that `save` or `tallygram align train -o` wrote.

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
-use tallygram::Runtime;
+use pyo3::types::{PyList, PyTuple};
 use tallygram::align::{Gold, Link, Links, Placement};
 use tallygram::input::Input;
 
 use crate::arguments::{Object, natural, wrong_type};
 use crate::error::OrRaise;
 use crate::job::Job;
+use crate::report::{Dict, dictionary};
 
 /// Positions below this share their tuples, which spares making millions.
 const SHARED: usize = 64;
@@ -100,32 +100,29 @@ pub fn symmetrize<'py>(
 ///
 /// `gold` is a file of gold links, or the sure `(i, j)` of each pair, to which `possible` can add.
 /// Gold for fewer pairs than there are describes the last ones, unless `gold_first`.
+/// `gold_from=1` says that its positions count from 1, which is assumed if many links have no 0.
 ///
 /// >>> tg.alignment_error([[(0, 0), (1, 2)]], [[(0, 0), (1, 1)]], possible=[[(1, 2)]])
 /// {'precision': 1.0, 'recall': 0.5, 'aer': 0.25}
 #[pyfunction]
-#[pyo3(signature = (links, gold, possible = None, *, gold_first = false))]
+#[pyo3(signature = (links, gold, possible = None, *, gold_first = false, gold_from = None))]
 pub fn alignment_error<'py>(
     links: &Object<'py>,
     gold: &Object<'py>,
     possible: Option<&Object<'py>>,
     gold_first: bool,
-) -> PyResult<Bound<'py, PyDict>> {
+    gold_from: Option<u16>,
+) -> PyResult<Dict<'py>> {
+    let job = Job::of(links.py(), None)?;
     let gold = match (file_of(gold)?, possible) {
-        (Some(input), None) => Gold::read(&input, &Runtime::default()),
-        _ => Gold::new(
-            links_of(gold)?,
-            &possible.map(links_of).transpose()?.unwrap_or_default(),
-            Path::new("gold"),
-        ),
+        (Some(input), None) => job.run(|runtime| Gold::read(&input, gold_from, runtime))?,
+        _ => {
+            let possible = possible.map(links_of).transpose()?.unwrap_or_default();
+            let gold = Gold::new(links_of(gold)?, &possible, Path::new("gold")).or_raise()?;
+            job.run_sized(0, |runtime| gold.counted_from(gold_from, runtime))?
+        }
     };
     let placement = if gold_first { Placement::First } else { Placement::Last };
-    let (gold, given) = (gold.or_raise()?, links_of(links)?);
-    let accuracy = gold.compare(&given, placement).or_raise()?.accuracy();
-    let figures = [
-        ("precision", accuracy.precision()),
-        ("recall", accuracy.recall()),
-        ("aer", accuracy.aer()),
-    ];
-    pyo3::types::IntoPyDict::into_py_dict(figures, links.py())
+    let accuracy = gold.compare(&links_of(links)?, placement).or_raise()?.accuracy();
+    dictionary(links.py(), &accuracy.summary())
 }

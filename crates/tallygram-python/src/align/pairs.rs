@@ -2,12 +2,14 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyMapping, PyString};
+use pyo3::types::{PyDict, PyList, PyMapping, PyString};
 use tallygram::align::{Columns, PairFiles, Pairs};
+use tallygram::internal::align::{pairs_of_lines, pairs_of_sides};
 use tallygram::text::Tokenizer;
 use tallygram::{Error, Runtime};
 
 use crate::arguments::{Keywords, Object, natural, one_or_more, wrong_type};
+use crate::error::OrRaise;
 use crate::input::{Files, Text, Texts};
 use crate::job::Job;
 
@@ -49,9 +51,19 @@ impl Given {
         if let Some(input) = source_files {
             return Ok(Self::Files(PairFiles::Joined(input, columns)));
         }
-        let is_table = pairs.get_type().hasattr("columns")? || pairs.cast::<PyMapping>().is_ok();
-        if let (true, Columns::Named([source, target])) = (is_table, &columns) {
-            let side = |name| Texts::of(&pairs.get_item(name)?, cut);
+        let names = column_names(pairs)?;
+        let is_table = names.is_some();
+        let chosen = match (&names, &columns) {
+            (Some(_), Columns::Named(chosen)) => {
+                Some(chosen.each_ref().map(|it| PyString::new(pairs.py(), it).into_any()))
+            }
+            (Some(names), Columns::Chosen(at)) if at.iter().all(|&at| at < names.len()) => {
+                Some(at.map(|at| names[at].clone()))
+            }
+            _ => None,
+        };
+        if let Some(([source, target], names)) = chosen.zip(names) {
+            let side = |name| Texts::of(&column(pairs, &names, &name)?, cut);
             return Ok(Self::Sides([side(source)?, side(target)?]));
         }
         if pairs.is_instance_of::<PyString>() || is_table {
@@ -104,53 +116,65 @@ impl Given {
             Self::Lines(lines, columns) => {
                 let lines = lines.with_gaps(py)?.0;
                 job.run_sized(size(&lines).saturating_mul(passes), |runtime| {
-                    work(
-                        &Pairs::of_lines(
-                            until_interrupted(lines, runtime),
-                            columns.clone(),
-                            tokenizer,
-                        )?,
-                        runtime,
-                    )
+                    work(&pairs_of_lines(&lines, columns, tokenizer, runtime)?, runtime)
                 })
             }
             Self::Sides([sources, targets]) => {
                 let (sources, targets) = (sources.with_gaps(py)?.0, targets.with_gaps(py)?.0);
-                job.run_sized(
-                    size(&sources).saturating_add(size(&targets)).saturating_mul(passes),
-                    |runtime| {
-                        if sources.len() != targets.len() {
-                            let reason = format!(
-                                "it has {} texts, and the source has {}",
-                                targets.len(),
-                                sources.len()
-                            );
-                            return Err(Error::option("target", reason));
-                        }
-                        work(
-                            &Pairs::of_texts(
-                                until_interrupted(sources, runtime).zip(targets),
-                                tokenizer,
-                            )?,
-                            runtime,
-                        )
-                    },
-                )
+                if let [wanted, found] = [sources.len(), targets.len()]
+                    && wanted != found
+                {
+                    let reason = format!("it has {found} texts, and the source has {wanted}");
+                    return Err(Error::option("target", reason)).or_raise();
+                }
+                let size = size(&sources).saturating_add(size(&targets));
+                job.run_sized(size.saturating_mul(passes), |runtime| {
+                    let texts =
+                        Vec::from_iter(sources.into_iter().zip(targets).map(<[_; 2]>::from));
+                    work(&pairs_of_sides(&texts, tokenizer, runtime)?, runtime)
+                })
             }
         }
     }
 }
 
-/// The job ends with Python's exception once that is so, whatever it makes of the texts so far.
-fn until_interrupted<'a>(texts: Vec<&'a str>, runtime: &Runtime) -> impl Iterator<Item = &'a str> {
-    let is_interrupted =
-        || runtime.progress.as_ref().is_some_and(|progress| progress.interrupted());
-    texts.into_iter().take_while(move |_| !is_interrupted())
+/// Those of a data frame, a `datasets.Dataset`, an Arrow table or a dict of columns.
+fn column_names<'py>(table: &Object<'py>) -> PyResult<Option<Vec<Object<'py>>>> {
+    let mut names = table.cast::<PyMapping>().is_ok().then(|| table.clone());
+    for attribute in ["column_names", "columns"] {
+        // An `IterableDataset` has names, but gives only rows.
+        if names.is_none() && table.get_type().hasattr(attribute)? && table.len().is_ok() {
+            names = Some(table.getattr(attribute)?);
+        }
+    }
+    names.map(|names| names.try_iter()?.collect()).transpose()
+}
+
+/// A table's column. A name with dots may stand for a field of a column's records.
+fn column<'py>(table: &Object<'py>, names: &[Object], name: &Object<'py>) -> PyResult<Object<'py>> {
+    let has = |name: &str| names.iter().any(|known| known.to_string() == name);
+    let path = name.to_string();
+    match path.split_once('.') {
+        _ if has(&path) => table.get_item(name),
+        Some((outer, inner)) if has(outer) => {
+            let fields = table.get_item(outer)?.try_iter()?.map(|record| field(&record?, inner));
+            Ok(PyList::new(table.py(), fields.collect::<PyResult<Vec<_>>>()?)?.into_any())
+        }
+        _ => {
+            let names = Vec::from_iter(names.iter().map(Object::to_string));
+            let reason = format!("there is no {path:?} among {names:?}");
+            Err(Error::option("columns", reason)).or_raise()
+        }
+    }
 }
 
 /// A record's field. A name with dots may stand for one within another.
 fn field<'py>(record: &Object<'py>, name: &str) -> PyResult<Object<'py>> {
+    if !record.is_instance_of::<PyDict>() && record.hasattr("as_py")? {
+        return field(&record.call_method0("as_py")?, name);
+    }
     match name.split_once('.') {
+        _ if record.is_none() => Ok(record.clone()),
         Some((outer, inner)) if !record.contains(name)? => field(&record.get_item(outer)?, inner),
         _ => record.get_item(name),
     }

@@ -1,14 +1,14 @@
 //! A trained model of any kind, and the links that it gives.
 
-use super::classic::{Corpus, Decision, OneWay, Settings};
+use super::classic::{Corpus, Decision, Occurrences, OneWay, Settings};
 use super::hmm::Hmm;
 use super::symmetrize::Combiner;
 use super::{
     Algorithm, AlignOptions, AlignProblem, Decoding, Direction, Link, Links, Pairs, SIDES, SOURCE,
-    TARGET,
+    TARGET, parallel,
 };
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, Summary, Unit};
 
 /// A model of which words translate which. Any number of threads can share one.
 pub struct Aligner {
@@ -18,9 +18,15 @@ pub struct Aligner {
 }
 
 pub(super) enum Model {
-    /// Each side's words, and the model of each direction that was trained.
-    Classic(Box<([VocabularyBuilder; 2], [Option<OneWay>; 2])>),
+    Classic(Box<Classic>),
     Hmm(Box<Hmm>),
+}
+
+/// Model 1 or the diagonal model.
+pub(super) struct Classic {
+    pub(super) vocabularies: [VocabularyBuilder; 2],
+    /// Those that were trained.
+    pub(super) directions: [Option<OneWay>; 2],
 }
 
 /// What a model makes of some pairs.
@@ -42,6 +48,7 @@ impl Aligner {
     /// Learns from the pairs alone. The result does not depend on the number of threads.
     pub fn train(pairs: &Pairs, options: &AlignOptions, runtime: &Runtime) -> Result<Self> {
         let options = options.resolved()?;
+        pairs.note_unsegmented(runtime);
         Self::train_as(pairs, options, Settings::of(&options), runtime)
     }
 
@@ -63,14 +70,16 @@ impl Aligner {
         } else {
             let mut directions = [None, None];
             for &given in options.direction.given() {
-                let (corpus, words) = (
-                    Corpus::of(&pairs.sentences, given),
-                    [given, 1 - given].map(|side| pairs.types()[side]),
-                );
+                let words = [given, 1 - given].map(|side| pairs.types()[side]);
+                let occurrences =
+                    Occurrences::of(Corpus::of(&pairs.sentences, given), words[1], runtime)?;
                 directions[given] =
-                    Some(OneWay::train(corpus, words, settings, iterations, runtime)?);
+                    Some(OneWay::train(&occurrences, words, settings, iterations, runtime)?);
             }
-            Model::Classic(Box::new((pairs.vocabularies.clone(), directions)))
+            Model::Classic(Box::new(Classic {
+                vocabularies: pairs.vocabularies.clone(),
+                directions,
+            }))
         };
         Ok(Self { options, tokenizer: pairs.tokenizer.clone(), model })
     }
@@ -86,16 +95,18 @@ impl Aligner {
     }
 
     /// How strongly the diagonal model keeps to the diagonal, forward and in reverse.
-    #[doc(hidden)]
-    pub fn tensions(&self) -> [Option<f64>; 2] {
+    pub(super) fn tensions(&self) -> [Option<f64>; 2] {
         let Model::Classic(model) = &self.model else { return [None; 2] };
-        model.1.each_ref().map(|direction| direction.as_ref()?.settings.positions.tension())
+        model
+            .directions
+            .each_ref()
+            .map(|direction| direction.as_ref()?.settings.positions.tension())
     }
 
     /// The words that it knows on each side.
     pub(super) fn vocabularies(&self) -> [Vocabulary<'_>; 2] {
         match &self.model {
-            Model::Classic(model) => model.0.each_ref().map(VocabularyBuilder::view),
+            Model::Classic(model) => model.vocabularies.each_ref().map(VocabularyBuilder::view),
             Model::Hmm(model) => model.evidence.words.each_ref().map(|words| words.vocabulary()),
         }
     }
@@ -118,78 +129,135 @@ impl Aligner {
         self.options.check(decoding)?;
         self.check_tokens(pairs)?;
         let direction = decoding.direction.unwrap_or(self.options.direction);
-        let (vocabularies, models) = match &self.model {
-            Model::Hmm(model) => return model.align(pairs, direction, decoding, runtime),
-            Model::Classic(model) => &**model,
+        let aligned = match &self.model {
+            Model::Hmm(model) => model.align(pairs, direction, decoding, runtime)?,
+            Model::Classic(model) => model.align(pairs, direction, decoding, runtime)?,
         };
-        let sentences = SIDES.map(|side| pairs.renumbered(side, vocabularies[side].view()));
-        let mut decisions = [None, None];
-        for &given in direction.given() {
-            let decide = |model: &OneWay| model.decide(Corpus::of(&sentences, given), runtime);
-            decisions[given] = models[given].as_ref().map(decide).transpose()?;
+        if aligned.links.count() == 0 && self.is_of(pairs) {
+            runtime.note("no link is likely enough. A model needs more pairs to learn from");
         }
-        let mut aligned = gather(pairs, &decisions, direction, decoding, runtime)?;
-        let score = |pair| {
-            let (mut sum, mut tokens) = (0.0, 0);
-            for &given in direction.given().iter().filter(|_| pairs.cells(pair) > 0) {
-                let Some((model, decisions)) =
-                    models[given].as_ref().zip(decisions[given].as_ref())
-                else {
-                    continue;
-                };
-                let (words, range) =
-                    (sentences[1 - given].row(pair), sentences[1 - given].range(pair));
-                sum += words
-                    .iter()
-                    .zip(&decisions[range])
-                    .map(|(&word, decision)| model.log_odds(word, decision))
-                    .sum::<f32>();
-                tokens += words.len();
-            }
-            sum / tokens.max(1) as f32
-        };
-        aligned.scores.extend((0..pairs.len()).take_while(|_| decoding.scores).map(score));
         Ok(aligned)
+    }
+
+    /// Whether it seems to have been trained on these pairs.
+    fn is_of(&self, pairs: &Pairs) -> bool {
+        match &self.model {
+            Model::Hmm(model) => model.is_of(pairs),
+            Model::Classic(model) => SIDES.into_iter().all(|side| {
+                model.vocabularies[side].view().words().eq(pairs.vocabularies[side].view().words())
+            }),
+        }
     }
 }
 
-/// Makes each pair's links of its tokens' decisions.
-fn gather(
-    pairs: &Pairs,
-    decisions: &[Option<Vec<Decision>>; 2],
-    direction: Direction,
-    decoding: &Decoding,
-    runtime: &Runtime,
-) -> Result<Alignments> {
-    let (mut all, mut combiner) = (Alignments::default(), Combiner::default());
-    let mut best: [Vec<Link>; 2] = Default::default();
-    all.log_likelihoods =
-        decisions.each_ref().map(|decisions| decisions.as_ref().map(|_| Vec::new()));
-    for pair in 0..pairs.len() {
-        runtime.check_interrupted()?;
-        for given in SIDES {
-            let Some((decisions, sums)) =
-                decisions[given].as_ref().zip(all.log_likelihoods[given].as_mut())
-            else {
-                continue;
-            };
-            let decisions = &decisions[pairs.sentences[1 - given].range(pair)];
-            sums.push(decisions.iter().map(|decision| f64::from(decision.log_prob)).sum());
-            best[given].clear();
-            best[given].extend((0..).zip(decisions).filter_map(|(generated, decision)| {
-                decision.choice.link().map(|(position, posterior)| {
-                    Link::directed(given, position, generated, posterior)
-                })
-            }));
-            best[given].sort_unstable_by_key(Link::cell);
+impl Classic {
+    fn align(
+        &self,
+        pairs: &Pairs,
+        direction: Direction,
+        decoding: &Decoding,
+        runtime: &Runtime,
+    ) -> Result<Alignments> {
+        let Self { vocabularies, directions: models } = self;
+        let known = SIDES.map(|side| {
+            let known = vocabularies[side].view();
+            // An unknown word has the id after the last.
+            known.find_from(pairs.vocabularies[side].view(), known.len() as u32)
+        });
+        let sentences = parallel::renumbered(&pairs.sentences, &known, runtime)?;
+        let mut decided = Vec::new();
+        for &given in direction.given() {
+            let model = models[given].as_ref().expect("the direction was trained");
+            decided.push((given, model, model.decide(Corpus::of(&sentences, given), runtime)?));
         }
-        match direction.given() {
-            &[given] => all.links.rows.push(best[given].iter().copied()),
-            _ => all.links.rows.push(
-                combiner
-                    .combine(decoding.method.unwrap_or_default(), [&best[SOURCE], &best[TARGET]]),
-            ),
-        }
+        let method = decoding.method.unwrap_or_default();
+        Alignments::of_pairs(
+            pairs,
+            runtime,
+            |state: &mut (Combiner, [Vec<Link>; 2]), pair, aligned| {
+                let (combiner, best) = state;
+                let (mut log_odds, mut tokens) = (0.0, 0);
+                for &(given, model, ref decisions) in &decided {
+                    let generated = &sentences[1 - given];
+                    let decisions = &decisions[generated.range(pair)];
+                    let log_prob =
+                        decisions.iter().map(|decision| f64::from(decision.log_prob)).sum();
+                    aligned.log_likelihoods[given].get_or_insert_default().push(log_prob);
+                    best_links(given, decisions, &mut best[given]);
+                    if decoding.scores && pairs.cells(pair) > 0 {
+                        let terms = generated.row(pair).iter().zip(decisions);
+                        log_odds += terms.map(|(&word, it)| model.log_odds(word, it)).sum::<f32>();
+                        tokens += decisions.len();
+                    }
+                }
+                let links = &mut aligned.links.rows;
+                match direction.given() {
+                    &[given] => links.push(best[given].iter().copied()),
+                    _ => links.push(combiner.combine(method, [&best[SOURCE], &best[TARGET]])),
+                }
+                aligned.scores.extend(decoding.scores.then(|| log_odds / tokens.max(1) as f32));
+                Ok(())
+            },
+        )
     }
-    Ok(all)
+}
+
+/// Replaces `links` by those that a sentence's tokens have decided on.
+fn best_links(given: usize, decisions: &[Decision], links: &mut Vec<Link>) {
+    links.clear();
+    links.extend((0..).zip(decisions).filter_map(|(generated, decision)| {
+        let (position, posterior) = decision.choice.link()?;
+        Some(Link::directed(given, position, generated, posterior))
+    }));
+    links.sort_unstable_by_key(Link::cell);
+}
+
+impl Alignments {
+    /// The sizes of the pairs, and how well the model that aligned them fits them.
+    pub fn summary(&self, pairs: &Pairs, aligner: &Aligner) -> Summary {
+        let mut summary = Summary::default();
+        summary.count("pairs", pairs.len() as u64);
+        summary.rare_count("with_empty_side", pairs.with_empty_side() as u64);
+        for (side, name) in ["source", "target"].into_iter().enumerate() {
+            summary.count(&format!("{name}_tokens"), pairs.tokens()[side] as u64);
+            summary.count(&format!("{name}_types"), pairs.types()[side] as u64);
+        }
+        summary.count("links", self.links.count() as u64);
+        for (direction, name) in ["forward", "reverse"].into_iter().enumerate() {
+            if let Some(terms) = &self.log_likelihoods[direction] {
+                summary.number(&format!("{name}_log_likelihood"), terms.iter().sum());
+            }
+            if let Some(tension) = aligner.tensions()[direction] {
+                summary.number(&format!("{name}_tension"), tension);
+            }
+        }
+        summary
+    }
+
+    /// Has `add` append what it makes of each pair, on all threads.
+    pub(super) fn of_pairs<S: Default + Send>(
+        pairs: &Pairs,
+        runtime: &Runtime,
+        add: impl Fn(&mut S, usize, &mut Self) -> Result<()> + Sync,
+    ) -> Result<Self> {
+        let mut all = Self::default();
+        runtime.start("Aligning", Some(pairs.len() as u64), Unit::Items("pairs"));
+        runtime.for_each(
+            pairs.tasks(),
+            |state, task, part: &mut Self| {
+                task.clone().try_for_each(|pair| add(state, pair, part))?;
+                runtime.advance(task.len() as u64);
+                Ok(())
+            },
+            |part| {
+                all.links.rows.append(&mut part.links.rows);
+                all.scores.append(&mut part.scores);
+                for (all, part) in all.log_likelihoods.iter_mut().zip(&mut part.log_likelihoods) {
+                    part.iter_mut().for_each(|part| all.get_or_insert_default().append(part));
+                }
+                Ok(())
+            },
+        )?;
+        Ok(all)
+    }
 }

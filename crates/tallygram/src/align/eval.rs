@@ -6,10 +6,14 @@ use std::path::Path;
 
 use super::links::find;
 use super::{AlignProblem, Link, Links, Pairs, Placement, SOURCE};
-use crate::Result;
+use crate::records::{Cell, Column, Listing};
+use crate::report::figures::grouped;
+use crate::{Error, Result, Runtime, Setting, Summary, message};
 
 /// The least frequency of each class of source words.
 const FREQUENCIES: [u64; 7] = [1, 2, 3, 6, 21, 101, 1001];
+/// If so many links, in so many pairs, have no position 0, they count from 1.
+const PLAINLY_FROM_ONE: (usize, usize) = (100, 10);
 
 /// Reference links, some sure and some only possible, for some of the pairs of a corpus.
 #[derive(Clone, Debug)]
@@ -33,6 +37,8 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
+    pub(super) const KEYS: [&str; 3] = ["precision", "recall", "aer"];
+
     /// The share of the proposed links that are sure or possible. NaN if there are none.
     pub fn precision(&self) -> f64 {
         self.possible_found as f64 / self.links as f64
@@ -47,6 +53,23 @@ impl Accuracy {
     pub fn aer(&self) -> f64 {
         1.0 - (self.sure_found + self.possible_found) as f64 / (self.links + self.sure) as f64
     }
+
+    /// The `precision`, `recall` and `aer`.
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        for ((key, share), cell) in Self::KEYS.into_iter().zip(self.shares()).zip(self.cells()) {
+            summary.add(key, share, cell);
+        }
+        summary
+    }
+
+    fn shares(&self) -> [f64; 3] {
+        [self.precision(), self.recall(), self.aer()]
+    }
+
+    pub(super) fn cells(&self) -> [Cell<'static>; 3] {
+        self.shares().map(|share| if share.is_nan() { Cell::Null } else { Cell::Percent(share) })
+    }
 }
 
 /// The links of the source words that are about as frequent as each other.
@@ -60,30 +83,75 @@ pub struct FrequencyClass {
     pub accuracy: Accuracy,
 }
 
+impl FrequencyClass {
+    /// A row for each class.
+    pub fn listing(classes: &[Self]) -> Listing<'_> {
+        let columns = [
+            Column::text("frequency"),
+            Column::count("occurrences"),
+            Column::count("links"),
+            Column::number("links per occurrence"),
+        ];
+        let columns = columns.into_iter().chain(Accuracy::KEYS.map(Column::number));
+        Listing::new(columns, classes.len(), |class, rows| {
+            let Self { ref frequency, occurrences, accuracy } = classes[class];
+            let name = match frequency.clone().into_inner() {
+                (least, u64::MAX) => format!("{least}+"),
+                (least, most) if least == most => least.to_string(),
+                (least, most) => format!("{least}-{most}"),
+            };
+            let each = Cell::Rounded(accuracy.links as f64 / occurrences as f64, 3);
+            let counts =
+                [Cell::Text(&name), Cell::Count(occurrences), Cell::Count(accuracy.links), each];
+            rows.push(counts.into_iter().chain(accuracy.cells()));
+        })
+    }
+}
+
 impl Gold {
-    /// From each pair's sure links and its possible ones. `name` is for messages.
+    /// From each pair's sure links and its possible ones, counted from 0. `name` is for messages.
     pub fn new(sure: Links, possible: &Links, name: &Path) -> Result<Self> {
-        let (mut all, mut row) =
-            (Links { file: Some(name.to_owned()), ..Links::default() }, Vec::new());
         if possible.len() > sure.len() {
-            return Err(sure.out_of_step(possible));
+            return Err(sure.out_of_step(possible.name(), possible.len()));
         }
         if sure.count() + possible.count() == 0 {
             return Err(AlignProblem::NoLinks.in_file(name));
         }
-        for (pair, sure) in sure.iter().enumerate() {
-            row.extend(sure.iter().chain(if pair < possible.len() {
-                possible.get(pair)
-            } else {
-                &[]
-            }));
-            all.push(&mut row);
-        }
-        let is_at_start = |link: &Link| link.source == 0 || link.target == 0;
-        if all.filled() >= 10 && !all.iter().flatten().any(is_at_start) && all.count() >= 100 {
-            return Err(AlignProblem::GoldFromOne.in_file(name));
+        let mut all = Links { file: Some(name.to_owned()), ..Links::default() };
+        for (sure, possible) in sure.iter().zip(possible.iter().chain(std::iter::repeat(&[][..]))) {
+            all.push(&mut [sure, possible].concat());
         }
         Ok(Self { sure, possible: all })
+    }
+
+    /// The same links, whose positions were counted from 0 or from 1. If that is not said, it is 1
+    /// where many links have no position 0.
+    pub fn counted_from(mut self, first: Option<u16>, runtime: &Runtime) -> Result<Self> {
+        let all = &self.possible;
+        let has_zero = all.iter().flatten().any(|link| link.source == 0 || link.target == 0);
+        let is_plain = all.count() >= PLAINLY_FROM_ONE.0 && all.filled() >= PLAINLY_FROM_ONE.1;
+        match first {
+            Some(2..) => return Err(Error::option("gold-from", "it must be 0 or 1")),
+            Some(1) if has_zero => return Err(AlignProblem::GoldHasZero.in_file(all.name())),
+            Some(1) => {}
+            Some(_) => return Ok(self),
+            None if has_zero => return Ok(self),
+            None => {
+                let (taken, other) = if is_plain { (1, "0") } else { (0, "1") };
+                runtime.note(message!(
+                    "no gold link has a position 0. They are taken to count from {taken}; if they \
+                     count from {other}, use {}",
+                    Setting::any("gold_from")
+                ));
+                if !is_plain {
+                    return Ok(self);
+                }
+            }
+        }
+        for link in self.sure.rows.items.iter_mut().chain(&mut self.possible.rows.items) {
+            (link.source, link.target) = (link.source - 1, link.target - 1);
+        }
+        Ok(self)
     }
 
     /// Finds which of `links` it describes. It is an error if it plainly describes others.
@@ -92,18 +160,19 @@ impl Gold {
             return Err(AlignProblem::NoLinks.in_file(links.name()));
         }
         let (all, filled) = (self.possible.len(), self.possible.filled());
-        let Some(last) = links.len().checked_sub(filled) else {
-            let problem = AlignProblem::TooMuchGold { gold: filled, pairs: links.len() };
-            return Err(problem.in_file(self.possible.name()));
-        };
         let from = |first: usize| {
             let described = first..first + if first + all == links.len() { all } else { filled };
             Comparison { gold: self, links, placement, described }
         };
         let found = |&first: &usize| from(first).accuracy().possible_found;
         // From a wrong start, next to no links match.
-        let starts = self.possible.starts(links.len(), links.blank_at_end(), placement);
-        let first = starts.min_by_key(|first| Reverse(found(first))).unwrap_or(last);
+        let starts =
+            self.possible.starts(links.len(), |pair| links.get(pair).is_empty(), placement);
+        let Some(first) = starts.into_iter().min_by_key(|first| Reverse(found(first))) else {
+            let problem = AlignProblem::TooMuchGold { gold: filled, pairs: links.len() };
+            return Err(problem.in_file(self.possible.name()));
+        };
+        let last = links.len() - filled;
         let mut others = (first.saturating_sub(3)..=last.min(first + 3)).chain([0, last]);
         let plainly_more = 2 * found(&first) + 50;
         if let Some(better) = others.find(|other| found(other) > plainly_more) {
@@ -132,11 +201,22 @@ impl Comparison<'_> {
     /// How well the links match.
     pub fn accuracy(&self) -> Accuracy {
         let mut total = [Accuracy::default()];
-        (0..self.described.len()).for_each(|pair| self.tally(pair, &mut total, |_| 0));
+        (0..self.described.len()).for_each(|pair| self.count(pair, &mut total, |_| 0));
         total[0]
     }
 
-    /// The same, by how often the source word occurs in `corpus`, from the rarest words up. The
+    /// The pairs that were compared, their links, and how well those match.
+    pub fn summary(&self) -> Summary {
+        let (Range { start, end }, accuracy) = (self.pairs(), self.accuracy());
+        let shown = format!("{} (lines {} to {end})", grouped((end - start) as u64), start + 1);
+        let mut summary = Summary::default();
+        summary.add("pairs", end - start, shown);
+        summary.count("links", accuracy.links).count("sure_links", accuracy.sure);
+        summary.append(accuracy.summary());
+        summary
+    }
+
+    /// How well they match, by how often the source word occurs in `corpus`, from the rarest words up. The
     /// links may be those of the whole corpus, or of the gold pairs alone.
     pub fn by_frequency(&self, corpus: &Pairs) -> Result<Vec<FrequencyClass>> {
         let first = self.locate(corpus)? + self.described.start;
@@ -149,7 +229,7 @@ impl Comparison<'_> {
         for pair in 0..self.described.len().min(corpus.len() - first) {
             let words = corpus.sentences[SOURCE].row(first + pair);
             words.iter().for_each(|&word| occurrences[class_of(word)] += 1);
-            self.tally(pair, &mut accuracies, |link| class_of(words[usize::from(link.source)]));
+            self.count(pair, &mut accuracies, |link| class_of(words[usize::from(link.source)]));
         }
         let class = |index: usize| FrequencyClass {
             frequency: FREQUENCIES[index]
@@ -167,7 +247,7 @@ impl Comparison<'_> {
     }
 
     /// Counts the links of the gold pair with the given index, each in its class.
-    fn tally(&self, pair: usize, classes: &mut [Accuracy], class: impl Fn(&Link) -> usize) {
+    fn count(&self, pair: usize, classes: &mut [Accuracy], class: impl Fn(&Link) -> usize) {
         let (sure, possible) = (self.gold.sure.get(pair), self.gold.possible.get(pair));
         sure.iter().for_each(|link| classes[class(link)].sure += 1);
         for link in self.links.get(self.described.start + pair) {

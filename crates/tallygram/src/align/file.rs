@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::aligner::Model;
+use super::aligner::{Classic, Model};
 use super::classic::{OneWay, Settings};
 use super::hmm::{Evidence, Hmm, JumpCounts, Words};
-use super::ragged::Ragged;
-use super::{Algorithm, AlignOptions, Aligner, SIDES, SOURCE, TARGET, Tally};
+use super::{Algorithm, AlignOptions, Aligner, SIDES, SOURCE, TARGET, WordCount};
 use crate::input::Source;
+use crate::ragged::Ragged;
 use crate::store::{Container, ContainerWriter, Kind, Output, Section, Tag};
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Result, Runtime};
@@ -70,7 +70,7 @@ impl Aligner {
             file.add(tag(b"words__", side), Section::of(&joined(words)))?;
             match &self.model {
                 Model::Classic(model) => {
-                    let Some(direction) = &model.1[side] else { continue };
+                    let Some(direction) = &model.directions[side] else { continue };
                     directions[side] = Some(direction.settings);
                     write_rows(&mut file, side, direction.rows.iter().map(Vec::as_slice))?;
                 }
@@ -113,11 +113,12 @@ impl Aligner {
                 let rows = read_rows(file, given, sizes[1 - given], sizes[given] + 2)?;
                 models[given] = Some(OneWay::new(
                     settings,
-                    rows.map(<[Tally]>::to_vec).collect(),
+                    rows.map(<[WordCount]>::to_vec).collect(),
                     sizes[given],
-                ));
+                    runtime,
+                )?);
             }
-            Model::Classic(Box::new((vocabularies, models)))
+            Model::Classic(Box::new(Classic { vocabularies, directions: models }))
         };
         Ok(Self { options, tokenizer, model })
     }
@@ -140,7 +141,7 @@ fn read_words(file: &Container, tag: Tag) -> Result<VocabularyBuilder> {
 fn write_rows<'a>(
     file: &mut ContainerWriter<impl FnMut(&[u8]) -> Result<()>>,
     side: usize,
-    rows: impl Iterator<Item = &'a [Tally]>,
+    rows: impl Iterator<Item = &'a [WordCount]>,
 ) -> Result<()> {
     let rows = Vec::from_iter(rows);
     file.add(
@@ -156,18 +157,18 @@ fn read_rows(
     side: usize,
     rows: usize,
     words: usize,
-) -> Result<impl Iterator<Item = &[Tally]>> {
-    let (lengths, mut tallies) =
-        (file.read::<u32>(tag(b"lengths", side))?, file.read::<Tally>(tag(b"tallies", side))?);
+) -> Result<impl Iterator<Item = &[WordCount]>> {
+    let (lengths, mut counts) =
+        (file.read::<u32>(tag(b"lengths", side))?, file.read::<WordCount>(tag(b"tallies", side))?);
     let is_sound = lengths.len() == rows
-        && lengths.iter().map(|&length| u64::from(length)).sum::<u64>() == tallies.len() as u64
-        && tallies
+        && lengths.iter().map(|&length| u64::from(length)).sum::<u64>() == counts.len() as u64
+        && counts
             .iter()
-            .all(|tally| (tally.word as usize) < words && (0.0..1e15).contains(&tally.count));
+            .all(|entry| (entry.word as usize) < words && (0.0..1e15).contains(&entry.count));
     if !is_sound {
         return Err(file.damaged(MISMATCH));
     }
-    Ok(lengths.iter().map_while(move |&length| tallies.split_off(..length as usize)))
+    Ok(lengths.iter().map_while(move |&length| counts.split_off(..length as usize)))
 }
 
 fn read_evidence(file: &Container, [source, target]: [VocabularyBuilder; 2]) -> Result<Evidence> {

@@ -3,7 +3,7 @@
 use super::links::find;
 use super::{AlignProblem, Gold, Link, Links, Pairs, Placement};
 use crate::plot::{CellGrid, CellMark, Figure};
-use crate::{Error, Result};
+use crate::{Error, Result, Summary};
 
 /// What there is between a source word and a target word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,23 @@ impl<'a> LinkGrid<'a> {
         let has = |links| find(links, (source as u16, target as u16)).is_some();
         let [is_sure, is_possible] = self.gold.unwrap_or_default().map(has);
         Verdict { is_linked: has(self.links), is_sure, is_possible }
+    }
+
+    /// Its `line`, the words of its `source` and `target`, and its `links`, `sure` and `possible`.
+    pub fn summary(&self) -> Summary {
+        let cells = |links: &[Link]| {
+            Vec::from_iter(
+                links.iter().map(|link| vec![u32::from(link.source), link.target.into()]),
+            )
+        };
+        let mut summary = Summary::default();
+        summary.fact("line", self.pair + 1);
+        summary.fact("source", &*self.words[0]).fact("target", &*self.words[1]);
+        summary.fact("links", cells(self.links));
+        for (kind, key) in ["sure", "possible"].into_iter().enumerate() {
+            summary.fact(key, self.gold.map(|gold| cells(gold[kind])));
+        }
+        summary
     }
 
     /// As a plot: a dot for each link, on a shade for each gold link.

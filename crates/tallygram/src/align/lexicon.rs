@@ -4,8 +4,9 @@ use foldhash::HashMap;
 
 use super::aligner::Model;
 use super::pairs::{spelling, spellings};
-use super::ragged::Ragged;
-use super::{Aligner, Direction, Links, Pairs, Placement, SOURCE, Tally};
+use super::{Aligner, Direction, Links, Pairs, Placement, SOURCE, WordCount};
+use crate::ragged::Ragged;
+use crate::records::{Cell, Column, Listing, Style};
 use crate::stats::{Conditional, CountTable, Estimator, estimate};
 use crate::text::Vocabulary;
 use crate::{Error, Result};
@@ -91,12 +92,37 @@ impl LinkedPairs<'_> {
     }
 }
 
+/// How counted links become probabilities.
+#[derive(Clone, Copy, Default)]
+pub struct Smoothing<'a> {
+    /// By default the maximum-likelihood estimate, or what `alpha` or `dev` suggests.
+    pub estimator: Option<Estimator>,
+    /// The pseudo-count of the estimators with a prior, 1 by default.
+    pub alpha: Option<f64>,
+    /// Other pairs, for the held-out estimator.
+    pub dev: Option<LinkedPairs<'a>>,
+}
+
+impl Smoothing<'_> {
+    fn estimator(&self) -> Result<Estimator> {
+        let (has_alpha, has_dev) = (self.alpha.is_some(), self.dev.is_some());
+        let estimator = self.estimator.unwrap_or(Estimator::suggested(has_alpha, has_dev));
+        if has_alpha && !matches!(estimator, Estimator::PosteriorMean | Estimator::Map) {
+            return Err(Error::option("alpha", "it is for posterior-mean and map"));
+        }
+        if has_dev != (estimator == Estimator::HeldOut) {
+            return Err(Error::option("dev", "held-out needs it, and nothing else does"));
+        }
+        Ok(estimator)
+    }
+}
+
 /// The pairs of words that were linked at all.
 pub struct Lexicon<'a> {
     /// The words that are translated, and their translations.
     vocabularies: [Vocabulary<'a>; 2],
     /// By word, each translation with its probability. A row past the words is NULL's.
-    rows: Ragged<(Tally, f64)>,
+    rows: Ragged<(WordCount, f64)>,
     options: LexiconOptions,
 }
 
@@ -113,11 +139,11 @@ impl<'a> Lexicon<'a> {
         let words = vocabularies[0].len() + 2;
         let rows = match &aligner.model {
             Model::Classic(model) => {
-                let entries = model.1[side].iter().flat_map(|model| {
+                let entries = model.directions[side].iter().flat_map(|model| {
                     let rows = model.rows.iter().zip(0..);
                     rows.flat_map(move |(row, word)| {
-                        row.iter().map(move |&tally| {
-                            (tally.word, (Tally { word, ..tally }, model.probability(tally)))
+                        row.iter().map(move |&entry| {
+                            (entry.word, (WordCount { word, ..entry }, model.probability(entry)))
                         })
                     })
                 });
@@ -125,16 +151,16 @@ impl<'a> Lexicon<'a> {
             }
             Model::Hmm(model) => {
                 let entries = model.evidence.links.rows().zip(0..).flat_map(|(row, source)| {
-                    row.iter().map(move |&tally| match side {
-                        SOURCE => (source, (tally, 0.0)),
-                        _ => (tally.word, (Tally { word: source, ..tally }, 0.0)),
+                    row.iter().map(move |&entry| match side {
+                        SOURCE => (source, (entry, 0.0)),
+                        _ => (entry.word, (WordCount { word: source, ..entry }, 0.0)),
                     })
                 });
                 let mut rows = Ragged::grouped(words, entries);
                 rows.for_each_row_mut(|row| {
-                    let total = row.iter().map(|(tally, _)| f64::from(tally.count)).sum();
-                    row.iter_mut().for_each(|(tally, share)| {
-                        *share = estimate::mle(tally.count.into(), total)
+                    let total = row.iter().map(|(entry, _)| f64::from(entry.count)).sum();
+                    row.iter_mut().for_each(|(entry, share)| {
+                        *share = estimate::mle(entry.count.into(), total)
                     });
                 });
                 rows
@@ -144,25 +170,28 @@ impl<'a> Lexicon<'a> {
     }
 
     /// Model 0: the links are given, so each word's translations are a row of a count table.
-    /// `alpha` is for the estimators with a prior, and `held_out` for the held-out one.
     pub fn of_links(
         linked: LinkedPairs<'a>,
-        (estimator, alpha, held_out): (Estimator, f64, Option<LinkedPairs>),
+        smoothing: Smoothing,
         options: LexiconOptions,
     ) -> Result<Self> {
         let side = options.side(Direction::Both)?;
+        let (estimator, alpha) = (smoothing.estimator()?, smoothing.alpha.unwrap_or(1.0));
         let vocabularies = [side, 1 - side].map(|side| linked.pairs.vocabularies[side].view());
         let mut table = linked.table(side)?;
-        let held_out =
-            held_out.map(|linked| linked.table(side)).transpose()?.map(|other| table.align(&other));
+        let held_out = smoothing
+            .dev
+            .map(|linked| linked.table(side))
+            .transpose()?
+            .map(|other| table.align(&other));
         let conditional = Conditional::new(&table, estimator, alpha, held_out.as_ref())?;
         let entry = |(row, column, count): (usize, usize, f64)| {
             let word = vocabularies[0].id(&table.rows().labels()[row])?;
-            let tally = Tally {
+            let entry = WordCount {
                 word: vocabularies[1].id(&table.columns().labels()[column])?,
                 count: count as f32,
             };
-            Some((word, (tally, conditional.probability(row, column)?)))
+            Some((word, (entry, conditional.probability(row, column)?)))
         };
         let entries = Vec::from_iter(table.cells().filter_map(entry));
         Ok(Self {
@@ -174,25 +203,54 @@ impl<'a> Lexicon<'a> {
 
     /// Word by word in the order of their bytes, with NULL first, and the likeliest translation first.
     pub fn entries(&self) -> impl Iterator<Item = Translation<'a>> {
-        let [words, translations] = self.vocabularies;
-        let word = move |id: usize| (id < words.len()).then(|| spelling(words, id as u32));
+        self.order().into_iter().flat_map(|id| self.row(id))
+    }
+
+    /// A row for each of the [`entries`](Self::entries).
+    pub fn listing(&self) -> Listing<'_> {
+        let (texts, numbers) = (["word", "translation"], ["probability", "count"]);
+        let columns = texts.map(Column::text).into_iter().chain(numbers.map(Column::number));
+        let order = self.order();
+        let listing = Listing::new(columns, order.len(), move |at, rows| {
+            for Translation { word, translation, probability, count } in self.row(order[at]) {
+                let word = word.map_or(Cell::Null, Cell::Text);
+                rows.push([
+                    word,
+                    Cell::Text(translation),
+                    Cell::Number(probability),
+                    Cell::Amount(count),
+                ]);
+            }
+        });
+        listing.styled(Style::Tabs).rows_each(self.rows.items.len() / self.rows.len().max(1))
+    }
+
+    fn word(&self, id: usize) -> Option<&'a str> {
+        (id < self.vocabularies[0].len()).then(|| spelling(self.vocabularies[0], id as u32))
+    }
+
+    fn order(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.rows.len());
-        order.sort_by_cached_key(|&id| word(id));
-        order.into_iter().flat_map(move |id| {
-            let kept = self.rows.row(id).iter().filter(|(tally, probability)| {
-                *probability >= self.options.min_probability
-                    && f64::from(tally.count) >= self.options.min_count
-            });
-            let mut row = Vec::from_iter(kept.map(|&(tally, probability)| Translation {
-                word: word(id),
-                translation: spelling(translations, tally.word),
-                probability,
-                count: tally.count.into(),
-            }));
-            row.sort_unstable_by(|a, b| {
-                b.probability.total_cmp(&a.probability).then(a.translation.cmp(b.translation))
-            });
-            row.into_iter().take(self.options.top.unwrap_or(usize::MAX))
-        })
+        order.sort_by_cached_key(|&id| self.word(id));
+        order
+    }
+
+    fn row(&self, id: usize) -> Vec<Translation<'a>> {
+        let (LexiconOptions { top, min_probability, min_count, .. }, word) =
+            (self.options, self.word(id));
+        let kept = self.rows.row(id).iter().filter(|(entry, probability)| {
+            *probability >= min_probability && f64::from(entry.count) >= min_count
+        });
+        let mut row = Vec::from_iter(kept.map(|&(entry, probability)| Translation {
+            word,
+            translation: spelling(self.vocabularies[1], entry.word),
+            probability,
+            count: entry.count.into(),
+        }));
+        row.sort_unstable_by(|a, b| {
+            b.probability.total_cmp(&a.probability).then(a.translation.cmp(b.translation))
+        });
+        row.truncate(top.unwrap_or(usize::MAX));
+        row
     }
 }

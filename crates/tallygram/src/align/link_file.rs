@@ -1,9 +1,12 @@
 //! Reads links: a line of `i-j`, `i?j` and `ipj` for each pair, or `sentence i j S|P` for each link.
 
-use super::ragged::Ragged;
 use super::{AlignProblem, Gold, Link, Links};
 use crate::input::{Input, LineReader};
-use crate::{Result, Runtime};
+use crate::ragged::Ragged;
+use crate::{Error, Result, Runtime};
+
+/// The column of links in a table, as [`Links::listing`] writes it.
+const COLUMN: &str = "links";
 
 /// A line of the command's JSON.
 #[derive(serde::Deserialize)]
@@ -15,7 +18,7 @@ impl Links {
     /// Every link of a file, sure or possible.
     pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
         let mut links = Self { file: Some(input.name().to_owned()), ..Self::default() };
-        read(input, runtime, |all, _| links.push(all)).map(|()| links)
+        read(input, runtime, |all, _| links.push(all)).map(|_| links)
     }
 
     /// Those of the line with the given index alone, and how many lines there are. There are none
@@ -38,23 +41,32 @@ impl Links {
 
 impl Gold {
     /// Reads `i-j` as a sure link, and `i?j` or `ipj` as a possible one. It also reads the
-    /// HLT-NAACL 2003 form, `sentence i j S|P`, whose numbers count from 1.
-    pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
+    /// HLT-NAACL 2003 form, `sentence i j S|P`, whose numbers count from 1. For the other forms,
+    /// `first` is as in [`counted_from`](Self::counted_from).
+    pub fn read(input: &Input, first: Option<u16>, runtime: &Runtime) -> Result<Self> {
         let (mut sure, mut possible) = (Links::default(), Links::default());
-        read(input, runtime, |all, certain| {
+        let is_numbered = read(input, runtime, |all, certain| {
             possible.push(all);
             sure.push(certain);
         })?;
-        Self::new(sure, &possible, input.name())
+        if is_numbered && first == Some(0) {
+            return Err(Error::option(
+                "gold-from",
+                "links of the form `sentence i j` count from 1",
+            ));
+        }
+        let gold = Self::new(sure, &possible, input.name())?;
+        if is_numbered { Ok(gold) } else { gold.counted_from(first, runtime) }
     }
 }
 
-/// Hands over each pair's links, and those of them that are sure.
+/// Hands over each pair's links, and those of them that are sure. Says whether each link had a
+/// line of its own.
 fn read(
     input: &Input,
     runtime: &Runtime,
     mut take: impl FnMut(&mut Vec<Link>, &mut Vec<Link>),
-) -> Result<()> {
+) -> Result<bool> {
     let mut take_marked = {
         let (mut all, mut sure) = (Vec::new(), Vec::new());
         move |marked: &[(Link, bool)]| {
@@ -64,11 +76,23 @@ fn read(
             take(&mut all, &mut sure);
         }
     };
-    let mut reader = LineReader::new(input, runtime)?;
+    let (columns, is_lines) = ([COLUMN.to_owned()], input.is_lines());
+    let mut reader = match is_lines {
+        true => LineReader::new(input, runtime)?,
+        false => LineReader::of_columns(input, &columns, runtime),
+    };
+    let mut is_tsv = false;
     let (mut marked, mut numbered, mut is_numbered, mut blank) = (Vec::new(), Vec::new(), None, 0);
     while reader.advance()? {
+        let line = if is_lines { reader.line() } else { reader.row().map(|row| row.cell(0)) };
+        let line = line.unwrap_or_default();
+        let first_cell = || line.split('\t').next().unwrap_or_default().trim_matches('"');
+        if reader.lines() == 1 && first_cell() == COLUMN {
+            is_tsv = true;
+            continue;
+        }
+        let line = if is_tsv { first_cell() } else { line };
         // `fast_align -s` puts a score after the links.
-        let line = reader.line().unwrap_or_default();
         let line = line.split_once("|||").map_or(line, |(links, _)| links);
         let refuse =
             |text: &str| reader.error(AlignProblem::NotALink(text.chars().take(40).collect()));
@@ -82,11 +106,13 @@ fn read(
         }
         (0..std::mem::take(&mut blank)).for_each(|_| take_marked(&[]));
         marked.clear();
-        if first.starts_with('{') {
-            let row: JsonRow = serde_json::from_str(line).map_err(|_| refuse(line))?;
-            marked.extend(
-                row.links.into_iter().map(|(source, target)| (Link::new(source, target), true)),
-            );
+        if first.starts_with(['{', '[']) {
+            let cells = match first.starts_with('{') {
+                true => serde_json::from_str(line).map(|row: JsonRow| row.links),
+                false => serde_json::from_str(line),
+            };
+            let cells = cells.map_err(|_| refuse(line))?.into_iter();
+            marked.extend(cells.map(|(source, target)| (Link::new(source, target), true)));
         } else {
             for text in line.split_ascii_whitespace() {
                 marked.push(parse_link(text).ok_or_else(|| refuse(text))?);
@@ -106,7 +132,7 @@ fn read(
         }
         None => (0..blank).for_each(|_| take_marked(&[])),
     }
-    Ok(())
+    Ok(is_numbered == Some(true))
 }
 
 fn starts_with_number(line: &str) -> bool {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::ragged::Ragged;
 use super::{AlignProblem, Pairs, SOURCE, TARGET};
+use crate::ragged::Ragged;
 use crate::{Error, Result};
 
 /// Says that a source token and a target token translate each other.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
 pub struct Link {
     /// The source token's position.
     pub source: u16,
@@ -33,18 +33,6 @@ impl Link {
         let (source, target) =
             if direction == SOURCE { (given, generated) } else { (generated, given) };
         Self { source, target, probability }
-    }
-
-    /// Appends links as `0-0 1-2`.
-    #[doc(hidden)]
-    pub fn push_all(links: &[Self], text: &mut Vec<u8>) {
-        let mut digits = itoa::Buffer::new();
-        for (index, link) in links.iter().enumerate() {
-            text.extend_from_slice(if index > 0 { b" " } else { b"" });
-            text.extend_from_slice(digits.format(link.source).as_bytes());
-            text.push(b'-');
-            text.extend_from_slice(digits.format(link.target).as_bytes());
-        }
     }
 }
 
@@ -104,58 +92,42 @@ impl Links {
         self.file.as_deref().unwrap_or(Path::new("the links"))
     }
 
-    /// The error for other links that should be for as many pairs.
-    pub(super) fn out_of_step(&self, other: &Self) -> Error {
-        let (lines, other_lines) = (self.len() as u64, other.len() as u64);
-        AlignProblem::LengthsDiffer {
-            lines,
-            other: other.name().display().to_string(),
-            other_lines,
-        }
-        .in_file(self.name())
+    /// The error for another file that should have as many lines.
+    pub(super) fn out_of_step(&self, other: impl AsRef<Path>, other_lines: usize) -> Error {
+        let (lines, other_lines) = (self.len() as u64, other_lines as u64);
+        let other = other.as_ref().display().to_string();
+        AlignProblem::LengthsDiffer { lines, other, other_lines }.in_file(self.name())
     }
 
     /// How many pairs there are up to the last that has a link.
     pub(super) fn filled(&self) -> usize {
-        self.len() - self.blank_at_end()
+        self.iter().rposition(|links| !links.is_empty()).map_or(0, |last| last + 1)
     }
 
-    /// How many pairs at the end have no links.
-    pub(super) fn blank_at_end(&self) -> usize {
-        self.iter().rev().take_while(|links| links.is_empty()).count()
-    }
-
-    /// Where they may start among so many lines, the last `blank` of which are, from the likeliest
-    /// place on. A blank line at the end of either file may be a pair, or an editor's doing.
+    /// Where they may start among so many lines, from the likeliest place on, or nowhere if they
+    /// are too many. A blank line at the end of either file may be a pair, or an editor's doing.
     pub(super) fn starts(
         &self,
         lines: usize,
-        blank: usize,
+        is_blank: impl Fn(usize) -> bool,
         placement: Placement,
-    ) -> impl Iterator<Item = usize> {
-        let last = lines.saturating_sub(self.filled());
-        let (likeliest, others) = match placement {
-            Placement::First => (0, 0..0),
-            Placement::Last => (
-                lines.saturating_sub(self.len()),
-                last.saturating_sub(blank + self.blank_at_end())..last + 1,
-            ),
-        };
-        [likeliest].into_iter().chain(others.filter(move |&start| start != likeliest))
+    ) -> Vec<usize> {
+        let Some(last) = lines.checked_sub(self.filled()) else { return Vec::new() };
+        if placement == Placement::First {
+            return vec![0];
+        }
+        let likeliest = lines.saturating_sub(self.len());
+        let blank = (0..lines).rev().take_while(|&line| is_blank(line)).count();
+        let others = (likeliest.saturating_sub(blank)..=last).filter(|&start| start != likeliest);
+        [likeliest].into_iter().chain(others).collect()
     }
 
     /// The index among `pairs` of the first that these links describe, all within their sentences.
     pub(super) fn locate(&self, pairs: &Pairs, placement: Placement) -> Result<usize> {
-        if self.filled() > pairs.len() {
-            let (lines, other_lines) = (self.len() as u64, pairs.len() as u64);
-            let problem =
-                AlignProblem::LengthsDiffer { lines, other: "the text".into(), other_lines };
-            return Err(problem.in_file(self.name()));
-        }
-        let blank = (0..pairs.len()).rev().take_while(|&pair| pairs.cells(pair) == 0).count();
-        let fit = |first| self.check_within(pairs, first).map(|()| first);
-        let mut fits = self.starts(pairs.len(), blank, placement).map(fit);
-        let likeliest = fits.next().expect("there is a likeliest start");
+        let starts = self.starts(pairs.len(), |pair| pairs.cells(pair) == 0, placement);
+        let mut fits = starts.into_iter().map(|at| self.check_within(pairs, at).map(|()| at));
+        let likeliest =
+            fits.next().unwrap_or_else(|| Err(self.out_of_step("the text", pairs.len())));
         likeliest.or_else(|error| fits.find_map(Result::ok).ok_or(error))
     }
 

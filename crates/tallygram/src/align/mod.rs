@@ -25,37 +25,36 @@
 mod aligner;
 mod classic;
 mod eval;
-#[doc(hidden)]
-pub mod fast_align;
+pub(crate) mod fast_align;
 mod file;
 mod filter;
 mod grid;
 mod hmm;
-mod layout;
 mod lexicon;
+mod line;
 mod link_file;
 mod links;
 mod options;
-mod pairs;
+pub(crate) mod pairs;
+mod parallel;
 mod problem;
-mod ragged;
-mod read;
-mod recut;
+pub(crate) mod read;
+mod rows;
 mod sweep;
 mod symmetrize;
+mod tokenize;
 
 pub use aligner::{Aligner, Alignments};
 pub use eval::{Accuracy, Comparison, FrequencyClass, Gold};
 pub use filter::{Filtered, Flaw, Judge, Judgement, PairFilter, Standards};
 pub use grid::{LinkGrid, Verdict};
-pub use layout::Columns;
-pub use lexicon::{Lexicon, LexiconOptions, LinkedPairs, Translation};
+pub use lexicon::{Lexicon, LexiconOptions, LinkedPairs, Smoothing, Translation};
 pub use links::{Link, Links, Placement};
 pub use options::{Algorithm, AlignOptions, Decoding, Direction, MStep};
 pub use pairs::{MAX_SENTENCE_TOKENS, Pairs};
 pub use problem::AlignProblem;
-pub use read::PairFiles;
-pub use sweep::{Sweep, SweepRow};
+pub use read::{Columns, PairFiles};
+pub use sweep::{Sweep, SweepOptions, SweepRow};
 pub use symmetrize::Symmetrization;
 
 /// The two sides of a pair, as indices. A direction has the index of the side that it is given.
@@ -66,7 +65,7 @@ const SIDES: [usize; 2] = [SOURCE, TARGET];
 /// A word of the other side, and how often it was linked to the word whose row this is in.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Tally {
+struct WordCount {
     word: u32,
     count: f32,
 }

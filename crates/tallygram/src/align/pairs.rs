@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::ragged::{Ragged, runs};
-use super::{AlignProblem, SIDES, SOURCE, TARGET};
+use super::line::Splitter;
+use super::{Columns, SIDES, SOURCE, TARGET};
 use crate::input::Skipped;
-use crate::text::{Separators, Split, Tokenizer, Vocabulary, VocabularyBuilder};
-use crate::{Problem, Result};
+use crate::ragged::{Ragged, runs};
+use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
+use crate::{Error, Result, Runtime, Setting, message};
 
 /// The most tokens on one side of a pair.
 pub const MAX_SENTENCE_TOKENS: usize = 10_000;
@@ -23,32 +24,27 @@ pub struct Pairs {
     pub(super) tokenizer: Tokenizer,
     /// The indices of the lines that could not be read.
     pub(super) unread: Vec<usize>,
-    pub(super) file: Option<Origin>,
-}
-
-/// The file that pairs were read from.
-#[derive(Clone)]
-pub(super) struct Origin {
-    pub(super) name: PathBuf,
+    /// That which they were read from.
+    pub(super) file: Option<PathBuf>,
+    /// Whether a pair that is too long is left unread, and is no error.
     pub(super) skips_invalid: bool,
 }
 
 impl Pairs {
     /// What messages call pairs that are in no file.
-    pub(super) const NAME: &str = "the pairs";
+    const NAME: &str = "the pairs";
 
     /// From each source text with its target text.
     pub fn of_texts<'a>(
         texts: impl IntoIterator<Item = (&'a str, &'a str)>,
         tokenizer: &Tokenizer,
     ) -> Result<Self> {
-        let mut builder = PairsBuilder::new(tokenizer);
-        for (number, texts) in (1..).zip(texts) {
-            builder
-                .push(texts.into())
-                .map_err(|problem| problem.at(Path::new(Self::NAME), number))?;
-        }
-        Ok(builder.pairs)
+        let texts = Vec::from_iter(texts.into_iter().map(<[_; 2]>::from));
+        pairs_of_sides(&texts, tokenizer, &Runtime::default())
+    }
+
+    pub(super) fn empty(tokenizer: &Tokenizer) -> Self {
+        Self { tokenizer: tokenizer.clone(), ..Self::default() }
     }
 
     /// How many there are, with the empty ones.
@@ -66,27 +62,26 @@ impl Pairs {
         Skipped { invalid: self.unread.len() as u64, ..Skipped::default() }
     }
 
-    /// What may surprise whoever trains on them.
-    pub fn notes(&self) -> Vec<String> {
+    pub(super) fn note_unsegmented(&self, runtime: &Runtime) {
         let tokens = self.tokens();
         // The tokens of Chinese or Japanese are whole clauses until it is segmented.
         let is_unsegmented = |&side: &usize| {
             let bytes = || self.vocabularies[side].view().words().map(<[u8]>::len).sum::<usize>();
             2 * tokens[side] < tokens[1 - side] && bytes() > 30 * self.types()[side]
         };
-        let note = |side: usize| {
-            format!(
+        for side in SIDES.into_iter().filter(is_unsegmented) {
+            runtime.note(message!(
                 "the {} side seems to have no spaces between words, so its links will be poor. \
-                 Segment it, or choose the tokens `words`",
-                ["source", "target"][side]
-            )
-        };
-        SIDES.into_iter().filter(is_unsegmented).map(note).collect()
+                 Segment it, or use {}",
+                ["source", "target"][side],
+                Setting::to("tokens", "words")
+            ));
+        }
     }
 
     /// What messages call them.
     pub(super) fn name(&self) -> &Path {
-        self.file.as_ref().map_or(Path::new(Self::NAME), |file| &file.name)
+        self.file.as_deref().unwrap_or(Path::new(Self::NAME))
     }
 
     /// How many have no tokens on one side or on both, and so no links.
@@ -123,12 +118,58 @@ impl Pairs {
         runs(self.len(), TASK_CELLS, |pair| self.cells(pair))
     }
 
-    /// A side's sentences by the ids of another vocabulary. An unknown word has the id after its last.
-    pub(super) fn renumbered(&self, side: usize, known: Vocabulary) -> Ragged<u32> {
-        let id = |word| known.id(word).unwrap_or(known.len() as u32);
-        let ids = Vec::from_iter(self.vocabularies[side].view().words().map(id));
-        self.sentences[side].map(|word| ids[word as usize])
+    /// Whether nothing but white space has been lost from their text.
+    pub(super) fn is_raw(&self) -> bool {
+        self.tokenizer == Tokenizer::default()
     }
+
+    /// The two sides of a pair, with a space between tokens.
+    pub(super) fn texts(&self, pair: usize) -> [String; 2] {
+        self.words(pair).map(|words| words.join(" "))
+    }
+
+    /// For each side of each pair, whether it has a word of some kind.
+    pub(super) fn having(&self, is_of_kind: impl Fn(&str) -> bool) -> Vec<[bool; 2]> {
+        self.marked(
+            SIDES.map(|side| spellings(self.vocabularies[side].view()).map(&is_of_kind).collect()),
+        )
+    }
+
+    /// The same, from each side's mark for each of its words.
+    pub(super) fn marked(&self, marks: [Vec<bool>; 2]) -> Vec<[bool; 2]> {
+        let has = |pair, side: usize| {
+            self.sentences[side].row(pair).iter().any(|&word| marks[side][word as usize])
+        };
+        (0..self.len()).map(|pair| SIDES.map(|side| has(pair, side))).collect()
+    }
+}
+
+/// [`Pairs::of_texts`], with a runtime.
+pub fn pairs_of_sides(
+    texts: &[[impl AsRef<str> + Sync; 2]],
+    tokenizer: &Tokenizer,
+    runtime: &Runtime,
+) -> Result<Pairs> {
+    let bytes_of = |pair: usize| texts[pair].iter().map(|side| side.as_ref().len()).sum();
+    let sides_of = |pair: usize| Some(texts[pair].each_ref());
+    Pairs::empty(tokenizer).filled_from(texts.len(), bytes_of, sides_of, runtime)
+}
+
+/// From lines of `source ||| target`, or with a tab between the two.
+pub fn pairs_of_lines(
+    lines: &[&str],
+    columns: &Columns,
+    tokenizer: &Tokenizer,
+    runtime: &Runtime,
+) -> Result<Pairs> {
+    if let Columns::Named(_) = columns {
+        return Err(Error::option("columns", "lines have no names. Give numbers"));
+    }
+    let mut splitter = Splitter::new(columns);
+    let sides = (1..).zip(lines).map(|(number, line)| {
+        splitter.sides(line, false).map_err(|problem| problem.at(Path::new(Pairs::NAME), number))
+    });
+    pairs_of_sides(&sides.collect::<Result<Vec<_>>>()?, tokenizer, runtime)
 }
 
 /// A word of a vocabulary that was made from text.
@@ -139,47 +180,4 @@ pub(super) fn spelling(vocabulary: Vocabulary<'_>, id: u32) -> &str {
 /// Every word of a vocabulary that was made from text.
 pub(super) fn spellings(vocabulary: Vocabulary<'_>) -> impl ExactSizeIterator<Item = &str> {
     (0..vocabulary.len() as u32).map(move |id| spelling(vocabulary, id))
-}
-
-#[derive(Default)]
-pub(super) struct PairsBuilder {
-    pub(super) pairs: Pairs,
-    spaced: [String; 2],
-    splits: [Split; 2],
-    ids: Vec<u32>,
-}
-
-impl PairsBuilder {
-    pub(super) fn new(tokenizer: &Tokenizer) -> Self {
-        Self {
-            pairs: Pairs { tokenizer: tokenizer.clone(), ..Pairs::default() },
-            ..Self::default()
-        }
-    }
-
-    /// Adds a pair. One that is too long is not added.
-    pub(super) fn push(&mut self, texts: [&str; 2]) -> Result<(), Problem> {
-        let Pairs { vocabularies, sentences, tokenizer, .. } = &mut self.pairs;
-        let [source, target] = &mut self.spaced;
-        let texts =
-            [tokenizer.spaced(texts[SOURCE], source), tokenizer.spaced(texts[TARGET], target)];
-        for (split, text) in self.splits.iter_mut().zip(texts) {
-            split.run(text.as_bytes(), Separators::Text);
-            if split.spans().len() > MAX_SENTENCE_TOKENS {
-                return Err(AlignProblem::SentenceTooLong(MAX_SENTENCE_TOKENS).into());
-            }
-        }
-        for side in SIDES {
-            let spans = self.splits[side].spans();
-            vocabularies[side].intern_all(texts[side].as_bytes(), spans, &mut self.ids)?;
-            sentences[side].push(self.ids.iter().copied());
-        }
-        Ok(())
-    }
-
-    /// Holds the place of a line that could not be read.
-    pub(super) fn skip(&mut self) {
-        self.pairs.unread.push(self.pairs.len());
-        self.pairs.sentences.iter_mut().for_each(|side| side.push([]));
-    }
 }

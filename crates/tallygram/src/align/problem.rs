@@ -26,6 +26,10 @@ problems! {
         UnnamedSides(fields: Vec<String>) =>
             "name the source's and the target's field with {}, as two of {fields:?}",
             Setting::any("columns");
+        UnclearHeader(fields: Vec<String>) =>
+            "if {fields:?} is a header, name the source's and the target's column with {}. If it \
+             is the first pair, use {}",
+            Setting::any("columns"), Setting::off("header");
         TooFewToJudge =>
             "most pairs look like no translations, so they are too few to learn from, or out of \
              step. Give a {} that was trained on others with {}, or a {} to go on",
@@ -53,8 +57,7 @@ problems! {
             "it was taken to start at line {taken} of the links, but matches far better from line \
              {better}. It must describe the last pairs, or with {} the first ones",
             Setting::on("gold_first");
-        GoldFromOne =>
-            "no link has a position 0, so they seem to count from 1. Make them count from 0";
+        GoldHasZero => "has a position 0, so its links do not count from 1. Leave out {}", Setting::any("gold_from");
         TooMuchGold { gold: usize, pairs: usize } =>
             "describes {gold} pairs, but only {pairs} were aligned. Append the gold text to the \
              corpus";

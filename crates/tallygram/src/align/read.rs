@@ -1,22 +1,59 @@
 //! Reads parallel text: `source ||| target`, two fields of records, or a file for each side.
 
+use std::borrow::Cow;
 use std::path::Path;
+use std::str::FromStr;
 
-use super::layout::{Columns, Layout, bars};
-use super::pairs::{Origin, PairsBuilder};
+use super::line::{Splitter, has_spaced_bars};
+use super::tokenize::Texts;
 use super::{AlignProblem, Links, Pairs};
-use crate::input::InputProblem;
-use crate::input::{Format, Input, InputOptions, LineReader};
+use crate::input::{Format, Input, LineReader, Reader};
+use crate::report::figures::counted;
 use crate::text::Tokenizer;
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Result, Runtime, Setting, message};
 
-/// How many tokens are aligned at a time where the whole text need not be in memory.
-const BATCH_TOKENS: usize = 4 << 20;
+/// How much text is aligned at a time where the whole need not be in memory.
+const STREAMED_BYTES: usize = 24 << 20;
+
+/// Which fields hold the pair. It parses from two numbers from 1 up, as in `3,4`, or two names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Columns {
+    /// There are two, and no more.
+    #[default]
+    Both,
+    /// The source's and the target's, counted from 0.
+    Chosen([usize; 2]),
+    /// The source's and the target's field of each record, or their languages in TMX.
+    Named([String; 2]),
+    /// The first, and the rest of the line, as fast_align reads it.
+    FirstAndRest,
+}
+
+impl FromStr for Columns {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let names = Vec::from_iter(text.split(',').map(str::trim));
+        let numbers = Vec::from_iter(names.iter().filter_map(|name| name.parse::<usize>().ok()));
+        match (&names[..], &numbers[..]) {
+            ([_, _], &[source, target]) if source > 0 && target > 0 => {
+                Ok(Self::Chosen([source - 1, target - 1]))
+            }
+            (&[source, target], [] | [_]) if !source.is_empty() && !target.is_empty() => {
+                Ok(Self::Named([source, target].map(str::to_owned)))
+            }
+            _ => Err(Error::option(
+                "columns",
+                "give the source's and the target's by name, as in en,fr, or from 1 up, as in 3,4",
+            )),
+        }
+    }
+}
 
 /// Where parallel text lies. Each line or record is a pair, or one side of it.
 #[derive(Clone, Debug)]
 pub enum PairFiles {
-    /// Both sides on each line, between ` ||| ` or tabs, or in two fields of each record.
+    /// Both sides on each line, between `|||` or tabs, or in two fields of each record.
     Joined(Input, Columns),
     /// The source sentences, and the target sentences in the same order.
     Separate(Input, Input),
@@ -25,20 +62,17 @@ pub enum PairFiles {
 impl PairFiles {
     /// Every file that will be read, with `-` for standard input.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let (first, second) = self.inputs();
-        [first].into_iter().chain(second).flat_map(Input::paths)
+        self.inputs().flat_map(Input::paths)
     }
 
     /// All the pairs. It is an error if none has words on both sides.
     pub fn read(&self, tokenizer: &Tokenizer, runtime: &Runtime) -> Result<Pairs> {
-        let sides = self.named_sides(runtime)?;
-        let (mut reader, mut builder) = (self.open(&sides, runtime)?, PairsBuilder::new(tokenizer));
-        while reader.read(&mut builder)? {}
-        if builder.pairs.with_empty_side() == builder.pairs.len() {
-            return Err(self.inputs().0.error(AlignProblem::NoPairs));
+        let files = self.with_names(runtime)?;
+        let pairs = PairReader::new(&files, runtime)?.pairs(tokenizer, None)?;
+        if pairs.with_empty_side() == pairs.len() {
+            return Err(self.first().error(AlignProblem::NoPairs));
         }
-        let (name, skips_invalid) = (self.inputs().0.name().into(), reader.first.skips_invalid());
-        Ok(Pairs { file: Some(Origin { name, skips_invalid }), ..builder.pairs })
+        Ok(pairs)
     }
 
     /// Hands over the pairs some at a time, and at once where a pipe has no more to give yet.
@@ -48,199 +82,228 @@ impl PairFiles {
         runtime: &Runtime,
         mut take: impl FnMut(&Pairs) -> Result<()>,
     ) -> Result<()> {
-        let sides = self.named_sides(runtime)?;
-        let (mut reader, mut builder) = (self.open(&sides, runtime)?, PairsBuilder::new(tokenizer));
-        loop {
-            let (has_more, pairs) = (reader.read(&mut builder)?, &builder.pairs);
-            let is_full = pairs.tokens().iter().sum::<usize>() + pairs.len() >= BATCH_TOKENS;
-            if !pairs.is_empty() && (!has_more || is_full || reader.first.may_wait()) {
-                take(pairs)?;
-                builder = PairsBuilder::new(tokenizer);
-            }
-            if !has_more {
-                return Ok(());
+        let files = self.with_names(runtime)?;
+        let mut reader = PairReader::new(&files, runtime)?;
+        while !reader.has_ended {
+            let pairs = reader.pairs(tokenizer, Some(STREAMED_BYTES))?;
+            if !pairs.is_empty() {
+                take(&pairs)?;
             }
         }
+        Ok(())
     }
 
-    /// The pair with the given index alone, with its links, without parsing the others. It gives up
-    /// on anything but two files of as many lines, in which that pair and its links are sound.
-    #[doc(hidden)]
-    pub fn read_one(
-        &self,
-        pair: usize,
-        links: &Input,
-        tokenizer: &Tokenizer,
-        runtime: &Runtime,
-    ) -> Option<(Pairs, Links)> {
-        let (first, second) = self.inputs();
-        if ![first, links].into_iter().chain(second).all(|input| input.size().is_some()) {
-            return None;
-        }
-        let sides = self.named_sides(runtime).ok()?;
-        let (mut reader, mut wanted) =
-            (self.open(&sides, runtime).ok()?, PairsBuilder::new(tokenizer));
-        // The first line says what separates the sides.
-        let mut other = PairsBuilder::new(tokenizer);
-        while match reader.first.lines() as usize {
-            index if index == pair => reader.read(&mut wanted),
-            0 => reader.read(&mut other),
-            _ => reader.advance(),
-        }
-        .ok()?
-        {}
-        let (links, lines) = Links::read_one(links, pair, runtime).ok()?;
-        let links = links.filter(|links| links.check_within(&wanted.pairs, 0).is_ok())?;
-        (lines == reader.first.lines()).then_some((wanted.pairs, links))
+    pub(super) fn first(&self) -> &Input {
+        let (Self::Joined(first, _) | Self::Separate(first, _)) = self;
+        first
     }
 
-    pub(super) fn inputs(&self) -> (&Input, Option<&Input>) {
-        match self {
-            Self::Joined(both, _) => (both, None),
-            Self::Separate(source, target) => (source, Some(target)),
-        }
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        let target = if let Self::Separate(_, target) = self { Some(target) } else { None };
+        [self.first()].into_iter().chain(target)
     }
 
-    /// Where both sides are fields of one input: that input once for each of them.
-    fn named_sides(&self, runtime: &Runtime) -> Result<Option<[Input; 2]>> {
-        let Self::Joined(input, Columns::Named(names)) = self else { return Ok(None) };
-        if input.sources().iter().any(|file| input.options().format_of(file) == Format::Text) {
-            let reason =
-                "names are for CSV, TSV, JSON Lines and Parquet. Give --format, or numbers";
-            return Err(Error::option("columns", reason));
+    /// The same, with the fields of records chosen by name.
+    pub(super) fn with_names(&self, runtime: &Runtime) -> Result<Cow<'_, Self>> {
+        let Self::Joined(input, columns) = self else { return Ok(Cow::Borrowed(self)) };
+        let has = |format| input.sources().iter().any(|it| input.options().format_of(it) == format);
+        match columns {
+            Columns::Named(_) if has(Format::Text) => {
+                let format = Setting::any("format");
+                let reason = message!("lines of text have no names. Give numbers, or a {}", format);
+                return Err(Error::option("columns", reason));
+            }
+            Columns::Named(_) => return Ok(Cow::Borrowed(self)),
+            _ if input.is_lines() => return Ok(Cow::Borrowed(self)),
+            _ => {}
         }
         let input = input.replayable(runtime)?;
-        Ok(Some(names.each_ref().map(|name| with_field(&input, name))))
-    }
-
-    fn open<'a>(
-        &'a self,
-        sides: &'a Option<[Input; 2]>,
-        runtime: &'a Runtime,
-    ) -> Result<PairReader<'a>> {
-        let open = |input: &'a Input| match sides.is_none() && input.is_lines() {
-            true => LineReader::new(input, runtime),
-            false => Ok(LineReader::of_records(input, runtime)),
-        };
-        let (first, second) =
-            sides.as_ref().map_or(self.inputs(), |[source, target]| (source, Some(target)));
-        let columns = if let Self::Joined(_, columns) = self { columns } else { &Columns::Both };
-        Ok(PairReader {
-            files: self,
-            second: second.map(open).transpose()?,
-            first: open(first)?,
-            layout: Layout::new(columns.clone()),
-        })
-    }
-
-    /// The fields of one input are chosen by `columns`, and its errors must say so.
-    fn about_columns(&self, error: Error) -> Error {
-        let (Self::Joined(_, columns), Error::Data { place, problem }) = (self, &error) else {
-            return error;
-        };
-        let Problem::Input(InputProblem::NoSuchField { wanted, found }) = problem else {
-            return error;
-        };
-        let problem: Problem = match columns {
-            Columns::Named(_) => {
-                InputProblem::NoSuchColumn { wanted: wanted.clone(), found: found.clone() }.into()
-            }
-            _ => AlignProblem::UnnamedSides(found.clone()).into(),
-        };
-        problem.in_file(&place.path)
+        let mut reader =
+            Reader::new(&input, runtime, "Reading").with_records(&[]).with_columns(&[]);
+        let first = reader.next()?.ok_or_else(|| input.error(AlignProblem::NoPairs))?;
+        let names = first.decoded().rows().names().to_vec();
+        drop(reader);
+        let has_header = input.options().header;
+        // Nothing tells a header from a first pair, and to drop a pair puts the rest out of step.
+        if has_header && [Format::Csv, Format::Tsv, Format::Workbook].into_iter().any(has) {
+            return Err(input.error(AlignProblem::UnclearHeader(names)));
+        }
+        let [source, target] = match *columns {
+            Columns::Chosen(chosen) if chosen.iter().all(|&column| column < names.len()) => chosen,
+            Columns::Both if names.len() == 2 => [0, 1],
+            _ => return Err(input.error(AlignProblem::UnnamedSides(names))),
+        }
+        .map(|column| names[column].clone());
+        if has_header && *columns == Columns::Both {
+            runtime.note(message!(
+                "{source:?} is taken as the source, and {target:?} as the target. To choose, give {}",
+                Setting::any("columns")
+            ));
+        }
+        Ok(Cow::Owned(Self::Joined(input, Columns::Named([source, target]))))
     }
 }
 
-pub(super) fn with_field(input: &Input, field: &str) -> Input {
-    input.with_options(InputOptions { field: field.to_owned(), ..input.options().clone() })
-}
-
-impl Pairs {
-    /// From lines of `source ||| target`, or with a tab between the two.
-    pub fn of_lines<'a>(
-        lines: impl IntoIterator<Item = &'a str>,
-        columns: Columns,
-        tokenizer: &Tokenizer,
-    ) -> Result<Self> {
-        if let Columns::Named(_) = columns {
-            return Err(Error::option("columns", "lines have no names. Give numbers"));
+/// The pair with the given index alone, with its links, without parsing the others. It gives up
+/// on anything but files of as many lines, in which that pair and its links are sound.
+pub fn read_one(
+    files: &PairFiles,
+    pair: usize,
+    links: &Input,
+    tokenizer: &Tokenizer,
+    runtime: &Runtime,
+) -> Option<(Pairs, Links)> {
+    files.inputs().chain([links]).try_for_each(|input| input.size().map(drop))?;
+    let files = files.with_names(runtime).ok()?;
+    let (mut reader, mut wanted) = (PairReader::new(&files, runtime).ok()?, Texts::default());
+    while reader.advance().ok()? {
+        match reader.first.lines() as usize - 1 {
+            index if index == pair => reader.add_to(&mut wanted).ok()?,
+            // The first line says what separates the sides.
+            0 => reader.add_to(&mut Texts::default()).ok()?,
+            _ => {}
         }
-        let (mut builder, mut layout) = (PairsBuilder::new(tokenizer), Layout::new(columns));
-        for (number, line) in (1..).zip(lines) {
-            let pushed = layout
-                .sides(line, Format::Text)
-                .and_then(|[source, target]| builder.push([&source, &target]));
-            pushed.map_err(|problem| problem.at(Path::new(Self::NAME), number))?;
-        }
-        Ok(builder.pairs)
     }
+    let pairs = Pairs::empty(tokenizer).filled([Ok(wanted)].into_iter(), |it| it, runtime).ok()?;
+    let (links, lines) = Links::read_one(links, pair, runtime).ok()?;
+    let links = links.filter(|links| links.check_within(&pairs, 0).is_ok())?;
+    (lines == reader.first.lines()).then_some((pairs, links))
 }
 
 struct PairReader<'a> {
     files: &'a PairFiles,
     first: LineReader<'a>,
-    second: Option<LineReader<'a>>,
-    layout: Layout,
+    sides: Sides<'a>,
+    has_ended: bool,
+    /// How many pairs are unread so far, and how many of those the files' readers have told of.
+    unread: usize,
+    invalid: usize,
+    runtime: &'a Runtime,
 }
 
-impl PairReader<'_> {
+/// Where the sides of the current line are.
+enum Sides<'a> {
+    InLine(Splitter<'a>),
+    InCells,
+    /// The target is the current line of another file.
+    Apart(Box<LineReader<'a>>),
+}
+
+impl<'a> PairReader<'a> {
+    fn new(files: &'a PairFiles, runtime: &'a Runtime) -> Result<Self> {
+        let open = |input: &'a Input| match input.is_lines() {
+            true => LineReader::new(input, runtime),
+            false => Ok(LineReader::of_records(input, runtime)),
+        };
+        let (sides, first) = match files {
+            PairFiles::Joined(input, Columns::Named(names)) => {
+                (Sides::InCells, LineReader::of_columns(input, names, runtime))
+            }
+            PairFiles::Joined(input, columns) => {
+                (Sides::InLine(Splitter::new(columns)), open(input)?)
+            }
+            PairFiles::Separate(source, target) => {
+                (Sides::Apart(open(target)?.into()), open(source)?)
+            }
+        };
+        Ok(Self { files, first, sides, has_ended: false, unread: 0, invalid: 0, runtime })
+    }
+
+    /// The rest of the pairs. Under a limit on their bytes, it also stops where a pipe may wait.
+    fn pairs(&mut self, tokenizer: &Tokenizer, limit: Option<usize>) -> Result<Pairs> {
+        let (input, runtime) = (self.files.first(), self.runtime);
+        let (file, skips_invalid) = (Some(input.name().to_owned()), input.options().skip_invalid);
+        let (mut bytes, mut is_over) = (0, false);
+        let mut next = || {
+            let mut texts = Texts::default();
+            // An error is the end too.
+            if std::mem::replace(&mut is_over, true) {
+                return Ok(None);
+            }
+            while self.advance()? {
+                self.add_to(&mut texts)?;
+                if limit.is_some_and(|limit| bytes >= limit || self.first.may_wait()) {
+                    break;
+                }
+                if texts.is_full() {
+                    (bytes, is_over) = (bytes + texts.bytes(), false);
+                    break;
+                }
+            }
+            Ok(Some(texts))
+        };
+        let batches = std::iter::from_fn(|| next().transpose());
+        let empty = Pairs { file, skips_invalid, ..Pairs::empty(tokenizer) };
+        let pairs = empty.filled(batches, |it| it, runtime)?;
+        self.unread += pairs.unread.len();
+        if self.has_ended && self.unread > self.invalid {
+            let lines = counted((self.unread - self.invalid) as u64, "line");
+            let name = input.name().display();
+            runtime
+                .note(format!("skipped {lines} in {name} with no clear pair, or too long a one"));
+        }
+        Ok(pairs)
+    }
+
     /// Moves to the next pair, and says whether there is one.
     fn advance(&mut self) -> Result<bool> {
-        let advance = |reader: &mut LineReader| {
-            reader.advance().map_err(|error| self.files.about_columns(error))
-        };
-        let has_first = advance(&mut self.first)?;
-        let has_second = self.second.as_mut().map(advance).transpose()?;
-        if has_second.is_some_and(|has_second| has_second != has_first) {
-            return self.check_rest_is_blank().map(|()| false);
+        self.has_ended = !self.first.advance()?;
+        if let Sides::Apart(second) = &mut self.sides
+            && second.advance()? == self.has_ended
+        {
+            // Editors leave blank lines at the end, but anything else is out of step.
+            if !(is_rest_blank(&mut self.first)? & is_rest_blank(second)?) {
+                let (lines, other_lines) = (self.first.lines(), second.lines());
+                let other = String::from_iter(
+                    self.files.inputs().skip(1).map(|it| it.name().to_string_lossy()),
+                );
+                return Err(self.files.first().error(AlignProblem::LengthsDiffer {
+                    lines,
+                    other,
+                    other_lines,
+                }));
+            }
+            self.has_ended = true;
         }
-        Ok(has_first)
+        Ok(!self.has_ended)
     }
 
-    /// Adds the next pair, and says whether there was one.
-    fn read(&mut self, builder: &mut PairsBuilder) -> Result<bool> {
-        if !self.advance()? {
-            return Ok(false);
-        }
-        let pushed = match (self.first.line(), self.second.as_ref().map(LineReader::line)) {
-            (Some(line), None) => self
-                .layout
-                .sides(line, self.first.format())
-                .and_then(|[source, target]| builder.push([&source, &target])),
-            (Some(source), Some(Some(target))) => {
-                if self.first.lines() == 1
-                    && matches!(self.files, PairFiles::Separate(..))
-                    && [source, target].iter().all(|line| bars(line).count() > 0)
+    /// Adds the current pair.
+    fn add_to(&mut self, texts: &mut Texts) -> Result<()> {
+        let Self { first, files, .. } = self;
+        let borrowed = |sides: [_; 2]| Ok(sides.map(Cow::Borrowed));
+        let sides = match &mut self.sides {
+            Sides::InLine(splitter) => {
+                first.line().map(|line| splitter.sides(line, first.format() == Format::Tsv))
+            }
+            Sides::InCells => first.row().map(|row| borrowed([row.cell(0), row.cell(1)])),
+            Sides::Apart(second) => {
+                let sides = first.line().zip(second.line()).map(<[_; 2]>::from);
+                if first.lines() == 1 && sides.is_some_and(|it| it.into_iter().all(has_spaced_bars))
                 {
-                    return Err(self.first.error(AlignProblem::PairsInBothFiles));
+                    return Err(first.error(AlignProblem::PairsInBothFiles));
                 }
-                builder.push([source, target])
-            }
-            _ => {
-                builder.skip();
-                Ok(())
+                sides.map(borrowed)
             }
         };
-        match pushed {
-            Err(_) if self.first.skips_invalid() => builder.skip(),
-            pushed => pushed.map_err(|problem| self.first.error(problem))?,
-        }
-        Ok(true)
-    }
-
-    /// One file has ended. Editors leave blank lines at the end, but anything else is out of step.
-    fn check_rest_is_blank(&mut self) -> Result<()> {
-        let (mut is_blank, mut lines) = (true, Vec::new());
-        for reader in [&mut self.first].into_iter().chain(&mut self.second) {
-            while !reader.has_ended() {
-                is_blank &= reader.line().is_some_and(|line| line.trim_ascii().is_empty());
-                reader.advance()?;
+        self.invalid += usize::from(sides.is_none());
+        let sides = match sides.transpose() {
+            Err(problem) if !files.first().options().skip_invalid => {
+                return Err(first.error(problem));
             }
-            lines.push(reader.lines());
-        }
-        let (source, target) = self.files.inputs();
-        let other = target.unwrap_or(source).name().display().to_string();
-        let problem = AlignProblem::LengthsDiffer { lines: lines[0], other, other_lines: lines[1] };
-        if is_blank { Ok(()) } else { Err(source.error(problem)) }
+            sides => sides.unwrap_or_default(),
+        };
+        texts.push(first.place(), sides.as_ref().map(|[source, target]| [&**source, &**target]));
+        Ok(())
     }
+}
+
+/// Reads to the end, from the current line on.
+fn is_rest_blank(reader: &mut LineReader) -> Result<bool> {
+    let mut is_blank = true;
+    while !reader.has_ended() {
+        is_blank &= reader.line().is_some_and(|line| line.trim_ascii().is_empty());
+        reader.advance()?;
+    }
+    Ok(is_blank)
 }

@@ -1,8 +1,33 @@
 //! What the Dirichlet prior's α does to accuracy.
 
-use super::{Accuracy, Algorithm, AlignOptions, Aligner, Decoding, Gold, MStep, Pairs, Placement};
+use super::{
+    Accuracy, Algorithm, AlignOptions, Aligner, Decoding, Direction, Gold, MStep, Pairs, Placement,
+};
 use crate::plot::{Axis, Chart, Figure, Mark, Series};
+use crate::records::{Cell, Column, Listing};
 use crate::{Error, Result, Runtime};
+
+/// Which models a [`Sweep`] trains.
+#[derive(Clone, Debug)]
+pub struct SweepOptions {
+    /// The pseudo-counts to try.
+    pub alphas: Vec<f64>,
+    /// All else about each model. By default it is Model 1, forward.
+    pub model: AlignOptions,
+    /// Which pairs the gold links describe.
+    pub placement: Placement,
+}
+
+impl Default for SweepOptions {
+    fn default() -> Self {
+        let (algorithm, direction) = (Algorithm::Model1, Direction::Forward);
+        Self {
+            alphas: vec![0.0001, 0.001, 0.01, 0.1, 1.0],
+            model: AlignOptions { algorithm, direction, ..AlignOptions::default() },
+            placement: Placement::default(),
+        }
+    }
+}
 
 /// One model's accuracy for each α, after that of the maximum-likelihood estimate.
 #[derive(Clone, Debug)]
@@ -25,23 +50,22 @@ pub struct SweepRow {
 }
 
 impl Sweep {
-    /// Trains a model with `options` for each α. The gold pairs must be among `pairs`.
+    /// Trains a model for each α. The gold pairs must be among `pairs`.
     pub fn run(
         pairs: &Pairs,
-        (gold, placement): (&Gold, Placement),
-        alphas: &[f64],
-        options: &AlignOptions,
+        gold: &Gold,
+        options: &SweepOptions,
         runtime: &Runtime,
     ) -> Result<Self> {
+        let &SweepOptions { ref alphas, model: options, placement } = options;
         if options.algorithm == Algorithm::Hmm {
             return Err(Error::option(
                 "algorithm",
                 "hmm has no α to vary. Choose model1 or diagonal",
             ));
         }
-        let mle = AlignOptions { smoothing: Some(MStep::Mle), alpha: None, ..*options };
-        let with_prior =
-            alphas.iter().map(|&alpha| AlignOptions { alpha: Some(alpha), ..*options });
+        let mle = AlignOptions { smoothing: Some(MStep::Mle), alpha: None, ..options };
+        let with_prior = alphas.iter().map(|&alpha| AlignOptions { alpha: Some(alpha), ..options });
         let settings = [mle].into_iter().chain(with_prior).map(|options| options.resolved());
         let measure = |options: AlignOptions| {
             let aligned = Aligner::train(pairs, &options, runtime)?.align(
@@ -60,6 +84,19 @@ impl Sweep {
         };
         let rows = settings.collect::<Result<Vec<_>>>()?.into_iter().map(measure);
         Ok(Self { rows: rows.collect::<Result<_>>()? })
+    }
+
+    /// A row for each model.
+    pub fn listing(&self) -> Listing<'_> {
+        let numbers = ["alpha"].into_iter().chain(Accuracy::KEYS).chain(["log likelihood"]);
+        let columns = [Column::text("smoothing")].into_iter().chain(numbers.map(Column::number));
+        Listing::new(columns, self.rows.len(), |row, rows| {
+            let SweepRow { smoothing, alpha, accuracy, log_likelihood } = self.rows[row];
+            let settings = [Cell::Text(smoothing.name()), alpha.map_or(Cell::Null, Cell::Amount)];
+            rows.push(
+                settings.into_iter().chain(accuracy.cells()).chain([Cell::Number(log_likelihood)]),
+            );
+        })
     }
 
     /// The error rate against α, with that of the maximum-likelihood estimate as a level line.

@@ -32,7 +32,7 @@ impl Symmetrization {
     /// Combines the links of each pair. Both have the source position first.
     pub fn apply(self, forward: &Links, reverse: &Links) -> Result<Links> {
         if forward.filled().max(reverse.filled()) > forward.len().min(reverse.len()) {
-            return Err(forward.out_of_step(reverse));
+            return Err(forward.out_of_step(reverse.name(), reverse.len()));
         }
         let (mut combiner, mut combined) = (Combiner::default(), Links::default());
         for (forward, reverse) in forward.iter().zip(reverse.iter()) {

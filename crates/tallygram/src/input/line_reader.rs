@@ -1,8 +1,10 @@
 //! Reads text files a line at a time, for callers that give the lines a meaning of their own.
 
+use std::path::Path;
+
 use super::InputProblem;
 use super::lane::SHORT_BLOCK_BYTES;
-use super::{Format, Input, Reader};
+use super::{Format, Input, Reader, Row};
 use crate::{Error, Problem, Result, Runtime};
 
 pub(crate) struct LineReader<'a> {
@@ -48,6 +50,12 @@ impl<'a> LineReader<'a> {
         }
     }
 
+    /// Takes each record for a [`row`](Self::row) of these columns.
+    pub(crate) fn of_columns(input: &'a Input, names: &'a [String], runtime: &'a Runtime) -> Self {
+        let records = Self::of_records(input, runtime);
+        Self { reader: records.reader.with_columns(names), ..records }
+    }
+
     /// Moves to the next line, and says whether there is one.
     pub(crate) fn advance(&mut self) -> Result<bool> {
         while self.reached == self.in_block {
@@ -71,6 +79,16 @@ impl<'a> LineReader<'a> {
         record.is_valid.then(|| record.text.unwrap_or_default().trim_end_matches(['\n', '\r']))
     }
 
+    /// The current record's cells, unless it is invalid and to be skipped.
+    pub(crate) fn row(&self) -> Option<Row<'_>> {
+        self.reader.current().decoded().rows().get(self.reached - 1)
+    }
+
+    /// The current line's file, and its number there.
+    pub(crate) fn place(&self) -> (&Path, u64) {
+        (self.reader.current().path(), self.reader.current().row(self.reached - 1))
+    }
+
     /// How many lines have been reached.
     pub(crate) fn lines(&self) -> u64 {
         self.lines
@@ -85,10 +103,6 @@ impl<'a> LineReader<'a> {
         self.format
     }
 
-    pub(crate) fn skips_invalid(&self) -> bool {
-        self.input.options.skip_invalid
-    }
-
     /// Whether the next line may come only once those so far have been answered.
     pub(crate) fn may_wait(&self) -> bool {
         self.reached == self.in_block
@@ -98,12 +112,6 @@ impl<'a> LineReader<'a> {
 
     /// The error for a problem in the current line.
     pub(crate) fn error(&self, problem: impl Into<Problem>) -> Error {
-        if self.reader.current().is_text() {
-            self.reader.current().error(problem, self.reached - 1)
-        } else {
-            // A table's header is its first line.
-            let header = matches!(self.format, Format::Csv | Format::Tsv);
-            problem.into().at(self.input.name(), self.lines + u64::from(header))
-        }
+        self.reader.current().error(problem, self.reached - 1)
     }
 }

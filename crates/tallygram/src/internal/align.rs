@@ -1,1 +1,5 @@
-//! From [`crate::align`].
+//! The hidden parts of [`crate::align`].
+
+pub use crate::align::fast_align::{Flags, ForcedTable, Printer};
+pub use crate::align::pairs::{pairs_of_lines, pairs_of_sides};
+pub use crate::align::read::read_one;

@@ -1,8 +1,8 @@
 use std::collections::{HashMap, HashSet};
 
 use tallygram::Runtime;
-use tallygram::align::fast_align::Flags;
 use tallygram::align::{Algorithm, AlignOptions, Aligner, Direction, Lexicon, MStep, Pairs};
+use tallygram::internal::align::Flags;
 
 use crate::support::{Parallel, align, train};
 

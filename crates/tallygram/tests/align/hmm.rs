@@ -100,7 +100,8 @@ fn a_few_pairs_are_enough_to_depart_from_word_order() {
     assert!(aligned.links.iter().all(|links| cells(links) == [(0, 0), (1, 1)]));
 
     let lines = include_str!("../../../../examples/harbour.pairs").lines();
-    let pairs = Pairs::of_lines(lines, Default::default(), &Default::default()).unwrap();
+    let texts = lines.map(|line| line.split_once("|||").unwrap());
+    let pairs = Pairs::of_texts(texts, &Default::default()).unwrap();
     let aligned = align(&train(&pairs, Default::default()), &pairs);
     assert_eq!(pairs.words(6).map(|words| words[1]), ["white", "bateau"]);
     assert_eq!(cells(aligned.links.get(6))[..3], [(0, 0), (1, 2), (2, 1)]);

@@ -2,7 +2,9 @@ use std::collections::BTreeSet;
 
 use rand::prelude::*;
 use tallygram::Runtime;
-use tallygram::align::{Gold, Lexicon, LinkedPairs, Links, Pairs, Placement, Symmetrization};
+use tallygram::align::{
+    Gold, Lexicon, LinkedPairs, Links, Pairs, Placement, Smoothing, Symmetrization,
+};
 use tallygram::input::Input;
 use tallygram::stats::Estimator;
 
@@ -66,7 +68,7 @@ fn symmetrising_agrees_with_the_naive_way() {
 fn measure(links: &str, gold: &str, placement: Placement) -> [f64; 3] {
     let (links, gold) = (
         Links::read(&Input::text(links), &Runtime::default()),
-        Gold::read(&Input::text(gold), &Runtime::default()),
+        Gold::read(&Input::text(gold), None, &Runtime::default()),
     );
     let accuracy = gold.unwrap().compare(&links.unwrap(), placement).unwrap().accuracy();
     [accuracy.precision(), accuracy.recall(), accuracy.aer()]
@@ -106,7 +108,7 @@ fn every_form_of_gold_gives_the_worked_figures() {
 }
 
 #[test]
-fn gold_that_is_out_of_place_or_counts_from_one_is_refused() {
+fn gold_that_is_out_of_place_is_refused() {
     let rows = Vec::from_iter((0..40).map(|pair| Vec::from_iter((0..5).map(|at| (at, pair + at)))));
     let gold =
         |rows: &[Vec<Cell>]| Gold::new(links_of(rows.to_vec()), &Links::default(), "gold".as_ref());
@@ -122,9 +124,21 @@ fn gold_that_is_out_of_place_or_counts_from_one_is_refused() {
             "{error}"
         );
     }
-    let from_one =
-        Vec::from_iter(rows.iter().map(|row| row.iter().map(|(i, j)| (i + 1, j + 1)).collect()));
-    assert!(gold(&from_one).unwrap_err().to_string().contains("count from 1"));
+}
+
+#[test]
+fn gold_may_count_from_one() {
+    let runtime = Runtime::default();
+    let aer = |pairs: usize, gold: &str, first| {
+        let gold = Gold::read(&Input::text(gold.repeat(pairs)), first, &runtime)?;
+        let links = links_of(vec![[(0, 0), (2, 1)]; pairs]);
+        gold.compare(&links, Placement::Last).map(|both| both.accuracy().aer())
+    };
+    assert_eq!(aer(50, "1-1 3-2\n", None).unwrap(), 0.0);
+    assert_eq!(aer(50, "1-1 3-2\n", Some(0)).unwrap(), 1.0);
+    assert_eq!(aer(2, "1-1 3-2\n", None).unwrap(), 1.0);
+    assert_eq!(aer(2, "1-1 3-2\n", Some(1)).unwrap(), 0.0);
+    assert!(aer(2, "0-0\n", Some(1)).unwrap_err().to_string().contains("has a position 0"));
 }
 
 #[test]
@@ -165,8 +179,12 @@ fn model_0_is_a_count_table() {
         (Estimator::Map, [4.0 / 11.0, 3.0 / 11.0, 3.0 / 9.0]),
         (Estimator::HeldOut, [2.0 / 3.0, 1.0 / 3.0, 1.0]),
     ] {
-        let lexicon =
-            Lexicon::of_links(linked, (estimator, 3.0, Some(linked)), Default::default()).unwrap();
+        let smoothing = Smoothing {
+            estimator: Some(estimator),
+            alpha: matches!(estimator, Estimator::PosteriorMean | Estimator::Map).then_some(3.0),
+            dev: (estimator == Estimator::HeldOut).then_some(linked),
+        };
+        let lexicon = Lexicon::of_links(linked, smoothing, Default::default()).unwrap();
         let entries = lexicon
             .entries()
             .map(|entry| ((entry.word.unwrap(), entry.translation), entry.probability));

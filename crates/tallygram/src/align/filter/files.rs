@@ -1,14 +1,15 @@
 //! Writes the lines or records of a parallel corpus out again, parted by their flaws.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Flaw, Judge, Judgement, Standards};
-use crate::align::read::with_field;
 use crate::align::{Columns, PairFiles};
 use crate::input::{Format, Input, InputOptions};
-use crate::records::{Destination, Field, Kind, OutputOptions, Value};
+use crate::records::{Cell, Destination, Field, Kind, OutputOptions};
+use crate::report::figures::grouped;
+use crate::store::Outputs;
 use crate::text::Tokenizer;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, Setting, Summary, message};
 
 const KEPT: usize = 0;
 const REJECTED: usize = 1;
@@ -32,16 +33,32 @@ impl Filtered {
     pub fn count(&self, flaw: Option<Flaw>) -> usize {
         self.judgements.iter().flatten().filter(|judgement| judgement.flaw == flaw).count()
     }
+
+    /// How many pairs were kept, and how many were rejected for each flaw.
+    pub fn summary(&self) -> Summary {
+        let (all, kept) = (self.judgements.len() as u64, self.count(None) as u64);
+        let (read, mut summary) =
+            (self.judgements.iter().flatten().count() as u64, Summary::default());
+        summary.count("pairs", all).share("kept", kept, all).share("rejected", read - kept, all);
+        for (flaw, count) in Flaw::ALL.map(|flaw| (flaw, self.count(Some(flaw)) as u64)) {
+            summary.fact(flaw.name(), count);
+            if count > 0 {
+                summary.line(format!("  {flaw}"), grouped(count));
+            }
+        }
+        summary.rare_count("invalid", all - read);
+        summary
+    }
 }
 
 impl PairFilter {
-    /// Opens the outputs, none of which may be in the corpus or among the `protected` files.
+    /// Opens the files among a run's `outputs`, so that all appear when those are committed.
     /// `kept` names one for each of the corpus's one or two inputs, and so does `rejected` unless
     /// it is empty. `prefix` goes before the names of added fields.
     pub fn create(
         files: &PairFiles,
         [kept, rejected]: [&[PathBuf]; 2],
-        protected: &[&Path],
+        outputs: &Outputs,
         prefix: &str,
         runtime: &Runtime,
     ) -> Result<Self> {
@@ -56,34 +73,23 @@ impl PairFilter {
             }
         }
         // The text is read to be judged, and again to be written.
-        let (files, inputs) = match files {
+        let files = match files {
             PairFiles::Joined(input, columns) => {
-                let input = input.replayable(runtime)?;
-                let records = match columns {
-                    Columns::Named([source, _]) => with_field(&input, source),
-                    _ => as_read(&input),
-                };
-                (PairFiles::Joined(input, columns.clone()), vec![records])
+                PairFiles::Joined(input.replayable(runtime)?, columns.clone())
             }
             PairFiles::Separate(source, target) => {
-                let (source, target) = (source.replayable(runtime)?, target.replayable(runtime)?);
-                let records = vec![as_read(&source), as_read(&target)];
-                (PairFiles::Separate(source, target), records)
+                PairFiles::Separate(source.replayable(runtime)?, target.replayable(runtime)?)
             }
         };
-        let protected = Vec::from_iter(files.paths().chain(protected.iter().copied()));
+        let files = files.with_names(runtime)?.into_owned();
+        outputs.protect(files.paths())?;
         let open = |(side, input)| {
-            let outputs = Vec::from_iter(kept.get(side).into_iter().chain(rejected.get(side)));
+            let paths = Vec::from_iter(kept.get(side).into_iter().chain(rejected.get(side)));
             let options = OutputOptions { prefix: prefix.to_owned(), ..OutputOptions::default() };
-            Destination::create(input, &outputs, &protected, options)
+            Destination::among(&as_read(input, &files), &paths, outputs, options)
         };
-        let destinations = inputs.iter().enumerate().map(open).collect::<Result<_>>()?;
+        let destinations = files.inputs().enumerate().map(open).collect::<Result<_>>()?;
         Ok(Self { files, destinations })
-    }
-
-    /// Where each input goes.
-    pub fn destinations(&self) -> &[Destination] {
-        &self.destinations
     }
 
     /// Judges the pairs, and writes each where it belongs, perhaps with its `score` and `flaw`.
@@ -97,13 +103,24 @@ impl PairFilter {
         let text = self.files.read(&Tokenizer::default(), runtime)?;
         let filtered = Filtered { judgements: judge.run_where_read(&text, standards, runtime)? };
         drop(text);
+        let may_have_header = matches!(&self.files, PairFiles::Joined(input, Columns::Both | Columns::Chosen(_))
+            if input.options().header && Format::of_path(input.name()) == Format::Tsv);
+        if may_have_header
+            && matches!(filtered.judgements[..], [Some(first), ..] if first.flaw.is_some())
+        {
+            let columns = Setting::any("columns");
+            runtime.note(message!(
+                "line 1 was dropped. To keep a header, give its names to {}",
+                columns
+            ));
+        }
         let fields = [Field::new("score", Kind::Number), Field::new("flaw", Kind::Text)];
         let added = if adds_scores { fields.len() } else { 0 };
-        let choose = |record: u64, put: &mut dyn FnMut(usize, &[Value])| {
+        let choose = |record: u64, put: &mut dyn FnMut(usize, &[Cell])| {
             if let Some(Some(Judgement { score, flaw })) = filtered.judgements.get(record as usize)
             {
-                let score = Value::Number((f64::from(*score) * 1e4).round() / 1e4);
-                let values = [score, flaw.map_or(Value::Null, |flaw| Value::Text(flaw.name()))];
+                let score = Cell::Number((f64::from(*score) * 1e4).round() / 1e4);
+                let values = [score, flaw.map_or(Cell::Null, |flaw| Cell::Text(flaw.name()))];
                 put(if flaw.is_some() { REJECTED } else { KEPT }, &values[..added]);
             }
         };
@@ -113,8 +130,15 @@ impl PairFilter {
     }
 }
 
-/// TSV whose columns are not named has no header, and each line of it is a pair.
-fn as_read(input: &Input) -> Input {
-    let format = if input.is_lines() { Some(Format::Text) } else { input.options().format };
-    input.with_options(InputOptions { format, ..input.options().clone() })
+/// One of the corpus's inputs, with a record for each pair.
+fn as_read(input: &Input, files: &PairFiles) -> Input {
+    let options = input.options().clone();
+    input.with_options(match files {
+        PairFiles::Joined(_, Columns::Named([source, _])) => {
+            InputOptions { field: source.clone(), ..options }
+        }
+        // TSV whose columns are not named has no header, and each line of it is a pair.
+        _ if input.is_lines() => InputOptions { format: Some(Format::Text), ..options },
+        _ => options,
+    })
 }

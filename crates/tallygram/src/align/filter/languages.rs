@@ -12,7 +12,7 @@ use super::flaws::quantile;
 use super::wording::{Wording, is_cut_up};
 use crate::align::SIDES;
 use crate::align::pairs::spellings;
-use crate::align::ragged::Ragged;
+use crate::ragged::Ragged;
 use crate::stats::estimate;
 use crate::{Result, Runtime};
 

@@ -1,8 +1,8 @@
 //! Which words the two sides of a pair share, and which each has to itself.
 
 use crate::align::pairs::{spelling, spellings};
-use crate::align::ragged::Ragged;
 use crate::align::{Pairs, SIDES, SOURCE, TARGET};
+use crate::ragged::Ragged;
 use crate::stats::estimate;
 use crate::text::VocabularyBuilder;
 use crate::{Result, Runtime};

@@ -6,13 +6,14 @@ use std::sync::Mutex;
 use foldhash::HashMap;
 
 use super::Guess;
-use crate::align::Tally;
-use crate::align::ragged::Ragged;
+use crate::align::WordCount;
+use crate::ragged::Ragged;
+use crate::{Result, Runtime};
 
 /// Threads seldom wait for each other with so many.
 const SHARDS: usize = 64;
 /// How many guesses a thread holds for a shard before it takes the lock.
-const BATCH: usize = 512;
+const BATCH: usize = 256;
 
 /// Each source word belongs to one shard.
 pub(super) struct LinkCounts(Vec<Mutex<HashMap<[u32; 2], u64>>>);
@@ -37,30 +38,41 @@ impl LinkCounts {
         let shard = words[0] as usize % SHARDS;
         pending.0[shard].push((words, guess.weight));
         if pending.0[shard].len() == BATCH {
-            self.flush_shard(shard, pending);
+            self.flush(shard, &pending.0[shard]);
+            pending.0[shard].clear();
         }
     }
 
-    pub(super) fn flush(&self, pending: &mut Pending) {
-        (0..SHARDS).for_each(|shard| self.flush_shard(shard, pending));
-    }
-
-    fn flush_shard(&self, shard: usize, pending: &mut Pending) {
+    fn flush(&self, shard: usize, guesses: &[([u32; 2], u16)]) {
         let mut counts = self.0[shard].lock().unwrap();
-        for (words, weight) in pending.0[shard].drain(..) {
+        for &(words, weight) in guesses {
             *counts.entry(words).or_default() += u64::from(weight);
         }
     }
 
-    /// Empties the counts into a row for each of so many source words.
-    pub(super) fn take(&mut self, source_words: usize) -> Ragged<Tally> {
-        let mut shards = Vec::from_iter(self.0.iter_mut().map(|shard| shard.get_mut().unwrap()));
-        let tallies =
-            shards.iter().flat_map(|shard| shard.iter()).map(|(&[source, word], &weight)| {
-                (source, Tally { word, count: weight as f32 / Guess::WHOLE })
+    /// Empties the counts, with those still pending, into a sorted row for each source word.
+    pub(super) fn take(
+        &self,
+        pending: &[Pending],
+        source_words: usize,
+        runtime: &Runtime,
+    ) -> Result<Ragged<WordCount>> {
+        let shards = runtime.map(0..SHARDS, |shard| {
+            pending.iter().for_each(|pending| self.flush(shard, &pending.0[shard]));
+            let mut counts = self.0[shard].lock().unwrap();
+            let entries = counts.iter().map(|(&[source, word], &weight)| {
+                (source / SHARDS as u32, WordCount { word, count: weight as f32 / Guess::WHOLE })
             });
-        let rows = Ragged::grouped(source_words, tallies);
-        shards.iter_mut().for_each(|shard| shard.clear());
-        rows
+            let mut rows = Ragged::grouped(source_words.div_ceil(SHARDS), entries);
+            rows.for_each_row_mut(|row| row.sort_unstable_by_key(|entry| entry.word));
+            counts.clear();
+            Ok(rows)
+        })?;
+        let mut rows = Ragged::default();
+        rows.items.reserve(shards.iter().map(|shard| shard.items.len()).sum());
+        for word in 0..source_words {
+            rows.push(shards[word % SHARDS].row(word / SHARDS).iter().copied());
+        }
+        Ok(rows)
     }
 }

@@ -1,10 +1,10 @@
 //! Links and scores from a trained model.
 
 use super::pair::{Fit, Workspace};
-use super::words::Traits;
+use super::words::traits_of;
 use super::{Estimate, Guess, Hmm};
 use crate::align::symmetrize::Combiner;
-use crate::align::{Alignments, Decoding, Direction, Link, Pairs, SIDES, SOURCE, TARGET};
+use crate::align::{Alignments, Decoding, Direction, Link, Pairs, SIDES, SOURCE, TARGET, parallel};
 use crate::{Result, Runtime, Unit};
 
 const THRESHOLD: f64 = 0.5;
@@ -25,61 +25,32 @@ impl Hmm {
         decoding: &Decoding,
         runtime: &Runtime,
     ) -> Result<Alignments> {
-        let traits = self.traits_of(pairs);
-        let mut all = Alignments::default();
-        runtime.start("Aligning", Some(pairs.len() as u64), Unit::Items("pairs"));
-        runtime.for_each(
-            pairs.tasks(),
-            |decoder: &mut Decoder, task, part: &mut Alignments| {
-                part.links.rows.clear();
-                part.scores.clear();
-                for pair in task.clone() {
-                    if pairs.cells(pair) == 0 {
-                        part.links.rows.push([]);
-                        part.scores.extend(decoding.scores.then_some(0.0));
-                    } else {
-                        decoder.workspace.load(pairs.get(pair), &traits);
-                        decoder.decode(&self.estimate, direction, decoding, part, runtime)?;
-                    }
-                }
-                runtime.advance(task.len() as u64);
-                Ok(())
-            },
-            |part| {
-                part.links.iter().for_each(|links| all.links.rows.push(links.iter().copied()));
-                all.scores.extend(&part.scores);
-                Ok(())
-            },
-        )?;
-        Ok(all)
+        let traits = traits_of(&self.evidence.words, pairs, runtime)?;
+        Alignments::of_pairs(pairs, runtime, |decoder: &mut Decoder, pair, aligned| {
+            if pairs.cells(pair) == 0 {
+                aligned.links.rows.push([]);
+                aligned.scores.extend(decoding.scores.then_some(0.0));
+                return Ok(());
+            }
+            decoder.workspace.load(pairs.get(pair), &traits);
+            decoder.decode(&self.estimate, direction, decoding, aligned, runtime)
+        })
     }
 
     /// That of each pair. One with an empty side has zeros.
     pub(in crate::align) fn fits(&self, pairs: &Pairs, runtime: &Runtime) -> Result<Vec<Fit>> {
-        let (traits, mut all) = (self.traits_of(pairs), Vec::with_capacity(pairs.len()));
+        let traits = traits_of(&self.evidence.words, pairs, runtime)?;
         runtime.start("Judging", Some(pairs.len() as u64), Unit::Items("pairs"));
-        runtime.for_each(
-            pairs.tasks(),
-            |Decoder { workspace, guesses, .. }: &mut Decoder, task, fits: &mut Vec<Fit>| {
-                fits.clear();
-                fits.resize(task.len(), Fit::default());
-                for (pair, fit) in task.zip(&mut *fits).filter(|(pair, _)| pairs.cells(*pair) > 0) {
-                    workspace.load(pairs.get(pair), &traits);
-                    *fit = workspace.fit(&self.estimate, guesses, runtime)?;
-                }
-                runtime.advance(fits.len() as u64);
-                Ok(())
-            },
-            |fits| {
-                all.append(fits);
-                Ok(())
-            },
-        )?;
-        Ok(all)
-    }
-
-    fn traits_of(&self, pairs: &Pairs) -> [Vec<Traits>; 2] {
-        SIDES.map(|side| self.evidence.words[side].traits_of_all(pairs.vocabularies[side].view()))
+        let parts = parallel::map_with(runtime, pairs.tasks(), |decoder: &mut Decoder, task| {
+            let mut fits = vec![Fit::default(); task.len()];
+            for (pair, fit) in task.zip(&mut fits).filter(|(pair, _)| pairs.cells(*pair) > 0) {
+                decoder.workspace.load(pairs.get(pair), &traits);
+                *fit = decoder.workspace.fit(&self.estimate, &mut decoder.guesses, runtime)?;
+            }
+            runtime.advance(fits.len() as u64);
+            Ok(fits)
+        })?;
+        Ok(parts.concat())
     }
 }
 

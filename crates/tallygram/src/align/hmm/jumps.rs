@@ -4,7 +4,6 @@
 //! Each has a factor that says how its jumps differ from all jumps.
 
 use super::matrix::{LANES, Lanes};
-use super::words::EDGE;
 use super::{Guess, TUNED};
 use crate::stats::estimate;
 
@@ -84,21 +83,13 @@ impl JumpCounts {
         }
     }
 
+    /// The other may have fewer contexts.
     pub(super) fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
             ours.as_flattened_mut()
                 .iter_mut()
                 .zip(theirs.as_flattened())
                 .for_each(|(sum, count)| *sum += count);
-        }
-    }
-
-    /// Gives all the jumps to the edge, so that no word has any of its own.
-    pub(super) fn pool(&mut self) {
-        for counts in &mut self.0 {
-            let all = sum(counts);
-            counts.fill([0; LANES]);
-            counts[usize::from(EDGE)] = all;
         }
     }
 }

@@ -6,8 +6,8 @@
 use fearless_simd::{prelude::*, u32x8};
 use prefetch_index::prefetch_index;
 
-use crate::align::Tally;
-use crate::align::ragged::Ragged;
+use crate::align::WordCount;
+use crate::ragged::Ragged;
 
 const SLOTS: usize = 8;
 const EMPTY: u32 = 0;
@@ -39,13 +39,13 @@ pub(super) struct Lookup(Ragged<Bucket>);
 
 impl Lookup {
     /// Adds a row. No class may be in it twice.
-    pub(super) fn push(&mut self, tallies: impl ExactSizeIterator<Item = Tally>) {
+    pub(super) fn push(&mut self, entries: impl ExactSizeIterator<Item = WordCount>) {
         // Few enough buckets are full that a search seldom goes on to the next.
         let (start, buckets) =
-            (self.0.items.len(), if tallies.len() < SLOTS { 1 } else { tallies.len() * 2 / 7 + 1 });
+            (self.0.items.len(), if entries.len() < SLOTS { 1 } else { entries.len() * 2 / 7 + 1 });
         self.0.push(std::iter::repeat_n(Bucket::default(), buckets));
         let row = &mut self.0.items[start..];
-        for Tally { word, count } in tallies {
+        for WordCount { word, count } in entries {
             let key = Key::of(word);
             let mut at = key.home(buckets);
             while row[at].keys[SLOTS - 1] != EMPTY {

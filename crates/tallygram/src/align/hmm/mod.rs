@@ -26,8 +26,8 @@ pub(super) use pair::Fit;
 use translations::Translations;
 pub(super) use words::Words;
 
-use super::ragged::Ragged;
-use super::{Pairs, SIDES, Tally};
+use super::{Pairs, SIDES, WordCount};
+use crate::ragged::Ragged;
 use crate::{Result, Runtime};
 
 /// The word, and two prefixes of it. Each is the centre of the prior of the one before.
@@ -113,7 +113,7 @@ impl Guess {
 pub(super) struct Evidence {
     pub(super) words: [Words; 2],
     /// For each source word, its links to target words.
-    pub(super) links: Ragged<Tally>,
+    pub(super) links: Ragged<WordCount>,
     /// For each direction.
     pub(super) jumps: [JumpCounts; 2],
 }

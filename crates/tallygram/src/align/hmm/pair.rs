@@ -29,7 +29,7 @@ pub(in crate::align) struct Fit {
 pub(super) struct Workspace {
     words: [Vec<Traits>; 2],
     /// Those of each side's words, with both ends.
-    pub(super) contexts: [Vec<u16>; 2],
+    contexts: [Vec<u16>; 2],
     emission: Emission,
     chains: [Chain; 2],
     /// By the side that is given, which has the columns.

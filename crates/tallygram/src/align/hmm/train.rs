@@ -1,14 +1,15 @@
 //! Guess the links, count them, and guess again.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use super::counts::{LinkCounts, Pending};
 use super::pair::Workspace;
-use super::words::Traits;
+use super::words::{EDGE, Traits, traits_of};
 use super::{Estimate, Evidence, Guess, Hmm, JumpCounts, TUNED, Words, prior_share};
-use crate::align::classic::{Choice, Corpus, OneWay, Positions, Settings};
-use crate::align::ragged::Ragged;
-use crate::align::{MStep, Pairs, SIDES, SOURCE, TARGET};
+use crate::align::classic::{Corpus, Occurrences, OneWay, Positions, Settings, Shortlist};
+use crate::align::{MStep, Pairs, SIDES, SOURCE, TARGET, parallel};
+use crate::ragged::Ragged;
 use crate::{Result, Runtime, Unit};
 
 /// Jumps have few parameters, and are counted in at most so many pairs, evenly spread.
@@ -28,9 +29,9 @@ struct Trainer<'a> {
 struct Worker {
     workspace: Workspace,
     pending: Pending,
-    jumps: Option<[JumpCounts; 2]>,
     guesses: Vec<Guess>,
     task_guesses: Ragged<Guess>,
+    contexts: [Vec<u16>; 2],
     trail: Vec<(usize, f32)>,
 }
 
@@ -40,17 +41,13 @@ impl Hmm {
         iterations: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let [source, target] = SIDES
-            .map(|side| Words::of(pairs, side).map_err(|problem| problem.in_file(pairs.name())));
-        let mut evidence = Evidence {
-            words: [source?, target?],
-            links: Ragged::default(),
-            jumps: Default::default(),
-        };
+        let words = parallel::each_side(runtime, |side| {
+            Words::of(pairs, side).map_err(|problem| problem.in_file(pairs.name()))
+        })?;
+        let mut evidence = Evidence { words, links: Ragged::default(), jumps: Default::default() };
         let mut trainer = Trainer {
             pairs,
-            traits: SIDES
-                .map(|side| evidence.words[side].traits_of_all(pairs.vocabularies[side].view())),
+            traits: traits_of(&evidence.words, pairs, runtime)?,
             tasks: pairs.tasks().into_iter().map(|task| (task, Ragged::default())).collect(),
             counts: LinkCounts::default(),
             runtime,
@@ -61,34 +58,32 @@ impl Hmm {
             Some((pairs.len() as u64).saturating_mul(iterations as u64 + 1)),
             Unit::Items("pairs"),
         );
-        trainer.recount(&mut evidence, |pair, _, _, guesses| {
+        // The first guesses are too rough for any word to have jumps of its own.
+        trainer.recount(&mut evidence, false, |pair, _, _, guesses| {
             first_guesses(pairs, pair, &shortlists, guesses);
             Ok(())
         })?;
         drop(shortlists);
-        evidence.jumps.iter_mut().for_each(JumpCounts::pool);
         for _ in 0..iterations {
             let estimate = Estimate::of(&evidence, runtime)?;
-            trainer.recount(&mut evidence, |_, workspace, own, guesses| {
+            trainer.recount(&mut evidence, true, |_, workspace, own, guesses| {
                 workspace.infer(&estimate, own, runtime)?;
                 workspace.agreed(guesses);
                 Ok(())
             })?;
         }
         drop(trainer);
-        // The order within a row has been that of a hash table, which a file must not depend on.
-        evidence.links.for_each_row_mut(|row| row.sort_unstable_by_key(|tally| tally.word));
         Self::new(evidence, runtime)
     }
 }
 
 impl Trainer<'_> {
     /// For each direction and generated token, its best links under a diagonal model of prefixes.
-    fn shortlists(&self, words: &[Words; 2]) -> Result<[Vec<[Choice; 2]>; 2]> {
+    fn shortlists(&self, words: &[Words; 2]) -> Result<[Vec<Shortlist>; 2]> {
         let (level, iterations) = (1, if prior_share(words) < 1.0 { 5 } else { 2 });
-        let prefixes = SIDES.map(|side| {
-            self.pairs.sentences[side].map(|word| self.traits[side][word as usize].classes[level])
-        });
+        let prefix = |word: &Traits| word.classes[level];
+        let prefixes = self.traits.each_ref().map(|words| words.iter().map(prefix).collect());
+        let prefixes = parallel::renumbered(&self.pairs.sentences, &prefixes, self.runtime)?;
         let settings = Settings {
             step: MStep::Variational,
             alpha: 0.1,
@@ -97,12 +92,11 @@ impl Trainer<'_> {
             fits_tension: false,
         };
         let of = |given: usize| {
-            let (corpus, sizes) = (
-                Corpus::of(&prefixes, given),
-                [given, 1 - given].map(|side| words[side].classes(level)),
-            );
-            OneWay::train(corpus, sizes, settings, iterations, self.runtime)?
-                .shortlist(corpus, self.runtime)
+            let sizes = [given, 1 - given].map(|side| words[side].classes(level));
+            let occurrences =
+                Occurrences::of(Corpus::of(&prefixes, given), sizes[1], self.runtime)?;
+            OneWay::train(&occurrences, sizes, settings, iterations, self.runtime)?
+                .shortlist(&occurrences, self.runtime)
         };
         Ok([of(SOURCE)?, of(TARGET)?])
     }
@@ -111,59 +105,80 @@ impl Trainer<'_> {
     fn recount(
         &mut self,
         evidence: &mut Evidence,
+        has_own_jumps: bool,
         guess: impl Fn(usize, &mut Workspace, &[Guess], &mut Vec<Guess>) -> Result<()> + Sync,
     ) -> Result<()> {
         let Self { pairs, traits, tasks, counts, runtime } = self;
-        let no_jumps = || {
-            SIDES.map(|given| {
-                JumpCounts::new([given, 1 - given].map(|side| evidence.words[side].contexts.len()))
-            })
+        let all_contexts = evidence.words.each_ref().map(|words| words.contexts.len());
+        let contexts = if has_own_jumps { all_contexts } else { [usize::from(EDGE) + 1; 2] };
+        let no_jumps = |[source, target]: [usize; 2]| {
+            [[source, target], [target, source]].map(JumpCounts::new)
         };
+        // These are large and briefly needed, so threads borrow them instead of each having its own.
+        let jump_pool = Mutex::new(Vec::new());
         let stride = pairs.len().div_ceil(JUMP_PAIRS);
         let workers = runtime.unordered(tasks, |worker: &mut Worker, (task, stored)| {
-            let Worker { workspace, pending, jumps, guesses, task_guesses, trail } = worker;
-            let jumps = jumps.get_or_insert_with(no_jumps);
+            let Worker { workspace, pending, guesses, task_guesses, .. } = worker;
             task_guesses.clear();
             for (index, pair) in task.clone().enumerate() {
-                if pairs.cells(pair) == 0 {
-                    task_guesses.push([]);
-                    continue;
+                guesses.clear();
+                if pairs.cells(pair) > 0 {
+                    workspace.load(pairs.get(pair), traits);
+                    let own = if index < stored.len() { stored.row(index) } else { &[] };
+                    guess(pair, workspace, own, guesses)?;
                 }
-                workspace.load(pairs.get(pair), traits);
-                guess(
-                    pair,
-                    workspace,
-                    if index < stored.len() { stored.row(index) } else { &[] },
-                    guesses,
-                )?;
                 task_guesses.push(guesses.iter().copied());
-                guesses
-                    .iter()
-                    .for_each(|&guess| counts.add(workspace.words_of(guess), guess, pending));
-                if pair % stride > 0 {
-                    continue;
+                for &guess in &*guesses {
+                    counts.add(workspace.words_of(guess), guess, pending);
                 }
-                guesses.retain(|guess| guess.share() >= TUNED.least_jump_weight);
-                let [source, target] = &workspace.contexts;
-                jumps[TARGET].add(TARGET, [target, source], guesses, trail);
-                guesses.sort_by_key(|guess| guess.positions[TARGET]);
-                jumps[SOURCE].add(SOURCE, [source, target], guesses, trail);
             }
             *stored = task_guesses.clone();
+            let spare = jump_pool.lock().unwrap().pop();
+            let mut jumps = spare.unwrap_or_else(|| no_jumps(contexts));
+            for (pair, guesses) in task.clone().zip(stored.rows()) {
+                if pair % stride == 0 && pairs.cells(pair) > 0 {
+                    let context = |side: usize, word: u32| match has_own_jumps {
+                        true => traits[side][word as usize].context,
+                        false => EDGE,
+                    };
+                    worker.count_jumps(pairs.get(pair), context, guesses, &mut jumps);
+                }
+            }
+            jump_pool.lock().unwrap().push(jumps);
             runtime.advance(task.len() as u64);
             Ok(())
         })?;
-        let mut jumps = no_jumps();
-        for mut worker in workers {
-            counts.flush(&mut worker.pending);
-            jumps
-                .iter_mut()
-                .zip(worker.jumps.iter().flatten())
-                .for_each(|(all, part)| all.merge(part));
+        evidence.jumps = no_jumps(all_contexts);
+        for part in jump_pool.into_inner().unwrap() {
+            evidence.jumps.iter_mut().zip(&part).for_each(|(all, part)| all.merge(part));
         }
-        (evidence.links, evidence.jumps) =
-            (counts.take(evidence.words[SOURCE].traits.len()), jumps);
+        let pending = Vec::from_iter(workers.into_iter().map(|worker| worker.pending));
+        evidence.links = counts.take(&pending, evidence.words[SOURCE].traits.len(), runtime)?;
         Ok(())
+    }
+}
+
+impl Worker {
+    /// Adds a pair's jumps in each direction. `context` gives that of a side's word.
+    fn count_jumps(
+        &mut self,
+        sentences: [&[u32]; 2],
+        context: impl Fn(usize, u32) -> u16,
+        all: &[Guess],
+        jumps: &mut [JumpCounts; 2],
+    ) {
+        let Self { guesses, contexts, trail, .. } = self;
+        for (side, contexts) in contexts.iter_mut().enumerate() {
+            let own = sentences[side].iter().map(|&word| context(side, word));
+            contexts.clear();
+            contexts.extend([EDGE].into_iter().chain(own).chain([EDGE]));
+        }
+        let [source, target] = contexts;
+        guesses.clear();
+        guesses.extend(all.iter().filter(|guess| guess.share() >= TUNED.least_jump_weight));
+        jumps[TARGET].add(TARGET, [target, source], guesses, trail);
+        guesses.sort_by_key(|guess| guess.positions[TARGET]);
+        jumps[SOURCE].add(SOURCE, [source, target], guesses, trail);
     }
 }
 
@@ -171,7 +186,7 @@ impl Trainer<'_> {
 fn first_guesses(
     pairs: &Pairs,
     pair: usize,
-    shortlists: &[Vec<[Choice; 2]>; 2],
+    shortlists: &[Vec<Shortlist>; 2],
     guesses: &mut Vec<Guess>,
 ) {
     guesses.clear();
@@ -179,7 +194,7 @@ fn first_guesses(
         for (generated, choices) in
             (0..).zip(&shortlists[given][pairs.sentences[1 - given].range(pair)])
         {
-            for (position, posterior) in choices.iter().filter_map(|choice| choice.link()) {
+            for (position, posterior) in choices.0.iter().filter_map(|choice| choice.link()) {
                 let positions =
                     if given == SOURCE { [position, generated] } else { [generated, position] };
                 guesses.extend(Guess::new(positions, posterior / 2.0));

@@ -1,10 +1,10 @@
 //! The links of words, added up by prefix and by shape.
 
 use super::lookup::Lookup;
-use super::words::{SHAPES, Words};
+use super::words::{SHAPES, Traits, Words};
 use super::{LEVELS, TUNED, prior_share};
-use crate::align::ragged::Ragged;
-use crate::align::{SIDES, SOURCE, TARGET, Tally};
+use crate::align::{SIDES, SOURCE, TARGET, WordCount};
+use crate::ragged::Ragged;
 use crate::stats::estimate;
 use crate::{Result, Runtime};
 
@@ -34,24 +34,37 @@ pub(super) struct Translations {
     pub(super) unlinked: [Vec<f32>; 2],
 }
 
+/// One way to add the links up, with the place for its result.
+enum Sum<'a> {
+    Level(usize, &'a mut Level),
+    Shapes(&'a mut [Vec<Margin>; 2], &'a mut [[f32; SHAPES]]),
+}
+
 impl Translations {
-    pub(super) fn of(words: &[Words; 2], links: &Ragged<Tally>, runtime: &Runtime) -> Result<Self> {
-        let mut levels: [Level; LEVELS] = Default::default();
+    pub(super) fn of(
+        words: &[Words; 2],
+        links: &Ragged<WordCount>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let (mut levels, mut shapes) = (<[Level; LEVELS]>::default(), Default::default());
         let mut shape_odds = vec![[0.0; SHAPES]; SHAPES];
-        let by_shape = |source: usize, row: &[Tally]| {
-            row.iter().for_each(|tally| shape_odds[source][tally.word as usize] = tally.count);
-        };
-        let shape_of = SIDES
-            .map(|side| Vec::from_iter(words[side].traits.iter().map(|word| word.shape.into())));
-        let shapes = add_up(words, links, &shape_of, [SHAPES; 2], by_shape);
-        runtime.unordered(levels.iter_mut().enumerate(), |(): &mut (), (number, level)| {
-            let class_of = SIDES.map(|side| {
-                Vec::from_iter(words[side].traits.iter().map(|word| word.classes[number]))
-            });
-            let classes = SIDES.map(|side| words[side].classes(number));
-            level.margins = add_up(words, links, &class_of, classes, |_, row| {
-                level.links.push(row.iter().copied())
-            });
+        let of_levels =
+            levels.iter_mut().enumerate().map(|(number, level)| Sum::Level(number, level));
+        let sums = of_levels.chain([Sum::Shapes(&mut shapes, &mut shape_odds)]);
+        runtime.unordered(sums, |(), sum| {
+            match sum {
+                Sum::Level(number, Level { links: lookup, margins }) => {
+                    let classes = SIDES.map(|side| words[side].classes(number));
+                    let take = |_, row: &[WordCount]| lookup.push(row.iter().copied());
+                    *margins = add_up(words, links, |word| word.classes[number], classes, take);
+                }
+                Sum::Shapes(margins, counts) => {
+                    let take = |source: usize, row: &[WordCount]| {
+                        row.iter().for_each(|it| counts[source][it.word as usize] = it.count);
+                    };
+                    *margins = add_up(words, links, |word| word.shape.into(), [SHAPES; 2], take);
+                }
+            }
             Ok(())
         })?;
         let [source_shapes, target_shapes] = &shapes;
@@ -91,31 +104,32 @@ impl Translations {
 /// Hands over the links of each source class in turn, by target class, and returns the margins.
 fn add_up(
     words: &[Words; 2],
-    links: &Ragged<Tally>,
-    class_of: &[Vec<u32>; 2],
+    links: &Ragged<WordCount>,
+    class: impl Fn(&Traits) -> u32,
     classes: [usize; 2],
-    mut take: impl FnMut(usize, &[Tally]),
+    mut take: impl FnMut(usize, &[WordCount]),
 ) -> [Vec<Margin>; 2] {
+    let class_of = words.each_ref().map(|words| Vec::from_iter(words.traits.iter().map(&class)));
     let members =
         Ragged::grouped(classes[SOURCE], class_of[SOURCE].iter().copied().zip(0..links.len()));
     let mut linked = classes.map(|classes| vec![0.0; classes]);
     let (mut sums, mut row) = (vec![0.0f64; classes[TARGET]], Vec::new());
     for (source, members) in members.rows().enumerate() {
         row.clear();
-        for tally in
-            members.iter().flat_map(|&word| links.row(word)).filter(|tally| tally.count > 0.0)
+        for entry in
+            members.iter().flat_map(|&word| links.row(word)).filter(|entry| entry.count > 0.0)
         {
-            let word = class_of[TARGET][tally.word as usize];
+            let word = class_of[TARGET][entry.word as usize];
             if sums[word as usize] == 0.0 {
-                row.push(Tally { word, count: 0.0 });
+                row.push(WordCount { word, count: 0.0 });
             }
-            sums[word as usize] += f64::from(tally.count);
+            sums[word as usize] += f64::from(entry.count);
         }
-        for tally in &mut row {
-            let sum = std::mem::take(&mut sums[tally.word as usize]);
-            tally.count = sum as f32;
+        for entry in &mut row {
+            let sum = std::mem::take(&mut sums[entry.word as usize]);
+            entry.count = sum as f32;
             linked[SOURCE][source] += sum;
-            linked[TARGET][tally.word as usize] += sum;
+            linked[TARGET][entry.word as usize] += sum;
         }
         take(source, &row);
     }

@@ -8,10 +8,12 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::spelling::Sketch;
 use super::{LEVELS, TUNED};
-use crate::align::Pairs;
-use crate::align::pairs::spellings;
+use crate::align::pairs::{spelling, spellings};
+use crate::align::{Pairs, SIDES};
+use crate::ragged::runs;
 use crate::store::FileProblem;
 use crate::text::{Vocabulary, VocabularyBuilder};
+use crate::{Problem, Result, Runtime};
 
 const KINDS: usize = 4;
 const FREQUENCIES: usize = 12;
@@ -26,6 +28,8 @@ const MOST_CONTEXTS: usize = 2000;
 const FIXED_CONTEXTS: [&str; 2] = [" edge", " other"];
 pub(super) const EDGE: u16 = 0;
 const OTHER: u16 = 1;
+/// How many words make a task for a thread.
+const TASK_WORDS: usize = 1 << 11;
 
 /// How often a word occurred in training.
 #[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
@@ -58,7 +62,7 @@ pub(in crate::align) struct Words {
 
 impl Words {
     /// Those of one side of the pairs that have two, in lower case.
-    pub(super) fn of(pairs: &Pairs, side: usize) -> Result<Self, crate::Problem> {
+    pub(super) fn of(pairs: &Pairs, side: usize) -> Result<Self, Problem> {
         let (vocabulary, occurrences) = Self::count_all(pairs, side)?;
         let contexts = choose_contexts(vocabulary.view(), &occurrences)?;
         Self::new(vocabulary, occurrences, contexts)
@@ -75,13 +79,13 @@ impl Words {
     fn count_all(
         pairs: &Pairs,
         side: usize,
-    ) -> Result<(VocabularyBuilder, Vec<Occurrences>), crate::Problem> {
+    ) -> Result<(VocabularyBuilder, Vec<Occurrences>), Problem> {
         let mut vocabulary = VocabularyBuilder::default();
         let fold =
             |word: &str| Ok((vocabulary.intern(folded(word).as_bytes())?, is_capitalized(word)));
         let ids = spellings(pairs.vocabularies[side].view())
             .map(fold)
-            .collect::<Result<Vec<_>, crate::Problem>>()?;
+            .collect::<Result<Vec<_>, Problem>>()?;
         let mut occurrences = vec![Occurrences::default(); vocabulary.len()];
         for pair in (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0) {
             for (position, &word) in pairs.sentences[side].row(pair).iter().enumerate() {
@@ -97,7 +101,7 @@ impl Words {
         vocabulary: VocabularyBuilder,
         occurrences: Vec<Occurrences>,
         contexts: VocabularyBuilder,
-    ) -> Result<Self, crate::Problem> {
+    ) -> Result<Self, Problem> {
         if vocabulary.len() != occurrences.len()
             || !(FIXED_CONTEXTS.len()..=u16::MAX.into()).contains(&contexts.len())
         {
@@ -143,14 +147,11 @@ impl Words {
         self.occurrences.iter().map(|word| word.all as f64).sum()
     }
 
-    /// Those of each word of some text, known or not, in any case.
-    pub(super) fn traits_of_all(&self, text_words: Vocabulary) -> Vec<Traits> {
-        let of = |word: &str| {
-            let lower = folded(word);
-            let known = self.vocabulary().id(&lower).map(|id| self.traits[id as usize]);
-            known.unwrap_or_else(|| self.work_out(&lower, is_capitalized(word)))
-        };
-        spellings(text_words).map(of).collect()
+    /// Those of a word of some text, known or not, in any case.
+    fn traits_of(&self, word: &str) -> Traits {
+        let lower = folded(word);
+        let known = self.vocabulary().id(&lower).map(|id| self.traits[id as usize]);
+        known.unwrap_or_else(|| self.work_out(&lower, is_capitalized(word)))
     }
 
     fn work_out(&self, word: &str, is_capitalized: bool) -> Traits {
@@ -165,6 +166,21 @@ impl Words {
             contexts.id(word).or_else(|| contexts.id(ending(word))).map_or(OTHER, |id| id as u16);
         Traits { classes, shape: shape(word, occurrences), context, sketch: Sketch::of(word) }
     }
+}
+
+/// For each side, those of the words as the pairs spell them.
+pub(super) fn traits_of(
+    known: &[Words; 2],
+    pairs: &Pairs,
+    runtime: &Runtime,
+) -> Result<[Vec<Traits>; 2]> {
+    let [source, target] = SIDES.map(|side| {
+        let words = pairs.vocabularies[side].view();
+        let tasks = runs(words.len(), TASK_WORDS, |_| 0);
+        let traits = |id| known[side].traits_of(spelling(words, id as u32));
+        runtime.map(tasks, |ids| Ok(Vec::from_iter(ids.map(traits))))
+    });
+    Ok([source?.concat(), target?.concat()])
 }
 
 /// In lower case, with accents joined to their letters.
@@ -217,7 +233,7 @@ fn shape(word: &str, occurrences: &Occurrences) -> u16 {
 fn choose_contexts(
     words: Vocabulary,
     occurrences: &[Occurrences],
-) -> Result<VocabularyBuilder, crate::Problem> {
+) -> Result<VocabularyBuilder, Problem> {
     let mut contexts = VocabularyBuilder::default();
     FIXED_CONTEXTS.iter().try_for_each(|name| contexts.intern(name.as_bytes()).map(drop))?;
     let counts = Vec::from_iter(occurrences.iter().map(|word| word.all));
@@ -238,7 +254,7 @@ fn add_frequent(
     names: Vocabulary,
     counts: &[u64],
     least: u64,
-) -> Result<(), crate::Problem> {
+) -> Result<(), Problem> {
     let mut ids =
         Vec::from_iter((0..counts.len() as u32).filter(|&id| counts[id as usize] >= least));
     ids.sort_by_key(|&id| Reverse(counts[id as usize]));

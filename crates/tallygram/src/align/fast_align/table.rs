@@ -1,19 +1,20 @@
-//! What fast_align's users rely on: its settings, its scores and its table of parameters.
+//! The table of parameters that `-p` writes and `-f` reads.
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::aligner::Model;
-use super::classic::{OneWay, Positions, Settings};
-use super::{
-    Algorithm, AlignOptions, AlignProblem, Aligner, Direction, Lexicon, Links, MStep, Pairs, Tally,
-    Translation,
-};
+use super::{Flags, write_lines};
+use crate::align::aligner::{Classic, Model};
+use crate::align::classic::OneWay;
+use crate::align::{AlignProblem, Aligner, Lexicon, Links, Pairs, Translation, WordCount};
 use crate::input::{Input, LineReader};
+use crate::records::{self, Column, RowFormat, RowWriter, Style};
+use crate::store::Output;
 use crate::text::{Tokenizer, VocabularyBuilder};
-use crate::{Error, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// How the table spells NULL.
 const NULL: &str = "<eps>";
@@ -27,50 +28,17 @@ const NEVER: f32 = -1000.0;
 const BEAM: f64 = -4.0;
 
 /// A table of `-p` that has been read.
-pub struct Table {
+pub struct ForcedTable {
     /// Its model.
     pub aligner: Aligner,
     /// Whether it generates the source from the target.
     pub reverse: bool,
     /// The ratio of lengths that training found, if it says.
     pub ratio: Option<f64>,
-    /// What it lacks to give the links of training.
-    pub notes: Vec<String>,
-}
-
-/// The flags that make a model.
-#[derive(Clone, Copy, Debug)]
-pub struct Flags {
-    /// `-r`
-    pub reverse: bool,
-    /// `-I`: the passes over the text, of which the last only aligns.
-    pub iterations: usize,
-    /// `-T`, if `-d` or `-T` is given.
-    pub tension: Option<f64>,
-    /// `-o`
-    pub optimize_tension: bool,
-    /// `-q`, unless `-N` is given.
-    pub null: Option<f64>,
-    /// `-a`, if `-v` is given.
-    pub alpha: Option<f64>,
 }
 
 impl Flags {
-    /// Trains one direction.
-    pub fn train(&self, pairs: &Pairs, runtime: &Runtime) -> Result<Aligner> {
-        let (options, positions) = self.resolved()?;
-        let fits_tension = self.optimize_tension && self.tension.is_some();
-        let settings =
-            Settings { positions, as_fast_align: true, fits_tension, ..Settings::of(&options) };
-        Aligner::train_as(
-            pairs,
-            AlignOptions { iterations: Some(self.iterations - 1), ..options },
-            settings,
-            runtime,
-        )
-    }
-
-    /// Reads a table that fast_align wrote, or that [`table`](Self::table) gives: on each line a
+    /// Reads a table that fast_align wrote, or that [`write_table`](Self::write_table): on each line a
     /// word, its translation and the natural log of its probability. The table's own settings are
     /// used, but for its tension if `has_tension`, and for its NULL if `has_null`.
     pub fn read_table(
@@ -78,11 +46,11 @@ impl Flags {
         table: &Input,
         [has_tension, has_null]: [bool; 2],
         runtime: &Runtime,
-    ) -> Result<Table> {
+    ) -> Result<ForcedTable> {
         self.resolved()?;
         let mut settings = [None::<f64>; SETTINGS.len()];
         let ([mut given, mut generated], mut rows) =
-            (<[VocabularyBuilder; 2]>::default(), Vec::<Vec<Tally>>::new());
+            (<[VocabularyBuilder; 2]>::default(), Vec::<Vec<WordCount>>::new());
         let mut reader = LineReader::new(table, runtime)?;
         while reader.advance()? {
             let mut fields = reader.line().unwrap_or_default().split_ascii_whitespace();
@@ -109,7 +77,7 @@ impl Flags {
             let word = if word == NULL { u32::MAX } else { intern(&mut given, word)? };
             let row = intern(&mut generated, translation)? as usize;
             rows.resize(generated.len(), Vec::new());
-            rows[row].push(Tally { word, count: libm::expf(log_prob) });
+            rows[row].push(WordCount { word, count: libm::expf(log_prob) });
         }
         if rows.is_empty() {
             return Err(table.error(AlignProblem::NotAParameter));
@@ -121,36 +89,43 @@ impl Flags {
         let (options, positions) = Self { tension: used, reverse, null, ..*self }
             .resolved()
             .map_err(|_| table.error(AlignProblem::NotAParameter))?;
-        let mut notes = Vec::new();
         if let Some(used) = used.filter(|_| lacking.is_none() && !has_tension) {
-            notes.push(format!("the table lacks the tension, so {used} is used. If training had -o, give its `final tension` as -T"));
+            runtime.note(format!(
+                "the table lacks the tension, so {used} is used. If training had -o, give its \
+                 `final tension` as -T"
+            ));
         }
         match lacking {
             Some(0.0) => {}
-            Some(rows) => notes.push(format!("the table lacks {rows} rows that the links of training rest on. Write it without -t")),
-            None => notes.push("fast_align's tables lack the rows that -t leaves out, so links may differ from those of training. Write the table with this command".to_owned()),
+            Some(rows) => runtime.note(format!(
+                "the table lacks {rows} rows that the links of training rest on. Write it without -t"
+            )),
+            None => runtime.note(
+                "fast_align's tables lack the rows that -t leaves out, so links may differ from \
+                 those of training. Write the table with this command",
+            ),
         }
         let mut model = OneWay::of_probabilities(positions, rows, given.len());
         let null = model.null();
-        model.rows.iter_mut().flatten().for_each(|tally| tally.word = tally.word.min(null));
+        model.rows.iter_mut().flatten().for_each(|entry| entry.word = entry.word.min(null));
         let model = if reverse {
-            ([generated, given], [None, Some(model)])
+            Classic { vocabularies: [generated, given], directions: [None, Some(model)] }
         } else {
-            ([given, generated], [Some(model), None])
+            Classic { vocabularies: [given, generated], directions: [Some(model), None] }
         };
         let (tokenizer, model) = (Tokenizer::default(), Model::Classic(Box::new(model)));
-        Ok(Table { aligner: Aligner { options, tokenizer, model }, reverse, ratio, notes })
+        Ok(ForcedTable { aligner: Aligner { options, tokenizer, model }, reverse, ratio })
     }
 
-    /// Hands over the rows of the table of `-p`: a word, its translation and the natural log of its
+    /// Writes the rows of the table of `-p`: a word, its translation and the natural log of its
     /// probability. A row is kept if that is at least −`beam` times that of the word's likeliest.
     /// Without a `beam`, so is any that the `links` of training rest on.
-    pub fn table(
+    pub fn write_table(
         &self,
         aligner: &Aligner,
         (pairs, links): (&Pairs, &Links),
         beam: Option<f64>,
-        write: impl FnOnce(&mut dyn Iterator<Item = (&str, Cow<str>, f32)>) -> Result<()>,
+        output: Output,
     ) -> Result<()> {
         let (mut needed, given) = (HashSet::default(), usize::from(self.reverse));
         for pair in (0..pairs.len()).filter(|&pair| pairs.cells(pair) > 0) {
@@ -175,7 +150,7 @@ impl Flags {
                         lacking.update(|rows| rows + usize::from(beam.is_some()));
                         beam.is_none()
                     });
-                is_kept.then(|| (word.unwrap_or(NULL), translation.into(), log_prob as f32))
+                is_kept.then(|| (word.unwrap_or(NULL), Cow::from(translation), log_prob as f32))
             },
         );
         let settings = (0..SETTINGS.len()).filter_map(|at| {
@@ -189,52 +164,25 @@ impl Flags {
             ];
             Some((NULL, format!("{}{}>", SETTINGS[at], values[at]?).into(), NEVER))
         });
-        write(&mut rows.chain(settings))
-    }
-
-    /// The mean, over the pairs, of the generated side's length over the given side's.
-    pub fn length_ratio(&self, pairs: &Pairs) -> f64 {
-        let ratios = (0..pairs.len())
-            .filter(|&pair| pairs.cells(pair) > 0)
-            .map(|pair| self.lengths(pairs, pair));
-        ratios.map(|[given, generated]| generated / given).sum::<f64>()
-            / (pairs.len() - pairs.with_empty_side()) as f64
-    }
-
-    /// The natural log of the Poisson probability of a pair's generated length, which `-s` adds
-    /// to that of its words. A pair with an empty side is impossible.
-    pub fn length_log_prob(&self, pairs: &Pairs, pair: usize, ratio: f64) -> f64 {
-        let [given, generated] = self.lengths(pairs, pair);
-        if pairs.cells(pair) == 0 {
-            return f64::NEG_INFINITY;
+        let mut rows = rows.chain(settings);
+        if matches!(
+            RowFormat::of_path(output.name())?,
+            RowFormat::Text | RowFormat::Separated(b'\t')
+        ) {
+            let mut output = output.compressed();
+            write_lines(rows, &mut output, |(word, translation, log_prob), line| {
+                let _ = write!(line, "{word}\t{translation}\t{log_prob}");
+            })?;
+            return output.finish();
         }
-        let mean = 0.05 + given * ratio;
-        generated * libm::log(mean) - mean - libm::lgamma(generated + 1.0)
-    }
-
-    fn lengths(&self, pairs: &Pairs, pair: usize) -> [f64; 2] {
-        let [source, target] = pairs.get(pair).map(|sentence| sentence.len() as f64);
-        if self.reverse { [target, source] } else { [source, target] }
-    }
-
-    fn resolved(&self) -> Result<(AlignOptions, Positions)> {
-        let positions = match self.tension {
-            Some(tension) => Positions::Diagonal { null: self.null, tension },
-            None => Positions::Uniform { has_null: self.null.is_some() },
-        };
-        if !positions.is_sound() {
-            return Err(Error::option(
-                "-q or -T",
-                "-q must be from 0 to below 1, and -T from 0 to 100",
-            ));
-        }
-        let options = AlignOptions {
-            algorithm: if self.tension.is_some() { Algorithm::Diagonal } else { Algorithm::Model1 },
-            direction: if self.reverse { Direction::Reverse } else { Direction::Forward },
-            smoothing: Some(if self.alpha.is_some() { MStep::Variational } else { MStep::Mle }),
-            alpha: self.alpha,
-            iterations: Some(self.iterations),
-        };
-        Ok((options.resolved()?, positions))
+        let mut writer = RowWriter::new(output)?;
+        let columns =
+            [Column::text("word"), Column::text("translation"), Column::number("log prob")];
+        writer.start(&columns, Style::Bare)?;
+        rows.try_for_each(|(word, translation, log_prob)| {
+            use records::Cell::{Number, Text};
+            writer.push([Text(word), Text(&translation), Number(log_prob.into())])
+        })?;
+        writer.finish()
     }
 }
