@@ -3,15 +3,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tallygram::lm::kenlm::{self, BinaryOptions, Builder, Quantization, Structure};
-use tallygram::store::Output;
+
 use tallygram::{Error, Result};
 
 use super::{folder_of_prefix, parse_sort_size};
 use crate::args::MemoryArgs;
 use crate::session::Session;
-
-/// The highest order that KenLM loads, unless it was compiled for more.
-const USUAL_MAX_ORDER: usize = 6;
 
 /// Write a KenLM binary, with the flags of KenLM's build_binary
 ///
@@ -81,22 +78,13 @@ impl BuildBinary {
             _ => return self.estimate(&self.operands[0], session),
         };
         let options = self.options(self.structure(kind)?);
-        let output = Output::create(output, [&**model])?;
+        let output = session.create(output, [model])?;
         let memory = self.memory.or(self.megabytes.map(|megabytes| u64::from(megabytes) << 20));
         let spilling = MemoryArgs::new(memory, self.temp_prefix.as_deref().map(folder_of_prefix));
         let runtime = spilling.runtime(session, Some(&output))?;
 
-        let builder = Builder::read(model, options, &runtime)?;
-        if builder.lacks_unknown() {
-            let prob = options.unknown_log10_prob;
-            session.note(format!("the model lacks <unk>, which gets the log10 probability {prob}"));
-        }
-        let order = builder.description().order();
-        if order > USUAL_MAX_ORDER {
-            session.note(format!("KenLM needs -DKENLM_MAX_ORDER={order} to load this file"));
-        }
-        super::note_tokenizer(builder.description(), session);
-        builder.write(output, &runtime)?;
+        Builder::read(model, options, &runtime)?.write(output, &runtime)?;
+        session.outputs().commit()?;
         session.say("SUCCESS");
         Ok(())
     }

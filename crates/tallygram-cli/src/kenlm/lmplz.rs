@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args};
 use tallygram::input::{Compression, Format, Input, InputOptions};
-use tallygram::lm::{Lmplz as Rules, ModelFormat, Ngrams, TrainOptions, TrainSummary};
-use tallygram::store::Output;
+use tallygram::lm::kenlm::Lmplz as Rules;
+use tallygram::lm::{ModelFormat, Ngrams, TrainOptions, TrainSummary};
+
 use tallygram::{Error, Result, Runtime};
 
 use super::lists::Lists;
@@ -60,26 +61,22 @@ impl Lmplz {
     pub fn run(self, session: &Session) -> Result<()> {
         super::refuse_json(session)?;
         if let Some(stray) = self.lists.strays.first() {
-            return Err(Error::option(
-                "argument",
-                format!("{stray} follows no flag. Give the text by --text or on standard input"),
-            ));
+            let reason =
+                format!("{stray} follows no flag. Give the text by --text or on standard input");
+            return Err(Error::option("argument", reason));
         }
         if self.vocab_pad > 0 && !self.interpolate_unigrams {
             return Err(Error::option("vocab_pad", "it needs --interpolate_unigrams"));
         }
         let open = |path: &PathBuf| {
-            Input::files(
-                [path],
-                InputOptions { format: Some(Format::Text), ..InputOptions::default() },
-            )
-            .map(Input::sniffing_compression)
+            let plain = InputOptions { format: Some(Format::Text), ..InputOptions::default() };
+            Input::files([path], plain).map(Input::sniffing_compression)
         };
         let (text, allowed_words) =
             (open(&self.text)?, self.limit_vocab_file.as_ref().map(open).transpose()?);
         let inputs = || text.paths().chain(allowed_words.iter().flat_map(Input::paths));
         check_stdin_once(inputs())?;
-        let mut output = Output::create(&self.arpa, inputs())?;
+        let mut output = session.create(&self.arpa, inputs())?;
         let rules = Rules {
             fallback_discounts: self.fallback_discounts()?,
             interpolates_unigrams: self.interpolate_unigrams,
@@ -97,8 +94,8 @@ impl Lmplz {
         let runtime = Runtime { memory: self.memory, temp_dir, ..session.runtime_for(&output) };
 
         let (ngrams, summary) = Ngrams::train(&text, &options, &runtime)?;
-        crate::lm::note_surprises(session, &summary);
-        session.say(statistics(&summary, &ngrams.description().ngrams));
+
+        session.say(statistics(&summary));
         if self.verbose_header {
             let input = if self.text == Path::new("-") {
                 "/dev/stdin".into()
@@ -132,7 +129,7 @@ fn numbers<T: std::str::FromStr>(option: &'static str, texts: &[String]) -> Resu
 }
 
 /// The lines of lmplz's log that people read.
-fn statistics(summary: &TrainSummary, ngrams: &[u64]) -> String {
+fn statistics(summary @ TrainSummary { ngrams, .. }: &TrainSummary) -> String {
     let types = ngrams[0] + summary.pruned[0];
     let mut log =
         format!("Unigram tokens {} types {types}\nStatistics:", summary.tokens - summary.sentences);

@@ -10,8 +10,7 @@ use std::path::{Path, PathBuf};
 pub use build_binary::BuildBinary;
 pub use lmplz::Lmplz;
 pub use query::Query;
-use tallygram::lm::Description;
-use tallygram::text::Tokenizer;
+
 use tallygram::{Error, Result, Runtime};
 
 use crate::args::parse_size;
@@ -34,21 +33,6 @@ fn folder_of_prefix(prefix: &Path) -> PathBuf {
 }
 
 fn refuse_json(session: &Session) -> Result<()> {
-    match session.wants_json() {
-        true => Err(Error::option(
-            "--json",
-            "this command prints what KenLM's does. See `tallygram lm`",
-        )),
-        false => Ok(()),
-    }
-}
-
-fn note_tokenizer(description: &Description, session: &Session) {
-    let tokenizer = &description.tokenizer;
-    if *tokenizer != Tokenizer::default() {
-        session.note(format!(
-            "the model's tokeniser is `{tokenizer}`, but KenLM's programs and files know only white \
-             space. Cut the text that way first, or give that tokeniser to `tallygram lm`"
-        ));
-    }
+    let reason = "this command prints what KenLM's does. See `tallygram lm`";
+    if session.wants_json() { Err(Error::option("--json", reason)) } else { Ok(()) }
 }

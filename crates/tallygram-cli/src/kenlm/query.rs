@@ -59,8 +59,8 @@ impl Query {
         if let Some(structure) = ngrams.as_model().and_then(Model::kenlm_structure) {
             session.say(format_args!("This binary file contains {}.", structure.name()));
         }
-        super::note_tokenizer(ngrams.description(), session);
-        kenlm::query(&ngrams, "-".as_ref(), options, output, &runtime)
+
+        kenlm::query(ngrams, "-".as_ref(), options, output, &runtime)
     }
 
     fn options(&self) -> QueryOptions {

@@ -5,7 +5,7 @@ use tallygram::lm::Classifier;
 use tallygram::{Error, Result};
 
 use super::model_args::OpenArgs;
-use super::record_args::{RecordArgs, note_written};
+use super::record_args::RecordArgs;
 use crate::session::Session;
 
 /// Tell which model each line or record is from, such as its language
@@ -48,24 +48,13 @@ impl Classify {
     pub fn run(self, session: &Session) -> Result<()> {
         let (labels, priors) =
             (Vec::from_iter(self.model.iter().map(|(label, _)| &**label)), self.priors()?);
-        if let Some(twice) = labels
-            .iter()
-            .enumerate()
-            .find_map(|(index, label)| labels[..index].contains(label).then_some(label))
-        {
-            return Err(Error::option("model", format!("the label {twice} is given twice")));
-        }
-        let paths = || self.model.iter().map(|(_, path)| &**path);
-        let destination = self.records.answers(paths(), session)?;
+        let paths = Vec::from_iter(self.model.iter().map(|(_, path)| &**path));
+        let destination = self.records.answers(&paths, session)?;
         let runtime = self.open.runtime_for(session, &destination)?;
-        let models = paths().map(|path| self.open.open(path, &runtime)).collect::<Result<_>>()?;
+        let models =
+            paths.iter().map(|path| self.open.open(path, &runtime)).collect::<Result<_>>()?;
         let new = if self.always_label { Classifier::always_labelling } else { Classifier::new };
-        let classifier = new(models, &priors)?;
-        note_written(
-            session,
-            classifier.classify_records(destination, &labels, self.all, &runtime)?,
-        );
-        Ok(())
+        new(models, &priors)?.classify_records(destination, &labels, self.all, &runtime).map(drop)
     }
 
     fn priors(&self) -> Result<Vec<f64>> {
@@ -74,10 +63,8 @@ impl Classify {
         };
         let priors: Vec<_> = self.model.iter().filter_map(of_label).collect();
         if !self.prior.is_empty() && [priors.len(), self.prior.len()] != [self.model.len(); 2] {
-            return Err(Error::option(
-                "prior",
-                "give exactly one for each label of --model, or none",
-            ));
+            let reason = "give exactly one for each label of --model, or none";
+            return Err(Error::option("prior", reason));
         }
         Ok(priors)
     }

@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::lm::{Candidate, Comparison, Estimator, Smoothing};
+use tallygram::lm::{Comparison, MAX_ORDER, Smoothing};
 
-use super::train_args::{self, Auto, CorpusArgs, EstimationArgs, listed, parse_auto};
-use crate::args::{check_stdin_once, parse};
-use crate::listing::{Cell, Listing};
+use super::train_args::{self, Auto, CorpusArgs, EstimationArgs, parse_auto};
+use crate::args::parse;
+
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Set estimators and orders side by side, from one count of the text
 #[derive(Args)]
@@ -24,8 +24,10 @@ pub struct Compare {
     #[arg(long, value_name = "TEXT")]
     test: PathBuf,
     /// The highest order, for every one up to it; or a list of orders
-    #[arg(long, default_value = "3", value_delimiter = ',', value_name = "N")]
+    #[arg(long, default_values_t = [Comparison::DEFAULT_ORDER], value_delimiter = ',', value_name = "N")]
     order: Vec<usize>,
+    #[command(flatten)]
+    output: RowArgs,
     #[command(flatten)]
     plot: PlotArgs,
     #[command(flatten)]
@@ -45,62 +47,18 @@ impl Compare {
         let (text, options) = self.corpus.open(&self.text)?;
         let options = self.estimation.apply(options, &self.corpus.input)?;
         let test = self.corpus.input.open_second(&self.test)?;
-        let inputs = train_args::paths([&text, &test], &options);
-        check_stdin_once(inputs.iter().copied())?;
-        let plot = self.plot.create(inputs)?;
+        session.outputs().protect(train_args::paths([&text, &test], &options)?)?;
+        let rows = self.output.open(session)?;
+        let plot = self.plot.open(session)?;
         let orders = match self.order[..] {
-            [highest @ 1..=32] => (1..=highest).collect(),
+            [highest @ 1..=MAX_ORDER] => (1..=highest).collect(),
             _ => self.order.clone(),
         };
         let runtime = self.corpus.memory.runtime(session, None)?;
         let alphas = Vec::from_iter(self.alpha.iter().map(|alpha| alpha.0));
         let estimators = options.estimator.variants(&self.smoothing, &alphas)?;
-        if options.dev.is_some() && !estimators.iter().any(Estimator::needs_tuning) {
-            session.note("--dev is not used: there is nothing to tune");
-        }
         let comparison = Comparison::run(&text, &test, &estimators, &orders, &options, &runtime)?;
-        print(&comparison, session)?;
+        session.list(&comparison.listing(), rows)?;
         plot.draw(|| comparison.figure())
     }
-}
-
-fn print(comparison: &Comparison, session: &Session) -> Result<()> {
-    let headings = [
-        "smoothing",
-        "order",
-        "alpha",
-        "strength",
-        "rank",
-        "cross entropy bits without oov",
-        "perplexity without oov",
-        "impossible",
-        "ngrams",
-        "bytes",
-        "cross entropy bits",
-        "perplexity",
-    ];
-    // The last two would mislead the eye, since they favour whoever gives `<unk>` the most.
-    let columns = headings.len() - if session.wants_json() { 0 } else { 2 };
-    let candidates = &comparison.candidates;
-    let strengths =
-        Vec::from_iter(candidates.iter().map(|candidate| listed(&candidate.estimator.strength)));
-    let rows = candidates.iter().zip(&strengths).map(|(candidate, strength)| {
-        let Candidate { estimator, order, ngrams, bytes, score, .. } = candidate;
-        let cells = [
-            Cell::Text(estimator.smoothing.name()),
-            Cell::Count(*order as f64),
-            estimator.alpha.map_or(Cell::Missing, Cell::Count),
-            if strength.is_empty() { Cell::Missing } else { Cell::Text(strength) },
-            comparison.rank(candidate).map_or(Cell::Missing, |rank| Cell::Count(rank as f64)),
-            Cell::Number(candidate.cross_entropy_bits_without_oov()),
-            Cell::Number(score.perplexity_without_oov()),
-            Cell::Count(score.impossible as f64),
-            Cell::Count(*ngrams as f64),
-            Cell::Count(*bytes as f64),
-            Cell::Number(score.cross_entropy_bits()),
-            Cell::Number(score.perplexity()),
-        ];
-        cells.into_iter().take(columns)
-    });
-    Listing::new(headings.into_iter().take(columns), rows).print(session)
 }

@@ -2,10 +2,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::Summary;
 
 use super::model_args::{OpenArgs, SaveArgs};
-use super::train_args::report_ngrams;
+
 use crate::session::Session;
 
 /// Write a model in another format
@@ -22,11 +21,11 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, session: &Session) -> Result<()> {
-        let destination = self.save.create([&*self.model])?;
+        let destination = self.save.create(session, [&self.model])?;
         let runtime = self.open.runtime(session, Some(&destination.output))?;
-        let (ngrams, mut report) = (self.open.read(&self.model, &runtime)?, Summary::default());
-        report_ngrams(&mut report, &ngrams.description().ngrams, &[]);
-        destination.save(ngrams, &runtime, &mut report)?;
-        session.print(&report)
+        let ngrams = self.open.read(&self.model, &runtime)?;
+        let mut summary = ngrams.summary();
+        destination.save(ngrams, &mut summary, session, &runtime)?;
+        session.print(&summary)
     }
 }

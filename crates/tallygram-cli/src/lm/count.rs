@@ -3,10 +3,9 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::lm::{TrainOptions, write_counts};
-use tallygram::store::Output;
 
 use super::train_args::{self, CorpusArgs};
-use crate::args::check_stdin_once;
+
 use crate::session::Session;
 
 /// Write every n-gram with its count, as SRILM does
@@ -17,11 +16,11 @@ pub struct Count {
     /// Files or folders with one sentence a line, or - for standard input
     #[arg(required = true)]
     text: Vec<PathBuf>,
-    /// Where the counts go, compressed if the name says so
+    /// Where the counts go: text, or .csv, .tsv, .jsonl, .parquet or .xlsx; compressed if the name says so
     #[arg(short, long, value_name = "COUNTS")]
     output: PathBuf,
     /// The length of the longest n-grams, from 1 to 32
-    #[arg(long, default_value_t = 5, value_name = "N")]
+    #[arg(long, default_value_t = TrainOptions::default().order, value_name = "N")]
     order: usize,
     #[command(flatten)]
     corpus: CorpusArgs,
@@ -31,14 +30,8 @@ impl Count {
     pub fn run(self, session: &Session) -> Result<()> {
         let (text, options) = self.corpus.open(&self.text)?;
         let options = TrainOptions { order: self.order, ..options };
-        let inputs = train_args::paths([&text], &options);
-        check_stdin_once(inputs.iter().copied())?;
-        let output = Output::create(&self.output, inputs)?;
+        let output = session.create(&self.output, train_args::paths([&text], &options)?)?;
         let runtime = self.corpus.memory.runtime(session, Some(&output))?;
-        let (summary, ngrams) = write_counts(&text, &options, output, &runtime)?;
-        session.note_skipped(summary.skipped);
-        let mut report = train_args::report_text(&summary);
-        train_args::report_ngrams(&mut report, &ngrams, &[]);
-        session.print(&report)
+        session.print(&write_counts(&text, &options, output, &runtime)?.summary())
     }
 }

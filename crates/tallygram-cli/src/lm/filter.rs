@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use indicatif::HumanCount;
+
 use tallygram::Result;
-use tallygram::Summary;
-use tallygram::internal::figures::{percent, rounded};
-use tallygram::lm::{self, BUCKETS, FilterSummary, Flaw, Rule, Share};
+
+use tallygram::lm::{self, Flaw, Rule, Share};
 
 use super::model_args::OpenArgs;
 use super::record_args::RecordArgs;
@@ -55,6 +54,9 @@ pub struct Filter {
     /// Overlook these: any of numbers, symbols, repetition and unknown, or all
     #[arg(long, value_name = "FLAWS", value_delimiter = ',', value_parser = parse_flaws)]
     allow: Vec<Vec<Flaw>>,
+    /// Keep what has no words, such as the blank lines between documents
+    #[arg(long)]
+    keep_blank: bool,
     /// Write the records that are dropped to this file or folder
     #[arg(long, value_name = "OUT")]
     rejected: Option<PathBuf>,
@@ -85,59 +87,18 @@ impl Filter {
         let rule = self.keep.map(Rule::Keep).or(self.buckets.map(Rule::Buckets)).unwrap_or(range);
         rule.check()?;
         let models = Vec::from_iter([&*self.model].into_iter().chain(self.against.as_deref()));
-        let destination = self.records.chosen(&models, self.rejected.as_deref())?;
-        let plot = self.plot.create(destination.input().paths().chain(models))?;
+        let destination = self.records.chosen(&models, self.rejected.as_deref(), session)?;
+
+        let plot = self.plot.open(session)?;
         let runtime = self.open.runtime_for(session, &destination)?;
         let open = |path: &PathBuf| self.open.open(path, &runtime);
         let (model, against) = (open(&self.model)?, self.against.as_ref().map(open).transpose()?);
-        let filter = lm::Filter::new(model, against, rule)?.allowing(&self.allow.concat());
+        let filter = lm::Filter::new(model, against, rule)?;
+        let filter = filter.allowing(&self.allow.concat()).keeping_blank(self.keep_blank);
         let summary = filter.filter_records(destination, self.add_scores, &runtime)?;
-        session.print(&self.report(&summary))?;
-        if let Some(note) = lm::Filter::overlap_note(summary.in_sample) {
-            session.note(note);
+        if self.plot.is_given() && summary.can_plot_or_note(&runtime) {
+            plot.draw(|| summary.plot())?;
         }
-        if self.plot.is_given() && !summary.can_plot() {
-            // The records are written, which is what the status speaks of.
-            session.note("no plot: no record has a finite score to draw");
-            return Ok(());
-        }
-        plot.draw(|| summary.plot())
-    }
-
-    fn report(&self, summary: &FilterSummary) -> Summary {
-        let mut report = Summary::default();
-        report.count("records", summary.records);
-        let parts = match summary.buckets {
-            Some(buckets) => {
-                report.fact("kept", summary.kept).fact("rejected", summary.rejected);
-                Vec::from_iter(BUCKETS.into_iter().zip(buckets))
-            }
-            None => vec![("kept", summary.kept), ("rejected", summary.rejected)],
-        };
-        for (key, count) in parts {
-            let shown = format!("{} ({})", HumanCount(count), percent(count, summary.records));
-            report.add(key, count, shown);
-        }
-        let indent = if summary.buckets.is_some() { "" } else { "  " };
-        let unscored = [("records_without_text", summary.without_text), ("empty", summary.empty)];
-        let flawed = summary.flawed.iter().map(|&(flaw, count)| (flaw.name(), count));
-        for (key, count) in flawed.chain(unscored) {
-            report.fact(key, count);
-            if count > 0 {
-                report.line(
-                    indent.to_owned() + &key.trim_start_matches("records_").replace('_', " "),
-                    HumanCount(count),
-                );
-            }
-        }
-        report.rare_count("in_sample", summary.in_sample);
-        report.rare_count("skipped_invalid", summary.invalid).fact("cuts", summary.cuts.clone());
-        let cuts = Vec::from_iter(summary.cuts.iter().flatten().map(|&cut| rounded(cut)));
-        if !cuts.is_empty() {
-            let figure = if self.against.is_some() { "difference" } else { "perplexity" };
-            report.line(format!("cut at {figure}"), cuts.join(" and "));
-        }
-        report.rare_count("shards", summary.shards).rare_count("resumed", summary.resumed);
-        report
+        session.print(&summary.summary())
     }
 }

@@ -2,13 +2,12 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use tallygram::Result;
-use tallygram::Summary;
+
 use tallygram::input::Input;
-use tallygram::internal::figures::rounded;
-use tallygram::lm::Mixture;
+use tallygram::internal::lm::mix;
 
 use super::model_args::{OpenArgs, SaveArgs};
-use super::train_args::{listed, report_ngrams};
+
 use crate::args::{InputArgs, check_stdin_once};
 use crate::session::Session;
 
@@ -42,36 +41,10 @@ impl Mix {
         let inputs =
             || self.models.iter().map(|path| &**path).chain(dev.iter().flat_map(Input::paths));
         check_stdin_once(inputs())?;
-        let destination = self.save.create(inputs())?;
+        let destination = self.save.create(session, inputs())?;
         let runtime = self.open.runtime(session, Some(&destination.output))?;
-        let dev = dev.map(|dev| dev.replayable(&runtime)).transpose()?;
         let models = self.models.iter().map(|path| self.open.open(path, &runtime));
-        let mixture = Mixture::new(&models.collect::<Result<Vec<_>>>()?, &runtime)?;
-
-        let (mut report, mut weights) = (Summary::default(), self.weights);
-        let rounded = |values: &[f64]| listed(&Vec::from_iter(values.iter().copied().map(rounded)));
-        if let Some(dev) = &dev {
-            let tuned = mixture.tune(dev, &runtime)?;
-            session.note_skipped(tuned.skipped);
-            report.add(
-                "dev_perplexity_of_each",
-                tuned.perplexities.clone(),
-                rounded(&tuned.perplexities),
-            );
-            report.number("dev_perplexity_of_sum", tuned.perplexity);
-            weights = tuned.weights;
-        }
-        let mixed = mixture.mix(&weights, &runtime)?;
-        drop(mixture);
-        report.add("weights", weights.clone(), rounded(&weights));
-        report_ngrams(&mut report, &mixed.description().ngrams, &[]);
-        let saved = destination.save(mixed, &runtime, &mut report)?;
-        if let Some(dev) = dev {
-            report.number(
-                "dev_perplexity",
-                saved.open(&runtime)?.evaluate(&dev, &runtime)?.score.perplexity(),
-            );
-        }
-        session.print(&report)
+        let save = |mixed, summary: &mut _| destination.save(mixed, summary, session, &runtime);
+        session.print(&mix(models.collect::<Result<_>>()?, self.weights, dev, &runtime, save)?.1)
     }
 }

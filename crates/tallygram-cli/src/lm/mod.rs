@@ -19,7 +19,6 @@ mod train_args;
 
 use clap::Subcommand;
 use tallygram::Result;
-pub use train::note_surprises;
 
 use crate::session::Session;
 

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
-use indicatif::DecimalBytes;
-use tallygram::Summary;
-use tallygram::input::Compression;
+use clap::Args;
+use tallygram::internal::figures::size;
+use tallygram::internal::lm::choose_format;
 use tallygram::lm::{Model, ModelFormat, Ngrams};
 use tallygram::store::Output;
-use tallygram::{Error, Result, Runtime, records};
+use tallygram::{Result, Runtime, Summary, records};
 
 use crate::args::{MemoryArgs, TokenArgs};
 use crate::session::Session;
@@ -53,20 +52,14 @@ impl OpenArgs {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    Tgm,
-    Arpa,
-}
-
 #[derive(Args)]
 pub struct SaveArgs {
     /// Where the model goes: .tgm, or .arpa or .lm, plain or compressed
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     /// The format, for a name that does not say
-    #[arg(long, value_name = "FORMAT")]
-    to: Option<Kind>,
+    #[arg(long, value_name = "FORMAT", value_parser = ["tgm", "arpa"])]
+    to: Option<String>,
     /// Round the weights, for a .tgm of about half the size
     #[arg(long)]
     compact: bool,
@@ -80,59 +73,36 @@ pub struct Destination {
 
 impl SaveArgs {
     /// Opens the output before any work is done, so that a bad one is reported at once.
-    pub fn create<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Destination> {
-        let compression = Compression::of_path(&self.output);
-        let format = match self.to {
-            Some(Kind::Arpa) => Some(ModelFormat::Arpa(compression)),
-            Some(Kind::Tgm) => (compression == Compression::None).then_some(ModelFormat::Tgm),
-            None => ModelFormat::of_path(&self.output),
-        };
-        let format = match format {
-            Some(ModelFormat::Tgm) if self.compact => Ok(ModelFormat::CompactTgm),
-            Some(_) if self.compact => Err("--compact is for .tgm files, not for ARPA"),
-            Some(format) => Ok(format),
-            None if compression != Compression::None => {
-                Err("only ARPA is compressed. Use a name such as model.arpa.gz, or --to arpa")
-            }
-            None => Err("end its name in .tgm, .arpa or .lm, or pass --to tgm or --to arpa"),
-        };
-        let format = format.map_err(|reason| Error::option("output", reason))?;
-        Ok(Destination { output: Output::create(&self.output, inputs)?, format })
+    pub fn create(
+        &self,
+        session: &Session,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<Destination> {
+        let format = choose_format(&self.output, ("to", self.to.as_deref()), self.compact)?;
+        Ok(Destination { output: session.create(&self.output, inputs)?, format })
     }
 }
 
 impl Destination {
-    /// Saves the model, and adds its size to the report.
-    pub fn save(self, ngrams: Ngrams, runtime: &Runtime, report: &mut Summary) -> Result<Saved> {
+    /// Puts the model in place, adds its size to the summary, and returns it as it was written.
+    pub fn save(
+        self,
+        ngrams: Ngrams,
+        summary: &mut Summary,
+        session: &Session,
+        runtime: &Runtime,
+    ) -> Result<Ngrams> {
         let (name, path) =
             (self.output.name().to_owned(), self.output.file_path().map(PathBuf::from));
-        let saved = match &path {
-            Some(path) if !matches!(self.format, ModelFormat::Arpa(_)) => Saved::File(path.clone()),
-            _ => Saved::Kept(ngrams.clone().into()),
-        };
+        let is_mapped = path.is_some() && !matches!(self.format, ModelFormat::Arpa(_));
+        let kept = (!is_mapped).then(|| ngrams.clone());
         ngrams.save(self.output, self.format, runtime)?;
-        if let Some(size) = path.as_ref().and_then(|path| Some(path.metadata().ok()?.len())) {
-            report
-                .fact("bytes", size)
-                .line("wrote", format!("{} ({})", name.display(), DecimalBytes(size)));
+        session.outputs().commit()?;
+        if let Some(bytes) = path.and_then(|path| Some(path.metadata().ok()?.len())) {
+            summary
+                .fact("bytes", bytes)
+                .line("wrote", format!("{} ({})", name.display(), size(bytes)));
         }
-        Ok(saved)
-    }
-}
-
-/// A model that has been written.
-pub enum Saved {
-    /// To a file that can be mapped.
-    File(PathBuf),
-    Kept(Box<Ngrams>),
-}
-
-impl Saved {
-    /// The model as it was written, ready for queries.
-    pub fn open(self, runtime: &Runtime) -> Result<Model> {
-        match self {
-            Self::File(path) => Model::open(path),
-            Self::Kept(ngrams) => ngrams.into_model(runtime),
-        }
+        kept.map_or_else(|| Ngrams::read_unverified(name, runtime), Ok)
     }
 }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::lm::Predictor;
+use tallygram::records::{Cell, Column, Listing};
 
 use super::model_args::OpenArgs;
-use crate::listing::{Cell, Listing};
-use crate::session::Session;
+
+use crate::session::{RowArgs, Session};
 
 /// List the most probable next tokens
 #[derive(Args)]
@@ -21,17 +22,22 @@ pub struct Next {
     #[arg(long, default_value = "10", value_name = "K")]
     top: NonZero<usize>,
     #[command(flatten)]
+    output: RowArgs,
+    #[command(flatten)]
     open: OpenArgs,
 }
 
 impl Next {
     pub fn run(self, session: &Session) -> Result<()> {
+        session.outputs().protect([&self.model])?;
+        let rows = self.output.open(session)?;
         let runtime = self.open.runtime(session, None)?;
         let predictor = Predictor::new(&self.open.open(&self.model, &runtime)?, 1.0, &runtime)?;
         let tokens = predictor.next_tokens(&self.context, self.top.get())?;
-        let rows = tokens
-            .iter()
-            .map(|(token, probability)| [Cell::Text(token), Cell::Number(*probability)]);
-        Listing::new(["token", "probability"], rows).print(session)
+        let columns = [Column::text("token"), Column::number("probability")];
+        let listing = Listing::new(columns, tokens.len(), |at, rows| {
+            rows.push([Cell::Text(&tokens[at].0), Cell::Number(tokens[at].1)]);
+        });
+        session.list(&listing, rows)
     }
 }

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use tallygram::Result;
-use tallygram::Summary;
+
 use tallygram::lm::PruneTo;
 
 use super::model_args::{OpenArgs, SaveArgs};
-use super::train_args::report_ngrams;
+
 use crate::args::parse_size;
 use crate::session::Session;
 
@@ -31,23 +31,16 @@ pub struct Prune {
 
 impl Prune {
     pub fn run(self, session: &Session) -> Result<()> {
-        let destination = self.save.create([&*self.model])?;
+        let destination = self.save.create(session, [&self.model])?;
         let runtime = self.open.runtime(session, Some(&destination.output))?;
         let model = self.open.open(&self.model, &runtime)?;
         let target = match self.size {
             Some(bytes) => PruneTo::Size { bytes, format: destination.format },
             None => PruneTo::Threshold(self.threshold.unwrap_or_default()),
         };
-        let (pruned, threshold) = model.prune(target, &runtime)?;
-
-        let (before, after, mut report) =
-            (&model.description().ngrams, &pruned.description().ngrams, Summary::default());
-        let removed = Vec::from_iter(
-            before.iter().zip(after).map(|(before, after)| before.saturating_sub(*after)),
-        );
-        report.add("threshold", threshold, format!("{threshold:.3e}"));
-        report_ngrams(&mut report, after, &removed);
-        destination.save(pruned, &runtime, &mut report)?;
-        session.print(&report)
+        let (ngrams, pruned) = model.prune(target, &runtime)?;
+        let mut summary = pruned.summary();
+        destination.save(ngrams, &mut summary, session, &runtime)?;
+        session.print(&summary)
     }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::internal::figures::counted;
-use tallygram::records::{Destination, OutputOptions, Written};
+
+use tallygram::records::{Destination, OutputOptions};
 
 use crate::args::{InputArgs, check_stdin_once};
 use crate::session::Session;
@@ -28,41 +28,32 @@ pub struct RecordArgs {
 
 impl RecordArgs {
     /// For a command that answers each record, in rows of text unless something else is asked for.
-    pub fn answers<'a>(
-        &self,
-        models: impl IntoIterator<Item = &'a Path>,
-        session: &Session,
-    ) -> Result<Destination> {
-        let options = OutputOptions {
-            answers: true,
-            json: session.wants_json(),
-            prefix: self.prefix.clone(),
-        };
-        self.open(&Vec::from_iter(models), &[&self.output], options)
+    pub fn answers(&self, models: &[&Path], session: &Session) -> Result<Destination> {
+        let (json, prefix) = (session.wants_json(), self.prefix.clone());
+        self.open(models, None, OutputOptions { answers: true, json, prefix }, session)
     }
 
     /// For a command that chooses among records, and may keep the others too.
-    pub fn chosen(&self, models: &[&Path], others: Option<&Path>) -> Result<Destination> {
+    pub fn chosen(
+        &self,
+        models: &[&Path],
+        others: Option<&Path>,
+        session: &Session,
+    ) -> Result<Destination> {
         let options = OutputOptions { prefix: self.prefix.clone(), ..OutputOptions::default() };
-        self.open(models, &Vec::from_iter([&*self.output].into_iter().chain(others)), options)
+        self.open(models, others, options, session)
     }
 
     fn open(
         &self,
         models: &[&Path],
-        outputs: &[&Path],
+        others: Option<&Path>,
         options: OutputOptions,
+        session: &Session,
     ) -> Result<Destination> {
         let input = self.reading.open(&self.input)?;
         check_stdin_once(input.paths().chain(models.iter().copied()))?;
-        Destination::create(&input, outputs, models, options)
-    }
-}
-
-pub fn note_written(session: &Session, written: Written) {
-    session.note_skipped(written.skipped);
-    if written.resumed > 0 {
-        let all = counted(written.shards, "shard");
-        session.note(format!("an earlier run had finished {} of {all}", written.resumed));
+        let paths = Vec::from_iter([&*self.output].into_iter().chain(others));
+        Destination::among(&input, &paths, session.outputs().protect(models)?, options)
     }
 }

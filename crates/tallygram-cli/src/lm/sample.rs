@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::lm::{Predictor, SampleOptions};
-use tallygram::store::Output;
+use tallygram::records::{Cell, Column, Style};
 
 use super::model_args::OpenArgs;
-use crate::row::push_json;
-use crate::session::Session;
+
+use crate::session::{RowArgs, Session};
 
 /// Draw sentences from a model
 #[derive(Args)]
@@ -37,30 +37,24 @@ pub struct Sample {
     #[arg(long, default_value_t = SampleOptions::default().max_tokens, value_name = "N")]
     max_tokens: usize,
     #[command(flatten)]
+    output: RowArgs,
+    #[command(flatten)]
     open: OpenArgs,
 }
 
 impl Sample {
     pub fn run(self, session: &Session) -> Result<()> {
-        let Self { model, count, prompt, seed, temperature, top_k, max_tokens, open } = self;
-        let mut output = Output::stdout();
-        let runtime = open.runtime(session, Some(&output))?;
+        let Self { model, count, prompt, seed, temperature, top_k, max_tokens, output, open } =
+            self;
+        session.outputs().protect([&model])?;
+        let mut rows = output.open(session)?;
+        let runtime = open.runtime(session, Some(rows.output()))?;
         let predictor = Predictor::new(&open.open(&model, &runtime)?, temperature, &runtime)?;
-        predictor.sample(
-            &SampleOptions { count, prompt, seed, top_k, max_tokens },
-            &runtime,
-            |lines| {
-                if !session.wants_json() {
-                    return output.write(lines.as_bytes());
-                }
-                let mut rows = Vec::new();
-                for line in lines.split_terminator('\n') {
-                    rows.extend_from_slice(b"{\"text\":");
-                    push_json(&mut rows, line);
-                    rows.extend_from_slice(b"}\n");
-                }
-                output.write(&rows)
-            },
-        )
+        rows.start(&[Column::text("text")], Style::Bare)?;
+        let options = SampleOptions { count, prompt, seed, top_k, max_tokens };
+        predictor.sample(&options, &runtime, |lines| {
+            lines.split_terminator('\n').try_for_each(|line| rows.push([Cell::Text(line)]))
+        })?;
+        rows.finish()
     }
 }

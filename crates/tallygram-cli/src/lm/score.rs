@@ -4,7 +4,7 @@ use clap::Args;
 use tallygram::Result;
 
 use super::model_args::OpenArgs;
-use super::record_args::{RecordArgs, note_written};
+use super::record_args::RecordArgs;
 use crate::session::Session;
 
 /// Score each line or record
@@ -27,10 +27,9 @@ pub struct Score {
 
 impl Score {
     pub fn run(self, session: &Session) -> Result<()> {
-        let destination = self.records.answers([&*self.model], session)?;
+        let destination = self.records.answers(&[&self.model], session)?;
         let runtime = self.open.runtime_for(session, &destination)?;
         let model = self.open.open(&self.model, &runtime)?;
-        note_written(session, model.score_records(destination, self.per_token, &runtime)?);
-        Ok(())
+        model.score_records(destination, self.per_token, &runtime).map(drop)
     }
 }

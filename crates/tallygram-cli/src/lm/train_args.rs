@@ -1,17 +1,17 @@
-//! The options that `train`, `compare` and `count` share, and the summary of what was read.
+//! The options that `train`, `compare` and `count` share.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use indicatif::HumanCount;
+
 use tallygram::Result;
-use tallygram::Summary;
-use tallygram::input::{Format, Input, InputOptions};
-use tallygram::internal::figures::percent;
-use tallygram::lm::{Estimator, Length, TrainOptions, TrainSummary};
+
+use tallygram::input::{Input, InputOptions};
+
+use tallygram::lm::{Estimator, Length, TrainOptions};
 use tallygram::text::Tokenizer;
 
-use crate::args::{InputArgs, MemoryArgs, TokenArgs, parse};
+use crate::args::{InputArgs, MemoryArgs, TokenArgs, check_stdin_once, parse};
 
 #[derive(Args)]
 pub struct CorpusArgs {
@@ -21,7 +21,7 @@ pub struct CorpusArgs {
     /// Keep the N most frequent words
     #[arg(long, value_name = "N")]
     vocabulary_size: Option<usize>,
-    /// The inputs are count files, as `lm count` writes them. Their counts are added
+    /// The inputs are counts, as `lm count` writes them, or with --order 1 word-frequency lists
     #[arg(long, overrides_with = "counts")]
     counts: bool,
     #[command(flatten)]
@@ -34,23 +34,16 @@ pub struct CorpusArgs {
 
 impl CorpusArgs {
     pub fn open(&self, paths: &[PathBuf]) -> Result<(Input, TrainOptions)> {
-        let plain = InputOptions { format: Some(Format::Text), ..self.input.options() };
-        let as_list = InputOptions { compression: None, ..plain.clone() };
+        let as_named = InputOptions { format: None, compression: None, ..self.input.options() };
+        let list = self.vocabulary.as_ref().map(|path| Input::files([path], as_named));
         let options = TrainOptions {
             tokenizer: self.tokens.over(&Tokenizer::default()),
-            vocabulary: self
-                .vocabulary
-                .as_ref()
-                .map(|path| Input::files([path], as_list))
-                .transpose()?,
+            vocabulary: list.transpose()?,
             vocabulary_size: self.vocabulary_size,
             from_counts: self.counts,
             ..TrainOptions::default()
         };
-        Ok((
-            if self.counts { Input::files(paths, plain)? } else { self.input.open(paths)? },
-            options,
-        ))
+        Ok((self.input.open(paths)?, options))
     }
 }
 
@@ -110,66 +103,11 @@ pub fn parse_auto(text: &str) -> Result<Auto, &'static str> {
     }
 }
 
-/// Every file that training reads.
+/// Every file that training reads, of which only one may be standard input.
 pub fn paths<'a>(
     texts: impl IntoIterator<Item = &'a Input>,
     options: &'a TrainOptions,
-) -> Vec<&'a Path> {
-    texts
-        .into_iter()
-        .chain(&options.vocabulary)
-        .chain(&options.dev)
-        .flat_map(Input::paths)
-        .collect()
-}
-
-pub fn report_text(summary: &TrainSummary) -> Summary {
-    let mut report = Summary::default();
-    report
-        .count("sentences", summary.sentences)
-        .count("tokens", summary.tokens)
-        .rare_count("unknown_tokens", summary.unknown_tokens)
-        .rare_count("dropped_markers", summary.stray_markers)
-        .fact("skipped_invalid", summary.skipped.invalid)
-        .fact("records_without_text", summary.skipped.without_text);
-    report
-}
-
-/// `pruned` may be empty.
-pub fn report_ngrams(report: &mut Summary, ngrams: &[u64], pruned: &[u64]) {
-    report.fact("order", ngrams.len()).fact("ngrams", ngrams);
-    if !pruned.is_empty() {
-        report.fact("pruned", pruned);
-    }
-    for (index, &kept) in ngrams.iter().enumerate() {
-        let removed = pruned.get(index).filter(|&&pruned| pruned > 0).map(|&pruned| {
-            format!(
-                " (pruning removed {}, or {})",
-                HumanCount(pruned),
-                percent(pruned, kept + pruned)
-            )
-        });
-        report.line(
-            format!("{}-grams", index + 1),
-            format!("{}{}", HumanCount(kept), removed.unwrap_or_default()),
-        );
-    }
-}
-
-pub fn report_estimator(report: &mut Summary, estimator: &Estimator) {
-    report.add("smoothing", estimator.smoothing.name(), estimator.smoothing);
-    if let Some(alpha) = estimator.alpha {
-        report.add("alpha", alpha, alpha);
-    }
-    if !estimator.strength.is_empty() {
-        report.add("strength", estimator.strength.clone(), listed(&estimator.strength));
-    }
-    if estimator.min_context_count > 0 {
-        report.count("min_context_count", estimator.min_context_count);
-    }
-}
-
-/// As an option takes them.
-pub fn listed(values: &[impl ToString]) -> String {
-    Vec::from_iter(values.iter().map(ToString::to_string)).join(",")
+) -> Result<Vec<&'a Path>> {
+    let paths = Vec::from_iter(texts.into_iter().flat_map(Input::paths).chain(options.paths()));
+    check_stdin_once(paths.iter().copied()).map(|()| paths)
 }

@@ -26,6 +26,10 @@ fn training_reports_and_evaluates() {
         "cross_entropy_bits",
         "perplexity",
         "perplexity_without_oov",
+        "impossible",
+        "dropped_markers",
+        "skipped_invalid",
+        "records_without_text",
     ];
     assert!(evaluation.as_object().unwrap().keys().eq(keys));
 }

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple};
-use tallygram::lm::{Ends, Model, Ngrams, Score, UNKNOWN_ID, WordScore, WordScores};
+use tallygram::internal::lm::{WordScores, into_kenlm_model, score_verbatim};
+use tallygram::lm::{Ends, Model, Ngrams, Score, UNKNOWN_ID, WordScore};
 
 use super::{Config, FullScoreReturn, KenlmState};
 use crate::arguments::{Object, truth, wrong_type};
@@ -46,7 +47,7 @@ impl KenlmModel {
         read: impl FnOnce(WordScores) -> T + Send,
     ) -> PyResult<T> {
         let (model, bytes) = (&self.loaded()?.model, bytes_of(sentence)?);
-        on_text(sentence.py(), bytes.len(), || model.score_verbatim(bytes, ends, read)).or_raise()
+        on_text(sentence.py(), bytes.len(), || score_verbatim(model, bytes, ends, read)).or_raise()
     }
 
     /// The two states may be one object.
@@ -81,7 +82,7 @@ impl KenlmModel {
             config.is_none_or(|config| config.show_progress) && std::io::stderr().is_terminal();
         let display = Display::of(&PyBool::new(py, shows_progress))?;
         let model = Job::new(py, None, display)
-            .run(|runtime| Ngrams::read(&file, runtime)?.without_gaps(runtime)?.into_model(runtime))
+            .run(|runtime| into_kenlm_model(Ngrams::read(&file, runtime)?, runtime))
             .map_err(|error| match error.value(py) {
                 cause if cause.is_instance_of::<PyValueError>() => {
                     PyOSError::new_err(format!("Cannot read model '{}' ({cause})", file.display()))
@@ -135,7 +136,7 @@ impl KenlmModel {
         let (model, ends) = (&self.loaded()?.model, Ends { start: bos, end: eos });
         let fields = |score: WordScore| (score.log10_prob, score.ngram_length, score.is_oov);
         let list = |scores: WordScores| PyList::new(sentence.py(), scores.iter().map(fields));
-        model.score_verbatim(bytes_of(sentence)?, ends, list).or_raise()??.try_iter()
+        score_verbatim(model, bytes_of(sentence)?, ends, list).or_raise()??.try_iter()
     }
 
     /// Sets a state to the start of a sentence.

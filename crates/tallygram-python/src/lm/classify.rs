@@ -6,12 +6,12 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyMapping, PyTuple};
 use tallygram::lm;
 
-use super::report::{self, Dict};
 use super::{LanguageModel, records};
 use crate::arguments::Object;
 use crate::error::OrRaise;
 use crate::input::{Text, Texts};
 use crate::job::{Job, on_text};
+use crate::report::{Dict, dictionary};
 
 /// Tells which of several models a text is from: its language, say, or its domain.
 ///
@@ -107,11 +107,17 @@ impl Classifier {
     ) -> PyResult<Dict<'py>> {
         let models = Vec::from_iter(self.models.iter().map(Py::get));
         let labels = Vec::from_iter(self.labels.iter().map(String::as_str));
-        let written =
-            records::rewrite(paths, &[output], &models, true, options, |destination, runtime| {
+        let written = records::rewrite(
+            paths,
+            &[output],
+            &models,
+            true,
+            options,
+            |destination, _, runtime| {
                 self.classifier.classify_records(destination, &labels, all, runtime)
-            })?;
-        report::written(paths.py(), written)
+            },
+        )?;
+        dictionary(paths.py(), &written.summary())
     }
 
     fn __repr__(&self) -> String {

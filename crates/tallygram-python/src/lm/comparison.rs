@@ -1,15 +1,18 @@
+use std::path::PathBuf;
+
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tallygram::lm::{self, Candidate, MAX_ORDER};
+use tallygram::internal::lm::{comparison_of, record_of};
+use tallygram::lm::{self, MAX_ORDER};
 
-use super::report::{self, Dict};
 use super::train;
 use crate::arguments::{Keywords, Object, named, natural, one_or_more};
 use crate::error::OrRaise;
 use crate::job::Job;
 use crate::plot::Figure;
-use crate::table::{Table, cell};
+use crate::report::{Dict, dictionary};
+use crate::table::captioned;
 
 /// Sets estimators and orders side by side, from one count of the sentences.
 ///
@@ -43,7 +46,7 @@ pub fn compare<'py>(
         .estimator
         .variants(&smoothings.unwrap_or_default(), &alphas.unwrap_or(vec![None]))
         .or_raise()?;
-    let orders = orders.unwrap_or(vec![1, 2, 3]);
+    let orders = orders.unwrap_or(Vec::from_iter(1..=lm::Comparison::DEFAULT_ORDER));
     job.run(|runtime| lm::Comparison::run(&text, &test, &estimators, &orders, &settings, runtime))
         .map(Comparison)
 }
@@ -52,44 +55,21 @@ pub fn compare<'py>(
 #[pyclass(frozen, module = "tallygram")]
 pub struct Comparison(lm::Comparison);
 
-impl Comparison {
-    fn table(&self) -> Table {
-        let headings = [
-            "smoothing",
-            "order",
-            "alpha",
-            "rank",
-            "cross-entropy, bits",
-            "perplexity",
-            "n-grams",
-            "bytes",
-        ];
-        let row = |candidate: &Candidate| {
-            let Candidate { estimator, order, ngrams, bytes, score, .. } = candidate;
-            vec![
-                estimator.smoothing.to_string(),
-                order.to_string(),
-                cell(estimator.alpha),
-                self.0.rank(candidate).map_or_else(|| cell(None), |rank| rank.to_string()),
-                cell(Some(candidate.cross_entropy_bits_without_oov())),
-                cell(Some(score.perplexity_without_oov())),
-                ngrams.to_string(),
-                bytes.to_string(),
-            ]
-        };
-        let rows = [headings.map(String::from).to_vec()].into_iter();
-        let rows = rows.chain(self.0.candidates.iter().map(row)).collect();
-        Table { caption: "Models on the known words of the test text".into(), rows }
-    }
-}
+const CAPTION: &str = "Models on the known words of the test text";
 
 #[pymethods]
 impl Comparison {
     /// A dictionary for each model, as `pandas.DataFrame` takes them.
     #[getter]
     fn rows<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
-        let row = |candidate| report::candidate(py, candidate, self.0.rank(candidate));
-        self.0.candidates.iter().map(row).collect()
+        let rows = self.0.listing().rows().into_iter().zip(&self.0.candidates);
+        rows.map(|(mut row, it)| dictionary(py, row.fact("strength", &*it.estimator.strength)))
+            .collect()
+    }
+
+    /// Writes the rows as the name says: `.csv`, `.tsv`, `.jsonl`, `.parquet`, `.xlsx` or text.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        Job::of(py, None)?.run(|runtime| self.0.listing().save(path, runtime))
     }
 
     /// Cross-entropy against α, if several were tried, and otherwise against the order.
@@ -98,20 +78,20 @@ impl Comparison {
     }
 
     fn __repr__(&self) -> String {
-        self.table().to_text()
+        captioned(CAPTION, &self.0.listing())
     }
 
     fn _repr_html_(&self) -> String {
-        self.table().to_html()
+        self.0.listing().to_html(CAPTION)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (py.get_type::<Self>().getattr("_unpickle")?, (self.0.to_record(),)).into_pyobject(py)
+        (py.get_type::<Self>().getattr("_unpickle")?, (record_of(&self.0),)).into_pyobject(py)
     }
 
     #[staticmethod]
     fn _unpickle(record: &str) -> PyResult<Self> {
-        let comparison = lm::Comparison::from_record(record).map(Self);
+        let comparison = comparison_of(record).map(Self);
         comparison.ok_or_else(|| PyValueError::new_err("that is not a pickled comparison"))
     }
 }

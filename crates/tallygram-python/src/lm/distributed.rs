@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tallygram::input::Input;
+use tallygram::internal::lm::choose_format;
 use tallygram::lm::{self, Division};
 use tallygram::store::Output;
 
-use super::report::{self, Dict};
-use super::{storage, train};
+use super::train;
 use crate::arguments::{Keywords, Object, natural, plain, positive};
 use crate::error::OrRaise;
 use crate::job::Job;
+use crate::report::{Dict, dictionary};
 
 /// The driver's side of a job, and as static methods its tasks. Use `tallygram.ray.train`.
 #[pyclass(module = "tallygram._native")]
@@ -40,12 +40,12 @@ impl SpreadTraining {
         let division =
             Division { parts: positive(&division.0)?, partitions: positive(&division.1)? };
         let (to, compact) = (options.take("to", plain::<String>)?, options.flag("compact")?);
-        let format = storage::format(("to", to.as_deref()), &output, compact.unwrap_or_default())?;
+        let format =
+            choose_format(&output, ("to", to.as_deref()), compact == Some(true)).or_raise()?;
         let settings = train::training(&mut job, order, &options)?;
         options.finish()?;
 
-        let lists = settings.vocabulary.iter().flat_map(Input::paths);
-        let inputs = inputs.iter().map(PathBuf::as_path).chain(lists);
+        let inputs = inputs.iter().map(PathBuf::as_path).chain(settings.paths());
         let output = Output::create(&output, inputs).or_raise()?;
         let beside = output.file_path().map(|file| file.with_file_name("."));
         let shared_dir = shared_dir.or(beside).ok_or_else(|| {
@@ -103,11 +103,8 @@ impl SpreadTraining {
     /// Writes the model, and returns a summary.
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Dict<'py>> {
         let (training, output) = self.0.take().ok_or_else(ended)?;
-        let (description, summary) =
-            Job::of(py, None)?.run(|runtime| training.finish(output, runtime))?;
-        let report = report::training(py, &summary)?;
-        report.set_item("largest_shard", summary.largest_shard)?;
-        report.set_item("ngrams", description.ngrams).map(|()| report)
+        let (_, trained) = Job::of(py, None)?.run(|runtime| training.finish(output, runtime))?;
+        dictionary(py, &trained.summary())
     }
 
     /// Removes the job's folder. An unfinished output is left as it was.

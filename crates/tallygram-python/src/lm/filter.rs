@@ -1,20 +1,20 @@
-use std::path::{PathBuf, absolute};
+use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyIterator, PyList, PyString, PyTuple};
-use tallygram::Error;
+use tallygram::Runtime;
 use tallygram::lm::{self, BUCKETS, Flaw, Measure, Rule, Share};
 use tallygram::plot::ImageFormat;
-use tallygram::store::Output;
+use tallygram::store::Outputs;
 
-use super::report::{self, Dict, dict};
 use super::{LanguageModel, records};
 use crate::arguments::{Keywords, Object, named, one_or_more, plain};
 use crate::error::OrRaise;
 use crate::input::Texts;
 use crate::job::Job;
+use crate::report::{Dict, dictionary};
 
 /// Keeps the texts that a model finds probable, as `tallygram lm filter` does.
 ///
@@ -23,7 +23,8 @@ use crate::job::Job;
 /// `max_perplexity` and `max_difference`.
 ///
 /// A text that is mostly `"numbers"`, `"symbols"`, `"repetition"` or `"unknown"` is rejected whatever
-/// its score, unless you `allow` that flaw or `"all"`. For `cuts`, see `fit`.
+/// its score, unless you `allow` that flaw or `"all"`. One without words is rejected
+/// unless you `keep_blank`. For `cuts`, see `fit`.
 ///
 /// With a model of general text to set `against` it, texts rank by cross-entropy difference, in
 /// bits a token, and `max_difference` is 0 by default. A filter pickles as its models do.
@@ -38,18 +39,30 @@ pub struct Filter {
     rule: Py<PyDict>,
 }
 
+pub(super) enum Notes {
+    Given,
+    Dropped,
+}
+
 impl Filter {
     /// A missing text is measured as an empty one, and the places of those are returned too.
     pub(super) fn measures<'py>(
         &self,
         texts: &Object<'py>,
         options: Option<&Dict<'py>>,
+        notes: Notes,
     ) -> PyResult<(Vec<Measure>, Vec<usize>)> {
         let py = texts.py();
         let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.model.get().tokens())?);
         let (texts, missing) = texts.with_gaps(py)?;
         let size = texts.iter().map(|text| text.len() + 1).sum();
-        Ok((job.run_sized(size, |runtime| self.filter.measure_batch(&texts, runtime))?, missing))
+        let measures = job.run_sized(size, |runtime| match notes {
+            Notes::Given => self.filter.measure_batch(&texts, runtime),
+            Notes::Dropped => {
+                self.filter.measure_batch(&texts, &Runtime { progress: None, ..runtime.clone() })
+            }
+        })?;
+        Ok((measures, missing))
     }
 
     fn classes<'py>(
@@ -57,8 +70,7 @@ impl Filter {
         texts: &Object<'py>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Vec<Option<usize>>> {
-        let (measures, _) = self.measures(texts, options)?;
-        warn_of_overlap(texts.py(), in_sample(&measures))?;
+        let (measures, _) = self.measures(texts, options, Notes::Given)?;
         texts.py().detach(|| self.filter.checked_classes(&measures)).or_raise()
     }
 
@@ -88,11 +100,12 @@ impl Filter {
         let flaws = |name: &Object| Flaw::named(name.extract()?).or_raise();
         let allowed = options.take("allow", |names| one_or_more(names, flaws))?.unwrap_or_default();
         let cuts = options.take("cuts", |cuts| one_or_more(cuts, plain::<Option<f64>>))?;
+        let keeps_blank = options.flag("keep_blank")?.unwrap_or_default();
         let rule = rule_of(options)?;
         let inner = |model: &Py<LanguageModel>| model.get().model.clone();
         let (own, other) = (inner(&model), against.as_ref().map(inner));
         let filter = py.detach(|| lm::Filter::new(own, other, rule)).or_raise()?;
-        let mut filter = filter.allowing(&allowed.concat());
+        let mut filter = filter.allowing(&allowed.concat()).keeping_blank(keeps_blank);
         if let Some(cuts) = cuts {
             filter = filter.with_cuts(&cuts).or_raise()?;
         }
@@ -107,8 +120,7 @@ impl Filter {
     /// array([ True])
     #[pyo3(signature = (texts, **options))]
     fn fit<'py>(&self, texts: &Object<'py>, options: Option<&Dict<'py>>) -> PyResult<Self> {
-        let (py, (measures, _)) = (texts.py(), self.measures(texts, options)?);
-        warn_of_overlap(py, in_sample(&measures))?;
+        let (py, (measures, _)) = (texts.py(), self.measures(texts, options, Notes::Given)?);
         let rule = self.rule.bind(py).copy()?;
         rule.set_item("cuts", py.detach(|| self.filter.fit(&measures)).or_raise()?)?;
         let against = self.against.as_ref().map(|model| model.clone_ref(py));
@@ -126,7 +138,12 @@ impl Filter {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
         let name = |flaw: Flaw| PyString::intern(texts.py(), flaw.name());
-        Ok(self.measures(texts, options)?.0.iter().map(|measure| measure.flaw.map(name)).collect())
+        Ok(self
+            .measures(texts, options, Notes::Given)?
+            .0
+            .iter()
+            .map(|measure| measure.flaw.map(name))
+            .collect())
     }
 
     /// Every figure of each text, as a dict of arrays. The rule plays no part.
@@ -140,9 +157,9 @@ impl Filter {
     /// array([1, 0])
     #[pyo3(signature = (texts, **options))]
     fn scores<'py>(&self, texts: &Object<'py>, options: Option<&Dict<'py>>) -> PyResult<Dict<'py>> {
-        let (py, (measures, missing)) = (texts.py(), self.measures(texts, options)?);
+        let (py, (measures, missing)) = (texts.py(), self.measures(texts, options, Notes::Given)?);
         let scores =
-            report::score_columns(py, measures.iter().map(|m| m.score).collect(), missing)?;
+            super::scores::columns(py, measures.iter().map(|m| m.score).collect(), missing)?;
         let numbers = |of: fn(&Measure) -> f64| PyArray1::from_iter(py, measures.iter().map(of));
         scores.set_item("filter_perplexity", numbers(|measure| measure.perplexity))?;
         if self.against.is_some() {
@@ -151,7 +168,7 @@ impl Filter {
         Ok(scores)
     }
 
-    /// Whether each text is kept. One without words is never kept.
+    /// Whether each text is kept.
     ///
     /// A share is one of these texts, so too few of them are an error. See `fit`.
     #[pyo3(signature = (texts, **options))]
@@ -211,48 +228,17 @@ impl Filter {
     ) -> PyResult<Dict<'py>> {
         let outputs = Vec::from_iter([output].into_iter().chain(rejected));
         let models = Vec::from_iter([&self.model].into_iter().chain(&self.against).map(Py::get));
-        let summary =
-            records::rewrite(paths, &outputs, &models, false, options, |destination, runtime| {
-                let open = |path: &PathBuf| {
-                    let format = ImageFormat::of_path(path)?;
-                    if outputs.iter().any(|other| absolute(other).ok() == absolute(path).ok()) {
-                        return Err(Error::option("plot", "it is the output of records too"));
-                    }
-                    let mapped = models.iter().filter_map(|model| model.path());
-                    let written = outputs.iter().map(PathBuf::as_path);
-                    let taken = destination.input().paths().chain(mapped).chain(written);
-                    Output::create(path, taken).map(|output| (output, format))
-                };
-                let plot = plot.as_ref().map(open).transpose()?;
-                let summary = self.filter.filter_records(destination, add_scores, runtime)?;
-                if let Some((output, format)) = plot.filter(|_| summary.can_plot()) {
-                    summary.plot()?.save(output, format)?;
-                }
-                Ok(summary)
-            })?;
-        if plot.is_some() && !summary.can_plot() {
-            report::warn(paths.py(), "no plot: no record has a finite score to draw")?;
-        }
-        warn_of_overlap(paths.py(), summary.in_sample)?;
-        let report = dict!(paths.py(), {
-            "records": summary.records,
-            "kept": summary.kept,
-            "rejected": summary.rejected,
-            "records_without_text": summary.without_text,
-            "empty": summary.empty,
-            "in_sample": summary.in_sample,
-            "skipped_invalid": summary.invalid,
-            "cuts": &summary.cuts,
-            "shards": summary.shards,
-            "resumed": summary.resumed,
-        });
-        for (flaw, count) in &summary.flawed {
-            report.set_item(flaw.name(), count)?;
-        }
-        for (name, count) in BUCKETS.into_iter().zip(summary.buckets.into_iter().flatten()) {
-            report.set_item(name, count)?;
-        }
-        Ok(report)
+        let work = |destination, all: &Outputs, runtime: &Runtime| {
+            let format = plot.as_deref().map(ImageFormat::of_path).transpose()?;
+            let plot = plot.map(|path| all.create(path)).transpose()?.zip(format);
+            let summary = self.filter.filter_records(destination, add_scores, runtime)?;
+            if let Some((output, format)) = plot.filter(|_| summary.can_plot_or_note(runtime)) {
+                summary.plot()?.save(output, format)?;
+            }
+            Ok(summary)
+        };
+        let summary = records::rewrite(paths, &outputs, &models, false, options, work)?;
+        dictionary(paths.py(), &summary.summary())
     }
 
     fn __repr__(&self, py: Python) -> String {
@@ -263,14 +249,6 @@ impl Filter {
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         ((&self.model, &self.against), self.rule.bind(py).copy()?).into_pyobject(py)
     }
-}
-
-fn in_sample(measures: &[Measure]) -> u64 {
-    measures.iter().filter(|measure| measure.is_in_sample).count() as u64
-}
-
-pub(super) fn warn_of_overlap(py: Python, in_sample: u64) -> PyResult<()> {
-    lm::Filter::overlap_note(in_sample).map_or(Ok(()), |note| report::warn(py, &note))
 }
 
 fn rule_of(given: Keywords) -> PyResult<Rule> {

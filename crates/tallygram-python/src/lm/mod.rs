@@ -1,14 +1,14 @@
 //! N-gram language models.
 
 mod classify;
-mod combine;
+
 mod comparison;
 mod distributed;
 mod filter;
 mod model;
 mod records;
 mod remote;
-mod report;
+mod scores;
 mod state;
 mod storage;
 mod train;

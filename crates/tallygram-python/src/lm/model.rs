@@ -2,22 +2,27 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use tallygram::lm::{Ends, Evaluation, Model, Ngrams, Predictor, SampleOptions, Score, UNKNOWN_ID};
+use tallygram::internal::lm::{choose_format, mix};
+use tallygram::lm::{
+    Ends, Evaluation, Model, Ngrams, Predictor, PruneTo, SampleOptions, Score, UNKNOWN_ID,
+};
 use tallygram::store::Output;
 use tallygram::text::{Tokenizer, Tokens};
+use tallygram::{Runtime, Summary};
 
-use super::report::{self, Dict};
 use super::storage::{self, MappedFile};
-use super::{Context, State, combine, records, train};
+use super::{Context, State, records, train};
 use crate::arguments::{
-    Keywords, Object, natural, optional_natural, optional_positive, seed_or_fresh,
+    Keywords, Object, byte_size, natural, optional_natural, optional_positive, seed_or_fresh,
 };
-use crate::arrays::{Array, filled};
+use crate::arrays::{Array, filled, vector};
 use crate::error::OrRaise;
 use crate::input::{Files, Text, Texts};
 use crate::job::{Job, on_text};
+use crate::report::{Dict, dictionary};
 
 /// An n-gram language model. Make one with `train`, `train_files` or `load`.
 ///
@@ -44,8 +49,21 @@ pub struct LanguageModel {
 }
 
 impl LanguageModel {
-    pub(super) fn made(model: Model, summary: Dict) -> Self {
-        Self { model, file: None, summary: summary.unbind(), predictor: Mutex::default() }
+    fn new(model: Model, file: Option<MappedFile>, summary: Dict) -> Self {
+        Self { model, file, summary: summary.unbind(), predictor: Mutex::default() }
+    }
+
+    /// The model that a job makes, with its summary.
+    pub(super) fn made(
+        py: Python,
+        job: Job,
+        make: impl FnOnce(&Runtime) -> tallygram::Result<(Ngrams, Summary)> + Send,
+    ) -> PyResult<Self> {
+        let (model, summary) = job.run(|runtime| {
+            let (ngrams, summary) = make(runtime)?;
+            Ok((ngrams.into_model(runtime)?, summary))
+        })?;
+        Ok(Self::new(model, None, dictionary(py, &summary)?))
     }
 
     /// The file that it is mapped from, which no output may replace.
@@ -173,7 +191,7 @@ impl LanguageModel {
         let (job, tokenizer) = (Job::taking(py, &options)?, options.tokenizer()?);
         options.finish()?;
         let (model, file) = job.run(|runtime| storage::load(&path, verify, tokenizer, runtime))?;
-        Ok(Self { file, ..Self::made(model, PyDict::new(py)) })
+        Ok(Self::new(model, file, PyDict::new(py)))
     }
 
     /// Writes it as the name says: `.tgm`, or `.arpa` or `.lm`, plain or compressed.
@@ -189,10 +207,8 @@ impl LanguageModel {
         compact: bool,
         options: Option<&Dict<'py>>,
     ) -> PyResult<()> {
-        let (format, ngrams) = (
-            storage::format(("format", format), &path, compact)?,
-            Ngrams::from(self.model.clone()),
-        );
+        let format = choose_format(&path, ("format", format), compact).or_raise()?;
+        let ngrams = Ngrams::from(self.model.clone());
         Job::of(py, options)?
             .run(|runtime| ngrams.save(Output::create(&path, [])?, format, runtime))
     }
@@ -228,7 +244,7 @@ impl LanguageModel {
         measure: &str,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Array<'py, f64>> {
-        let (py, measure) = (texts.py(), report::measure(measure)?);
+        let (py, measure) = (texts.py(), super::scores::measure(measure)?);
         let (scores, missing) = self.scores(texts, options)?;
         filled(py, &[scores.len()], |out| {
             out.iter_mut().zip(&scores).for_each(|(out, score)| *out = measure(score));
@@ -252,11 +268,15 @@ impl LanguageModel {
         per_token: bool,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Dict<'py>> {
-        let written =
-            records::rewrite(paths, &[output], &[self], true, options, |destination, runtime| {
-                self.model.score_records(destination, per_token, runtime)
-            })?;
-        report::written(paths.py(), written)
+        let written = records::rewrite(
+            paths,
+            &[output],
+            &[self],
+            true,
+            options,
+            |destination, _, runtime| self.model.score_records(destination, per_token, runtime),
+        )?;
+        dictionary(paths.py(), &written.summary())
     }
 
     /// The perplexity of many texts together, or of the file that a `Path` or `Files` names.
@@ -279,7 +299,7 @@ impl LanguageModel {
         texts: &Object<'py>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Dict<'py>> {
-        report::evaluation(texts.py(), &self.evaluation(texts, options)?)
+        dictionary(texts.py(), &self.evaluation(texts, options)?.summary())
     }
 
     /// The state at the start of a sentence, or without `bos` that of no context at all.
@@ -367,7 +387,17 @@ impl LanguageModel {
         dev: Option<&Object<'py>>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        combine::mix(py, &models, weights, dev, options)
+        if weights.is_some() == dev.is_some() {
+            return Err(PyTypeError::new_err("give either weights or dev"));
+        }
+        let (mut job, weights) = (Job::of(py, options)?, weights.map(vector).transpose()?);
+        let dev = dev.map(|dev| job.second_input(dev)).transpose()?;
+        let models = Vec::from_iter(models.iter().map(|model| model.get().model.clone()));
+        if let Some(first) = models.first() {
+            job.cut_by(&first.description().tokenizer);
+        }
+        let weights = weights.unwrap_or_default();
+        Self::made(py, job, |runtime| mix(models, weights, dev, runtime, |mixed, _| Ok(mixed)))
     }
 
     /// A model without the n-grams that matter least.
@@ -387,8 +417,15 @@ impl LanguageModel {
         compact: bool,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        let format = storage::format(("format", Some(format)), Path::new(""), compact)?;
-        combine::prune(py, &self.model, combine::target(threshold, size, format)?, options)
+        let format = choose_format(Path::new(""), ("format", Some(format)), compact).or_raise()?;
+        let target = match (threshold, size) {
+            (Some(threshold), None) => PruneTo::Threshold(threshold),
+            (None, Some(size)) => PruneTo::Size { bytes: byte_size(size)?, format },
+            _ => return Err(PyTypeError::new_err("give either threshold or size")),
+        };
+        Self::made(py, Job::of(py, options)?, |runtime| {
+            self.model.prune(target, runtime).map(|(ngrams, pruned)| (ngrams, pruned.summary()))
+        })
     }
 
     /// Checks every byte of a `.tgm` file against its checksums, as `load` does unless it is
@@ -407,7 +444,7 @@ impl LanguageModel {
     /// Its sizes and settings, tuned ones included.
     #[getter]
     fn info<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
-        report::description(py, &self.model)
+        dictionary(py, &self.model.summary())
     }
 
     /// What the training, mixing or pruning that made it saw and did. A loaded model has nothing.
@@ -446,6 +483,6 @@ impl LanguageModel {
     fn _unpickle(source: &Object, tokenizer: &str, summary: Dict) -> PyResult<Self> {
         let (model, file) =
             storage::unpickled(source, Tokenizer::from_record(tokenizer).or_raise()?)?;
-        Ok(Self { file, ..Self::made(model, summary) })
+        Ok(Self::new(model, file, summary))
     }
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use tallygram::Runtime;
 use tallygram::records::{Destination, OutputOptions};
+use tallygram::store::Outputs;
 
 use super::LanguageModel;
 use super::remote::Scheduler;
-use super::report::Dict;
 use crate::arguments::{Keywords, Object, plain};
 use crate::input::Files;
 use crate::job::Job;
+use crate::report::Dict;
 
 /// `paths` is `Files`, or else is opened with the options of `Files`.
 pub fn rewrite<'py, T: Send>(
@@ -20,7 +21,7 @@ pub fn rewrite<'py, T: Send>(
     models: &[&LanguageModel],
     answers: bool,
     options: Option<&Dict<'py>>,
-    work: impl FnOnce(Destination, &Runtime) -> tallygram::Result<T> + Send,
+    work: impl FnOnce(Destination, &Outputs, &Runtime) -> tallygram::Result<T> + Send,
 ) -> PyResult<T> {
     let options = Keywords::new(options)?;
     let job = Job::taking(paths.py(), &options)?;
@@ -29,13 +30,14 @@ pub fn rewrite<'py, T: Send>(
     let prefix = options.take("prefix", plain)?.unwrap_or_default();
     let workers = options.take("_workers", |run| Ok(Scheduler::new(run, &job)))?;
     options.finish()?;
-    let mapped = Vec::from_iter(models.iter().filter_map(|model| model.path()));
+    let all = Outputs::reading(models.iter().filter_map(|model| model.path()));
     let writing = OutputOptions { prefix, answers, json: false };
     job.run(|runtime| {
-        let destination = Destination::create(&input, outputs, &mapped, writing)?;
-        match workers {
-            Some(workers) => work(destination.delegated_to(workers)?, runtime),
-            None => work(destination, runtime),
+        let mut destination = Destination::among(&input, outputs, &all, writing)?;
+        if let Some(workers) = workers {
+            destination = destination.delegated_to(workers)?;
         }
+        let result = work(destination, &all, runtime)?;
+        all.commit().map(|()| result)
     })
 }

@@ -5,14 +5,15 @@ use std::sync::{Arc, mpsc};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use tallygram::Error;
-use tallygram::lm::{BUCKETS, Cut, Figures, Flaw};
+use tallygram::internal::lm::{Cut, Figures, note_overlap};
+use tallygram::lm::{BUCKETS, Flaw};
 use tallygram::records::{Workers, run_shard_task};
 
-use super::filter::warn_of_overlap;
-use super::report::{self, Dict};
+use super::filter::Notes;
 use super::{Filter, LanguageModel};
 use crate::arguments::Object;
 use crate::job::{Caller, Job};
+use crate::report::Dict;
 
 /// A function of a stage's name and its tasks, which yields each task's index and receipt.
 pub struct Scheduler {
@@ -84,7 +85,7 @@ pub fn score_columns<'py>(
     options: Option<&Dict<'py>>,
 ) -> PyResult<Dict<'py>> {
     let (scores, missing) = model.scores(texts, options)?;
-    report::score_columns(texts.py(), scores, missing)
+    super::scores::columns(texts.py(), scores, missing)
 }
 
 /// The figures of each text of a block, as the bytes that `Decisions.measure` gave.
@@ -107,7 +108,7 @@ impl Decisions {
     /// `blocks` gives the figures of every block in order. Only a rule with shares calls it.
     #[new]
     fn new(filter: Py<Filter>, blocks: &Object) -> PyResult<Self> {
-        let cuts = filter.get().filter.cuts(|visit| {
+        let cuts = Cut::among(&filter.get().filter, |visit| {
             for (block, figures) in blocks.call0()?.try_iter()?.enumerate() {
                 each(&figures?.extract()?)?.for_each(|(row, figures)| visit(figures, (block, row)));
             }
@@ -136,14 +137,19 @@ impl Decisions {
         texts: &Object<'py>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Bound<'py, PyArray1<u8>>> {
-        let figures = Vec::from_iter(filter.measures(texts, options)?.0.iter().map(Figures::from));
+        // The overlap of all blocks together gets one note.
+        let (measures, _) = filter.measures(texts, options, Notes::Dropped)?;
+        let figures = Vec::from_iter(measures.iter().map(Figures::from));
         Ok(PyArray1::from_slice(texts.py(), bytemuck::cast_slice(&figures)))
     }
 
     /// Warns if the general model was trained on any texts.
     #[staticmethod]
     fn warn_of_overlap(py: Python, in_sample: u64) -> PyResult<()> {
-        warn_of_overlap(py, in_sample)
+        Job::of(py, None)?.run_sized(0, |runtime| {
+            note_overlap(in_sample, runtime);
+            Ok(())
+        })
     }
 
     /// For each text: 0 if it is kept and 1 if not, or its bucket; -1 if it has no words.
@@ -153,7 +159,7 @@ impl Decisions {
         figures: Block<'py>,
     ) -> PyResult<Bound<'py, PyArray1<i8>>> {
         let filter = &self.filter.get().filter;
-        let classes = each(&figures)?.map(|(row, own)| filter.class(own, (block, row), &self.cuts));
+        let classes = each(&figures)?.map(|(row, own)| own.class(filter, (block, row), &self.cuts));
         let classes = classes.map(|class| class.map_or(-1, |at| at as i8));
         Ok(PyArray1::from_iter(figures.py(), classes))
     }

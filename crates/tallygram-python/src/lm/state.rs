@@ -1,6 +1,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use tallygram::internal::lm::{numbers_of, state_of};
 use tallygram::lm::{self, MAX_ORDER, Model, WordScore};
 
 /// A state with room for a model of any order.
@@ -82,16 +83,16 @@ impl State {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let numbers = match &self.0 {
-            Context::Short(state) => state.to_numbers(),
-            Context::Long(state) => state.to_numbers(),
+            Context::Short(state) => numbers_of(state),
+            Context::Long(state) => numbers_of(state),
         };
         (py.get_type::<Self>().getattr("_unpickle")?, (numbers,)).into_pyobject(py)
     }
 
     #[staticmethod]
     fn _unpickle(numbers: Vec<u32>) -> PyResult<Self> {
-        let short = lm::State::from_numbers(&numbers).map(Context::Short);
-        let context = short.or_else(|| AnyState::from_numbers(&numbers).map(Context::long));
+        let short = state_of(&numbers).map(Context::Short);
+        let context = short.or_else(|| state_of(&numbers).map(Context::long));
         context.map(Self).ok_or_else(|| PyValueError::new_err("that is not a pickled state"))
     }
 }

@@ -9,8 +9,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use tallygram::Runtime;
-use tallygram::input::Compression;
-use tallygram::lm::{Model, ModelFormat, Ngrams};
+
+use tallygram::lm::{Model, Ngrams};
 use tallygram::text::Tokenizer;
 
 use super::LanguageModel;
@@ -101,26 +101,4 @@ pub fn unpickled(source: &Object, tokenizer: Tokenizer) -> PyResult<(Model, Opti
     }
     VERIFIED.lock().unwrap().extend(is_new.then_some(expected));
     Ok((model, file))
-}
-
-/// The format that a keyword names, or else the one that the path says.
-pub fn format(
-    (keyword, name): (&str, Option<&str>),
-    path: &Path,
-    compact: bool,
-) -> PyResult<ModelFormat> {
-    let unnamed =
-        format!("end the name in .tgm, .arpa or .lm, or pass {keyword}=\"tgm\" or \"arpa\"");
-    let format = match (name, Compression::of_path(path)) {
-        (None, _) => ModelFormat::of_path(path).ok_or(&*unnamed),
-        (Some("arpa"), compression) => Ok(ModelFormat::Arpa(compression)),
-        (Some("tgm"), Compression::None) => Ok(ModelFormat::Tgm),
-        (Some("tgm"), _) => Err("only ARPA is compressed"),
-        (Some(_), _) => Err("the format must be \"tgm\" or \"arpa\""),
-    };
-    match format.map_err(|reason| PyValueError::new_err(reason.to_owned()))? {
-        ModelFormat::Tgm if compact => Ok(ModelFormat::CompactTgm),
-        _ if compact => Err(PyValueError::new_err("compact is for .tgm files, not for ARPA")),
-        format => Ok(format),
-    }
 }

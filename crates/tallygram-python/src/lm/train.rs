@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use tallygram::input::{Format, Input, InputOptions};
+use tallygram::input::Input;
 use tallygram::lm::{Estimator, Ngrams, TrainOptions, write_counts};
 use tallygram::store::Output;
 
 use super::LanguageModel;
-use super::report::{self, Dict};
 use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain};
 use crate::error::OrRaise;
 use crate::job::Job;
+use crate::report::{Dict, dictionary};
 
 /// From the options that say how text is counted.
 pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<TrainOptions> {
@@ -27,15 +27,10 @@ pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<Tr
     Ok(settings)
 }
 
-/// A table of words has no column of text, so it is read line by line, as the command reads it.
+/// A table of words has no column of text, so a file cannot be tried as a text is.
 fn word_list<'py>(job: &mut Job<'py>, words: &Object<'py>) -> PyResult<Input> {
-    match words.extract::<PathBuf>() {
-        Ok(path) if matches!(Format::of_path(&path), Format::Csv | Format::Tsv) => {
-            let options = InputOptions { format: Some(Format::Text), ..InputOptions::default() };
-            Input::files([path], options).or_raise()
-        }
-        _ => job.second_input(words),
-    }
+    let open = |path: PathBuf| Input::files([path], Default::default()).or_raise();
+    words.extract().map_or_else(|_| job.input(words), open)
 }
 
 /// The same with those that say how counts become probabilities, but for the smoothing and α.
@@ -89,16 +84,16 @@ pub fn train<'py>(
     let text = open(&mut job, &options)?;
     let settings = training(&mut job, order, &options)?;
     options.finish()?;
-    let (model, summary) = job.run(|runtime| {
-        let (ngrams, summary) = Ngrams::train(&text, &settings, runtime)?;
-        Ok((ngrams.into_model(runtime)?, summary))
-    })?;
-    Ok(LanguageModel::made(model, report::training(py, &summary)?))
+    LanguageModel::made(py, job, |runtime| {
+        Ngrams::train(&text, &settings, runtime)
+            .map(|(ngrams, trained)| (ngrams, trained.summary()))
+    })
 }
 
 /// Writes every n-gram of the texts with its count, as SRILM does, and returns a summary.
 ///
-/// The file is compressed if its name says so. The options are those of `LanguageModel.train`
+/// The name may ask for compression, or for a table such as `.csv` or `.parquet`.
+/// The options are those of `LanguageModel.train`
 /// for tokens, vocabulary and resources. Training adds up the counts of several files.
 ///
 /// >>> tg.count_ngrams(sentences, "part.counts.gz", order=3)["ngrams"]
@@ -119,10 +114,9 @@ pub fn count_ngrams<'py>(
     let text = job.input(sentences)?;
     let settings = TrainOptions { order, ..counting(&mut job, &options)? };
     options.finish()?;
-    let (summary, ngrams) = job.run(|runtime| {
-        let inputs = [&text].into_iter().chain(&settings.vocabulary).flat_map(Input::paths);
-        write_counts(&text, &settings, Output::create(&path, inputs)?, runtime)
+    let counted = job.run(|runtime| {
+        let output = Output::create(&path, text.paths().chain(settings.paths()))?;
+        write_counts(&text, &settings, output, runtime)
     })?;
-    let report = report::training(py, &summary)?;
-    report.set_item("ngrams", ngrams).map(|()| report)
+    dictionary(py, &counted.summary())
 }

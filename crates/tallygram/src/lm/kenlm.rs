@@ -19,5 +19,7 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
-pub use super::format::kenlm::{BinaryOptions, Builder, Quantization, Structure, ngram_counts};
+pub use super::format::kenlm::{BinaryOptions, Builder, Quantization, Structure};
+pub use super::format::ngrams::ngram_counts;
 pub use super::tools::kenlm_query::{QueryOptions, query};
+pub use super::train::Lmplz;

@@ -39,33 +39,27 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
-mod format;
+pub(crate) mod format;
 pub mod kenlm;
 mod ngrams;
 mod problem;
-mod query;
-mod tools;
-mod train;
+pub(crate) mod query;
+pub(crate) mod tools;
+pub(crate) mod train;
 
-pub use format::files::{ModelFormat, Ngrams};
-pub use format::tgm::Model;
+pub use format::model::Model;
+pub use format::ngrams::{ModelFormat, Ngrams};
 pub use ngrams::description::Description;
 pub use ngrams::estimator::{Estimator, Smoothing};
 pub use ngrams::length::Length;
 pub use problem::ModelProblem;
 pub use query::open_ends::Ends;
-#[doc(hidden)]
-pub use query::open_ends::WordScores;
 pub use query::predict::{Predictor, SampleOptions};
 pub use query::score::{Evaluation, Score, State, WordScore};
 pub use tools::classify::Classifier;
 pub use tools::filter::{BUCKETS, Filter, FilterSummary, Flaw, Measure, Rule, Share};
-#[doc(hidden)]
-pub use tools::filter::{Cut, Figures};
 pub use tools::mix::{MixWeights, Mixture};
-pub use tools::prune::PruneTo;
-#[doc(hidden)]
-pub use train::Lmplz;
+pub use tools::prune::{PruneSummary, PruneTo};
 pub use train::compare::{Candidate, Comparison};
 pub use train::{
     Discounts, Division, SpreadTraining, Stage, TrainOptions, TrainSummary, write_counts,

@@ -33,7 +33,8 @@ problems! {
         NoArpaForm(cause: &'static str) =>
             "this model has no exact ARPA form: {cause}. Save it as .tgm";
         NotProbabilities =>
-            "stupid-backoff gives scores, not probabilities. Use `lm score`, or another smoothing";
+            "stupid-backoff gives scores, not probabilities. Score each text instead, or use another \
+             smoothing";
         NotAnNgramCount => "expected an n-gram and then its count, a whole number";
         CountAcrossSentences => "<s> can only open an n-gram, and </s> can only end one";
         IncompleteCounts(order: usize) =>
@@ -49,7 +50,7 @@ problems! {
             "more than the limit of {limit} distinct n-grams of one order share a shard. Lower \
              the order or the vocabulary's size";
         NotAToken { word: String, tokenizer: String } =>
-            "{word:?} is not a token under {tokenizer}. Give the options that `lm count` had";
+            "{word:?} is not a token under {tokenizer}. Give the options that the counts were made with";
         VocabularyCase { percent: f64, seen: String, listed: String } =>
             "the vocabulary has only {percent:.1}% of its words, because they differ in case: it \
              has {seen:?} where the vocabulary has {listed:?}. Give {}, or change the case of one",

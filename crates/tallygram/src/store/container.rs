@@ -75,6 +75,11 @@ impl<'a> Section<'a> {
     }
 }
 
+/// What follows a section.
+pub(crate) fn padding(section: &[u8]) -> &'static [u8] {
+    &[0; ALIGNMENT][..section.len().next_multiple_of(ALIGNMENT) - section.len()]
+}
+
 pub(crate) struct ContainerWriter<W> {
     write: W,
     directory: Vec<Entry>,
@@ -91,13 +96,17 @@ impl<W: FnMut(&[u8]) -> Result<()>> ContainerWriter<W> {
 
     /// Appends a section, and returns its offset in the file.
     pub(crate) fn add(&mut self, tag: Tag, Section { bytes, checksum }: Section) -> Result<u64> {
-        let offset = self.length;
-        let padded = bytes.len().next_multiple_of(ALIGNMENT);
         (self.write)(bytes)?;
-        (self.write)(&[0; ALIGNMENT][..padded - bytes.len()])?;
-        self.directory.push(Entry { tag, offset, length: bytes.len() as u64, checksum });
-        self.length += padded as u64;
-        Ok(offset)
+        (self.write)(padding(bytes))?;
+        Ok(self.add_written(tag, bytes.len(), checksum))
+    }
+
+    /// The same for one that the caller has written itself, with its [`padding`].
+    pub(crate) fn add_written(&mut self, tag: Tag, length: usize, checksum: u64) -> u64 {
+        let offset = self.length;
+        self.directory.push(Entry { tag, offset, length: length as u64, checksum });
+        self.length += length.next_multiple_of(ALIGNMENT) as u64;
+        offset
     }
 
     pub(crate) fn add_json(&mut self, tag: Tag, value: &impl Serialize) -> Result<()> {

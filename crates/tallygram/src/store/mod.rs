@@ -18,6 +18,7 @@
 // The rest is private: the container of our own formats, and scratch space.
 
 mod array;
+mod backlog;
 mod bundle;
 mod column;
 mod container;
@@ -34,8 +35,8 @@ mod scratch;
 mod strings;
 
 pub(crate) use array::Array;
-pub(crate) use bundle::{Bundle, BundleWriter, Name, Piece};
-pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag};
+pub(crate) use bundle::{Bundle, BundleWriter, Name};
+pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag, padding};
 pub(crate) use draft::StandIn;
 pub(crate) use lineage::Lineage;
 pub(crate) use map::{Ends, map};

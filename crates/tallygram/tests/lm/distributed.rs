@@ -5,8 +5,9 @@ use std::path::Path;
 
 use rand::prelude::*;
 use tallygram::input::{Compression, Input, InputOptions};
+use tallygram::lm::kenlm::Lmplz;
 use tallygram::lm::{
-    Division, Estimator, Length, Lmplz, ModelFormat, Ngrams, Smoothing, SpreadTraining, Stage,
+    Division, Estimator, Length, ModelFormat, Ngrams, Smoothing, SpreadTraining, Stage,
     TrainOptions, TrainSummary, write_counts,
 };
 use tallygram::store::Output;

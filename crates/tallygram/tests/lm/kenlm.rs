@@ -214,7 +214,7 @@ fn query_agrees_with_stepping_wherever_markers_stand() {
                 QueryOptions { add_markers, words: false, summary: false, ..Default::default() };
             let runtime = Runtime::default();
             let report = through_files(text.as_bytes(), |text, out| {
-                query(&ngrams, text, options, out, &runtime)
+                query(ngrams.clone(), text, options, out, &runtime)
             });
             let expected = text.lines().map(|line| {
                 let mut state: State =

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::length::Lengths;
-use crate::Problem;
-use crate::lm::{END_ID, Estimator, Length, ModelProblem, START_ID, WordScore};
+use crate::lm::{END_ID, Estimator, Length, ModelProblem, START_ID};
+use crate::report::figures::{grouped, percent};
 use crate::text::Tokenizer;
+use crate::{Problem, Summary};
 
 /// What stupid back-off multiplies by at each step (Brants et al. 2007).
 pub(crate) const STUPID_FACTOR: f64 = 0.4;
@@ -44,7 +45,8 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    pub(crate) fn check_back_off_form(self, length: Length) -> Result<(), Problem> {
+    /// Refuses a model that ARPA, and formats made from it, cannot hold exactly.
+    pub(crate) fn check_arpa_form(self, length: Length) -> Result<(), Problem> {
         let reason = match self {
             _ if length == Length::Direct => "it predicts a sentence's length instead of </s>",
             Self::BackOff => return Ok(()),
@@ -84,14 +86,21 @@ impl Description {
         if self.lengths.is_some() { Length::Direct } else { Length::EndMarker }
     }
 
-    /// Refuses a model whose scores are not probabilities.
-    pub(crate) fn check_probabilities(&self) -> Result<(), Problem> {
-        if self.rule == Rule::Stupid { Err(ModelProblem::NotProbabilities.into()) } else { Ok(()) }
-    }
-
-    /// Refuses a model that ARPA, and formats made from it, cannot hold exactly.
-    pub(crate) fn check_back_off_form(&self) -> Result<(), Problem> {
-        self.rule.check_back_off_form(self.length())
+    /// Its order, sizes and settings under their keys.
+    pub fn summary(&self) -> Summary {
+        let (mut summary, tokenizer) = (Summary::default(), &self.tokenizer);
+        let normalize = tokenizer.normalize.map(|steps| steps.to_string());
+        summary
+            .count("order", self.order() as u64)
+            .append(sizes(&self.ngrams, &[]))
+            .append(Estimator::summary(self.estimator.as_ref()))
+            .rare_count("missing_prefixes_and_suffixes", self.gaps.iter().sum())
+            .text("length", self.length())
+            .text("tokens", &tokenizer.tokens)
+            .switch("lowercase", tokenizer.lowercase)
+            .add("normalize", normalize.clone(), normalize.as_deref().unwrap_or("no"))
+            .switch("quantized", self.quantized);
+        summary
     }
 
     /// Whether a score depends on how far into its sentence a token is.
@@ -100,9 +109,10 @@ impl Description {
         self.rule == Rule::Stupid || self.lengths.is_some()
     }
 
-    /// The last step for a model that [uses position](Self::uses_position). Returns a token's
-    /// log10 probability, and moves `position`, the number of tokens before it, past it.
-    pub(crate) fn at_position(&self, position: &mut u32, word: u32, score: WordScore) -> f32 {
+    /// The last step for a model that [uses position](Self::uses_position). Corrects the log10
+    /// probability of a token whose n-gram has `matched` words, and moves `position`, the number
+    /// of tokens before it, past it.
+    pub(crate) fn at_position(&self, position: &mut u32, word: u32, prob: f32, matched: u8) -> f32 {
         let longest_context = self.order() as u32 - 1;
         let before = *position;
         *position = match word {
@@ -116,11 +126,28 @@ impl Description {
                 lengths.log10_prob(before.saturating_sub(1).into()) as f32
             }
             _ if self.rule == Rule::Stupid => {
-                let unused =
-                    (before.min(longest_context) + 1).saturating_sub(score.ngram_length.into());
-                score.log10_prob + (f64::from(unused) * libm::log10(STUPID_FACTOR)) as f32
+                let unused = (before.min(longest_context) + 1).saturating_sub(matched.into());
+                prob + (f64::from(unused) * libm::log10(STUPID_FACTOR)) as f32
             }
-            _ => score.log10_prob,
+            _ => prob,
         }
     }
+}
+
+/// How many n-grams there are at each order, and, unless `pruned` is empty, how many were removed.
+pub(crate) fn sizes(ngrams: &[u64], pruned: &[u64]) -> Summary {
+    let mut summary = Summary::default();
+    summary.fact("order", ngrams.len()).fact("ngrams", ngrams);
+    if !pruned.is_empty() {
+        summary.fact("pruned", pruned);
+    }
+    for (index, &kept) in ngrams.iter().enumerate() {
+        let mut shown = grouped(kept);
+        if let Some(&gone @ 1..) = pruned.get(index) {
+            let share = percent(gone, kept + gone);
+            shown += &format!(" (pruning removed {}, or {share})", grouped(gone));
+        }
+        summary.line(format!("{}-grams", index + 1), shown);
+    }
+    summary
 }

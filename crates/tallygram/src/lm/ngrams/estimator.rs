@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::description::Rule;
 use crate::names::named;
-use crate::{Error, Result};
+use crate::{Error, Result, Summary};
 
 /// How counts become probabilities. c(h w) is the count of the word w after the context h, c(h)
 /// the sum of those, and V the number of outcomes.
@@ -40,13 +40,11 @@ pub enum Smoothing {
 
 impl Smoothing {
     /// Whether it applies a formula to the counts of a single context.
-    #[doc(hidden)]
     pub fn uses_one_context(self) -> bool {
         matches!(self, Self::Mle | Self::AddOne | Self::PosteriorMean | Self::Map | Self::HeldOut)
     }
 
     /// Whether it has an α.
-    #[doc(hidden)]
     pub fn uses_alpha(self) -> bool {
         matches!(self, Self::PosteriorMean | Self::Map)
     }
@@ -98,6 +96,21 @@ impl Estimator {
         }
     }
 
+    /// The settings of an estimator that may not be known. Those that it lacks get no line.
+    pub(crate) fn summary(known: Option<&Self>) -> Summary {
+        let (mut summary, name) = (Summary::default(), known.map(|it| it.smoothing.name()));
+        let Self { alpha, strength, min_context_count, .. } = known.cloned().unwrap_or_default();
+        summary.add("smoothing", name, name.unwrap_or("not recorded"));
+        summary.fact("alpha", alpha).fact("strength", &*strength);
+        for (label, values) in [("alpha", alpha.as_slice()), ("strength", &strength)] {
+            if !values.is_empty() {
+                summary.line(label, listed(values));
+            }
+        }
+        summary.rare_count("min_context_count", min_context_count);
+        summary
+    }
+
     /// What its model does with words that it does not list. It is the same before and after tuning.
     pub(crate) fn rule(&self, order: usize) -> Rule {
         let has_prior = match self.smoothing {
@@ -114,10 +127,9 @@ impl Estimator {
         }
     }
 
-    /// Estimators to [compare](crate::lm::Comparison): each smoothing, or else all that give
+    /// Estimators to compare: each smoothing, or else all that give
     /// probabilities, with each α that suits it, and with those of these settings that it has.
     /// A setting that none of them has is an error.
-    #[doc(hidden)]
     pub fn variants(&self, smoothings: &[Smoothing], alphas: &[Option<f64>]) -> Result<Vec<Self>> {
         let mut all = Smoothing::ALL.to_vec();
         all.retain(|&smoothing| smoothing != Smoothing::StupidBackoff);
@@ -140,65 +152,49 @@ impl Estimator {
         let any = |has: &dyn Fn(&Self) -> bool| variants.iter().any(has);
         let takes =
             |alpha: &f64| any(&|each| each.alpha.is_some_and(|own| own.total_cmp(alpha).is_eq()));
-        for (option, is_used) in [
+        let uses = [
             ("alpha", alphas.iter().flatten().all(takes)),
             ("strength", self.strength.is_empty() || any(&|each| each.strength == self.strength)),
             ("min context count", any(&|each| each.min_context_count == self.min_context_count)),
-        ] {
-            if !is_used {
-                return Err(Error::option(
-                    option,
-                    "none of the chosen estimators takes that value",
-                ));
-            }
-        }
-        Ok(variants)
+        ];
+        let refused =
+            |option| Error::option(option, "none of the chosen estimators takes that value");
+        uses.iter().find(|it| !it.1).map_or(Ok(variants), |it| Err(refused(it.0)))
     }
 
     pub(crate) fn check(&self, order: usize) -> Result<()> {
         let Self { smoothing, alpha, strength, min_context_count } = self;
-        for (option, is_given, is_used, users) in [
-            ("alpha", alpha.is_some(), smoothing.uses_alpha(), "posterior-mean and map"),
-            ("strength", !strength.is_empty(), *smoothing == Smoothing::Dirichlet, "dirichlet"),
-            (
-                "min context count",
-                *min_context_count > 0,
-                smoothing.uses_one_context(),
-                "mle, add-one, posterior-mean, map and held-out",
-            ),
-        ] {
-            if is_given && !is_used {
-                return Err(Error::option(
-                    option,
-                    format!("it is for {users}, not for {smoothing}"),
-                ));
-            }
+        let refuse = |option, reason: String| Err(Error::option(option, reason));
+        let unused =
+            |option, users| refuse(option, format!("it is for {users}, not for {smoothing}"));
+        if alpha.is_some() && !smoothing.uses_alpha() {
+            return unused("alpha", "posterior-mean and map");
         }
-        let values = alpha
-            .iter()
-            .map(|value| ("alpha", value))
-            .chain(strength.iter().map(|value| ("strength", value)));
-        for (option, value) in values {
-            if !(1e-30..=1e30).contains(value) {
-                return Err(Error::option(
-                    option,
-                    format!("{value} is not a number from 1e-30 to 1e30"),
-                ));
+        if !strength.is_empty() && *smoothing != Smoothing::Dirichlet {
+            return unused("strength", "dirichlet");
+        }
+        if *min_context_count > 0 && !smoothing.uses_one_context() {
+            return unused("min context count", "mle, add-one, posterior-mean, map and held-out");
+        }
+        for (option, values) in [("alpha", alpha.as_slice()), ("strength", strength)] {
+            if let Some(value) = values.iter().find(|value| !(1e-30..=1e30).contains(*value)) {
+                return refuse(option, format!("{value} is not a number from 1e-30 to 1e30"));
             }
         }
         if *smoothing == Smoothing::Map && alpha.is_some_and(|alpha| alpha < 1.0) {
-            return Err(Error::option(
-                "alpha",
-                "below 1 the posterior has no mode. Use posterior-mean",
-            ));
+            return refuse("alpha", "below 1 the posterior has no mode. Use posterior-mean".into());
         }
-        if strength.len() > 1 && strength.len() != order {
-            let reason = format!(
-                "give one for all orders or one for each of the {order}, not {}",
-                strength.len()
-            );
-            return Err(Error::option("strength", reason));
+        let given = strength.len();
+        if given > 1 && given != order {
+            let reason =
+                format!("give one for all orders or one for each of the {order}, not {given}");
+            return refuse("strength", reason);
         }
         Ok(())
     }
+}
+
+/// With commas between them, as an option takes them.
+pub(crate) fn listed(values: impl IntoIterator<Item: ToString>) -> String {
+    Vec::from_iter(values.into_iter().map(|value| value.to_string())).join(",")
 }

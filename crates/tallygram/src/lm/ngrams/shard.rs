@@ -1,17 +1,21 @@
 //! The form in which n-grams pass from whatever makes them to whatever writes them.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::plan::Plan;
 use super::sentences::MARKERS;
-use crate::Result;
-use crate::lm::{Description, Model};
+use crate::lm::Description;
 use crate::store::{Scratch, Tape, TapeReader};
 use crate::text::Vocabulary;
+use crate::{Result, Runtime};
 
 /// The probability of an n-gram that is not in the model, and is there only to lead to longer
 /// ones. ARPA files leave such gaps.
 pub(crate) const GAP: f32 = f32::NAN;
+
+/// What ARPA files give as the log probability of `<s>`, which is never predicted.
+pub(crate) const NEVER: f32 = -99.0;
 
 /// The back-off weight of an n-gram that is the context of no other, and so can be forgotten by
 /// a decoder's state. Any other weight of zero is positive.
@@ -104,23 +108,6 @@ impl Shard {
         }
     }
 
-    /// Gives each [`GAP`] the probability that the back-off rule does. The model must have the
-    /// same words.
-    pub(crate) fn fill_gaps(&mut self, model: &Model) {
-        let mut ids = Vec::new();
-        for (order, _) in (2..)
-            .zip(&model.description().gaps[1..=self.levels.len()])
-            .filter(|(_, gaps)| **gaps > 0)
-        {
-            for index in 0..self.levels[order - 2].probs.len() {
-                if self.levels[order - 2].probs[index].is_nan() {
-                    self.list_words(order, index..index + 1, &mut ids);
-                    self.levels[order - 2].probs[index] = model.prob_of(&ids);
-                }
-            }
-        }
-    }
-
     /// Removes the n-grams that have a [`GAP`], which no others may end with.
     pub(crate) fn drop_gaps(&mut self) {
         let [new_indices, new_parents, ..] = &mut self.spare.indices;
@@ -161,9 +148,9 @@ pub(crate) trait Shards: Send + Sync {
 
     fn plan(&self) -> &Plan;
 
-    /// How many threads can work on shards without passing the memory limit.
-    fn most_threads(&self) -> usize {
-        usize::MAX
+    /// The runtime with only as many threads as can work on shards within the memory limit.
+    fn limit(&self, runtime: &Runtime) -> Runtime {
+        runtime.clone()
     }
 
     /// Replaces `shard` by one of the model's, with weights for `orders` and with words up to the
@@ -182,9 +169,27 @@ pub(crate) trait Shards: Send + Sync {
     fn scratch(&self) -> Option<&Scratch> {
         None
     }
+}
 
-    /// This model, if it is ready for queries as it is.
-    fn as_model(&self) -> Option<&Model> {
-        None
+/// A model that answers for one n-gram at a time. Weights are in log10.
+pub(crate) trait Lookup: Sync {
+    /// The probability of the last of some words after the others alone.
+    fn prob_of(&self, words: &[u32]) -> f32;
+
+    /// The back-off weight of a context.
+    fn backoff_of(&self, words: &[u32]) -> f32;
+}
+
+/// Tells threads which of them is the last to finish with a group of shards.
+pub(crate) struct Countdown(Vec<AtomicUsize>);
+
+impl Countdown {
+    pub(crate) fn of(groups: impl Iterator<Item = Range<usize>>) -> Self {
+        Self(groups.map(|shards| shards.len().into()).collect())
+    }
+
+    /// Counts one shard of a group as done.
+    pub(crate) fn was_last(&self, group: usize) -> bool {
+        self.0[group].fetch_sub(1, Ordering::AcqRel) == 1
     }
 }

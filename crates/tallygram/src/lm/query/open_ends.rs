@@ -1,10 +1,9 @@
 //! Scoring text that need not be whole sentences.
 
-use std::cell::Cell;
+use super::kept::{Kept, lend};
 
 use super::score::Batch;
-use crate::input::InputProblem;
-use crate::input::{BLOCK_BYTES, MAX_LINE_BYTES};
+use crate::input::{BLOCK_BYTES, InputProblem, MAX_LINE_BYTES};
 use crate::lm::{END_ID, MAX_ORDER, Model, START_ID, State, UNKNOWN_ID, WordScore};
 use crate::text::{Separators, Split};
 
@@ -56,16 +55,9 @@ struct Buffers {
     batch: Batch,
 }
 
-impl Buffers {
-    /// Lends a thread's buffers, which are kept unless a text of this size has made them large.
-    fn lend<T>(text_bytes: usize, work: impl FnOnce(&mut Self) -> T) -> T {
-        thread_local!(static KEPT: Cell<Option<Box<Buffers>>> = const { Cell::new(None) });
-        let mut buffers = KEPT.take().unwrap_or_default();
-        let result = work(&mut buffers);
-        KEPT.set(Some(buffers).filter(|_| text_bytes <= BLOCK_BYTES));
-        result
-    }
+thread_local!(static BUFFERS: Kept<Buffers> = const { Kept::new(None) });
 
+impl Buffers {
     /// Scores `words` between the given ends.
     fn score(&mut self, model: &Model, ends: Ends) -> WordScores<'_> {
         let Self { words, ids, batch, .. } = self;
@@ -103,7 +95,7 @@ impl Model {
         }
         let ids = self.word_ids(text);
         let mut sentences = ids[..ids.len().saturating_sub(1)].split(|&id| id == END_ID).peekable();
-        Buffers::lend(text.len(), |buffers| {
+        lend(&BUFFERS, text.len(), |buffers| {
             let (mut sum, mut start) = (0.0, ends.start);
             while let Some(words) = sentences.next() {
                 words.clone_into(&mut buffers.words);
@@ -121,7 +113,7 @@ impl Model {
         if text.len() > BLOCK_BYTES || self.description().tokenizer != Default::default() {
             return None;
         }
-        Buffers::lend(text.len(), |buffers| {
+        lend(&BUFFERS, text.len(), |buffers| {
             buffers.split.run(text, Separators::Text);
             if !buffers.split.line_ends().is_empty() {
                 return None;
@@ -131,27 +123,6 @@ impl Model {
             let has_markers = buffers.words.iter().fold(false, |any, id| any | is_marker(id));
             (!has_markers).then(|| buffers.score(self, ends).log10_prob())
         })
-    }
-
-    /// Scores one sentence as KenLM does, and lends the scores to `read`. The words are whatever
-    /// bytes lie between ASCII white space, newlines included. The model's tokeniser is not
-    /// applied, and `<s>` and `</s>` are words like any other.
-    #[doc(hidden)]
-    #[inline]
-    pub fn score_verbatim<T>(
-        &self,
-        sentence: &[u8],
-        ends: Ends,
-        read: impl FnOnce(WordScores) -> T,
-    ) -> crate::Result<T> {
-        if sentence.len() > MAX_LINE_BYTES {
-            return Err(InputProblem::LineTooLong(MAX_LINE_BYTES).in_file("the text".as_ref()));
-        }
-        Ok(Buffers::lend(sentence.len(), |buffers| {
-            buffers.split.run(sentence, Separators::Text);
-            self.find_all(sentence, buffers.split.spans(), &mut buffers.words);
-            read(buffers.score(self, ends))
-        }))
     }
 
     /// The [id](Self::word_id) of one token as it stands in a text: if the model lacks it as it
@@ -168,4 +139,24 @@ impl Model {
             _ => UNKNOWN_ID,
         }
     }
+}
+
+/// Scores one sentence as KenLM does, and lends the scores to `read`. The words are whatever
+/// bytes lie between ASCII white space, newlines included. The model's tokeniser is not
+/// applied, and `<s>` and `</s>` are words like any other.
+#[inline]
+pub fn score_verbatim<T>(
+    model: &Model,
+    sentence: &[u8],
+    ends: Ends,
+    read: impl FnOnce(WordScores) -> T,
+) -> crate::Result<T> {
+    if sentence.len() > MAX_LINE_BYTES {
+        return Err(InputProblem::LineTooLong(MAX_LINE_BYTES).in_file("the text".as_ref()));
+    }
+    Ok(lend(&BUFFERS, sentence.len(), |buffers| {
+        buffers.split.run(sentence, Separators::Text);
+        model.find_all(sentence, buffers.split.spans(), &mut buffers.words);
+        read(buffers.score(model, ends))
+    }))
 }

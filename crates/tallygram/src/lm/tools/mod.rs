@@ -1,7 +1,7 @@
 //! What is done with whole models.
 
 pub(crate) mod classify;
-mod compare_record;
+
 pub(crate) mod filter;
 pub(crate) mod kenlm_query;
 pub(crate) mod mix;

@@ -6,12 +6,11 @@ use std::f64::consts::{E, SQRT_2};
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use crate::Result;
+use crate::lm::ngrams::shard::NEVER;
 use crate::lm::{END_ID, MAX_ORDER, Model, State, UNKNOWN_ID};
 use crate::text::SPACE;
 use crate::text::char_cache::CharCache;
 
-/// ARPA files give this log10 probability, or less, to a word that is never predicted.
-const NEVER: f32 = -99.0;
 /// A word of at least this log2 probability is always in the sample.
 const COMMON: f32 = -13.0;
 /// The text that a model makes up: so many phrases of so many tokens, each chosen among so many.
@@ -108,13 +107,16 @@ impl OwnWords {
                 }
             }
         }
+        let ids = Vec::from_iter(sample.iter().map(|word| word.id));
         let mut spell = |id: u32, word: &[u8]| {
-            if let Ok(at) = sample.binary_search_by_key(&id, |word| word.id) {
+            if let Ok(at) = ids.binary_search(&id) {
                 sample[at].spelling = String::from_utf8_lossy(word).replace(SPACE, "");
             }
         };
         match model.binary().map(|binary| binary.stored_words().peekable()) {
-            None => (0..).zip(model.vocabulary().words()).for_each(|(id, word)| spell(id, word)),
+            None => ids
+                .iter()
+                .for_each(|&id| spell(id, model.vocabulary().word(id).unwrap_or_default())),
             Some(mut words) => {
                 if words.peek().is_none() {
                     guess_words(model, &mut spell);
@@ -145,10 +147,12 @@ impl OwnWords {
             // Multiples of an irrational number are spread as evenly as random ones.
             let [offset, choice] = [E, SQRT_2].map(|by| (step as f64 * by).fract());
             let mut sum = 0.0;
-            let candidates: [_; CANDIDATES] = std::array::from_fn(|index| {
+            let words: [_; CANDIDATES] = std::array::from_fn(|index| {
                 let point = total * (index as f64 + offset) / CANDIDATES as f64;
-                let word =
-                    &self.sample[ends.partition_point(|&end| end < point).min(ends.len() - 1)];
+                &self.sample[ends.partition_point(|&end| end < point).min(ends.len() - 1)]
+            });
+            words.iter().for_each(|word| model.prefetch(&state, word.id));
+            let candidates = words.map(|word| {
                 let ratio = model.step(&state, word.id).0.log10_prob - model.unigram_prob(word.id);
                 sum += libm::exp10f(ratio);
                 (word, ratio, sum)

@@ -1,9 +1,9 @@
 //! What it takes to set models with different vocabularies side by side.
 
 use crate::lm::ngrams::sentences::marker_vocabulary;
-use crate::lm::{Model, ModelProblem, Ngrams, Score};
-use crate::text::VocabularyBuilder;
-use crate::{Error, Result, Runtime};
+use crate::lm::{Model, ModelProblem, Score};
+use crate::text::{MISSING, VocabularyBuilder};
+use crate::{Error, Result};
 
 /// The words of several models together.
 ///
@@ -18,34 +18,39 @@ pub(crate) struct SharedVocabulary {
 }
 
 impl SharedVocabulary {
-    /// Refuses models whose scores cannot be compared.
     pub(crate) fn of(models: &[Model]) -> Result<Self> {
-        let first = models.first().ok_or_else(|| Error::option("models", "give at least one"))?;
-        let (mut words, mut ids) = (marker_vocabulary(first.vocabulary().len()), Vec::new());
+        check_comparable(models)?;
+        let (mut words, mut ids) = (marker_vocabulary(models[0].vocabulary().len()), Vec::new());
         for model in models {
-            model.description().check_probabilities().map_err(|problem| model.error(problem))?;
-            model.check_vocabulary()?;
-            require_same(first, model, "tokeniser", |model| {
-                model.description().tokenizer.to_string()
-            })?;
             let mut own = Vec::from_iter(0..model.vocabulary().len() as u32);
-            words
-                .intern_from(model.vocabulary(), &mut own)
-                .map_err(|problem| model.error(problem))?;
+            words.intern_from(model.vocabulary(), &mut own).map_err(|it| model.error(it))?;
             ids.push(own);
         }
-        let share =
-            |own: &Vec<u32>| -libm::log10((words.len().saturating_sub(own.len()) + 1) as f64);
+        let share = |own: &Vec<u32>| share(words.len(), own.len());
         Ok(Self { unknown_shares: ids.iter().map(share).collect(), words, ids })
     }
 }
 
-impl Model {
-    /// The model with tables whose n-grams may be copied into another: a `.tgm` file is verified,
-    /// and a trie is unpacked.
-    pub(crate) fn with_sound_tables(&self, runtime: &Runtime) -> Result<Self> {
-        Ngrams::from(self.clone()).listed(runtime)?.into_model(runtime)
+/// The [shares](SharedVocabulary::unknown_shares) of two models, for which no word need be copied.
+pub(crate) fn unknown_shares(pair: &[Model; 2]) -> Result<[f64; 2]> {
+    check_comparable(pair)?;
+    let [first, second] = pair.each_ref().map(Model::vocabulary);
+    let new = first.find_from(second, MISSING).into_iter().filter(|&id| id == MISSING).count();
+    Ok([first, second].map(|own| share(first.len() + new, own.len())))
+}
+
+fn share(all_words: usize, own_words: usize) -> f64 {
+    -libm::log10((all_words.saturating_sub(own_words) + 1) as f64)
+}
+
+fn check_comparable(models: &[Model]) -> Result<()> {
+    if models.is_empty() {
+        return Err(Error::option("models", "give at least one"));
     }
+    models
+        .iter()
+        .try_for_each(|model| model.check_probabilities().and(model.check_vocabulary()))?;
+    require_same(models, "tokeniser", |model| model.description().tokenizer.to_string())
 }
 
 /// The log10 probability of a text over the joint vocabulary, for a model with that share.
@@ -54,18 +59,14 @@ pub(crate) fn shared_out(score: Score, unknown_share: f64) -> f64 {
 }
 
 pub(crate) fn require_same(
-    first: &Model,
-    other: &Model,
+    models: &[Model],
     what: &str,
-    setting: impl Fn(&Model) -> String,
+    setting: fn(&Model) -> String,
 ) -> Result<()> {
-    let (expected, found) = (setting(first), setting(other));
-    if expected == found {
+    let Some(other) = models.iter().find(|other| setting(other) != setting(&models[0])) else {
         return Ok(());
-    }
-    let difference = format!("its {what} is {found}, not {expected}");
-    Err(other.error(ModelProblem::Incomparable {
-        first: first.name().display().to_string(),
-        difference,
-    }))
+    };
+    let difference = format!("its {what} is {}, not {}", setting(other), setting(&models[0]));
+    let first = models[0].name().display().to_string();
+    Err(other.error(ModelProblem::Incomparable { first, difference }))
 }

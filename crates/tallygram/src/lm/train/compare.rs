@@ -1,10 +1,12 @@
 //! Sets estimators and orders side by side, from one count of the text.
 
+use super::trainer::Trainer;
+use super::{TrainOptions, tune};
 use crate::input::Input;
-use crate::lm::train::trainer::Trainer;
-use crate::lm::train::{TrainOptions, tune};
+use crate::lm::ngrams::estimator::listed;
 use crate::lm::{Estimator, Ngrams, Score};
 use crate::plot::{Axis, Chart, Figure, Mark, Series};
+use crate::records::{Cell, Column, Listing};
 use crate::{Error, Result, Runtime};
 
 /// One model of a [`Comparison`].
@@ -42,6 +44,9 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The highest order that the command and Python try, unless they are told another.
+    pub const DEFAULT_ORDER: usize = 3;
+
     /// Tries each estimator at each of the orders. The options' own order and estimator are not
     /// used. `test` is read once.
     pub fn run(
@@ -60,11 +65,12 @@ impl Comparison {
         for estimator in estimators {
             TrainOptions { order: top, estimator: estimator.clone(), ..options.clone() }.check()?;
         }
+        let needs_tuning = estimators.iter().any(Estimator::needs_tuning);
+        options.note_unused_dev(needs_tuning, runtime);
         let (test, options) =
             (test.buffered(runtime)?, TrainOptions { order: top, ..options.clone() });
         let (trainer, ids, mut summary) = Trainer::read(text, &options, runtime)?;
-        let (counted, evidence) =
-            trainer.count_with_evidence(ids, estimators.iter().any(Estimator::needs_tuning))?;
+        let (counted, evidence) = trainer.count_with_evidence(ids, needs_tuning)?;
         let mut candidates = Vec::new();
         for &order in orders {
             for estimator in estimators {
@@ -91,6 +97,43 @@ impl Comparison {
         let bits = candidate.cross_entropy_bits_without_oov();
         let is_better = |other: &&Candidate| other.cross_entropy_bits_without_oov() < bits;
         bits.is_finite().then(|| 1 + self.candidates.iter().filter(is_better).count())
+    }
+
+    /// A row for each candidate.
+    pub fn listing(&self) -> Listing<'_> {
+        let columns = [
+            Column::text("smoothing"),
+            Column::count("order"),
+            Column::number("alpha"),
+            Column::text("strength"),
+            Column::count("rank"),
+            Column::number("cross entropy bits without oov"),
+            Column::number("perplexity without oov"),
+            Column::count("impossible"),
+            Column::count("ngrams"),
+            Column::count("bytes"),
+            // These would mislead the eye, since they favour whoever gives `<unk>` the most.
+            Column::number("cross entropy bits").for_programs(),
+            Column::number("perplexity"),
+        ];
+        Listing::new(columns, self.candidates.len(), |at, rows| {
+            let candidate @ Candidate { estimator, score, .. } = &self.candidates[at];
+            let strength = listed(&estimator.strength);
+            rows.push([
+                Cell::Text(estimator.smoothing.name()),
+                Cell::Count(candidate.order as u64),
+                estimator.alpha.map_or(Cell::Null, Cell::Amount),
+                if strength.is_empty() { Cell::Null } else { Cell::Text(&strength) },
+                self.rank(candidate).map_or(Cell::Null, |rank| Cell::Count(rank as u64)),
+                Cell::Number(candidate.cross_entropy_bits_without_oov()),
+                Cell::Number(score.perplexity_without_oov()),
+                Cell::Count(score.impossible),
+                Cell::Count(candidate.ngrams),
+                Cell::Count(candidate.bytes),
+                Cell::Number(score.cross_entropy_bits()),
+                Cell::Number(score.perplexity()),
+            ]);
+        })
     }
 
     /// That cross-entropy against α for each order, if several were given; otherwise against the
@@ -135,12 +178,33 @@ impl Comparison {
             true => ("Cross-entropy against the prior's pseudo-count", Axis::log("α")),
             false => ("Cross-entropy against order", Axis::whole("Order")),
         };
-        Chart {
-            title: title.to_owned(),
-            x,
-            y: Axis::linear("Bits a known token of the test text"),
-            series,
-        }
-        .draw()
+        let y = Axis::linear("Bits a known token of the test text");
+        Chart { title: title.to_owned(), x, y, series }.draw()
     }
+}
+
+/// A candidate's estimator, whether that was tuned, its order, its sizes, and its score's bits.
+type Record = (Estimator, bool, usize, [u64; 2], [u64; 5]);
+
+/// A comparison as text, for Python's pickles. Its scores may be infinite, which JSON's are not.
+pub fn record_of(comparison: &Comparison) -> String {
+    let record = |each: &Candidate| -> Record {
+        let Score { log10_prob, tokens, oov, impossible, known_log10_prob } = each.score;
+        let score = [log10_prob.to_bits(), tokens, oov, impossible, known_log10_prob.to_bits()];
+        (each.estimator.clone(), each.is_tuned, each.order, [each.ngrams, each.bytes], score)
+    };
+    let records = Vec::from_iter(comparison.candidates.iter().map(record));
+    serde_json::to_string(&records).expect("they are plain data")
+}
+
+/// Unless the text is not what [`record_of`] gives.
+pub fn comparison_of(text: &str) -> Option<Comparison> {
+    let candidate = |(estimator, is_tuned, order, [ngrams, bytes], score): Record| {
+        let [all, tokens, oov, impossible, known] = score;
+        let [log10_prob, known_log10_prob] = [all, known].map(f64::from_bits);
+        let score = Score { log10_prob, tokens, oov, impossible, known_log10_prob };
+        Candidate { estimator, is_tuned, order, ngrams, bytes, score }
+    };
+    let records: Vec<Record> = serde_json::from_str(text).ok()?;
+    Some(Comparison { candidates: records.into_iter().map(candidate).collect() })
 }

@@ -6,6 +6,7 @@
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::TrainOptions;
 use super::counts::{CountLevel, ShardCounts, Totals};
@@ -66,10 +67,11 @@ pub(super) fn count<R: Packed>(
     runtime.start("Counting", Some(windows.iter().map(window_count).sum()), Unit::Items("tokens"));
     let (bigrams, higher) =
         (scratch.shared_tapes(plan.blocks.len()), scratch.shared_tapes(windows.len()));
+    let left_neighbours = Vec::from_iter((0..words).map(|_| AtomicU32::new(0)));
     let work = |worker: &mut Worker<R>, (shard, windows): (usize, Tape)| {
         let (block, tokens) = (plan.block_index(shard), window_count(&windows));
         let is_split = plan.blocks[block].is_split();
-        worker.totals.make_room(order, words);
+        worker.totals.make_room(order, 0);
         worker.last_seen.resize(words, 0);
         worker.sorter.run(windows, layout, &mut worker.occurrences)?;
         if worker.sorter.rows.len() > MOST_WINDOWS {
@@ -84,7 +86,10 @@ pub(super) fn count<R: Packed>(
         totals.largest_shard =
             totals.largest_shard.max(levels.iter().map(|level| level.len() as u64).sum());
         if !is_split {
-            totals.add_bigrams(&levels[0]);
+            totals.orders[1].add_level(&levels[0]);
+            for &word in &levels[0].words {
+                left_neighbours[word as usize].fetch_add(1, Ordering::Relaxed);
+            }
         }
         let mut tape = bigrams[block].lock().unwrap();
         levels[0].put(&mut tape, spare)?;
@@ -98,8 +103,10 @@ pub(super) fn count<R: Packed>(
         tape.close()
     };
     let chosen = windows.into_iter().enumerate().filter(|(shard, _)| shards.contains(shard));
-    let mut totals = Totals::new(order, words);
-    runtime.unordered(chosen, work)?.into_iter().for_each(|worker| totals.add(&worker.totals));
+    let (workers, mut totals) = (runtime.unordered(chosen, work)?, Totals::new(order, 0));
+    workers.iter().for_each(|worker| totals.add(&worker.totals));
+    runtime.free(workers)?;
+    totals.left_neighbours = left_neighbours.into_iter().map(AtomicU32::into_inner).collect();
     Ok(ShardCounts { bigrams: Tape::close_all(bigrams)?, higher: Tape::close_all(higher)?, totals })
 }
 

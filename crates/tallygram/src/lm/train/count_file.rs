@@ -1,41 +1,39 @@
 //! SRILM's count files: on each line an n-gram, white space, and its count.
 
-use super::counts::LevelReader;
+use super::counts::{CountLevel, LevelReader};
 use super::trainer::Trainer;
 use super::{TrainOptions, TrainSummary};
 use crate::input::{Block, Compression, Input, Request};
 use crate::lm::ngrams::shard::{Level, Shard};
 use crate::lm::{END_ID, ModelProblem, START_ID};
+use crate::records::{Cell, Column, RowFormat, RowWriter, Style};
 use crate::store::{Output, Tape};
 use crate::text::{Separators, Span, Split, WordCounts};
 use crate::{Error, Result, Runtime, Unit};
 
 /// Writes the count of every n-gram of a text up to the order, and finishes the output.
 ///
-/// Of the options, the order, the tokeniser and the vocabulary apply, and words outside that are
-/// written as `<unk>`. The summary comes with the number of n-grams at each order.
+/// An output whose name says a table, such as `.csv` or `.parquet`, gets the columns `ngram` and
+/// `count`. Of the options, the order, the tokeniser and the vocabulary apply, and words outside that are
+/// written as `<unk>`.
 pub fn write_counts(
     text: &Input,
     options: &TrainOptions,
     mut output: Output,
     runtime: &Runtime,
-) -> Result<(TrainSummary, Vec<u64>)> {
-    let TrainOptions { order, tokenizer, vocabulary, vocabulary_size, from_counts, .. } =
-        options.clone();
-    let options = TrainOptions {
-        order,
-        tokenizer,
-        vocabulary,
-        vocabulary_size,
-        count_unknown: true,
-        from_counts,
-        ..TrainOptions::default()
-    };
+) -> Result<TrainSummary> {
+    let (order, TrainOptions { estimator, prune, length, lmplz, .. }) =
+        (options.order, TrainOptions::default());
+    let options =
+        TrainOptions { estimator, prune, length, lmplz, count_unknown: true, ..options.clone() };
     options.check()?;
+    let is_table = RowFormat::of_path(output.name())? != RowFormat::Text;
     let (trainer, ids, summary) = Trainer::read(text, &options, runtime)?;
     let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.lexicon.words.view());
     let counted = trainer.count(ids)?;
-    let (plan, compression) = (&counted.plan, Compression::of_path(output.name()));
+    let plan = &counted.plan;
+    let compression =
+        if is_table { Compression::None } else { Compression::of_path(output.name()) };
     let end_line = |text: &mut Vec<u8>, count: u64| {
         text.pop();
         text.push(b'\t');
@@ -45,33 +43,26 @@ pub fn write_counts(
 
     // The task without a shard is the unigrams.
     let tasks = [None].into_iter().chain((0..plan.shard_count()).map(Some));
-    let work = |(reader, shard, sizes): &mut (LevelReader, Shard, Vec<u64>),
-                task: Option<usize>,
-                text: &mut Vec<u8>| {
-        text.clear();
-        sizes.resize(order, 0);
+    let work = |(reader, shard): &mut (LevelReader, Shard), task: Option<usize>, text: &mut _| {
+        let mut sizes = vec![0; order];
         if let Some(index) = task {
             shard.levels.resize_with(order - 1, Level::default);
-            reader.for_each_level(
-                (plan, &counted.bigrams),
-                index,
-                &counted.higher[index],
-                order,
-                |order, level| {
-                    shard.levels[order - 2].words.clone_from(&level.words);
-                    shard.levels[order - 2].parents.clone_from(&level.parents);
-                    if order > 2 || plan.holds_bigrams(index) {
-                        sizes[order - 1] += level.len() as u64;
-                        for (ngram, &count) in level.raw.iter().enumerate() {
-                            shard.for_each_word(order, ngram, |word| {
-                                vocabulary.append_with_space(word, text)
-                            });
-                            end_line(text, count);
-                        }
+            let list = |order: usize, level: &CountLevel| {
+                shard.levels[order - 2].words.clone_from(&level.words);
+                shard.levels[order - 2].parents.clone_from(&level.parents);
+                if order > 2 || plan.holds_bigrams(index) {
+                    sizes[order - 1] = level.len() as u64;
+                    for (ngram, &count) in level.raw.iter().enumerate() {
+                        shard.for_each_word(order, ngram, |id| {
+                            vocabulary.append_with_space(id, text)
+                        });
+                        end_line(text, count);
                     }
-                    Ok(())
-                },
-            )?;
+                }
+                Ok(())
+            };
+            let (bigrams, higher) = (&counted.bigrams, &counted.higher[index]);
+            reader.for_each_level((plan, bigrams), index, higher, order, list)?;
             runtime.advance(1);
         } else {
             for (word, &count) in (0..).zip(&*word_counts).filter(|&(_, &count)| count > 0) {
@@ -80,16 +71,31 @@ pub fn write_counts(
                 sizes[0] += 1;
             }
         }
-        compression.compress(text).map_err(Error::io("compress", "the counts".as_ref()))
+        compression.compress(text).map_err(Error::io("compress", "the counts".as_ref()))?;
+        Ok(sizes)
     };
     runtime.start("Writing", Some(plan.shard_count() as u64), Unit::Items("shards"));
     // A shard's text is about as large again as the shard.
-    let workers = trainer
-        .limit(3 * counted.largest_shard, 0)
-        .for_each(tasks, work, |text| output.write(text))?;
-    output.finish()?;
-    let size = |level| workers.iter().filter_map(|(.., sizes)| sizes.get(level)).sum();
-    Ok((summary, (0..order).map(size).collect()))
+    let runtime = trainer.limit(3 * counted.largest_shard, 0);
+    let sizes = if is_table {
+        let mut rows = RowWriter::new(output)?;
+        rows.start(&[Column::text("ngram"), Column::count("count")], Style::Bare)?;
+        let sizes = runtime.write_each(tasks, work, |text| push_rows(text, &mut rows))?;
+        rows.finish().map(|()| sizes)?
+    } else {
+        let sizes = output.write_each(tasks, work, &runtime)?;
+        output.finish().map(|()| sizes)?
+    };
+    let ngrams = (0..order).map(|level| sizes.iter().map(|sizes| sizes[level]).sum()).collect();
+    Ok(TrainSummary { ngrams, largest_shard: counted.largest_shard, ..summary })
+}
+
+fn push_rows(lines: &[u8], rows: &mut RowWriter) -> Result<()> {
+    let lines = String::from_utf8_lossy(lines);
+    let mut fields = lines.split_terminator('\n').filter_map(|line| line.rsplit_once('\t'));
+    fields.try_for_each(|(ngram, count)| {
+        rows.push([Cell::Text(ngram), Cell::Count(count.parse().unwrap_or(0))])
+    })
 }
 
 /// Reads count files. It takes the n-grams of the top order, and the shorter ones that open a

@@ -11,13 +11,10 @@ use super::counts::{CountLevel, Counted, LevelReader};
 use super::formulas::Formulas;
 use super::weights::{Shorter, Weights};
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::NO_CONTEXT;
+use crate::lm::ngrams::shard::{NEVER, NO_CONTEXT};
 use crate::lm::{END_ID, Length, START_ID};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime, Unit};
-
-/// What ARPA files give as the log probability of `<s>`, which is never predicted.
-pub(crate) const NEVER: f32 = -99.0;
 
 /// Which model to make of the counts.
 pub(super) struct Recipe<'a> {
@@ -129,7 +126,7 @@ pub(super) fn shards(
         runtime.advance(1);
         tape.close()
     };
-    runtime.unordered(higher, work)?;
+    runtime.free(runtime.unordered(higher, work)?)?;
     Ok(Estimated {
         shards: Tape::close_all(shards)?,
         backoffs: inboxes.close()?,

@@ -1,12 +1,19 @@
 //! The settings that decide which model is trained.
 
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::count_list::as_lines;
 use crate::input::Input;
 use crate::lm::{Estimator, Length, MAX_ORDER};
 use crate::text::Tokenizer;
-use crate::{Error, Problem, Result};
+use crate::{Error, Problem, Result, Runtime, Setting, message};
 
-/// Which model to train.
-#[derive(Clone, Debug)]
+const DEV: Setting = Setting::any("dev");
+
+/// Which model to train. Its serialised form has none of its inputs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrainOptions {
     /// The length of the longest n-grams, from 1 to [`MAX_ORDER`]. 5 by default.
     pub order: usize,
@@ -19,6 +26,7 @@ pub struct TrainOptions {
     pub prune: Vec<u64>,
     /// The model's words, seen in training or not: the tokens of a text, or the first column of a
     /// table such as a pronouncing dictionary. A list that does not fit the text is an error.
+    #[serde(skip)]
     pub vocabulary: Option<Input>,
     /// How many of the most frequent words to keep, besides `<unk>`, `<s>` and `</s>`.
     pub vocabulary_size: Option<usize>,
@@ -30,11 +38,13 @@ pub struct TrainOptions {
     pub length: Length,
     /// The text to tune on, for an estimator that [needs one](Estimator::needs_tuning). Without it,
     /// a share of the training text serves. The model is then trained on all of that.
+    #[serde(skip)]
     pub dev: Option<Input>,
     /// Whether the input is not text but the counts of one, as [`write_counts`](super::write_counts)
-    /// gives them. Those of several files are added.
+    /// gives them. Those of several files are added. For order 1, a list of word frequencies will do.
     pub from_counts: bool,
     /// Makes Kneser-Ney follow KenLM's `lmplz` where that differs.
+    #[serde(skip)]
     pub lmplz: Option<Lmplz>,
 }
 
@@ -106,26 +116,36 @@ impl TrainOptions {
             return Err(Error::option("length", "counts do not say how long the sentences were"));
         }
         if self.from_counts && self.estimator.needs_tuning() && self.dev.is_none() {
-            return Err(Error::option(
-                "smoothing",
-                "counts have no text to tune on. Give one with --dev",
-            ));
+            let reason = message!("counts have no text to tune on. Give one with {}", DEV);
+            return Err(Error::option("smoothing", reason));
         }
         let is_usable = |(amount, most): (&f64, u8)| *amount > 0.0 && *amount <= most.into();
-        if self
-            .lmplz
-            .as_ref()
-            .is_some_and(|lmplz| !lmplz.fallback_discounts.iter().zip(1..).all(is_usable))
-        {
+        if !self.lmplz.iter().flat_map(|it| it.fallback_discounts.iter().zip(1..)).all(is_usable) {
             return Err(Error::option("discounts", "they must be above 0, and at most 1, 2 and 3"));
         }
         self.estimator.check(*order)
     }
 
     /// Refuses, before any work is done, options whose model will have no exact ARPA form.
-    #[doc(hidden)]
     pub fn check_arpa_form(&self) -> Result<(), Problem> {
-        self.estimator.rule(self.order).check_back_off_form(self.length)
+        self.estimator.rule(self.order).check_arpa_form(self.length)
+    }
+
+    /// The files that it names, which no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let allowed = self.lmplz.iter().flat_map(|lmplz| &lmplz.allowed_words);
+        self.vocabulary.iter().chain(&self.dev).chain(allowed).flat_map(Input::paths)
+    }
+
+    /// The input as training reads it.
+    pub(super) fn readable(&self, input: &Input, runtime: &Runtime) -> Result<Input> {
+        if self.from_counts { as_lines(input, self.order, runtime) } else { Ok(input.clone()) }
+    }
+
+    pub(super) fn note_unused_dev(&self, needs_tuning: bool, runtime: &Runtime) {
+        if self.dev.is_some() && !needs_tuning {
+            runtime.note(message!("{} is not used: there is nothing to tune", DEV));
+        }
     }
 
     /// Whether n-grams with `<unk>` are left out.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::backoffs;
 use super::corpus::Words;
 use super::estimate::Estimated;
-use crate::Result;
 use crate::lm::Description;
 use crate::lm::ngrams::plan::Plan;
 use crate::lm::ngrams::shard::{Level, NO_CONTEXT, Shard, Shards};
 use crate::store::Tape;
 use crate::text::Vocabulary;
+use crate::{Result, Runtime};
 
 pub(crate) struct Trained {
     pub(super) description: Description,
@@ -41,8 +41,8 @@ impl Shards for Trained {
         &self.plan
     }
 
-    fn most_threads(&self) -> usize {
-        self.most_threads
+    fn limit(&self, runtime: &Runtime) -> Runtime {
+        runtime.fitting(self.most_threads as u64, 1)
     }
 
     fn discard(&self, shards: Range<usize>) {

@@ -67,7 +67,12 @@ impl<'a> Trainer<'a> {
         runtime: &'a Runtime,
     ) -> Result<(Self, CorpusIds, TrainSummary)> {
         let budget = Budget::new(runtime);
-        let corpus = corpus::read(text, options, &budget, runtime)?;
+        let corpus = corpus::read(&options.readable(text, runtime)?, options, &budget, runtime)?;
+        if corpus.summary.sentences == 0 {
+            runtime.note(
+                "the counts have no </s>, so it is as probable as a word that was never seen",
+            );
+        }
         let (lexicon, ids, summary) =
             Lexicon::of(corpus, options, |ids| sentence_lengths(&ids.segments))?;
         Ok((Self { text, options, runtime, budget, lexicon }, ids, summary))
@@ -232,6 +237,8 @@ impl<'a> Trainer<'a> {
     ) -> Trained {
         trained.description.estimator = Some(tuned.estimator.clone());
         trained.description.lengths.clone_from(&self.lexicon.lengths);
+        summary.estimator = Some(tuned.estimator.clone());
+        summary.ngrams.clone_from(&trained.description.ngrams);
         summary.discounts.clone_from(&formulas.discounts);
         summary.pruned = trained.estimated.sizes.iter().map(|size| size.pruned).collect();
         summary.scratch_bytes = self.budget.scratch.peak_disk_bytes();

@@ -86,8 +86,10 @@ impl Weights {
     fn sum_contexts(&mut self, formula: &impl Formula, level: &CountLevel) {
         let counts = if formula.uses_adjusted_counts() { &level.adjusted } else { &level.raw };
         self.linear.resize(level.len(), 0.0);
-        self.contexts.resize(level.len(), Context::default());
-        self.openers.resize(level.len(), 0);
+        // The unigrams, which have no parents, are all one context.
+        let most_contexts = if level.parents.is_empty() { 2 } else { level.len() };
+        self.contexts.resize(most_contexts, Context::default());
+        self.openers.resize(most_contexts, 0);
         let (mut contexts, mut sum) = (0, Context::default());
         for (index, ((&count, &opens), weight)) in
             counts.iter().zip(&level.opens).zip(&mut self.linear).enumerate()

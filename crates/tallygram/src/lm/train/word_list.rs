@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::input::{Block, Input, Reader};
+use crate::input::{Format, Input, Reader};
 use crate::lm::ModelProblem;
 use crate::lm::ngrams::sentences::MARKERS;
 use crate::text::WordCounts;
@@ -17,15 +17,11 @@ const SPACES: &[char] = &[' ', '\t'];
 
 /// A text whose tokens are the list's words: the list itself, or its column of words.
 pub(super) fn words_of(list: &Input, runtime: &Runtime) -> Result<Input> {
-    let list = list.replayable(runtime)?;
-    let mut reader = Reader::new(&list, runtime, "Reading the vocabulary");
-    let (request, mut block, mut text) = (reader.request(), Block::default(), String::new());
-    let mut read = |text: &mut String| -> Result<bool> {
-        let has_more = reader.read(&mut block)?.is_some();
-        if has_more {
-            text.push_str(block.decode(&request)?.text());
-        }
-        Ok(has_more)
+    let list = as_lines(&list.replayable(runtime)?);
+    let (mut reader, mut text) =
+        (Reader::new(&list, runtime, "Reading the vocabulary"), String::new());
+    let mut read = |text: &mut String| {
+        reader.next().map(|block| block.map(|block| text.push_str(block.text())).is_some())
     };
     while entries(&text).nth(SAMPLE_LINES).is_none() && read(&mut text)? {}
     let Some(layout) = Layout::of(&Vec::from_iter(entries(&text).take(SAMPLE_LINES))) else {
@@ -38,6 +34,19 @@ pub(super) fn words_of(list: &Input, runtime: &Runtime) -> Result<Input> {
         None => fields(line, layout.separators),
     });
     Ok(Input::text(String::from_iter(words.flat_map(|word| [word, "\n"]))))
+}
+
+/// A table in text as its lines, and any other as its column of text, or else its first.
+fn as_lines(list: &Input) -> Input {
+    let mut options = list.options().clone();
+    let mut formats = list.sources().iter().map(|source| options.format_of(source));
+    if formats.all(|format| matches!(format, Format::Text | Format::Csv | Format::Tsv)) {
+        options.format = Some(Format::Text);
+    } else if let Some(names) = list.column_names().filter(|names| !names.contains(&options.field))
+    {
+        options.field = names.first().cloned().unwrap_or(options.field);
+    }
+    list.with_options(options)
 }
 
 /// Without blank lines, and the comments of CMU's dictionary.

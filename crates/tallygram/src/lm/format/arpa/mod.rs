@@ -8,7 +8,7 @@ mod write;
 
 pub(crate) use read::{Leniency, announced, read};
 pub(crate) use unigrams::{CAPITAL_UNKNOWN, Listed, NO_UNKNOWN, Unigrams};
-pub(crate) use write::{Passage, passages, write, write_passages};
+pub(crate) use write::{ArpaWriter, Passage};
 
 use crate::text::Tokenizer;
 

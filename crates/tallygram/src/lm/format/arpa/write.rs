@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::tokenizer_comment;
 use crate::input::Compression;
 use crate::lm::Description;
+use crate::lm::format::sink::Sink;
 use crate::lm::ngrams::shard::{Shard, Shards};
 use crate::text::{Vocabulary, push_start};
 use crate::{Error, Result, Runtime, Unit};
@@ -22,73 +23,73 @@ pub(crate) enum Passage {
     Shard { index: usize, order: usize },
 }
 
-/// The model must have no gaps.
-pub(crate) fn write(
-    source: &dyn Shards,
-    description: &Description,
-    compression: Compression,
-    write: impl FnMut(&[u8]) -> Result<()> + Send,
-    runtime: &Runtime,
-) -> Result<()> {
-    runtime.start("Writing", Some(description.ngrams.iter().sum()), Unit::Items("n-grams"));
-    write_passages(source, description, passages(source, description), compression, write, runtime)
+pub(crate) struct ArpaWriter<'a> {
+    /// It must have no gaps.
+    pub(crate) source: &'a dyn Shards,
+    pub(crate) description: &'a Description,
+    pub(crate) compression: Compression,
 }
 
-/// The whole file.
-pub(crate) fn passages(
-    source: &dyn Shards,
-    Description { ngrams, tokenizer, .. }: &Description,
-) -> Vec<Passage> {
-    let (plan, words) = (source.plan(), source.vocabulary().len());
-    let announced: String =
-        (1..).zip(ngrams).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
+#[derive(Default)]
+pub(crate) struct Worker(Shard, Numbers);
 
-    let mut passages = vec![Passage::Text(format!(
-        "{}\\data\\\n{announced}\n\\1-grams:\n",
-        tokenizer_comment(tokenizer)
-    ))];
-    let starts = (0..words).step_by(UNIGRAMS_PER_TASK);
-    passages
-        .extend(starts.map(|start| Passage::Unigrams(start..words.min(start + UNIGRAMS_PER_TASK))));
-    for order in 2..=ngrams.len() {
-        passages.push(Passage::Text(format!("\n\\{order}-grams:\n")));
-        passages.extend(plan.holders(order).map(|index| Passage::Shard { index, order }));
+impl ArpaWriter<'_> {
+    /// Writes the file. `render` gives what [`render`](Self::render) does, from wherever it was made.
+    pub(crate) fn write<S: Default + Send>(
+        &self,
+        render: impl Fn(&mut S, Passage, &mut Vec<u8>) -> Result<()> + Sync,
+        mut sink: Sink,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let Description { ngrams, tokenizer, .. } = self.description;
+        let (comment, words) = (tokenizer_comment(tokenizer), self.source.vocabulary().len());
+        let announced: String =
+            (1..).zip(ngrams).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
+        let mut passages =
+            vec![Passage::Text(format!("{comment}\\data\\\n{announced}\n\\1-grams:\n"))];
+        let unigrams = |start| Passage::Unigrams(start..words.min(start + UNIGRAMS_PER_TASK));
+        passages.extend((0..words).step_by(UNIGRAMS_PER_TASK).map(unigrams));
+        for order in 2..=ngrams.len() {
+            passages.push(Passage::Text(format!("\n\\{order}-grams:\n")));
+            passages.extend(
+                self.source.plan().holders(order).map(|index| Passage::Shard { index, order }),
+            );
+        }
+        passages.push(Passage::Text("\n\\end\\\n".to_owned()));
+
+        runtime.start("Writing", Some(passages.len() as u64), Unit::Items("parts"));
+        let work = |state: &mut S, passage, text: &mut Vec<u8>| {
+            render(state, passage, text).map(|()| runtime.advance(1))
+        };
+        sink.write_each(passages, work, runtime).map(drop)
     }
-    passages.push(Passage::Text("\n\\end\\\n".to_owned()));
-    passages
-}
 
-pub(crate) fn write_passages(
-    source: &dyn Shards,
-    Description { ngrams, .. }: &Description,
-    passages: Vec<Passage>,
-    compression: Compression,
-    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
-    runtime: &Runtime,
-) -> Result<()> {
-    let work = |(shard, numbers): &mut (Shard, Numbers), passage: Passage, text: &mut Vec<u8>| {
-        text.clear();
+    /// Puts a passage in `text`, which is empty.
+    pub(crate) fn render(
+        &self,
+        Worker(shard, numbers): &mut Worker,
+        passage: Passage,
+        text: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (source, top) = (self.source, self.description.order());
         let mut lines = Lines { text, numbers, vocabulary: source.vocabulary() };
         match passage {
             Passage::Text(literal) => lines.text.extend_from_slice(literal.as_bytes()),
             Passage::Unigrams(words) => {
-                runtime.advance(words.len() as u64);
                 for word in words.start as u32..words.end as u32 {
                     let (prob, backoff) = source.unigram(word);
                     lines.number(prob, b'\t');
                     lines.vocabulary.append_with_space(word, lines.text);
-                    lines.end((ngrams.len() > 1).then_some(backoff));
+                    lines.end((top > 1).then_some(backoff));
                 }
             }
             Passage::Shard { index, order } => {
                 source.load(index, order..=order, shard)?;
-                lines.ngrams(shard, order, order < ngrams.len());
-                runtime.advance(shard.levels[order - 2].len() as u64);
+                lines.ngrams(shard, order, order < top);
             }
         }
-        compression.compress(text).map_err(Error::io("compress", "the model".as_ref()))
-    };
-    runtime.for_each(passages, work, |text| write(text)).map(drop)
+        self.compression.compress(text).map_err(Error::io("compress", "the model".as_ref()))
+    }
 }
 
 /// The text of recent numbers, by a hash of their bits. Weights repeat a great deal.

@@ -17,4 +17,5 @@ pub(crate) use header::recognizes;
 pub use header::{Quantization, Structure};
 pub(crate) use probing::Probing;
 pub(crate) use trie::Trie;
-pub use write::{BinaryOptions, Builder, ngram_counts};
+pub(crate) use write::note_tokenizer;
+pub use write::{BinaryOptions, Builder};

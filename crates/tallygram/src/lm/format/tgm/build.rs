@@ -13,8 +13,9 @@ use crate::lm::ngrams::shard::{GAP, Level, NO_CONTEXT, Shard};
 /// The percentage of slots that are filled. Fuller tables overflow more, and are slower to search.
 const LOAD: u64 = 73;
 const COMPACT_LOAD: u64 = 95;
-const COMPACT_PROB_BITS: u32 = 7;
-const COMPACT_BACKOFF_BITS: u32 = 6;
+/// The distinct weights of a compact table, which with the code for none take 7 and 6 bits.
+const COMPACT_PROBS: usize = 127;
+const COMPACT_BACKOFFS: usize = 63;
 
 #[derive(Clone, Copy)]
 pub(super) struct Style {
@@ -60,13 +61,8 @@ impl Builder {
         built.tables.clear();
         for level in &mut shard.levels {
             if style.compact {
-                quantize(&mut level.probs, GAP, (1 << COMPACT_PROB_BITS) - 1, &mut self.sorted);
-                quantize(
-                    &mut level.backoffs,
-                    NO_CONTEXT,
-                    (1 << COMPACT_BACKOFF_BITS) - 1,
-                    &mut self.sorted,
-                );
+                quantize(&mut level.probs, GAP, COMPACT_PROBS, &mut self.sorted);
+                quantize(&mut level.backoffs, NO_CONTEXT, COMPACT_BACKOFFS, &mut self.sorted);
             }
             dispatch!(SimdLevel::new(), simd => add_table(simd, self, level, block, style, built));
             if built.tables.len() == 1 && !keeps_bigrams {
@@ -133,12 +129,8 @@ fn add_table<S: Simd>(
         backoffs: builder.backoffs.encode(&level.backoffs, NO_CONTEXT, true),
         ..Table::default()
     };
-    Builder::shape(
-        &mut table,
-        level.len(),
-        below.map_or(block.word_count, Table::slot_count),
-        style,
-    );
+    let parents = below.map_or(block.word_count, Table::slot_count);
+    Builder::shape(&mut table, level.len(), parents, style);
 
     std::mem::swap(&mut builder.points, &mut builder.hashes_below);
     std::mem::swap(&mut builder.slots, &mut builder.slots_below);

@@ -1,52 +1,28 @@
 //! Gives back the n-grams of a model file, a shard at a time.
 
-use std::ops::RangeInclusive;
-
 use strength_reduce::StrengthReducedU64;
 
+use super::View;
 use super::address::{hash_of_point, hash_of_word};
 use super::table::{owned_slots, window};
-use super::{Model, View};
-use crate::Result;
-use crate::lm::Description;
-use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::{Level, Shard, Shards, Spare};
-use crate::store::FileProblem;
-use crate::text::{MISSING, Vocabulary};
+use crate::lm::ngrams::plan::Block;
+use crate::lm::ngrams::shard::{Level, Shard, Spare};
+use crate::text::MISSING;
 
-impl Shards for Model {
-    fn description(&self) -> &Description {
-        &self.description
-    }
-
-    fn vocabulary(&self) -> Vocabulary<'_> {
-        Self::vocabulary(self)
-    }
-
-    fn unigram(&self, word: u32) -> (f32, f32) {
-        let unigram = self.view().unigrams[word as usize];
-        (unigram.prob, unigram.backoff)
-    }
-
-    fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
-    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
-        shard.levels.resize_with(orders.end() - 1, Level::default);
-        let block = self.plan.block_of(index);
-        for (order, level) in (2..).zip(&mut shard.levels) {
-            decode_level(self.view(), index, order, block.word_count, level, &mut shard.spare)
-                .filter(|()| {
-                    order > 2 || self.view().table(index, 2).first_parent == block.first_word
-                })
-                .ok_or_else(|| self.error(FileProblem::Damaged("a table is inconsistent")))?;
-        }
-        Ok(())
-    }
-
-    fn as_model(&self) -> Option<&Model> {
-        Some(self)
+impl View<'_> {
+    /// Replaces `shard` by one of a block's, up to the order `top`. It fails if a table is damaged.
+    pub(crate) fn decode(
+        &self,
+        index: usize,
+        block: &Block,
+        top: usize,
+        shard: &mut Shard,
+    ) -> Option<()> {
+        (self.table(index, 2).first_parent == block.first_word).then_some(())?;
+        shard.levels.resize_with(top - 1, Level::default);
+        (2..).zip(&mut shard.levels).try_for_each(|(order, level)| {
+            decode_level(self, index, order, block.word_count, level, &mut shard.spare)
+        })
     }
 }
 
@@ -88,11 +64,8 @@ fn decode_level(
                 (parent, *hashes_below.get(parent as usize)?)
             };
             let word = circle.word_in(hash, u64::from(home) * cells + cell);
-            let taken = std::mem::replace(
-                &mut by_slot[table.slot(number, index) as usize],
-                level.len() as u32,
-            );
-            if taken != MISSING {
+            let place = &mut by_slot[table.slot(number, index) as usize];
+            if std::mem::replace(place, level.len() as u32) != MISSING {
                 return None;
             }
             hashes.push(hash_of_point(view.circle.point(hash, word)));

@@ -1,4 +1,5 @@
-//! Gives each word, and each n-gram below the top order, a number: its *place*.
+//! Finds n-grams in their tables: one for its weights, or many for their *places*, which number
+//! the words and the n-grams below the top order.
 
 use fearless_simd::{Level, dispatch};
 use prefetch_index::prefetch_index;
@@ -7,6 +8,7 @@ use super::View;
 use super::address::{hash_of_point, hash_of_word};
 use super::table::{owned_slots, window};
 use crate::lm::ngrams::plan::Plan;
+use crate::lm::ngrams::shard::{Lookup, NO_CONTEXT};
 
 /// How many n-grams ahead a line is fetched.
 const AHEAD: usize = 24;
@@ -118,5 +120,47 @@ impl<'a> Places<'a> {
                 places.push(found.map_or(u64::MAX, |_| self.firsts[node.table as usize] + u64::from(node.slot)));
             }
         });
+    }
+}
+
+impl View<'_> {
+    /// The probability and the back-off weight of each listed n-gram that some words end with,
+    /// the shortest first.
+    fn endings(&self, words: &[u32]) -> impl Iterator<Item = (f32, f32)> {
+        let back = |steps| words.len().checked_sub(steps).map_or(0, |at| words[at]);
+        let (word, last) = (back(1), back(2));
+        let shard = self.unigrams[last as usize].route.shard(back(3));
+        let (mut hash, mut parent) = (hash_of_word(last), last);
+        let longer = (2..=words.len()).map_while(move |order| {
+            let point = self.circle.point(hash, if order == 2 { word } else { back(order) });
+            let table = self.table(shard, order);
+            let address = table.address(point);
+            let key = table.key(address, parent);
+            let (number, index) =
+                dispatch!(Level::new(), simd => table.search(simd, self.file, address.home, key))?;
+            (hash, parent) = (hash_of_point(point), table.slot(number, index));
+            let line = window(self.file, table.offset(number));
+            let backoff = table.backoff(table.backoff_code(line, index), self.floats);
+            Some((table.prob(line, index, self.floats), backoff))
+        });
+        let unigram = self.unigrams[word as usize];
+        std::iter::once((unigram.prob, unigram.backoff)).chain(longer).fuse()
+    }
+}
+
+impl Lookup for View<'_> {
+    fn prob_of(&self, words: &[u32]) -> f32 {
+        let context = &words[..words.len() - 1];
+        let mut probs = self.endings(words).map(|(prob, _)| prob);
+        let mut prob = probs.next().unwrap_or_default();
+        for (_, backoff) in self.endings(context).take(context.len()) {
+            let listed = probs.next().filter(|prob| !prob.is_nan());
+            prob = listed.unwrap_or(self.back_off(prob, backoff));
+        }
+        prob.min(0.0)
+    }
+
+    fn backoff_of(&self, words: &[u32]) -> f32 {
+        self.endings(words).nth(words.len() - 1).map_or(NO_CONTEXT, |(_, backoff)| backoff) + 0.0
     }
 }

@@ -13,7 +13,7 @@ use crate::lm::{Description, MAX_ORDER};
 use crate::store::{Container, Kind};
 use crate::text::{MAX_WORDS, Vocabulary};
 
-pub(super) const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
+pub(crate) const KIND: Kind = Kind { tag: *b"ngramlm\0", name: "language model", version: 1 };
 
 pub(super) mod tags {
     use crate::store::Tag;

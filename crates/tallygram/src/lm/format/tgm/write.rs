@@ -1,122 +1,121 @@
 //! Writes a model file from shards.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::cell::RefCell;
 
 use super::address::Circle;
 use super::build::{Builder, Built, Style};
 use super::table::Table;
 use super::{KIND, Unigram, tags};
 use crate::lm::Description;
+use crate::lm::format::sink::Sink;
 use crate::lm::ngrams::plan::Route;
 use crate::lm::ngrams::shard::{Shard, Shards};
-use crate::store::{ContainerWriter, Section};
+use crate::store::{ContainerWriter, Section, Tag, padding};
 use crate::{Result, Runtime, Unit};
 
-#[derive(Default)]
-struct Finished {
-    index: usize,
-    built: Built,
-    checksum: u64,
-}
+/// The sections after the shards that grow with the vocabulary.
+const BY_WORD: [Tag; 4] = [tags::UNIGRAMS, tags::SPELLINGS, tags::WORD_INDEX, tags::LONG_WORDS];
 
-/// If no one else holds the source, its memory is given up as the file takes it over.
-pub(crate) fn write(
-    source: Arc<dyn Shards>,
-    description: &Description,
-    compact: bool,
-    write: impl FnMut(&[u8]) -> Result<()> + Send,
-    runtime: &Runtime,
-) -> Result<()> {
-    let (is_last_use, source) = (Arc::strong_count(&source) == 1, &*source);
-    let mut file = ModelWriter::new(source, write)?;
-    let add = |index, lines: Section, tables: &[Table]| {
-        let block = source.plan().block_of(index).shards();
-        if is_last_use && index + 1 == block.end {
-            source.discard(block);
-        }
-        file.add_shard(index, lines, tables)
-    };
-    build_shards(source, description, compact, 0..source.plan().shard_count(), add, runtime)?;
-    file.finish(description, compact)
-}
-
-/// Hands over each of some shards in turn: its index, its lines, and its tables, whose offsets
-/// count from the start of those lines.
-pub(crate) fn build_shards(
-    source: &dyn Shards,
-    description: &Description,
-    compact: bool,
-    shards: Range<usize>,
-    mut take: impl FnMut(usize, Section, &[Table]) -> Result<()> + Send,
-    runtime: &Runtime,
-) -> Result<()> {
-    let (plan, quantized) = (source.plan(), compact || description.quantized);
-    let style = Style { circle: Circle::new(source.vocabulary().len()), compact, quantized };
-    runtime.start("Indexing", Some(shards.len() as u64), Unit::Items("shards"));
-    let work = |(shard, builder): &mut (Shard, Builder), index: usize, finished: &mut Finished| {
-        let block = plan.block_of(index);
-        source.load(index, 2..=description.order(), shard)?;
-        builder.build(shard, block, plan.holds_bigrams(index), style, &mut finished.built);
-        (finished.index, finished.checksum) = (index, Section::of(&finished.built.lines).checksum);
-        Ok(())
-    };
-    let finish = |Finished { index, built, checksum }: &mut Finished| {
-        runtime.advance(1);
-        let lines = Section { bytes: built.lines.as_flattened(), checksum: *checksum };
-        take(*index, lines, &built.tables)
-    };
-    runtime.for_each(shards, work, finish).map(drop)
-}
-
-/// Takes every shard in order, from wherever it was built.
-pub(crate) struct ModelWriter<'a, W> {
+pub(crate) struct TgmWriter<'a> {
     source: &'a dyn Shards,
-    file: ContainerWriter<W>,
-    tables: Vec<Table>,
+    description: Description,
+    style: Style,
 }
 
-impl<'a, W: FnMut(&[u8]) -> Result<()>> ModelWriter<'a, W> {
-    pub(crate) fn new(source: &'a dyn Shards, write: W) -> Result<Self> {
-        Ok(Self { source, file: ContainerWriter::new(&KIND, write)?, tables: Vec::new() })
-    }
+#[derive(Default)]
+pub(crate) struct Worker(Shard, Builder);
 
-    pub(crate) fn add_shard(
-        &mut self,
-        index: usize,
-        lines: Section,
-        tables: &[Table],
-    ) -> Result<()> {
-        let offset = self.file.add(tags::SHARD, lines)?;
-        self.tables.extend(tables.iter().copied().map(|mut table| {
-            table.start += offset;
-            for coding in [&mut table.probs, &mut table.backoffs] {
-                coding.origin += if coding.dictionary_len > 0 { offset / 4 } else { 0 };
-            }
-            table
-        }));
-        let first_shard = self.source.plan().bigram_holder(index);
-        self.tables[index * tables.len()] = self.tables[first_shard * tables.len()];
-        Ok(())
-    }
-
-    pub(crate) fn finish(self, description: &Description, compact: bool) -> Result<()> {
-        let Self { source, mut file, tables } = self;
-        let (plan, vocabulary) = (source.plan(), source.vocabulary());
-        let routes = plan.routes().chain(std::iter::repeat(Route::default()));
-        let unigrams = (0..vocabulary.len() as u32).zip(routes).map(|(word, route)| {
-            let (prob, backoff) = source.unigram(word);
-            Unigram { prob, backoff, route }
-        });
+impl<'a> TgmWriter<'a> {
+    pub(crate) fn new(source: &'a dyn Shards, description: &Description, compact: bool) -> Self {
         let quantized = compact || description.quantized;
-        let description = Description { quantized, ..description.clone() };
-        file.add(tags::UNIGRAMS, Section::of(&Vec::from_iter(unigrams)))?;
-        file.add(tags::SPELLINGS, Section::of(vocabulary.spellings))?;
-        file.add(tags::WORD_INDEX, Section::of(vocabulary.index))?;
-        file.add(tags::LONG_WORDS, Section::of(vocabulary.long_words))?;
+        let style = Style { circle: Circle::new(source.vocabulary().len()), compact, quantized };
+        Self { source, description: Description { quantized, ..description.clone() }, style }
+    }
+
+    /// Replaces `bytes` by a shard's lines, and returns its tables, whose offsets count from there.
+    pub(crate) fn build(
+        &self,
+        Worker(shard, builder): &mut Worker,
+        index: usize,
+        bytes: &mut Vec<u8>,
+    ) -> Result<Vec<Table>> {
+        let plan = self.source.plan();
+        self.source.load(index, 2..=self.description.order(), shard)?;
+        let lines = bytemuck::try_cast_vec(std::mem::take(bytes)).unwrap_or_default();
+        let mut built = Built { lines, tables: Vec::new() };
+        builder.build(
+            shard,
+            plan.block_of(index),
+            plan.holds_bigrams(index),
+            self.style,
+            &mut built,
+        );
+        *bytes = built.lines.into_flattened();
+        Ok(built.tables)
+    }
+
+    /// Writes the file. `shard` gives what [`build`](Self::build) does, from wherever it was built.
+    pub(crate) fn write<S: Default + Send>(
+        &self,
+        shard: impl Fn(&mut S, usize, &mut Vec<u8>) -> Result<Vec<Table>> + Sync,
+        sink: Sink,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let (plan, sink) = (self.source.plan(), RefCell::new(sink));
+        let mut file = ContainerWriter::new(&KIND, |bytes: &[u8]| sink.borrow_mut().write(bytes))?;
+        runtime.start("Indexing", Some(plan.shard_count() as u64), Unit::Items("shards"));
+        let work = |state: &mut S, (index, tag), bytes: &mut Vec<u8>| {
+            let mut tables = Vec::new();
+            match tag {
+                tags::SHARD => {
+                    tables = shard(state, index, bytes).inspect(|_| runtime.advance(1))?
+                }
+                _ => self.by_word(tag, bytes),
+            }
+            let (length, checksum) = (bytes.len(), Section::of(bytes).checksum);
+            bytes.extend_from_slice(padding(bytes));
+            Ok((tag, length, checksum, tables))
+        };
+        let tasks = std::iter::repeat_n(tags::SHARD, plan.shard_count()).chain(BY_WORD).enumerate();
+        let sections = sink.borrow_mut().write_each(tasks, work, runtime)?;
+
+        let (mut tables, levels) = (Vec::new(), self.description.order() - 1);
+        for (index, (tag, length, checksum, own)) in sections.into_iter().enumerate() {
+            let offset = file.add_written(tag, length, checksum);
+            tables.extend(own.into_iter().map(|table| moved(table, offset)));
+            if tag == tags::SHARD {
+                tables[index * levels] = tables[plan.bigram_holder(index) * levels];
+            }
+        }
         file.add(tags::BLOCKS, Section::of(&plan.blocks))?;
         file.add(tags::TABLES, Section::of(&tables))?;
-        file.add_json(tags::DESCRIPTION, &description)?;
+        file.add_json(tags::DESCRIPTION, &self.description)?;
         file.finish()
     }
+
+    fn by_word(&self, tag: Tag, bytes: &mut Vec<u8>) {
+        let (source, vocabulary) = (self.source, self.source.vocabulary());
+        match tag {
+            tags::SPELLINGS => bytes.extend_from_slice(bytemuck::cast_slice(vocabulary.spellings)),
+            tags::WORD_INDEX => bytes.extend_from_slice(bytemuck::cast_slice(vocabulary.index)),
+            tags::LONG_WORDS => bytes.extend_from_slice(vocabulary.long_words),
+            _ => {
+                bytes.reserve(vocabulary.len() * size_of::<Unigram>());
+                let routes = source.plan().routes().chain(std::iter::repeat(Route::default()));
+                for (word, route) in (0..vocabulary.len() as u32).zip(routes) {
+                    let (prob, backoff) = source.unigram(word);
+                    bytes.extend_from_slice(bytemuck::bytes_of(&Unigram { prob, backoff, route }));
+                }
+            }
+        }
+    }
+}
+
+/// A table of a shard that lies at an offset in the file.
+fn moved(mut table: Table, offset: u64) -> Table {
+    table.start += offset;
+    for coding in [&mut table.probs, &mut table.backoffs] {
+        coding.origin += if coding.dictionary_len > 0 { offset / 4 } else { 0 };
+    }
+    table
 }

@@ -2,12 +2,12 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::Result;
 use crate::lm::Description;
 use crate::lm::ngrams::plan::Plan;
 use crate::lm::ngrams::shard::{Level, Listing, Shard, Shards};
 use crate::store::{Scratch, Tape};
 use crate::text::{Vocabulary, VocabularyBuilder};
+use crate::{Result, Runtime};
 
 pub(crate) struct Assembled {
     pub(crate) description: Description,
@@ -38,8 +38,8 @@ impl Shards for Assembled {
         &self.plan
     }
 
-    fn most_threads(&self) -> usize {
-        self.most_threads
+    fn limit(&self, runtime: &Runtime) -> Runtime {
+        runtime.fitting(self.most_threads as u64, 1)
     }
 
     fn listing(&self) -> Option<&Listing> {

@@ -10,7 +10,8 @@ pub(crate) use mass::{ListedMass, linear};
 use super::budget::{Budget, Needs};
 use super::packed::{Packed, Packing, with_packed};
 use super::plan::{Plan, Route};
-use crate::lm::{Description, END_ID, Model, START_ID};
+use super::shard::Lookup;
+use crate::lm::{Description, END_ID, START_ID};
 use crate::store::{Scatter, Tape};
 use crate::text::{Tokenizer, VocabularyBuilder};
 use crate::{Result, Runtime};
@@ -27,7 +28,7 @@ pub(crate) enum Backoffs<'a> {
     Given,
     /// It comes with its probability after the shorter context, and the weights are worked out so
     /// that every context sums to 1. The model supplies any prefixes and suffixes that are missing.
-    Normalizing(Option<&'a Model>),
+    Normalizing(Option<&'a dyn Lookup>),
 }
 
 /// What is settled before the n-grams come.
@@ -85,6 +86,20 @@ impl Assembly {
     pub(crate) fn start(&self, runtime: &Runtime) -> (Collected, Runtime) {
         let level = |_| self.budget.scratch.tapes(self.plan.shard_count());
         (Collected((1..self.order).map(level).collect()), self.budget.divide(runtime, self.needs))
+    }
+
+    /// Collects the n-grams that `work` groups for each task.
+    #[track_caller]
+    pub(crate) fn collect<S: Default + Send, T>(
+        &self,
+        tasks: impl IntoIterator<Item = T, IntoIter: Send>,
+        work: impl Fn(&mut S, T, &mut Vec<Grouped>) -> Result<()> + Sync,
+        runtime: &Runtime,
+    ) -> Result<Collected> {
+        let (mut collected, runtime) = self.start(runtime);
+        runtime
+            .for_each(tasks, work, |groups| groups.iter().try_for_each(|it| collected.add(it)))?;
+        Ok(collected)
     }
 
     /// Groups n-grams of an order, whose words are `ids`, oldest first.

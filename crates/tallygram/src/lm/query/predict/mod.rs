@@ -59,12 +59,11 @@ impl Predictor {
     /// model. The model must give probabilities.
     pub fn new(model: &Model, temperature: f64, runtime: &Runtime) -> Result<Self> {
         if !(1e-30..=1e30).contains(&temperature) {
-            return Err(Error::option(
-                "temperature",
-                "it must be from 1e-30 to 1e30. For the most probable tokens, use a top-k of 1",
-            ));
+            let reason =
+                "it must be from 1e-30 to 1e30. For the most probable tokens, use a top-k of 1";
+            return Err(Error::option("temperature", reason));
         }
-        model.description().check_probabilities().map_err(|problem| model.error(problem))?;
+        model.check_probabilities()?;
         let (model, tempering) = (model.indexed(runtime)?, Tempering::new(temperature));
         let is_predicted = |&word: &u32| {
             word != START_ID

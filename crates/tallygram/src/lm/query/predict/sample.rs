@@ -156,35 +156,27 @@ impl Predictor {
         let highest =
             sources.iter().map(|source| source.log10_prob(0)).fold(f32::NEG_INFINITY, f32::max);
         let mut masses = [(0.0, 0.0); MAX_ORDER];
-        for ((scale, mass), source) in masses
-            .iter_mut()
-            .zip(sources)
-            .filter(|(_, source)| source.log10_prob(0) > f32::NEG_INFINITY)
+        for ((scale, mass), source @ Source { list, is_even, .. }) in masses.iter_mut().zip(sources)
         {
-            *scale = self.tempering.weight(source.log10_prob(0), highest);
-            *mass = *scale
-                * if source.is_even {
-                    source.list.entries.len() as f64
-                } else {
-                    source.list.total(self.tempering)
-                };
+            if source.log10_prob(0) > f32::NEG_INFINITY {
+                let all =
+                    if *is_even { list.entries.len() as f64 } else { list.total(self.tempering) };
+                *scale = self.tempering.weight(source.log10_prob(0), highest);
+                *mass = *scale * all;
+            }
         }
         let total: f64 = masses[..sources.len()].iter().map(|(_, mass)| mass).sum();
         for _ in 0..MOST_TRIES {
             let mut point = total * generator.random::<f64>();
             for (source, &(scale, mass)) in sources.iter().zip(&masses) {
                 if point < mass {
+                    let (entries, point) = (source.list.entries, point / scale);
                     let word = match source.is_even {
-                        true => {
-                            source.list.entries
-                                [((point / scale) as usize).min(source.list.entries.len() - 1)]
-                            .word
-                        }
-                        false => source.list.word_at(point / scale, self.tempering),
+                        true => entries[(point as usize).min(entries.len() - 1)].word,
+                        false => source.list.word_at(point, self.tempering),
                     };
-                    if let Some((_, next)) =
-                        self.taken_from(source, state, word).filter(|_| word != UNKNOWN_ID)
-                    {
+                    let taken = self.taken_from(source, state, word);
+                    if let Some((_, next)) = taken.filter(|_| word != UNKNOWN_ID) {
                         *state = next;
                         return Some(word);
                     }

@@ -95,8 +95,9 @@ impl Batch {
         if model.description().uses_position() {
             let mut position = 0;
             for (index, &id) in ids.iter().enumerate() {
+                let (prob, length) = (self.probs[index], self.lengths[index]);
                 self.probs[index] =
-                    model.description().at_position(&mut position, id, self.word_score(index, id));
+                    model.description().at_position(&mut position, id, prob, length);
             }
         }
     }

@@ -7,16 +7,15 @@ mod scorer;
 mod step;
 mod totals;
 
-use std::cell::RefCell;
-
 pub(crate) use batch::{BREAK, Batch};
 pub(crate) use scorer::{ScoredText, Scorer};
-pub use step::State;
+pub use step::{State, numbers_of, state_of};
 pub use totals::{Evaluation, Score, WordScore};
 
-use crate::input::InputProblem;
-use crate::input::{BLOCK_BYTES, Input, Reader};
+use super::kept::{Kept, lend};
+use crate::input::{BLOCK_BYTES, Input, InputProblem, Reader};
 use crate::lm::Model;
+use crate::report::figures::counted;
 use crate::{Result, Runtime};
 
 impl Model {
@@ -35,11 +34,11 @@ impl Model {
     /// The ids of a text's tokens, with that of `</s>` after each sentence, for scoring
     /// [word by word](Self::step).
     pub fn word_ids(&self, text: &str) -> Vec<u32> {
-        with_scorer(text, |scorer| scorer.ids(self, text))
+        lend(&SCORER, text.len(), |scorer| scorer.ids(self, text))
     }
 
     fn with_scored<T>(&self, text: &str, read: impl FnOnce(ScoredText) -> T) -> T {
-        with_scorer(text, |scorer| read(scorer.run_texts(self, &[text]).texts().take(text)))
+        lend(&SCORER, text.len(), |scorer| read(scorer.run_texts(self, &[text]).texts().take(text)))
     }
 
     /// Scores many texts on all the runtime's threads. This is faster than [`score`](Self::score)
@@ -58,7 +57,7 @@ impl Model {
     /// Scores all the sentences of an input together. An input without any is an error, and so
     /// is a model whose scores are not probabilities.
     pub fn evaluate(&self, input: &Input, runtime: &Runtime) -> Result<Evaluation> {
-        self.description().check_probabilities().map_err(|problem| self.error(problem))?;
+        self.check_probabilities()?;
         let mut total = Evaluation::default();
         total.skipped = Reader::new(input, runtime, "Scoring").for_each_block(
             |scorer: &mut Scorer, block, (scores, stray_markers): &mut (Vec<Score>, u64)| {
@@ -76,6 +75,10 @@ impl Model {
                 Ok(())
             },
         )?;
+        if total.stray_markers > 0 {
+            let markers = counted(total.stray_markers, "marker");
+            runtime.note(format!("dropped {markers} (<s> or </s>) inside lines"));
+        }
         if total.sentences == 0 { Err(input.error(InputProblem::NoSentences)) } else { Ok(total) }
     }
 }
@@ -117,13 +120,4 @@ pub(crate) fn in_groups<T: AsRef<str> + Sync, State: Default + Send, Answer: Sen
     Ok(all)
 }
 
-/// Lends a scorer for a text.
-fn with_scorer<T>(text: &str, work: impl FnOnce(&mut Scorer) -> T) -> T {
-    thread_local!(static KEPT: RefCell<Scorer> = RefCell::default());
-    // Buffers are kept for the next call, unless this text would make them large.
-    if text.len() <= BLOCK_BYTES {
-        KEPT.with_borrow_mut(work)
-    } else {
-        work(&mut Scorer::default())
-    }
-}
+thread_local!(static SCORER: Kept<Scorer> = const { Kept::new(None) });

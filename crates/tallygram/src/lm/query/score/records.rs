@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{ScoredText, Scorer};
 use crate::lm::Model;
-use crate::records::{Destination, Field, Kind, Rows, Value, Written};
+use crate::records::{Cell, Destination, Field, Kind, Rows, Written};
 use crate::{Result, Runtime};
 
 const FIELDS: [(&str, Kind); 5] = [
@@ -31,8 +31,8 @@ impl Model {
             let (block, as_answers) = (rows.block().decoded(), rows.takes_answers());
             for (index, text) in scorer.run(self, block).by_record(block).enumerate() {
                 let Some(text) = text else {
-                    let (number, count) = (Value::Number(f64::NAN), Value::Count(0));
-                    let values = [number, count, count, number, Value::Null];
+                    let (number, count) = (Cell::Number(f64::NAN), Cell::Count(0));
+                    let values = [number, count, count, number, Cell::Null];
                     rows.put(0, index, &values[..if as_answers { 4 } else { width }]);
                     continue;
                 };
@@ -41,11 +41,11 @@ impl Model {
                 }
                 let score = text.score();
                 let values = [
-                    Value::Number(score.log10_prob),
-                    Value::Count(score.tokens),
-                    Value::Count(score.oov),
-                    Value::Number(score.perplexity()),
-                    Value::Json(tokens),
+                    Cell::Number(score.log10_prob),
+                    Cell::Count(score.tokens),
+                    Cell::Count(score.oov),
+                    Cell::Number(score.perplexity()),
+                    if as_answers { Cell::Tabbed(tokens) } else { Cell::Json(tokens) },
                 ];
                 rows.put(0, index, &values[..width]);
             }
@@ -73,15 +73,8 @@ fn list_tokens(text: &ScoredText, between_tabs: bool, list: &mut String) {
         }
         let prob = if score.log10_prob.is_finite() { prob } else { "null" };
         let oov = if score.is_oov { "true" } else { "false" };
-        list.extend([
-            ",\"log10_prob\":",
-            prob,
-            ",\"ngram_length\":",
-            length,
-            ",\"oov\":",
-            oov,
-            "}",
-        ]);
+        list.extend([",\"log10_prob\":", prob, ",\"ngram_length\":", length]);
+        list.extend([",\"oov\":", oov, "}"]);
     }
     list.push_str(if between_tabs { "" } else { "]" });
 }

@@ -40,21 +40,6 @@ impl<const WORDS: usize> State<WORDS> {
         &self.words[..self.length as usize]
     }
 
-    /// All that it holds, for [`from_numbers`](Self::from_numbers) in another process.
-    #[doc(hidden)]
-    pub fn to_numbers(&self) -> Vec<u32> {
-        [&[self.length, self.position][..], &self.words, &self.backoffs.map(f32::to_bits)].concat()
-    }
-
-    /// Unless they are not those of a state of this size.
-    #[doc(hidden)]
-    pub fn from_numbers(numbers: &[u32]) -> Option<Self> {
-        let (&[length, position], rest) = numbers.split_first_chunk()?;
-        let (&words, backoffs) = rest.split_first_chunk()?;
-        let backoffs = <[u32; WORDS]>::try_from(backoffs).ok()?.map(f32::from_bits);
-        (length as usize <= WORDS).then_some(Self { words, backoffs, length, position })
-    }
-
     /// The same with only its newest `length` words.
     pub(crate) fn truncated(mut self, length: usize) -> Self {
         self.backoffs[length..].fill(NO_CONTEXT);
@@ -65,6 +50,19 @@ impl<const WORDS: usize> State<WORDS> {
     pub(crate) fn backoffs(&self) -> &[f32] {
         &self.backoffs[..self.length as usize]
     }
+}
+
+/// All that a state holds, for [`state_of`] in another process.
+pub fn numbers_of<const WORDS: usize>(state: &State<WORDS>) -> Vec<u32> {
+    [&[state.length, state.position][..], &state.words, &state.backoffs.map(f32::to_bits)].concat()
+}
+
+/// Unless they are not those of a state of this size.
+pub fn state_of<const WORDS: usize>(numbers: &[u32]) -> Option<State<WORDS>> {
+    let (&[length, position], rest) = numbers.split_first_chunk()?;
+    let (&words, backoffs) = rest.split_first_chunk()?;
+    let backoffs = <[u32; WORDS]>::try_from(backoffs).ok()?.map(f32::from_bits);
+    (length as usize <= WORDS).then_some(State { words, backoffs, length, position })
 }
 
 impl<const WORDS: usize> Default for State<WORDS> {
@@ -143,22 +141,11 @@ impl Model {
         }
         let mut score = dispatch!(Level::new(), simd => advance(simd, self.view(), state, word));
         if self.description().uses_position() {
-            score.log10_prob = self.description().at_position(&mut state.position, word, score);
+            let (prob, length) = (score.log10_prob, score.ngram_length);
+            score.log10_prob =
+                self.description().at_position(&mut state.position, word, prob, length);
         }
         score
-    }
-
-    /// The log10 probability of the last of some words after the others alone.
-    pub(crate) fn prob_of(&self, words: &[u32]) -> f32 {
-        let mut state = State::<{ crate::lm::MAX_ORDER - 1 }>::default();
-        words.iter().fold(0.0, |_, &word| self.advance(&mut state, word).log10_prob).min(0.0)
-    }
-
-    /// The back-off weight of a context, in log10.
-    pub(crate) fn backoff_of(&self, words: &[u32]) -> f32 {
-        let mut state = State::<{ crate::lm::MAX_ORDER - 1 }>::default();
-        words.iter().for_each(|&word| _ = self.advance(&mut state, word));
-        state.backoffs[words.len() - 1] + 0.0
     }
 
     /// Starts to fetch what a [`step`](Self::step) will need. A step in a large model mostly waits

@@ -3,7 +3,9 @@
 use std::f64::consts::LOG2_10;
 use std::ops::AddAssign;
 
+use crate::Summary;
 use crate::input::Skipped;
+use crate::report::figures::counted;
 
 /// The score of one token.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,4 +72,27 @@ pub struct Evaluation {
     pub stray_markers: u64,
     /// What was left out of the input.
     pub skipped: Skipped,
+}
+
+impl Evaluation {
+    /// All that, and the perplexity, under their keys.
+    pub fn summary(&self) -> Summary {
+        let (mut summary, score) = (Summary::default(), self.score);
+        summary
+            .count("sentences", self.sentences)
+            .count("tokens", score.tokens)
+            .share("oov", score.oov, score.tokens)
+            .number("log10_prob", score.log10_prob)
+            .number("cross_entropy_bits", score.cross_entropy_bits())
+            .number("perplexity", score.perplexity())
+            .number("perplexity_without_oov", score.perplexity_without_oov())
+            .fact("impossible", score.impossible)
+            .fact("dropped_markers", self.stray_markers)
+            .fact("skipped_invalid", self.skipped.invalid)
+            .fact("records_without_text", self.skipped.without_text);
+        if score.impossible > 0 {
+            summary.line("impossible", counted(score.impossible, "token") + " of probability 0");
+        }
+        summary
+    }
 }

@@ -49,11 +49,14 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    pub(super) fn of(model: &Model, own: OwnWords) -> Result<Self> {
-        let (text, gain) = own.made_up(model)?;
-        let (scripts, speller) = (Scripts::of(&text), speller(model, &own)?);
-        let (model, own) = speller.as_ref().map_or((model, own), |it| (it, OwnWords::of(it)));
-        let gain = if speller.is_some() { own.made_up(model)?.1 } else { gain };
+    pub(super) fn of(model: &Model, mut own: OwnWords) -> Result<Self> {
+        let (text, mut gain) = own.made_up(model)?;
+        let (scripts, speller, mut model) = (Scripts::of(&text), speller(model, &own)?, model);
+        // The scripts are those of the model's own text, but the letters are for its speller.
+        if let Some(speller) = &speller {
+            (model, own) = (speller, OwnWords::of(speller));
+            gain = own.made_up(speller)?.1;
+        }
         let is_language = gain > LANGUAGE_GAIN || (model.order() > 1 && scripts.have_syllables());
         let least_gain = if model.order() == 2 { LEAST_BIGRAM_GAIN } else { LEAST_GAIN };
         let with_staying = |&(wanted, is_main): &(u32, bool)| {

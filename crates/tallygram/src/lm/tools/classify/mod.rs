@@ -4,17 +4,15 @@ mod fit;
 mod rewriting;
 mod scripts;
 
-use std::cell::RefCell;
-
 use fit::Fit;
 use rewriting::{composed, lowered, without_code};
 
 use super::own_text::{OwnWords, strangers_charges};
 use super::shared_vocabulary::{SharedVocabulary, shared_out};
-use crate::input::BLOCK_BYTES;
+use crate::lm::query::kept::{Kept, lend};
 use crate::lm::query::score::{Scorer, groups, in_groups};
 use crate::lm::{Model, Score};
-use crate::records::{Destination, Field, Kind, Rows, Value, Written};
+use crate::records::{Cell, Destination, Field, Kind, Rows, Written};
 use crate::text::{Step, Tokens};
 use crate::{Error, Result, Runtime};
 
@@ -97,10 +95,7 @@ impl Classifier {
         let unknown_shares = SharedVocabulary::of(&models)?.unknown_shares;
         let priors = if priors.is_empty() { &vec![1.0; models.len()] } else { priors };
         if priors.len() != models.len() {
-            return Err(Error::option(
-                "priors",
-                format!("give one for each of the {} models", models.len()),
-            ));
+            return Err(one_for_each("priors", &models));
         }
         if !priors.iter().all(|prior| (0.0..f64::INFINITY).contains(prior))
             || priors.iter().all(|&prior| prior == 0.0)
@@ -122,12 +117,8 @@ impl Classifier {
 
     /// The posterior probability of each model, unless the text has no words or fits none of them.
     pub fn classify(&self, text: &str) -> Option<Vec<f64>> {
-        thread_local!(static KEPT: RefCell<Scorers> = RefCell::default());
-        // Buffers are kept for the next call, unless this text would make them large.
-        let row = match text.len() {
-            ..=BLOCK_BYTES => KEPT.with_borrow_mut(|scorers| self.rows(scorers, &[text])),
-            _ => self.rows(&mut Scorers::default(), &[text]),
-        };
+        thread_local!(static SCORERS: Kept<Scorers> = const { Kept::new(None) });
+        let row = lend(&SCORERS, text.len(), |scorers| self.rows(scorers, &[text]));
         Some(row).filter(|row| !row[0].is_nan())
     }
 
@@ -206,7 +197,6 @@ impl Classifier {
     }
 
     /// The most probable model, the first among equals, and its probability.
-    #[doc(hidden)]
     pub fn best(probabilities: &[f64]) -> Option<(usize, f64)> {
         let each = probabilities.iter().copied().enumerate();
         each.reduce(|best, other| if other.1 > best.1 { other } else { best })
@@ -223,9 +213,12 @@ impl Classifier {
     ) -> Result<Written> {
         let width = self.models.len();
         if labels.len() != width {
+            return Err(one_for_each("labels", &self.models));
+        }
+        if let Some(twice) = (0..width).find(|&at| labels[..at].contains(&labels[at])) {
             return Err(Error::option(
-                "labels",
-                format!("give one for each of the {width} models"),
+                "model",
+                format!("the label {} is given twice", labels[twice]),
             ));
         }
         let fields =
@@ -234,11 +227,8 @@ impl Classifier {
             &fields.map(|(name, kind)| Field::new(name, kind))[..2 + usize::from(with_all)];
         let settings = || {
             let models = Vec::from_iter(self.models.iter().map(Model::fingerprint));
-            format!(
-                "classify {models:?} {labels:?} {:?} {}",
-                self.log10_priors,
-                self.fits.is_some()
-            )
+            let (priors, tests_fit) = (&self.log10_priors, self.fits.is_some());
+            format!("classify {models:?} {labels:?} {priors:?} {tests_fit}")
         };
         let work = |scorers: &mut Scorers, rows: &mut Rows, (): &mut ()| {
             let records = rows.block().decoded().records();
@@ -264,21 +254,25 @@ impl Classifier {
     }
 }
 
+fn one_for_each(option: &'static str, models: &[Model]) -> Error {
+    Error::option(option, format!("give one for each of the {} models", models.len()))
+}
+
 /// There are no `probabilities` for a text that is missing, has no words, or fits no model.
 fn put(rows: &mut Rows, index: usize, labels: &[&str], probabilities: &[f64], with_all: bool) {
     let best = match Classifier::best(probabilities) {
-        Some((best, probability)) => [Value::Text(labels[best]), Value::Number(probability)],
-        None => [Value::Null, Value::Number(f64::NAN)],
+        Some((best, probability)) => [Cell::Text(labels[best]), Cell::Number(probability)],
+        None => [Cell::Null, Cell::Number(f64::NAN)],
     };
     if !with_all {
         rows.put(0, index, &best);
     } else if rows.takes_answers() {
         let numbers = probabilities.iter().chain(std::iter::repeat(&f64::NAN));
-        let all = labels.iter().zip(numbers).flat_map(|(l, &p)| [Value::Text(l), Value::Number(p)]);
+        let all = labels.iter().zip(numbers).flat_map(|(l, &p)| [Cell::Text(l), Cell::Number(p)]);
         rows.put(0, index, &Vec::from_iter(best.into_iter().chain(all)));
     } else {
         let all = labels.iter().copied().zip(probabilities.iter().copied());
         let all = serde_json::Value::from_iter(all).to_string();
-        rows.put(0, index, &[best[0], best[1], Value::Json(&all)]);
+        rows.put(0, index, &[best[0], best[1], Cell::Json(&all)]);
     }
 }

@@ -18,7 +18,7 @@ pub use rule::{BUCKETS, Rule, Share};
 pub use summary::FilterSummary;
 
 use super::own_text::{OwnWords, strangers_charges};
-use super::shared_vocabulary::{SharedVocabulary, shared_out};
+use super::shared_vocabulary::{shared_out, unknown_shares};
 use crate::input::Decoded;
 use crate::lm::query::score::{ScoredText, Scorer, in_groups};
 use crate::lm::{Model, Score};
@@ -56,13 +56,14 @@ pub struct Filter {
     /// Where the rule's shares end, if that is settled already.
     fixed_cuts: Option<Vec<Cut>>,
     standards: Standards,
+    keeps_blank: bool,
 }
 
 /// The general model, and what sets the two on an equal footing.
 struct Against {
     model: Model,
     /// What the first model and this one give a word that they lack.
-    shares: Vec<f64>,
+    shares: [f64; 2],
     /// What they are charged for a word that both lack.
     charges: Vec<f64>,
 }
@@ -85,14 +86,16 @@ pub struct Measure {
 }
 
 /// The part of a measure that a decision needs, as plain bytes.
-#[doc(hidden)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Figures {
+    /// As in [`Measure`].
     pub perplexity: f64,
+    /// As there.
     pub difference: f64,
     /// One more than its index in [`Flaw::ALL`], or 0.
     pub flaw: u32,
+    /// 1 or 0.
     pub is_in_sample: u32,
 }
 
@@ -100,7 +103,13 @@ impl Figures {
     const NONE: Self =
         Self { perplexity: f64::NAN, difference: f64::NAN, flaw: 0, is_in_sample: 0 };
 
-    pub fn flaw(self) -> Option<Flaw> {
+    /// As in [`Filter::classes`], for a text that [`Cut::among`] was shown.
+    pub fn class(self, filter: &Filter, place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
+        let is_kept = filter.keeps_blank && !matches!(filter.rule, Rule::Buckets(_));
+        filter.class(self, place, cuts).or(is_kept.then_some(0))
+    }
+
+    fn flaw(self) -> Option<Flaw> {
         Flaw::ALL.get((self.flaw as usize).wrapping_sub(1)).copied()
     }
 }
@@ -130,17 +139,24 @@ impl Filter {
             }
             *max_difference = max_difference.or(against.as_ref().and(Some(0.0)));
         }
-        model.description().check_probabilities().map_err(|problem| model.error(problem))?;
+        model.check_probabilities()?;
         let own = OwnWords::of(&model);
         let set_against = |other: Model| {
-            let shares = SharedVocabulary::of(&[model.clone(), other.clone()])?.unknown_shares;
+            let shares = unknown_shares(&[model.clone(), other.clone()])?;
             let charges = strangers_charges([&own, &OwnWords::of(&other)]);
             Ok::<_, Error>(Against { model: other, shares, charges })
         };
         let (against, unknown_penalty) =
             (against.map(set_against).transpose()?, own.unknown_penalty);
         let standards = Standards::of(&model, &own)?;
-        Ok(Self { unknown_penalty, model, against, rule, fixed_cuts: None, standards })
+        let (fixed_cuts, keeps_blank) = (None, false);
+        Ok(Self { unknown_penalty, model, against, rule, fixed_cuts, standards, keeps_blank })
+    }
+
+    /// The same filter, keeping what has no words or not, such as blank lines between documents.
+    /// Those never count towards a share.
+    pub fn keeping_blank(self, keeps_blank: bool) -> Self {
+        Self { keeps_blank, ..self }
     }
 
     /// The same filter, overlooking these flaws.
@@ -183,18 +199,27 @@ impl Filter {
         texts: &[impl AsRef<str> + Sync],
         runtime: &Runtime,
     ) -> Result<Vec<Measure>> {
-        in_groups(texts, runtime, |Gauges { own, other, seen }, group, measures| {
-            let scored = own.run_texts(&self.model, group);
-            let others = self.against.as_ref().map(|it| other.run_again(&it.model, scored));
-            let (mut scored, mut others) = (scored.texts(), others.map(|others| others.texts()));
-            measures.extend(group.iter().map(AsRef::as_ref).map(|text| {
-                self.measure(scored.take(text), others.as_mut().map(|them| them.take(text)), seen)
-            }));
-        })
+        let measures =
+            in_groups(texts, runtime, |Gauges { own, other, seen }, group, measures| {
+                let scored = own.run_texts(&self.model, group);
+                let others = self.against.as_ref().map(|it| other.run_again(&it.model, scored));
+                let (mut scored, mut others) =
+                    (scored.texts(), others.map(|others| others.texts()));
+                measures.extend(group.iter().map(AsRef::as_ref).map(|text| {
+                    self.measure(
+                        scored.take(text),
+                        others.as_mut().map(|them| them.take(text)),
+                        seen,
+                    )
+                }));
+            })?;
+        note_overlap(measures.iter().filter(|it| it.is_in_sample).count() as u64, runtime);
+        Ok(measures)
     }
 
     /// The class of each measure, among these alone: 0 if it is kept and 1 if not, or the index of
-    /// its name in [`BUCKETS`]. A text without words has none, and a flawed one has the last.
+    /// its name in [`BUCKETS`]. A text without words has none unless it is
+    /// [kept](Self::keeping_blank), and a flawed one has the last.
     ///
     /// It is an error if they are too few to take a share of. See [`fit`](Self::fit).
     pub fn checked_classes(&self, measures: &[Measure]) -> Result<Vec<Option<usize>>> {
@@ -204,7 +229,7 @@ impl Filter {
     /// [`checked_classes`](Self::checked_classes), with a share rounded however few they are.
     pub fn classes(&self, measures: &[Measure]) -> Vec<Option<usize>> {
         let cuts = self.cuts_among(self.open_shares(), measures);
-        let class = |(index, measure)| self.class(Figures::from(measure), (0, index), &cuts);
+        let class = |(index, measure)| Figures::from(measure).class(self, (0, index), &cuts);
         (0..).zip(measures).map(class).collect()
     }
 
@@ -230,20 +255,6 @@ impl Filter {
             Ok::<_, std::convert::Infallible>(())
         });
         cuts
-    }
-
-    /// Where the rule's shares end among texts that need not fit in memory, for [`class`](Self::class).
-    ///
-    /// `scan` is called several times. It shows its visitor every text in order: its figures, and
-    /// its place, which is any rising pair of numbers.
-    #[doc(hidden)]
-    pub fn cuts<E>(
-        &self,
-        mut scan: impl FnMut(&mut dyn FnMut(Figures, (usize, u64))) -> Result<(), E>,
-    ) -> Result<Vec<Cut>, E> {
-        Ranks::cuts(self.open_shares(), |visit| {
-            scan(&mut |figures, place| visit(self.ranked(figures), place))
-        })
     }
 
     /// How it decides.
@@ -302,9 +313,8 @@ impl Filter {
         figures.flaw().is_none().then_some(figure)
     }
 
-    /// As in [`classes`](Self::classes), for a text that [`cuts`](Self::cuts) was shown.
-    #[doc(hidden)]
-    pub fn class(&self, figures: Figures, place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
+    /// It is `None` for any text without words.
+    fn class(&self, figures: Figures, place: (usize, u64), cuts: &[Cut]) -> Option<usize> {
         let Figures { perplexity, difference, .. } = figures;
         let Some(ranked) = self.ranked(figures) else {
             return Some(self.rule.shares().len().max(1));
@@ -323,14 +333,29 @@ impl Filter {
             }
         }
     }
+}
 
-    /// What to tell the user when so many texts were [in the sample](Measure::is_in_sample).
-    pub fn overlap_note(in_sample: u64) -> Option<String> {
-        (in_sample > 0).then(|| {
-            format!(
-                "the general model was trained on {in_sample} of these records, so they rank too \
-                 low. Judge them against a model of other records"
-            )
+impl Cut {
+    /// Where a filter's shares end among texts that need not fit in memory.
+    ///
+    /// `scan` is called several times. It shows its visitor every text in order: its figures, and
+    /// its place, which is any rising pair of numbers.
+    pub fn among<E>(
+        filter: &Filter,
+        mut scan: impl FnMut(&mut dyn FnMut(Figures, (usize, u64))) -> Result<(), E>,
+    ) -> Result<Vec<Self>, E> {
+        Ranks::cuts(filter.open_shares(), |visit| {
+            scan(&mut |figures, place| visit(filter.ranked(figures), place))
         })
+    }
+}
+
+/// Says so if any texts were [in the sample](Measure::is_in_sample).
+pub fn note_overlap(in_sample: u64, runtime: &Runtime) {
+    if in_sample > 0 {
+        runtime.note(format!(
+            "the general model was trained on {in_sample} of these records, so they rank too \
+             low. Judge them against a model of other records"
+        ));
     }
 }

@@ -1,13 +1,15 @@
 //! Finds exactly where a share of the records ends, in constant memory.
 //!
-//! The figures are read five times. Four passes each settle 16 bits of the figure at a cut, and
-//! the last finds which of the records with that figure is the last one in.
+//! Each pass over the figures settles 16 bits of the one at a cut. Once few enough records share
+//! those bits, which is usually after the first, a last pass collects them and picks among them.
 
 use serde::{Deserialize, Serialize};
 
 use super::Share;
 
 const DIGIT_BITS: u32 = 16;
+/// The most records that the last pass collects for a cut.
+const MOST_HELD: u64 = if cfg!(test) { 4 } else { 1 << 18 };
 
 /// The index of a part of the input, and that of a record in it.
 pub(super) type Place = (usize, u64);
@@ -45,6 +47,7 @@ pub(super) struct Ranks {
     prefix: u64,
     rank: u64,
     counts: Vec<u64>,
+    held: Vec<(u64, Place)>,
 }
 
 impl Ranks {
@@ -57,9 +60,12 @@ impl Ranks {
         if shares.is_empty() {
             return Ok(Vec::new());
         }
-        let search = |_| Self { prefix: 0, rank: 0, counts: vec![0; 1 << DIGIT_BITS] };
+        let search =
+            |_| Self { prefix: 0, rank: 0, counts: vec![0; 1 << DIGIT_BITS], held: Vec::new() };
         let mut searches = Vec::from_iter(shares.iter().map(search));
-        for shift in [48, 32, 16, 0] {
+        let (mut shift, mut most_left) = (u64::BITS, u64::MAX);
+        while shift > 0 && most_left > MOST_HELD {
+            (shift, most_left) = (shift - DIGIT_BITS, 0);
             let mut unranked = 0;
             scan(&mut |figure, _| {
                 let Some(figure) = figure else { return unranked += 1 };
@@ -75,27 +81,38 @@ impl Ranks {
                     let ranked = search.counts.iter().sum();
                     search.rank = share.of(ranked + unranked).min(ranked);
                 }
-                search.narrow();
+                most_left = most_left.max(search.narrow());
             }
         }
-        let mut cuts = vec![Cut::default(); shares.len()];
         scan(&mut |figure, place| {
-            for (search, cut) in searches.iter_mut().zip(&mut cuts) {
-                if search.rank > 0 && figure.map(key) == Some(search.prefix) {
-                    (search.rank, *cut) = (search.rank - 1, Cut(Some((search.prefix, place))));
+            let Some(key) = figure.filter(|figure| !figure.is_nan()).map(key) else { return };
+            for search in searches.iter_mut().filter(|search| search.prefix == key >> shift) {
+                // Whole keys are ties, which come in their order and may be any number.
+                match (shift, search.rank) {
+                    (0, 2..) => search.rank -= 1,
+                    (0, _) if !search.held.is_empty() => {}
+                    _ => search.held.push((key, place)),
                 }
             }
         })?;
-        Ok(cuts)
+        Ok(searches.into_iter().map(Self::pick).collect())
     }
 
-    fn narrow(&mut self) {
+    fn pick(mut self) -> Cut {
+        let index = (self.rank as usize).checked_sub(1).filter(|&index| index < self.held.len());
+        Cut(index.map(|index| *self.held.select_nth_unstable(index).1))
+    }
+
+    /// Returns how many records have the longer prefix.
+    fn narrow(&mut self) -> u64 {
         let mut digit = 0;
         while self.counts.get(digit).is_some_and(|&count| count < self.rank) {
             (self.rank, digit) = (self.rank - self.counts[digit], digit + 1);
         }
         self.prefix = self.prefix << DIGIT_BITS | digit as u64;
+        let left = self.counts.get(digit).copied().unwrap_or(0);
         self.counts.fill(0);
+        left
     }
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::spool::Spool;
 use super::summary::Counts;
-use super::{BUCKETS, Cut, Figures, Filter, FilterSummary, Gauges, Rule};
-use crate::records::{Destination, Field, Kind, Rows, Value, Written, stamp};
+use super::{BUCKETS, Cut, Figures, Filter, FilterSummary, Gauges, Rule, note_overlap};
+use crate::records::{Cell, Destination, Field, Kind, Rows, Written, stamp};
 use crate::{Result, Runtime};
 
 const KEPT: usize = 0;
@@ -50,7 +50,8 @@ impl Filter {
         let added = Vec::from_iter((0..fields.len()).filter(|&field| wanted[field]));
         let fields = Vec::from_iter(added.iter().map(|&at| Field::new(fields[at].0, fields[at].1)));
         let (first_part, told) = destination.task::<Told>()?.unzip();
-        let folder = destination.folder().filter(|_| told.is_none()).map(ToOwned::to_owned);
+        let is_task = told.is_some();
+        let folder = destination.folder().filter(|_| !is_task).map(ToOwned::to_owned);
         let models = match &told {
             Some(told) => told.models.clone(),
             None => folder.as_ref().map(|_| self.fingerprint()).unwrap_or_default(),
@@ -74,7 +75,7 @@ impl Filter {
             (Some(_), _) => {
                 return Ok(FilterSummary::new(self, Counts::default(), Written::default()));
             }
-            (None, Some(spool)) => self.cuts(|visit| spool.scan(runtime, visit))?,
+            (None, Some(spool)) => Cut::among(self, |visit| spool.scan(runtime, visit))?,
             (None, None) => self.fixed_cuts.clone().unwrap_or_default(),
         };
         job.told = Told::json(&models, Some(&cuts));
@@ -96,16 +97,13 @@ impl Filter {
                 let class =
                     self.class(figures, (first_part.unwrap_or(part), first + index as u64), &cuts);
                 counts.count(class, figures, self.against.is_some());
-                let bucket = class.map_or(Value::Null, |class| Value::Text(BUCKETS[class]));
-                let flaw = figures.flaw().map_or(Value::Null, |flaw| Value::Text(flaw.name()));
-                let mut values = [
-                    bucket,
-                    Value::Number(figures.perplexity),
-                    Value::Number(figures.difference),
-                    flaw,
-                ];
+                let bucket = class.map_or(Cell::Null, |class| Cell::Text(BUCKETS[class]));
+                let flaw = figures.flaw().map_or(Cell::Null, |flaw| Cell::Text(flaw.name()));
+                let Figures { perplexity, difference, .. } = figures;
+                let mut values = [bucket, Cell::Number(perplexity), Cell::Number(difference), flaw];
                 added.iter().enumerate().for_each(|(to, &from)| values[to] = values[from]);
-                let output = if is_labelling || class == Some(0) { KEPT } else { REJECTED };
+                let is_kept = is_labelling || class.map_or(self.keeps_blank, |class| class == 0);
+                let output = if is_kept { KEPT } else { REJECTED };
                 rows.put(output, index, &values[..added.len()]);
             }
             Ok(())
@@ -113,11 +111,16 @@ impl Filter {
         let stage = if spool.is_some() { "Writing" } else { "Filtering" };
         let (counts, written) = job.run(stage, runtime, work)?;
         folder.map_or(Ok(()), |folder| Spool::remove_from(&folder))?;
-        Ok(FilterSummary::new(self, counts, written))
+        let summary = FilterSummary::new(self, counts, written);
+        if !is_task {
+            note_overlap(summary.in_sample, runtime);
+        }
+        Ok(summary)
     }
 
     fn fingerprint(&self) -> String {
         let other = self.against.as_ref().map(|against| against.model.fingerprint());
-        format!("{} {other:?} {:?}", self.model.fingerprint(), self.standards.allowed)
+        let blank = if self.keeps_blank { " and blank" } else { "" };
+        format!("{} {other:?} {:?}{blank}", self.model.fingerprint(), self.standards.allowed)
     }
 }

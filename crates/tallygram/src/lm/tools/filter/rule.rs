@@ -52,7 +52,6 @@ impl Rule {
     }
 
     /// Refuses a rule that makes no sense, whatever the models.
-    #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         match *self {
             Self::Range { min_perplexity: least, max_perplexity: most, max_difference } => {

@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cut, Figures, Filter, Flaw, Rule};
+use super::{BUCKETS, Cut, Figures, Filter, Flaw, Rule};
 use crate::plot::{Axis, Chart, Figure, Histogram, Mark, Series};
 use crate::records::{Tally, Written};
-use crate::{Error, Result};
+use crate::report::figures::{grouped, rounded};
+
+use crate::{Error, Result, Runtime, Summary};
+
+const NOTHING_TO_DRAW: &str = "no record has a finite score to draw";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Counts {
@@ -57,13 +61,14 @@ pub struct FilterSummary {
     pub rejected: u64,
     /// Those that could not be read, under `skip_invalid`. They are in neither output.
     pub invalid: u64,
-    /// Those whose text is missing or null. They are rejected, or kept without a bucket.
+    /// Those whose text is missing or null. They are rejected unless blank ones are
+    /// [kept](Filter::keeping_blank), and have no bucket.
     pub without_text: u64,
     /// Those whose text has no words. So are they.
     pub empty: u64,
     /// How many have each flaw. They are rejected, or are in the last bucket.
     pub flawed: Vec<(Flaw, u64)>,
-    /// Those that the other model was trained on; see [`Filter::overlap_note`].
+    /// Those that the other model was trained on, which rank too low.
     pub in_sample: u64,
     /// How many are in each [bucket](super::BUCKETS), if they were labelled.
     pub buckets: Option<[u64; 3]>,
@@ -76,6 +81,7 @@ pub struct FilterSummary {
     histogram: Histogram,
     limits: Vec<f64>,
     is_difference: bool,
+    keeps_blank: bool,
 }
 
 impl FilterSummary {
@@ -83,7 +89,8 @@ impl FilterSummary {
         let Written { skipped, shards, resumed } = written;
         let valid = counts.classes.iter().sum::<u64>() + counts.without_words;
         let buckets = matches!(filter.rule, Rule::Buckets(_)).then_some(counts.classes);
-        let kept = if buckets.is_some() { valid } else { counts.classes[0] };
+        let blank = if filter.keeps_blank { counts.without_words } else { 0 };
+        let kept = if buckets.is_some() { valid } else { counts.classes[0] + blank };
         let cut = |index| counts.cuts.get(index).and_then(Cut::figure);
         let cuts = Vec::from_iter((0..filter.rule.shares().len()).map(cut));
         let limits = match filter.rule {
@@ -104,12 +111,56 @@ impl FilterSummary {
             histogram: counts.histogram,
             limits: limits.into_iter().flatten().collect(),
             is_difference: filter.against.is_some(),
+            keeps_blank: filter.keeps_blank,
             kept,
             buckets,
             cuts,
             shards,
             resumed,
         }
+    }
+
+    /// All that, under its keys.
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        summary
+            .count("records", self.records)
+            .fact("kept", self.kept)
+            .fact("rejected", self.rejected);
+        let (parts, indent) = match self.buckets {
+            Some(buckets) => (Vec::from_iter(BUCKETS.into_iter().zip(buckets)), ""),
+            None => (vec![("kept", self.kept), ("rejected", self.rejected)], "  "),
+        };
+        parts.into_iter().for_each(|(key, count)| _ = summary.share(key, count, self.records));
+        let flawed = self.flawed.iter().map(|&(flaw, count)| (flaw.name(), count, indent));
+        let indent = if self.keeps_blank { "" } else { indent };
+        let blank =
+            [("records_without_text", self.without_text, indent), ("empty", self.empty, indent)];
+        for (key, count, indent) in flawed.chain(blank) {
+            summary.fact(key, count);
+            if count > 0 {
+                let label = key.trim_start_matches("records_").replace('_', " ");
+                summary.line(format!("{indent}{label}"), grouped(count));
+            }
+        }
+        summary.rare_count("in_sample", self.in_sample).rare_count("skipped_invalid", self.invalid);
+        summary.fact("cuts", &*self.cuts);
+        let cuts = Vec::from_iter(self.cuts.iter().flatten().map(|&cut| rounded(cut)));
+        if !cuts.is_empty() {
+            let figure = if self.is_difference { "difference" } else { "perplexity" };
+            summary.line(format!("cut at {figure}"), cuts.join(" and "));
+        }
+        summary.rare_count("shards", self.shards).rare_count("resumed", self.resumed);
+        summary
+    }
+
+    /// [`can_plot`](Self::can_plot), with a note if not. That is no error, since the records are
+    /// what the run was for.
+    pub fn can_plot_or_note(&self, runtime: &Runtime) -> bool {
+        if !self.can_plot() {
+            runtime.note(format!("no plot: {NOTHING_TO_DRAW}"));
+        }
+        self.can_plot()
     }
 
     /// Whether any record has a finite score, without which there is no [`plot`](Self::plot).
@@ -123,7 +174,7 @@ impl FilterSummary {
         let outline =
             Vec::from_iter(self.histogram.outline().into_iter().map(|(x, y)| (place(x), y)));
         let Some(tallest) = outline.iter().map(|corner| corner.1).reduce(f64::max) else {
-            return Err(Error::option("plot", "no record has a finite score to draw"));
+            return Err(Error::option("plot", NOTHING_TO_DRAW));
         };
         let (title, x) = match self.is_difference {
             true => ("Cross-entropy difference", Axis::linear("bits a token")),
@@ -132,11 +183,7 @@ impl FilterSummary {
         let top = 1.05 * tallest;
         let mut series = vec![Series::new("records", outline, Mark::Area)];
         series.extend(self.limits.iter().map(|&at| {
-            let name = if self.is_difference {
-                format!("cut at {at:.3}")
-            } else {
-                format!("cut at {at:.1}")
-            };
+            let name = format!("cut at {at:.*}", if self.is_difference { 3 } else { 1 });
             Series::new(name, vec![(at, 0.0), (at, top)], Mark::Dashed)
         }));
         let title = match self.buckets {

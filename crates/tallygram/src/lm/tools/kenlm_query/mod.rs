@@ -11,6 +11,8 @@ use std::path::Path;
 use number::{push_count, push_float};
 
 use crate::input::{Lines, Source};
+use crate::lm::format::kenlm::note_tokenizer;
+use crate::lm::format::ngrams::into_kenlm_model;
 use crate::lm::query::score::Batch;
 use crate::lm::{END_ID, MAX_ORDER, Model, Ngrams, START_ID, State, UNKNOWN_ID};
 use crate::store::Output;
@@ -43,17 +45,18 @@ impl Default for QueryOptions {
 ///
 /// Words are whatever bytes lie between ASCII white space, whichever tokeniser the model records.
 pub fn query(
-    ngrams: &Ngrams,
+    ngrams: Ngrams,
     text: &Path,
     options: QueryOptions,
     mut output: Output,
     runtime: &Runtime,
 ) -> Result<()> {
-    let model = ngrams.clone().without_gaps(runtime)?.into_model(runtime)?;
+    note_tokenizer(&ngrams.description().tokenizer, runtime);
+    let (shown_ids, model) = (shown_ids(&ngrams), into_kenlm_model(ngrams, runtime)?);
     if options.summary {
-        model.description().check_probabilities().map_err(|problem| model.error(problem))?;
+        model.check_probabilities()?;
     }
-    let job = Job { shown_ids: shown_ids(ngrams), start: model.start()?, model, options };
+    let job = Job { shown_ids, start: model.start()?, model, options };
     let source = Source::of_path(text);
     runtime.start("Scoring", source.size(), Unit::Bytes);
     let stream = source.open(runtime)?;
@@ -80,7 +83,7 @@ pub fn query(
 
 /// KenLM's id for each of ours, unless they are the same or the model is a binary that can tell.
 fn shown_ids(ngrams: &Ngrams) -> Option<Vec<u32>> {
-    let listed = ngrams.shards().listing()?.ids.iter().filter(|&&word| word != UNKNOWN_ID);
+    let listed = ngrams.listing()?.ids.iter().filter(|&&word| word != UNKNOWN_ID);
     let mut ids = vec![UNKNOWN_ID; ngrams.vocabulary().len()];
     // A repeated word uses up an id, and keeps its first.
     for (id, &word) in (1..).zip(listed) {

@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::lm::ngrams::assemble::{Weights, linear};
 use crate::lm::ngrams::description::Rule;
-use crate::lm::ngrams::shard::{Level, Shard, Shards};
+use crate::lm::ngrams::shard::{Level, NEVER, Shard, Shards};
 use crate::lm::query::score::{BREAK, Batch};
-use crate::lm::train::NEVER;
+
 use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
 
 /// ARPA has no room for a probability of 0.
@@ -105,13 +105,12 @@ pub(super) struct Worker {
 impl Worker {
     pub(super) fn load(&mut self, part: &Part, index: usize) -> Result<()> {
         part.model.load(index, 2..=part.model.order(), &mut self.shard)?;
-        self.shard.fill_gaps(part.model);
+        part.model.fill_gaps(&mut self.shard);
         for (order, Level { words, parents, .. }) in (2..).zip(&mut self.shard.levels) {
             let first_words = if order == 2 { &mut parents[..] } else { &mut [] };
-            words
-                .iter_mut()
-                .chain(first_words)
-                .for_each(|word| *word = part.mixed_ids[*word as usize]);
+            for word in words.iter_mut().chain(first_words) {
+                *word = part.mixed_ids[*word as usize];
+            }
         }
         Ok(())
     }
@@ -140,11 +139,8 @@ impl Worker {
             };
             queries.clear();
             for (ngram, _) in ngrams().filter(|(_, parent)| inherited(**parent).is_none()) {
-                queries.extend(
-                    [BREAK]
-                        .into_iter()
-                        .chain(ngram.iter().map(|&word| part.own_ids[word as usize])),
-                );
+                queries.push(BREAK);
+                queries.extend(ngram.iter().map(|&word| part.own_ids[word as usize]));
             }
             batch.look_up(part.model.view(), queries);
             let mut answers =

@@ -8,13 +8,16 @@ pub use tune::MixWeights;
 
 use super::shared_vocabulary::{SharedVocabulary, require_same};
 use crate::lm::ngrams::assemble::{Assembly, Backoffs, Grouped};
-use crate::lm::ngrams::length::Lengths;
+
 use crate::lm::ngrams::sentences::MARKERS;
-use crate::lm::ngrams::shard::{NO_CONTEXT, Shards};
-use crate::lm::train::NEVER;
+use crate::lm::ngrams::shard::{NEVER, NO_CONTEXT, Shards};
+
+use crate::input::Input;
+use crate::lm::ngrams::estimator::listed;
 use crate::lm::{END_ID, Model, Ngrams, START_ID, UNKNOWN_ID};
+use crate::report::figures::rounded;
 use crate::text::VocabularyBuilder;
-use crate::{Error, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Summary, Unit};
 
 /// Models that are to be mixed. Their vocabularies and orders may differ.
 ///
@@ -22,23 +25,17 @@ use crate::{Error, Result, Runtime, Unit};
 /// and one more for the words that none has.
 pub struct Mixture {
     models: Vec<Model>,
-    joint: SharedVocabulary,
+    vocabulary: SharedVocabulary,
 }
 
 impl Mixture {
     /// The models must have the same tokeniser and treatment of length, and must give
     /// probabilities.
     pub fn new(models: &[Model], runtime: &Runtime) -> Result<Self> {
-        let models = models
-            .iter()
-            .map(|model| model.with_sound_tables(runtime))
-            .collect::<Result<Vec<_>>>()?;
-        for model in &models {
-            require_same(&models[0], model, "length", |model| {
-                model.description().length().to_string()
-            })?;
-        }
-        Ok(Self { joint: SharedVocabulary::of(&models)?, models })
+        let sound = models.iter().map(|model| model.with_sound_tables(runtime));
+        let models = sound.collect::<Result<Vec<_>>>()?;
+        require_same(&models, "length", |model| model.description().length().to_string())?;
+        Ok(Self { vocabulary: SharedVocabulary::of(&models)?, models })
     }
 
     /// One model that lists every n-gram of the others, with exactly its weighted probability. Its
@@ -49,10 +46,8 @@ impl Mixture {
     pub fn mix(&self, weights: &[f64], runtime: &Runtime) -> Result<Ngrams> {
         let sum: f64 = weights.iter().sum();
         if weights.len() != self.models.len() {
-            return Err(Error::option(
-                "weights",
-                format!("give one for each of the {} models", self.models.len()),
-            ));
+            let reason = format!("give one for each of the {} models", self.models.len());
+            return Err(Error::option("weights", reason));
         }
         if let Some(weight) = weights.iter().find(|weight| !(0.0..).contains(*weight)) {
             return Err(Error::option("weights", format!("{weight} is not a number from 0 up")));
@@ -85,25 +80,14 @@ impl Mixture {
                 runtime.advance(1);
                 Ok(())
             };
-        let (mut collected, limited) = assembly.start(runtime);
-        limited.for_each(tasks, work, |groups| {
-            groups.iter().try_for_each(|grouped| collected.add(grouped))
-        })?;
+        let collected = assembly.collect(tasks, work, runtime)?;
 
-        let first = self.models[0].description();
-        let mut mixed = assembly.finish(
-            collected,
-            Backoffs::Normalizing(None),
-            first.tokenizer.clone(),
-            runtime,
-        )?;
-        for part in &parts {
-            if let Some(lengths) = &part.model.description().lengths {
-                mixed
-                    .description
-                    .lengths
-                    .get_or_insert_with(Lengths::default)
-                    .add(lengths, part.weight);
+        let tokenizer = self.models[0].description().tokenizer.clone();
+        let mut mixed =
+            assembly.finish(collected, Backoffs::Normalizing(None), tokenizer, runtime)?;
+        for Part { model, weight, .. } in &parts {
+            if let Some(lengths) = &model.description().lengths {
+                mixed.description.lengths.get_or_insert_default().add(lengths, *weight);
             }
         }
         Ok(Ngrams::of(mixed))
@@ -111,7 +95,7 @@ impl Mixture {
 
     /// Also returns the mixture's words, and their log10 probabilities.
     fn parts(&self, weights: Vec<f64>) -> Result<(Vec<Part<'_>>, VocabularyBuilder, Vec<f32>)> {
-        let SharedVocabulary { words, ids, unknown_shares } = &self.joint;
+        let SharedVocabulary { words, ids, unknown_shares } = &self.vocabulary;
         let mut parts: Vec<_> = (self.models.iter().zip(weights).zip(ids).zip(unknown_shares))
             .map(|(((model, weight), ids), &share)| {
                 Part::new(model, weight, libm::exp10(share), ids.clone(), words.len())
@@ -144,4 +128,35 @@ impl Mixture {
             .map_err(|problem| self.models[0].error(problem))?;
         Ok((parts, vocabulary, probs))
     }
+}
+
+/// Mixes models by the weights that suit `dev`, if there is one. `store` saves or indexes the
+/// mixture, and gives it back as it will be used, which is how it is evaluated.
+pub fn mix(
+    models: Vec<Model>,
+    mut weights: Vec<f64>,
+    dev: Option<Input>,
+    runtime: &Runtime,
+    store: impl FnOnce(Ngrams, &mut Summary) -> Result<Ngrams>,
+) -> Result<(Ngrams, Summary)> {
+    let (mixture, mut summary) = (Mixture::new(&models, runtime)?, Summary::default());
+    let shown = |values: &[f64]| listed(values.iter().copied().map(rounded));
+    let dev = dev.map(|dev| dev.replayable(runtime)).transpose()?;
+    drop(models);
+    if let Some(dev) = &dev {
+        let tuned = mixture.tune(dev, runtime)?;
+        summary.add("dev_perplexity_of_each", &*tuned.perplexities, shown(&tuned.perplexities));
+        summary.number("dev_perplexity_of_sum", tuned.perplexity);
+        weights = tuned.weights;
+    }
+    let mixed = mixture.mix(&weights, runtime)?;
+    drop(mixture);
+    summary.add("weights", &*weights, shown(&weights)).append(mixed.summary());
+    let mut stored = store(mixed, &mut summary)?;
+    if let Some(dev) = &dev {
+        let model = stored.into_model(runtime)?;
+        summary.number("dev_perplexity", model.evaluate(dev, runtime)?.score.perplexity());
+        stored = model.into();
+    }
+    Ok((stored, summary))
 }

@@ -1,8 +1,7 @@
 //! Finds a mixture's weights by EM.
 
 use super::Mixture;
-use crate::input::InputProblem;
-use crate::input::{Input, Reader, Skipped};
+use crate::input::{Input, InputProblem, Reader, Skipped};
 use crate::lm::ngrams::assemble::linear;
 use crate::lm::query::score::Scorer;
 use crate::{Result, Runtime};
@@ -56,18 +55,12 @@ impl Mixture {
             }
         }
         let perplexity = |prob: &dyn Fn(&[f64]) -> f64| {
-            libm::exp(
-                -probs.chunks_exact(width).map(|token| libm::log(prob(token))).sum::<f64>()
-                    / (probs.len() / width) as f64,
-            )
+            let sum: f64 = probs.chunks_exact(width).map(|token| libm::log(prob(token))).sum();
+            libm::exp(-sum / (probs.len() / width) as f64)
         };
         let perplexities = (0..width).map(|model| perplexity(&|token| token[model])).collect();
-        Ok(MixWeights {
-            perplexities,
-            perplexity: perplexity(&|token| mixed(token, &weights)),
-            weights,
-            skipped,
-        })
+        let perplexity = perplexity(&|token| mixed(token, &weights));
+        Ok(MixWeights { weights, perplexities, perplexity, skipped })
     }
 
     /// For each token, its probability under each model.
@@ -77,7 +70,7 @@ impl Mixture {
             |scorer: &mut Scorer, block, probs: &mut Vec<f64>| {
                 let text = block.decoded();
                 for (index, (model, &share)) in
-                    self.models.iter().zip(&self.joint.unknown_shares).enumerate()
+                    self.models.iter().zip(&self.vocabulary.unknown_shares).enumerate()
                 {
                     let (scored, share) = (scorer.run(model, text), libm::exp10(share));
                     probs.resize(scored.by_token().count() * width, 0.0);

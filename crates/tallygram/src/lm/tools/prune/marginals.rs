@@ -170,31 +170,19 @@ impl Worker {
         first_place: impl Fn(usize) -> u64,
         share: &mut Share,
     ) {
-        let Self {
-            shard: Weighed { levels, flows, .. },
-            reached,
-            extra,
-            probs: [probs, probs_below],
-            ..
-        } = self;
+        let Self { shard, reached, extra, probs: [probs, probs_below], .. } = self;
+        let Weighed { levels, flows, .. } = shard;
         extra.resize_with(levels.len(), Vec::new);
         for ((extra, flows), reached) in extra.iter_mut().zip(&*flows).zip(&*reached) {
             extra.clear();
-            extra.extend(
-                flows
-                    .contexts
-                    .iter()
-                    .zip(&flows.own)
-                    .map(|(&context, own)| reached[context as usize] * own),
-            );
+            let reached = flows.contexts.iter().map(|&context| reached[context as usize]);
+            extra.extend(reached.zip(&flows.own).map(|(reached, own)| reached * own));
         }
         for level in (1..levels.len()).rev() {
             let (below, extra) = extra.split_at_mut(level);
-            levels[level]
-                .parents
-                .iter()
-                .zip(&extra[0])
-                .for_each(|(&parent, extra)| below[level - 1][parent as usize] += extra);
+            for (&parent, extra) in levels[level].parents.iter().zip(&extra[0]) {
+                below[level - 1][parent as usize] += extra;
+            }
         }
         share.marginals.clear();
         share.marginals.extend(
@@ -215,10 +203,8 @@ impl Worker {
                 let backed_off =
                     flows.backoffs[context as usize] * shorter[suffixes[ngram] as usize];
                 probs.push(flows.own[ngram] + backed_off);
-                share.marginals.push((
-                    first + u64::from(slot),
-                    reached[index][context as usize] * backed_off + extra[index][ngram],
-                ));
+                let marginal = reached[index][context as usize] * backed_off + extra[index][ngram];
+                share.marginals.push((first + u64::from(slot), marginal));
             }
         }
     }

@@ -15,13 +15,12 @@ use crate::input::Compression;
 use crate::lm::format::tgm::locate::Places;
 use crate::lm::ngrams::assemble::{Assembly, Backoffs, Grouped, Weights};
 use crate::lm::ngrams::budget::{Budget, Needs};
-use crate::lm::ngrams::description::Rule;
+use crate::lm::ngrams::description::{Rule, sizes};
 use crate::lm::ngrams::shard::{GAP, Level, NO_CONTEXT, Shard, Shards};
 use crate::lm::{Model, ModelFormat, ModelProblem, Ngrams};
-use crate::store::FileProblem;
-use crate::store::Tape;
+use crate::store::{FileProblem, Tape};
 use crate::text::VocabularyBuilder;
-use crate::{Error, Result, Runtime, Unit};
+use crate::{Error, Result, Runtime, Summary, Unit};
 
 /// A model that fills this much of the size is close enough.
 const CLOSE_ENOUGH: f64 = 0.97;
@@ -42,29 +41,54 @@ pub enum PruneTo {
     },
 }
 
+/// What pruning did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PruneSummary {
+    /// The one that was given, or that a size led to.
+    pub threshold: f64,
+    /// The n-grams that are left, at each order from 1 up.
+    pub ngrams: Vec<u64>,
+    /// Those that were removed.
+    pub pruned: Vec<u64>,
+}
+
+impl PruneSummary {
+    /// All that, under its keys.
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        summary.add("threshold", self.threshold, format!("{:.3e}", self.threshold));
+        summary.append(sizes(&self.ngrams, &self.pruned));
+        summary
+    }
+}
+
 impl Model {
-    /// Removes the n-grams that matter least, and renormalises. Also returns the threshold.
-    pub fn prune(&self, target: PruneTo, runtime: &Runtime) -> Result<(Ngrams, f64)> {
+    /// Removes the n-grams that matter least, and renormalises.
+    pub fn prune(&self, target: PruneTo, runtime: &Runtime) -> Result<(Ngrams, PruneSummary)> {
         if matches!(target, PruneTo::Threshold(threshold) if !(0.0..f64::INFINITY).contains(&threshold))
         {
             return Err(Error::option("threshold", "it must be a number from 0 up, such as 1e-8"));
         }
-        self.description().check_probabilities().map_err(|problem| self.error(problem))?;
+        self.check_probabilities()?;
         if self.description().rule == Rule::Flat {
             return Err(self.error(ModelProblem::NotPrunable));
         }
         let model = self.with_sound_tables(runtime)?;
         // The costs and the pruned model are held at once, so each gets half the memory.
         let runtime = &Runtime { memory: Some(runtime.memory_limit() / 2), ..runtime.clone() };
-        match target {
+        let (pruned, threshold) = match target {
             PruneTo::Threshold(threshold) => {
                 let least = libm::log1p(threshold) as f32;
-                Ok((Costs::of(&model, least, runtime)?.prune(least, runtime)?, threshold))
+                (Costs::of(&model, least, runtime)?.prune(least, runtime)?, threshold)
             }
             PruneTo::Size { bytes, format } => {
-                Costs::of(&model, 0.0, runtime)?.fit(bytes, format, runtime)
+                Costs::of(&model, 0.0, runtime)?.fit(bytes, format, runtime)?
             }
-        }
+        };
+        let (before, ngrams) = (&self.description().ngrams, pruned.description().ngrams.clone());
+        let removed = before.iter().zip(&ngrams).map(|(all, left)| all.saturating_sub(*left));
+        Ok((pruned, PruneSummary { threshold, pruned: removed.collect(), ngrams }))
     }
 }
 
@@ -89,7 +113,7 @@ impl<'a> Costs<'a> {
         let needs =
             Needs { fixed: 8 * places.len() as u64, per_thread: 8 << 20, ngrams, open_tapes: 0 };
         let runtime = &budget.divide(runtime, needs);
-        let mut shards = Vec::from_iter((0..plan.shard_count()).map(|_| budget.scratch.tape()));
+        let mut shards = budget.scratch.tapes(plan.shard_count());
         runtime.start("Weighing", Some(shards.len() as u64), Unit::Items("shards"));
         runtime.unordered(
             shards.iter_mut().enumerate(),
@@ -101,31 +125,29 @@ impl<'a> Costs<'a> {
 
         let marginals = marginals(model, &places, &shards, runtime)?;
         let by_step = Mutex::new(vec![0; step_of(f32::INFINITY) + 1]);
-        runtime.unordered(
-            shards.iter_mut().enumerate(),
-            |(weighed, shard, gathered): &mut (Weighed, Shard, _), (index, tape)| {
-                weighed.load(tape, model.order())?;
-                for (level, flows) in weighed.levels.iter_mut().zip(&weighed.flows) {
-                    gather(&marginals, &flows.places, gathered);
-                    for (cost, &context) in level.backoffs.iter_mut().zip(&flows.contexts) {
-                        let rise = *cost * gathered[context as usize];
-                        *cost = if rise > 0.0 { rise.min(f32::MAX) } else { 0.0 };
-                    }
+        let work = |(weighed, shard, gathered): &mut (Weighed, Shard, _),
+                    (index, tape): (_, &mut Tape)| {
+            weighed.load(tape, model.order())?;
+            for (level, flows) in weighed.levels.iter_mut().zip(&weighed.flows) {
+                gather(&marginals, &flows.places, gathered);
+                for (cost, &context) in level.backoffs.iter_mut().zip(&flows.contexts) {
+                    let rise = *cost * gathered[context as usize];
+                    *cost = if rise > 0.0 { rise.min(f32::MAX) } else { 0.0 };
                 }
-                std::mem::swap(&mut shard.levels, &mut weighed.levels);
-                shard.raise_costs_of_suffixes();
-                shard.keep_costs_from(least);
-                *tape = budget.scratch.tape();
-                shard.levels.iter().try_for_each(|level| level.put(tape))?;
-                let shared = usize::from(!plan.holds_bigrams(index));
-                let mut by_step = by_step.lock().unwrap();
-                shard.levels[shared..]
-                    .iter()
-                    .flat_map(|level| &level.backoffs)
-                    .for_each(|&cost| by_step[step_of(cost)] += 1);
-                tape.close()
-            },
-        )?;
+            }
+            std::mem::swap(&mut shard.levels, &mut weighed.levels);
+            shard.raise_costs_of_suffixes();
+            shard.keep_costs_from(least);
+            tape.clear();
+            shard.levels.iter().try_for_each(|level| level.put(tape))?;
+            let shared = usize::from(!plan.holds_bigrams(index));
+            let mut by_step = by_step.lock().unwrap();
+            for level in &shard.levels[shared..] {
+                level.backoffs.iter().for_each(|&cost| by_step[step_of(cost)] += 1);
+            }
+            tape.close()
+        };
+        runtime.unordered(shards.iter_mut().enumerate(), work)?;
         let mut at_least = by_step.into_inner().unwrap();
         (1..at_least.len()).rev().for_each(|step| at_least[step - 1] += at_least[step]);
         Ok(Self { model, shards, at_least })
@@ -140,12 +162,8 @@ impl<'a> Costs<'a> {
         if vocabulary.len() != model.vocabulary().len() {
             return Err(model.error(FileProblem::Damaged("it has a word twice")));
         }
-        let assembly = Assembly::new(
-            (vocabulary, unigrams),
-            model.order(),
-            self.at_least[step_of(least)],
-            runtime,
-        );
+        let expected = self.at_least[step_of(least)];
+        let assembly = Assembly::new((vocabulary, unigrams), model.order(), expected, runtime);
 
         runtime.start("Pruning", Some(self.shards.len() as u64), Unit::Items("shards"));
         let work = |(shard, ids, weights): &mut (Shard, Vec<u32>, Vec<Weights>),
@@ -159,28 +177,19 @@ impl<'a> Costs<'a> {
             for ((order, level), grouped) in (2..).zip(&shard.levels).zip(groups) {
                 shard.list_words(order, 0..level.len(), ids);
                 weights.clear();
+                let shorter = (0..).map(|index| shard.shorter_prob(model, order, index));
                 weights.extend(
-                    level
-                        .probs
-                        .iter()
-                        .enumerate()
-                        .map(|(index, &prob)| [prob, shard.shorter_prob(model, order, index)]),
+                    level.probs.iter().zip(shorter).map(|(&prob, shorter)| [prob, shorter]),
                 );
                 assembly.group(order, ids, weights, grouped);
             }
             runtime.advance(1);
             Ok(())
         };
-        let (mut collected, limited) = assembly.start(runtime);
-        limited.for_each(0..self.shards.len(), work, |groups| {
-            groups.iter().try_for_each(|grouped| collected.add(grouped))
-        })?;
-        let mut pruned = assembly.finish(
-            collected,
-            Backoffs::Normalizing(Some(model)),
-            description.tokenizer.clone(),
-            runtime,
-        )?;
+        let collected = assembly.collect(0..self.shards.len(), work, runtime)?;
+        let (backoffs, tokenizer) =
+            (Backoffs::Normalizing(Some(model.view())), &description.tokenizer);
+        let mut pruned = assembly.finish(collected, backoffs, tokenizer.clone(), runtime)?;
         pruned.description.estimator.clone_from(&description.estimator);
         pruned.description.lengths.clone_from(&description.lengths);
         Ok(Ngrams::of(pruned))
@@ -191,28 +200,20 @@ impl<'a> Costs<'a> {
         let cost = |step: usize| f32::from_bits((step as u32) << STEP_BITS);
         let attempt = |step: usize| {
             let pruned = self.prune(cost(step), runtime)?;
-            Ok::<_, Error>((
-                Attempt {
-                    step,
-                    ngrams: self.at_least[step] as f64,
-                    bytes: pruned.size_in_bytes(format, runtime)? as f64,
-                },
-                pruned,
-            ))
+            let bytes = pruned.size_in_bytes(format, runtime)? as f64;
+            Ok::<_, Error>((Attempt { step, ngrams: self.at_least[step] as f64, bytes }, pruned))
         };
         let (mut fits, mut best) = attempt(self.at_least.len() - 1)?;
         if fits.bytes > bytes as f64 {
             return Err(self.model.error(ModelProblem::SizeTooSmall(fits.bytes as u64)));
         }
         // Until something is too large, the whole model at a typical density stands in.
-        let (all, density) = (
-            self.at_least[0] as f64,
-            match format {
-                ModelFormat::CompactTgm => 5.5,
-                ModelFormat::Arpa(Compression::None) => 35.0,
-                _ => 11.0,
-            },
-        );
+        let density = match format {
+            ModelFormat::CompactTgm => 5.5,
+            ModelFormat::Arpa(Compression::None) => 35.0,
+            _ => 11.0,
+        };
+        let all = self.at_least[0] as f64;
         let mut other = Attempt { step: 0, ngrams: all, bytes: fits.bytes + all * density };
         let (mut least_step, aim) = (0, bytes as f64 * f64::midpoint(CLOSE_ENOUGH, 1.0));
         let mut latest = fits;

@@ -71,18 +71,13 @@ impl Weigher {
         tape: &mut Tape,
     ) -> Result<()> {
         model.load(index, 2..=model.order(), &mut self.shard)?;
-        self.shard.fill_gaps(model);
+        model.fill_gaps(&mut self.shard);
         for order in 2..=model.order() {
             self.find_contexts(model, order);
             let ([nodes, nodes_below], keys) = (&mut self.nodes, self.keys.rows.iter());
             std::mem::swap(nodes, nodes_below);
-            places.locate(
-                order - 1,
-                keys.map(|&key| ((key >> 32) as u32, key as u32)),
-                nodes_below,
-                nodes,
-                &mut self.flows.places,
-            );
+            let contexts = keys.map(|&key| ((key >> 32) as u32, key as u32));
+            places.locate(order - 1, contexts, nodes_below, nodes, &mut self.flows.places);
             self.flows.shorter.clear();
             self.flows.shorter.extend(self.keys.rows.iter().map(|key| (key >> 32) as u32));
             self.flows.slots.clear();
@@ -135,14 +130,10 @@ impl Weigher {
         self.flows.own.clear();
         for index in 0..self.flows.contexts.len() {
             let context = self.flows.contexts[index] as usize;
-            let (listed, prob, shorter) = (
-                self.listed[context],
-                self.linear[0][index],
-                self.shorter_prob(model, order, index),
-            );
-            let ln_new_backoff = libm::log(
-                ListedMass { own: listed.own - prob, shorter: listed.shorter - shorter }.backoff(),
-            );
+            let (listed, prob) = (self.listed[context], self.linear[0][index]);
+            let shorter = self.shorter_prob(model, order, index);
+            let without = ListedMass { own: listed.own - prob, shorter: listed.shorter - shorter };
+            let ln_new_backoff = libm::log(without.backoff());
             let log10_gain = self.shard.levels[order - 2].probs[index]
                 - self.shard.shorter_prob(model, order, index);
             let own_loss =

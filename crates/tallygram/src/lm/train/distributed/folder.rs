@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::words::{MappedWords, Outline, put_words};
-use super::{Division, Stage, TrainOptions};
+use super::{Stage, TrainOptions};
 use crate::input::{Input, InputOptions};
+use crate::lm::ModelFormat;
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::train::corpus::WordLists;
 use crate::lm::train::corpus::Words;
-use crate::lm::{Estimator, Length, ModelFormat};
 use crate::store::{Bundle, BundleWriter, Name};
-use crate::text::{Tokenizer, VocabularyBuilder};
+use crate::text::VocabularyBuilder;
 use crate::{Error, Result, Runtime};
 
 const VERSION: Name = *b"vers";
@@ -28,67 +28,11 @@ const MOST_UNMERGED_PARTS: usize = 16;
 /// All that a task needs to be told.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Settings {
-    order: usize,
-    estimator: Estimator,
-    tokenizer: Tokenizer,
-    prune: Vec<u64>,
-    has_word_list: bool,
-    vocabulary_size: Option<usize>,
-    count_unknown: bool,
-    length: Length,
-    from_counts: bool,
+    pub(super) options: TrainOptions,
+    pub(super) has_word_list: bool,
     pub(super) format: ModelFormat,
     pub(super) parts: usize,
     pub(super) least_partitions: usize,
-}
-
-impl Settings {
-    pub(super) fn new(options: &TrainOptions, format: ModelFormat, division: Division) -> Self {
-        // Every field is named, so that a new option cannot be forgotten here.
-        let TrainOptions {
-            order,
-            estimator,
-            tokenizer,
-            prune,
-            vocabulary,
-            vocabulary_size,
-            count_unknown,
-            length,
-            from_counts,
-            dev: _,
-            lmplz: _,
-        } = options.clone();
-        Self {
-            order,
-            estimator,
-            tokenizer,
-            prune,
-            has_word_list: vocabulary.is_some(),
-            vocabulary_size,
-            count_unknown,
-            length,
-            from_counts,
-            format,
-            parts: division.parts.get(),
-            least_partitions: division.partitions.get(),
-        }
-    }
-
-    fn options(&self) -> TrainOptions {
-        TrainOptions {
-            order: self.order,
-            estimator: self.estimator.clone(),
-            tokenizer: self.tokenizer.clone(),
-            prune: self.prune.clone(),
-            // The list itself has been read, and is in the folder.
-            vocabulary: self.has_word_list.then(|| Input::text("")),
-            vocabulary_size: self.vocabulary_size,
-            count_unknown: self.count_unknown,
-            length: self.length,
-            from_counts: self.from_counts,
-            ..TrainOptions::default()
-        }
-    }
 }
 
 pub(super) struct Folder {
@@ -102,13 +46,8 @@ pub(super) struct Folder {
 
 impl Folder {
     /// The list of words, if there is one, is read now, so that no task needs its file.
-    pub(super) fn create(
-        path: &Path,
-        settings: Settings,
-        options: &TrainOptions,
-        runtime: &Runtime,
-    ) -> Result<Self> {
-        let lists = WordLists::read(options, &Budget::new(runtime), runtime)?;
+    pub(super) fn create(path: &Path, settings: Settings, runtime: &Runtime) -> Result<Self> {
+        let lists = WordLists::read(&settings.options, &Budget::new(runtime), runtime)?;
         Bundle::write(&path.join("settings"), |out| {
             out.put_json(VERSION, &OWN_VERSION)?;
             out.put_json(SETTINGS, &settings)?;
@@ -127,7 +66,10 @@ impl Folder {
         }
         let settings: Settings = setup.get_json(SETTINGS)?;
         let text = Input::files(None::<&Path>, InputOptions::default())?;
-        Ok(Self { path: path.to_owned(), options: settings.options(), settings, text, setup })
+        // The list itself has been read, and is in the folder.
+        let vocabulary = settings.has_word_list.then(|| Input::text(""));
+        let options = TrainOptions { vocabulary, ..settings.options.clone() };
+        Ok(Self { path: path.to_owned(), options, settings, text, setup })
     }
 
     pub(super) fn word_lists(&self) -> Result<WordLists> {

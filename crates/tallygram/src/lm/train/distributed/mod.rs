@@ -87,14 +87,20 @@ impl SpreadTraining {
         runtime: &Runtime,
     ) -> Result<Self> {
         options.check()?;
-        check_spreads(options)?;
+        check_distributable(options)?;
         if matches!(format, ModelFormat::Arpa(_)) {
             options.check_arpa_form().map_err(|problem| problem.in_file("the model".as_ref()))?;
         }
         let own = tempfile::Builder::new().prefix(".tallygram-").tempdir_in(shared_dir);
         let own = own.map_err(Error::io("make a folder in", shared_dir))?;
-        let settings = Settings::new(options, format, division);
-        let folder = Folder::create(own.path(), settings, options, runtime)?;
+        let settings = Settings {
+            options: options.clone(),
+            has_word_list: options.vocabulary.is_some(),
+            format,
+            parts: division.parts.get(),
+            least_partitions: division.partitions.get(),
+        };
+        let folder = Folder::create(own.path(), settings, runtime)?;
         let current = Some((Stage::Read, division.parts.get()));
         Ok(Self { folder, current, peak_bytes: 0, _removes_folder: own })
     }
@@ -112,6 +118,7 @@ impl SpreadTraining {
     /// The task of the first stage: reads one part of the text. Returns how many bytes it wrote.
     pub fn read(folder: &Path, part: usize, text: &Input, runtime: &Runtime) -> Result<u64> {
         let folder = Folder::open(folder)?;
+        let text = &folder.options.readable(text, runtime)?;
         folder.write(Stage::Read, part, |out| reading::read(&folder, text, out, runtime))
     }
 
@@ -158,12 +165,13 @@ impl SpreadTraining {
             return Err(Error::option("stage", format!("{stage} has not ended")));
         }
         let (description, summary) = writing::join(&self.folder, output, runtime)?;
+        summary.note_fallback(runtime);
         Ok((description, TrainSummary { scratch_bytes: self.peak_bytes, ..summary }))
     }
 }
 
 /// Tuning looks a held-out text up in a whole model of counts, which no task has.
-fn check_spreads(options: &TrainOptions) -> Result<()> {
+fn check_distributable(options: &TrainOptions) -> Result<()> {
     let (option, remedy) = match options.estimator.smoothing {
         _ if options.lmplz.is_some() => {
             return Err(Error::option("lmplz", "its rules are for one machine only"));

@@ -1,9 +1,6 @@
 //! The stages by name, and the order in which they run.
 
-use std::fmt;
-use std::str::FromStr;
-
-use crate::{Error, Result};
+use crate::names::named;
 
 /// A step of [`SpreadTraining`](super::SpreadTraining). All its tasks end before the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,21 +26,21 @@ pub enum Stage {
     Write,
 }
 
-impl Stage {
-    const ALL: [(Self, &str); 9] = [
-        (Self::Read, "read"),
-        (Self::Merge, "merge"),
-        (Self::Vocabulary, "vocabulary"),
-        (Self::Shuffle, "shuffle"),
-        (Self::Count, "count"),
-        (Self::Pairs, "pairs"),
-        (Self::Totals, "totals"),
-        (Self::Estimate, "estimate"),
-        (Self::Write, "write"),
-    ];
+named!(Stage, "stage", [
+    Read: "read",
+    Merge: "merge",
+    Vocabulary: "vocabulary",
+    Shuffle: "shuffle",
+    Count: "count",
+    Pairs: "pairs",
+    Totals: "totals",
+    Estimate: "estimate",
+    Write: "write",
+]);
 
+impl Stage {
     pub(super) fn next(self) -> Option<Self> {
-        Self::ALL.get(self as usize + 1).map(|&(stage, _)| stage)
+        Self::ALL.get(self as usize + 1).copied()
     }
 
     /// The stages whose files nothing reads after this one.
@@ -55,20 +52,5 @@ impl Stage {
             Self::Estimate => &[Self::Count, Self::Pairs],
             _ => &[],
         }
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::ALL[*self as usize].1)
-    }
-}
-
-impl FromStr for Stage {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|&(_, known)| known == name);
-        found.map(|(stage, _)| stage).ok_or_else(|| Error::option("stage", "there is none such"))
     }
 }

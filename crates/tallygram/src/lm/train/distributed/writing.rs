@@ -3,19 +3,21 @@
 use super::estimating::{Wanted, trained};
 use super::folder::Folder;
 use super::{Settled, Stage, TrainSummary};
-use crate::input::Compression;
-use crate::lm::format::arpa::{self, Passage};
-use crate::lm::format::tgm::{self, ModelWriter};
-use crate::lm::train::trained::Trained;
+use crate::lm::format::arpa::{ArpaWriter, Passage};
+use crate::lm::format::sink::Sink;
+use crate::lm::format::tgm::TgmWriter;
+use crate::lm::ngrams::shard::{Countdown, Shards};
 use crate::lm::{Description, ModelFormat};
-use crate::store::{BundleWriter, Name, Output, Piece, Section};
-use crate::{Result, Runtime, Unit};
+use crate::store::{Bundle, BundleWriter, Name, Output, Section};
+use crate::{Result, Runtime};
 
-/// By shard.
+/// These are by shard.
 const LINES: Name = *b"line";
 const TABLES: Name = *b"tabl";
-/// By order.
-const ARPA_TEXT: Name = *b"arpa";
+
+fn arpa_text(order: usize) -> Name {
+    [b'a', b'r', b'p', order as u8]
+}
 
 pub(super) fn write_pieces(
     folder: &Folder,
@@ -24,28 +26,35 @@ pub(super) fn write_pieces(
     runtime: &Runtime,
 ) -> Result<()> {
     let settled = Settled::load(folder, runtime)?;
-    let shards = settled.shards(partition);
+    let mut shards = settled.shards(partition);
     let model = trained(folder, &settled, Wanted::Shards(shards.clone()))?.0;
-    let (description, runtime) =
-        (&model.description, runtime.fitting(model.most_threads as u64, 1));
-    match folder.settings.format {
-        ModelFormat::Arpa(compression) => (2..=description.order()).try_for_each(|order| {
-            let own = model.plan.holders(order).filter(|index| shards.contains(index));
-            let passages = own.map(|index| Passage::Shard { index, order }).collect();
-            let put = |text: &[u8]| out.put_piece(ARPA_TEXT, order, Section::of(text));
-            arpa::write_passages(&model, description, passages, compression, put, &runtime)
-        }),
-        format => {
-            // Pruning words may have left out the last shards.
-            let kept = shards.start..shards.end.min(model.plan.shard_count());
-            let put = |index, lines: Section, tables: &[_]| {
-                out.put_piece(LINES, index, lines)?;
-                out.put_piece(TABLES, index, Section::of(tables))
-            };
-            let compact = format == ModelFormat::CompactTgm;
-            tgm::build_shards(&model, description, compact, kept, put, &runtime)
-        }
+    // Pruning words may have left out the last shards.
+    shards.end = shards.end.min(model.plan.shard_count());
+    let (description, runtime) = (&model.description, model.limit(runtime));
+    let ModelFormat::Arpa(compression) = folder.settings.format else {
+        let writer = TgmWriter::new(&model, description, is_compact(folder));
+        let build = |worker: &mut _, index, (own, lines, tables): &mut (_, Vec<u8>, Vec<_>)| {
+            (*own, *tables) = (index, writer.build(worker, index, lines)?);
+            Ok(())
+        };
+        let stored = runtime.for_each(shards, build, |(index, lines, tables)| {
+            out.put_piece(LINES, *index, Section::of(lines))?;
+            out.put_piece(TABLES, *index, Section::of(tables))
+        });
+        return stored.map(drop);
+    };
+    let writer = ArpaWriter { source: &model, description, compression };
+    for order in 2..=description.order() {
+        let own = || model.plan.holders(order).filter(|index| shards.contains(index));
+        let render = |worker: &mut _, index, text: &mut _| {
+            writer.render(worker, Passage::Shard { index, order }, text)
+        };
+        let mut indices = own();
+        runtime.write_each(own(), render, |text| {
+            out.put_piece(arpa_text(order), indices.next().unwrap_or(0), Section::of(text))
+        })?;
     }
+    Ok(())
 }
 
 pub(super) fn join(
@@ -56,73 +65,45 @@ pub(super) fn join(
     let settled = Settled::load(folder, runtime)?;
     let (model, summary) = trained(folder, &settled, Wanted::Unigrams)?;
     folder.remove(Stage::Estimate, runtime)?;
-    let joiner = Joiner { folder, model: &model, partitions: settled.outline.partitions, runtime };
-    match folder.settings.format {
-        ModelFormat::Arpa(compression) => joiner.join_arpa(compression, &mut output)?,
-        format => joiner.join_tgm(format == ModelFormat::CompactTgm, &mut output)?,
+    let partitions = Vec::from_iter((0..settled.outline.partitions).map(|at| settled.shards(at)));
+    let partition_of = |shard| partitions.partition_point(|shards| shards.end <= shard);
+    let append = |file: &Bundle, name, shard, bytes: &mut Vec<u8>| {
+        let pieces = file.pieces(name, shard..shard + 1);
+        pieces.map(|pieces| pieces.iter().for_each(|piece| bytes.extend_from_slice(&piece.bytes)))
+    };
+    let (description, runtime) = (&model.description, &model.limit(runtime));
+    if let ModelFormat::Arpa(compression) = folder.settings.format {
+        let writer = ArpaWriter { source: &model, description, compression };
+        let fetch = |worker: &mut _, passage, text: &mut _| match passage {
+            Passage::Shard { index, order } => append(
+                &folder.read(Stage::Write, partition_of(index))?,
+                arpa_text(order),
+                index,
+                text,
+            ),
+            _ => writer.render(worker, passage, text),
+        };
+        writer.write(fetch, Sink::Output(&mut output), runtime)?;
+    } else {
+        let unread = Countdown::of(partitions.iter().cloned());
+        let fetch = |(): &mut (), shard, lines: &mut _| {
+            let (partition, mut tables) = (partition_of(shard), Vec::new());
+            let file = folder.read(Stage::Write, partition)?;
+            append(&file, LINES, shard, lines).and(append(&file, TABLES, shard, &mut tables))?;
+            drop(file);
+            // The pieces go as the model grows, so that the two together need no more room.
+            if unread.was_last(partition) {
+                folder.remove_one(Stage::Write, partition)?;
+            }
+            Ok(bytemuck::pod_collect_to_vec(&tables))
+        };
+        output.keep_cached();
+        let writer = TgmWriter::new(&model, description, is_compact(folder));
+        writer.write(fetch, Sink::Output(&mut output), runtime)?;
     }
     output.finish().map(|()| (model.description, summary))
 }
 
-struct Joiner<'a> {
-    folder: &'a Folder,
-    model: &'a Trained,
-    partitions: usize,
-    runtime: &'a Runtime,
-}
-
-impl Joiner<'_> {
-    fn join_tgm(&self, compact: bool, output: &mut Output) -> Result<()> {
-        output.keep_cached();
-        let mut file = ModelWriter::new(self.model, |bytes| output.write(bytes))?;
-        self.runtime.start("Joining", Some(self.partitions as u64), Unit::Items("partitions"));
-        let fetch = |(): &mut (), partition, shards: &mut Vec<(Piece, Piece)>| {
-            let pieces = self.folder.read(Stage::Write, partition)?;
-            let all = |name| pieces.pieces(name, 0..usize::MAX);
-            *shards = all(LINES)?.into_iter().zip(all(TABLES)?).collect();
-            Ok(())
-        };
-        let mut spent = 0..;
-        self.runtime.for_each(0..self.partitions, fetch, |shards| {
-            for (lines, tables) in shards.drain(..) {
-                self.runtime.check_interrupted()?;
-                file.add_shard(lines.number, lines.section(), bytemuck::cast_slice(&tables.bytes))?;
-            }
-            self.runtime.advance(1);
-            // The pieces go as the model grows, so that the two together need no more room.
-            self.folder.remove_one(Stage::Write, spent.next().expect("the range has no end"))
-        })?;
-        file.finish(&self.model.description, compact)
-    }
-
-    fn join_arpa(&self, compression: Compression, output: &mut Output) -> Result<()> {
-        let Self { folder, model, partitions, runtime } = *self;
-        let description = &model.description;
-        runtime.start("Joining", None, Unit::Items("n-grams"));
-        let mut passages = arpa::passages(model, description).into_iter().peekable();
-        while passages.peek().is_some() {
-            let order_of = |passage: &Passage| match passage {
-                Passage::Shard { order, .. } => Some(*order),
-                _ => None,
-            };
-            let order = passages.peek().and_then(order_of);
-            let run = std::iter::from_fn(|| passages.next_if(|next| order_of(next) == order));
-            let run = run.collect();
-            let Some(order) = order else {
-                let write = |text: &[u8]| output.write(text);
-                arpa::write_passages(model, description, run, compression, write, runtime)?;
-                continue;
-            };
-            let fetch = |(): &mut (), partition, texts: &mut Vec<Piece>| {
-                *texts =
-                    folder.read(Stage::Write, partition)?.pieces(ARPA_TEXT, order..order + 1)?;
-                Ok(())
-            };
-            runtime.for_each(0..partitions, fetch, |texts| {
-                texts.drain(..).try_for_each(|text| output.write(&text.bytes))
-            })?;
-            runtime.advance(description.ngrams[order - 1]);
-        }
-        Ok(())
-    }
+fn is_compact(folder: &Folder) -> bool {
+    folder.settings.format == ModelFormat::CompactTgm
 }

@@ -5,7 +5,7 @@ use crate::lm::train::Lmplz;
 use crate::lm::train::counts::CountsOfCounts;
 
 /// What is taken from each count of one order, to be shared out by the shorter context.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Discounts {
     /// For counts of 1, of 2, and of 3 or more.

@@ -7,7 +7,7 @@ use crate::lm::format::kenlm::ids::{hash_of, probing_order};
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::packed::{Packed, Packing};
 use crate::lm::ngrams::shard::{Level, Shard, Shards};
-use crate::lm::{END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::store::{Scatter, Scratch, Tape};
 use crate::text::MISSING;
 use crate::{Result, Runtime, Unit};
@@ -73,12 +73,12 @@ struct Worker<K> {
 
 impl<'a> Feed<'a> {
     pub(super) fn new(
-        ngrams: &'a Ngrams,
+        shards: &'a dyn Shards,
         structure: Structure,
         name: &'a Path,
         runtime: &Runtime,
     ) -> Self {
-        let (shards, vocabulary) = (ngrams.shards(), ngrams.vocabulary());
+        let vocabulary = shards.vocabulary();
         let mut words = probing_order(shards);
         if matches!(structure, Structure::Trie { .. }) {
             words[1..].sort_by_cached_key(|&id| hash_of(vocabulary.word(id).unwrap_or_default()));
@@ -89,7 +89,7 @@ impl<'a> Feed<'a> {
         let spare_words = listed.iter().filter(|&&word| word == UNKNOWN_ID).skip(1).count();
         // The pages that reading has freed are still warm.
         let scratch = shards.scratch().cloned().unwrap_or_else(|| Budget::new(runtime).scratch);
-        Self { shards, name, words, spare_words, ids, scratch, runtime: ngrams.limit(runtime) }
+        Self { shards, name, words, spare_words, ids, scratch, runtime: shards.limit(runtime) }
     }
 
     /// In the order of the file's ids.

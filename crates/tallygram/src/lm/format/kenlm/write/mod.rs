@@ -6,6 +6,7 @@ mod probing;
 mod trie;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use feed::Feed;
 
@@ -13,9 +14,14 @@ use super::binary::Tables;
 use super::header::{Header, Quantization, Structure};
 use crate::lm::format::arpa::Leniency;
 use crate::lm::ngrams::sentences::MARKERS;
+use crate::lm::ngrams::shard::Shards;
 use crate::lm::{Description, END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
 use crate::store::Output;
+use crate::text::Tokenizer;
 use crate::{Error, Result, Runtime};
+
+/// The highest order that KenLM loads, unless it was compiled for more.
+const USUAL_MAX_ORDER: usize = 6;
 
 /// What binary to build, and what to put up with in an ARPA file. The defaults are KenLM's.
 #[derive(Clone, Copy, Debug)]
@@ -85,14 +91,10 @@ impl BinaryOptions {
     }
 }
 
-/// How many n-grams a model has at each order. Of an ARPA file, only the header is read.
-pub fn ngram_counts(model: &Path, runtime: &Runtime) -> Result<Vec<u64>> {
-    Ngrams::peek_counts(model, runtime)
-}
-
 /// A model that is ready to be written as a binary.
 pub struct Builder {
-    ngrams: Ngrams,
+    shards: Arc<dyn Shards>,
+    description: Description,
     options: BinaryOptions,
     name: PathBuf,
 }
@@ -110,35 +112,33 @@ impl Builder {
         let predicts_missing_unknown = matches!(options.structure, Structure::Trie { .. });
         let leniency = Leniency { unknown_log10_prob, allow_positive, predicts_missing_unknown };
         let ngrams = Ngrams::read_with(model, leniency, runtime)?;
-        ngrams.description().check_back_off_form().map_err(|problem| problem.in_file(model))?;
-        let ngrams = ngrams.listed(runtime)?.without_gaps(runtime)?;
-        let builder = Self { ngrams, options, name: model.to_owned() };
-        match [START_ID, END_ID].into_iter().find(|&marker| builder.lacks(marker)) {
-            Some(marker) if !options.allow_missing_markers => {
-                Err(ModelProblem::MissingMarker(MARKERS[marker as usize]).in_file(model))
-            }
-            _ => Ok(builder),
+        let (shards, description) = ngrams.in_arpa_form(model, runtime)?;
+        let lacks = |&marker: &u32| shards.listing().is_some_and(|it| it.lacks[marker as usize]);
+        let lacking = [START_ID, END_ID].into_iter().find(lacks);
+        if let Some(marker) = lacking.filter(|_| !options.allow_missing_markers) {
+            return Err(ModelProblem::MissingMarker(MARKERS[marker as usize]).in_file(model));
         }
+        if lacks(&UNKNOWN_ID) {
+            let prob = unknown_log10_prob;
+            runtime.note(format!("the model lacks <unk>, which gets the log10 probability {prob}"));
+        }
+        let order = description.order();
+        if order > USUAL_MAX_ORDER {
+            runtime.note(format!("KenLM needs -DKENLM_MAX_ORDER={order} to load this file"));
+        }
+        note_tokenizer(&description.tokenizer, runtime);
+        Ok(Self { shards, description, options, name: model.to_owned() })
     }
 
     /// The model's order, sizes and settings. A binary cannot record its tokeniser.
     pub fn description(&self) -> &Description {
-        self.ngrams.description()
-    }
-
-    /// Whether the file did not list `<unk>`, which then has the options' probability.
-    pub fn lacks_unknown(&self) -> bool {
-        self.lacks(UNKNOWN_ID)
-    }
-
-    fn lacks(&self, marker: u32) -> bool {
-        self.ngrams.shards().listing().is_some_and(|listing| listing.lacks[marker as usize])
+        &self.description
     }
 
     /// Writes the binary and finishes the output.
     pub fn write(&self, mut output: Output, runtime: &Runtime) -> Result<()> {
-        let feed = Feed::new(&self.ngrams, self.options.structure, &self.name, runtime);
-        let mut counts = self.description().ngrams.clone();
+        let feed = Feed::new(&*self.shards, self.options.structure, &self.name, runtime);
+        let mut counts = self.description.ngrams.clone();
         counts[0] = (feed.words.len() + feed.spare_words) as u64;
         let header = self.options.header(&counts)?;
         output.write(&header.to_bytes())?;
@@ -153,5 +153,15 @@ impl Builder {
             }
         }
         output.finish()
+    }
+}
+
+/// Says so if a model does not cut text as KenLM does.
+pub(crate) fn note_tokenizer(tokenizer: &Tokenizer, runtime: &Runtime) {
+    if *tokenizer != Tokenizer::default() {
+        runtime.note(format!(
+            "the model's tokeniser is `{tokenizer}`, but KenLM's programs and files know only white \
+             space. Cut the text that way first, or give that tokeniser when you open the model"
+        ));
     }
 }

@@ -1,0 +1,80 @@
+//! Counts that are not in SRILM's lines: tables, and lists of word frequencies.
+
+use std::fmt::Write;
+
+use crate::input::{Format, Input, InputOptions, Reader};
+use crate::lm::ModelProblem;
+use crate::stats::Counts;
+use crate::{Result, Runtime};
+
+/// Counts in any form as SRILM's lines. Those are read where they lie, and a table into memory.
+pub(super) fn as_lines(counts: &Input, order: usize, runtime: &Runtime) -> Result<Input> {
+    let read_as = |input: &Input, format, quoting| {
+        input.with_options(InputOptions {
+            format: Some(format),
+            quoting,
+            ..input.options().clone()
+        })
+    };
+    let named = counts.sources().first().map(|source| counts.options().format_of(source));
+    let named = named.unwrap_or_default();
+    if named == Format::Text && order > 1 {
+        return Ok(read_as(counts, Format::Text, false));
+    }
+    let mut table = counts.replayable(runtime)?;
+    if matches!(named, Format::Text | Format::Csv | Format::Tsv) {
+        let lines = read_as(&table, Format::Text, false);
+        let mut reader = Reader::new(&lines, runtime, "Reading");
+        let start = reader.peek()?.map_or("", |block| block.text());
+        if are_lines(start, named) {
+            return Ok(lines.clone());
+        } else if named == Format::Text
+            && start.lines().all(|line| line.split_whitespace().count() == 1)
+        {
+            table = read_as(&table, Format::Csv, table.options().quoting);
+        } else if named == Format::Text {
+            table = read_as(&with_tabs(reader)?, Format::Tsv, false);
+        }
+    }
+    let (read, mut lines) = (Counts::read(&table, &[], runtime)?.0, String::new());
+    for (label, count) in read.labels().iter().zip(read.values()) {
+        if count.fract() != 0.0 {
+            return Err(counts.error(ModelProblem::NotAnNgramCount));
+        }
+        // CSV and TSV have an apostrophe before what a spreadsheet would run as a formula.
+        let is_guarded = |rest: &&str| {
+            matches!(named, Format::Csv | Format::Tsv) && rest.starts_with(['=', '+', '-', '@'])
+        };
+        _ = writeln!(
+            lines,
+            "{}\t{count}",
+            label.strip_prefix('\'').filter(is_guarded).unwrap_or(label)
+        );
+    }
+    Ok(Input::text(lines))
+}
+
+/// Whether each line of a text is words and then their count, and it is no table of more columns.
+fn are_lines(text: &str, named: Format) -> bool {
+    let tabs = if named == Format::Text { 0..=1 } else { 1..=1 };
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).all(|line| {
+        let count = line.rsplit_once([' ', '\t']).map(|(_, count)| count.parse::<u64>());
+        count.is_some_and(|count| count.is_ok()) && tabs.contains(&line.matches('\t').count())
+    })
+}
+
+/// A list whose columns may have spaces between them, as those of `uniq -c` do.
+fn with_tabs(mut list: Reader) -> Result<Input> {
+    let mut table = String::new();
+    while let Some(block) = list.next()? {
+        for line in block.text().lines().map(str::trim_ascii) {
+            let fields = Vec::from_iter(line.split_ascii_whitespace());
+            _ = writeln!(
+                table,
+                "{}",
+                if line.contains('\t') { line.into() } else { fields.join("\t") }
+            );
+        }
+    }
+    Ok(Input::text(table))
+}
