@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Unpack
 
-    from ._native import _Vectors
+    from ._native import _Read, _Vectors
 
 
 def match(
@@ -25,6 +25,8 @@ def match(
     right_field: str | None = None,
     id_field: str | None = None,
     right_id_field: str | None = None,
+    encoding: str | None = None,
+    right_encoding: str | None = None,
     **options: Unpack[_Vectors],
 ) -> Any:
     """Finds for each left record the `top` most similar right ones, by character 3-grams.
@@ -34,7 +36,8 @@ def match(
     Gives rows of `left` and `right`, which are ids, `similarity`, and the tables' other columns
     as `left_NAME` and `right_NAME`. They are a frame if either side is a frame or a column, and
     else a list of dicts. `unmatched` keeps the left records that have no match, with gaps on the
-    right. The sides and the options are as in `Index.build`.
+    right. The sides and the options are as in `Index.build`. `encoding` is that of a side that is
+    a `Path`, and `right_encoding` that of the right side, if it differs.
 
     >>> rows = tg.match(["Acme Ltd", "Globex"], ["GLOBEX Inc", "Initech", "Acme Limited"])
     >>> [(row["left"], row["right"]) for row in rows]
@@ -47,50 +50,55 @@ def match(
             return None, "" if id_field == "" else None
         return field, id_field
 
-    right_names = shared(right, left)
-    sides = {
-        "left": Table(left, *shared(left, right)),
-        "right": Table(
-            right,
-            right_names[0] if right_field is None else right_field,
-            right_names[1] if right_id_field is None else right_id_field,
-        ),
-    }
-    *rows, similarity, lefts, left_read, right_read = _native.join_documents(
-        sides["left"].given(), sides["right"].given(), min_similarity, top, **options
+    if (encoding and not any(isinstance(side, os.PathLike) for side in (left, right))) or (
+        right_encoding and not isinstance(right, os.PathLike)
+    ):
+        raise TypeError("an encoding is for a Path. Give that of Files to Files itself")
+    names = shared(right, left)
+    lefts = Table(left, *shared(left, right))
+    rights = Table(
+        right,
+        names[0] if right_field is None else right_field,
+        names[1] if right_id_field is None else right_id_field,
     )
-    sides["left"].learn(left_read)
-    sides["right"].learn(right_read)
-    library = sides["left"].library or sides["right"].library
-    if unmatched:
-        *rows, similarity = _with_unmatched(rows[0], rows[1], similarity, lefts, library)
-    ids, others = {}, {}
-    for (side, table), chosen in zip(sides.items(), rows, strict=True):
-        ids[side] = table.take(table.ids, chosen, library)
-        for name, column in table.columns.items():
-            others[f"{side}_{name}"] = table.take(column, chosen, library)
-    return result(ids | {"similarity": similarity} | others, library)
+    for table, side in ((lefts, left), (rights, right)):
+        if isinstance(side, os.PathLike):
+            table.texts = side
+    (*rows, similarity), *reads = _native.match_documents(
+        (lefts.given(), encoding),
+        (rights.given(), right_encoding or encoding),
+        min_similarity,
+        top,
+        bool(unmatched),
+        **options,
+    )
+    library = lefts.library or rights.library
+    ids, others, places = {}, {}, {}
+    for name, table, chosen, read in zip(
+        ("left", "right"), (lefts, rights), rows, reads, strict=True
+    ):
+        table.learn(read and read[:2])
+        ids[name] = table.take(table.ids, chosen, library)
+        for heading, column in table.columns.items():
+            others[f"{name}_{heading}"] = table.take(column, chosen, library)
+        places |= _places(f"{name}_id", table, read, chosen, library)
+    scores: Any = similarity
+    if unmatched and library != "pandas":
+        scores = [None if value != value else value for value in similarity.tolist()]
+    return result(ids | {"similarity": scores} | others | places, library)
 
 
-def _with_unmatched(
-    left: Any, right: Any, similarity: Any, lefts: Any, library: str | None
-) -> tuple[Any, Any, Any]:
-    """Adds, each in its place, those of `lefts` that have no row. Their right row is -1."""
-    import numpy as np
-
-    alone = np.setdiff1d(lefts, left)
-    places = np.searchsorted(left, alone)
-    similarity = np.insert(similarity, places, np.nan)
-    if library != "pandas":
-        similarity = [None if value != value else value for value in similarity.tolist()]
-    return np.insert(left, places, alone), np.insert(right, places, -1), similarity
+def _places(name: str, table: Table, read: _Read, rows: Any, library: str | None) -> dict[str, Any]:
+    """The file and the row of some records, if their ids do not tell them apart."""
+    places = read[2] if read else {}
+    return {f"{name}_{key}": table.take(column, rows, library) for key, column in places.items()}
 
 
 def dedup(
     docs: Any,
     field: str | None = None,
     *,
-    min_similarity: float = 0.8,
+    min_similarity: float | None = None,
     pairs: bool = False,
     id_field: str | None = None,
     per: str | None = None,
@@ -98,7 +106,8 @@ def dedup(
 ) -> Any:
     """Finds each document that shares its wording with an earlier one that is kept.
 
-    With `tokens`, `weighting`, `ngrams`, `min_df` or `max_df`, the test is their cosine instead.
+    They must share `min_similarity` of it, by default 0.8. With `tokens`, `weighting`, `ngrams`,
+    `min_df` or `max_df`, the test is their cosine instead.
 
     Gives rows of `kept` and `duplicate`, which are ids, and `similarity`: one for each duplicate,
     or with `pairs` one for every similar pair. They are a frame if the documents are a frame or a
@@ -114,16 +123,18 @@ def dedup(
             "the labels repeat, so they cannot say which row is a duplicate. "
             "Call reset_index(), or pass id_field='' for the rows' places"
         )
-    *rows, similarity, _, read, _ = _native.join_documents(
-        table.given(), None, min_similarity, None, pairs, **options
+    (*rows, similarity), read = _native.find_duplicates(
+        table.given(), min_similarity, pairs, **options
     )
-    table.learn(read)
-    kept, duplicate = (table.take(table.ids, chosen, table.library) for chosen in rows)
-    return result({"kept": kept, "duplicate": duplicate, "similarity": similarity}, table.library)
+    ids, places = {}, {}
+    for name, chosen in zip(("kept", "duplicate"), rows, strict=True):
+        ids[name] = table.take(read[0] if read else table.ids, chosen, table.library)
+        places |= _places(name, table, read, chosen, table.library)
+    return result(ids | {"similarity": similarity} | places, table.library)
 
 
 def drop_duplicates(
-    docs: Any, field: str | None = None, *, min_similarity: float = 0.8, **options: Unpack[_Vectors]
+    docs: Any, field: str | None = None, *, min_similarity: float | None = None, **options: Unpack[_Vectors]
 ) -> Any:
     """A frame, a column or a list of texts, without the duplicates that `dedup` finds.
 
@@ -137,7 +148,7 @@ def drop_duplicates(
     library = library_of(docs)
     docs = docs if library or field else as_list(docs)
     given = Table(docs, field, "").given()
-    _, duplicates, *_ = _native.join_documents(given, None, min_similarity, None, False, **options)
+    (_, duplicates, _), _ = _native.find_duplicates(given, min_similarity, False, **options)
     is_kept = np.ones(len(docs), dtype=bool)
     is_kept[duplicates] = False
     if library is None:
@@ -164,8 +175,9 @@ def keywords(
     """
     table = Table(docs, field, id_field, per)
     rows, ranks, terms, weights, read = _native.document_keywords(table.given(), top, **options)
-    ids = table.take(read or table.ids, rows, table.library)
-    return result({"id": ids, "rank": ranks, "term": terms, "weight": weights}, table.library)
+    ids = table.take(read[0] if read else table.ids, rows, table.library)
+    columns = {"id": ids, "rank": ranks, "term": terms, "weight": weights}
+    return result(columns | _places("id", table, read, rows, table.library), table.library)
 
 
 def cosine(a: Any, b: Any = None, **options: Unpack[_Vectors]) -> Any:

@@ -141,7 +141,7 @@ class Index:
 
         rows = np.repeat(np.arange(len(results)), [len(hits) for hits in results])
         columns = {
-            "query": table.take(read or table.ids, rows, table.library),
+            "query": table.take(read[0] if read else table.ids, rows, table.library),
             "id": [id for hits in results for id, _ in hits],
             "rank": [rank for hits in results for rank in range(1, len(hits) + 1)],
             "score": [score for hits in results for _, score in hits],
@@ -156,17 +156,23 @@ class Index:
         """
         return dict(self._native.explain(query, id_text(id)))
 
+    def info(self) -> dict[str, Any]:
+        """Its size and its settings, as `tallygram docs info --json` gives them."""
+        return self._native.info()
+
     def __len__(self) -> int:
         return len(self._native)
 
     def __repr__(self) -> str:
-        return f"<Index of {len(self):,} documents, {self._native.weighting()}>"
+        return f"<Index of {len(self):,} documents, {self.info()['weighting']}>"
 
-    def __getstate__(self) -> bytes:
+    def __getstate__(self) -> tuple[bytes, bytes]:
         return self._native.to_bytes()
 
-    def __setstate__(self, state: bytes) -> None:
-        self._native, self._locks = _native.DocumentIndex.from_bytes(state), {}
+    def __setstate__(self, state: tuple[bytes, bytes] | bytes) -> None:
+        # Earlier releases pickled the file alone.
+        parts = (state, None) if isinstance(state, bytes) else state
+        self._native, self._locks = _native.DocumentIndex.from_bytes(*parts), {}
 
 
 def _named(

@@ -136,6 +136,7 @@ def test_python_and_the_command_agree(command, train):
     index = tg.Index.build(train, ids=range(1, len(train) + 1), weighting="bm25", min_df=2)
     index.save("ours.tgi")
     command("docs index train.txt -o theirs.tgi --weighting bm25 --min-df 2")
+    assert [tg.Index.load("theirs.tgi").info()] == command("docs info theirs.tgi")
     expected = command("docs search ours.tgi --queries test.txt")
     assert tg.Index.load("theirs.tgi", verify=True).search_batch(left) == expected
 
@@ -159,6 +160,41 @@ def test_scipy_reads_the_matrix_that_sklearn_would_make(command, train, name):
     assert terms == theirs.get_feature_names_out().tolist()
 
 
+def test_a_pickled_index_does_not_undo_the_additions_of_another():
+    tg.Index.build(["red fox"]).save("a.tgi")
+    first, second = tg.Index.load("a.tgi"), pickle.loads(pickle.dumps(tg.Index.load("a.tgi")))
+    first.add(["hen"])
+    first.save("a.tgi")
+    second.add(["owl"])
+    for rival in (second, pickle.loads(pickle.dumps(second))):
+        with pytest.raises(ValueError, match="another writer"):
+            rival.save("a.tgi")
+
+
+def test_each_side_has_its_own_encoding_and_fields():
+    old, new = Path("old.csv"), Path("new.csv")
+    old.write_text("name\nMüller Söhne\n", encoding="cp1252")
+    new.write_text("name\nMüller Söhne\n", encoding="utf-8")
+    with pytest.raises(ValueError, match="right_encoding="):
+        tg.match(new, old, "name")
+    [row] = tg.match(new, old, "name", right_encoding="windows-1252")
+    assert tg.match(old, new, "name", encoding="windows-1252") == [row]
+    assert (row["right_name"], row["similarity"]) == ("Müller Söhne", 1.0)
+    for right in (new, pd.DataFrame(OTHERS)):
+        with pytest.raises((KeyError, ValueError), match="right_field="):
+            tg.match(new, right, "name", right_field="firm")
+
+
+def test_ids_that_repeat_come_with_their_file_and_row(command):
+    Path("shards").mkdir()
+    for name in "ab":
+        Path(f"shards/{name}.csv").write_text(f"id,text\n0,{name}\n1,a hen\n")
+    with pytest.warns(UserWarning, match="id_field="):
+        [row] = tg.dedup(Path("shards"))
+    assert [row] == command("docs dedup shards")
+    assert (Path(row["duplicate_file"]).name, row["duplicate_row"]) == ("b.csv", 3)
+
+
 def test_parquet_keeps_its_ids_and_columns(command):
     pl.DataFrame(FIRMS).select("staff", "name", "id").write_parquet("firms.parquet")
     rows = command("docs dedup firms.parquet --field name -o kept.parquet")
@@ -177,6 +213,8 @@ def test_parquet_keeps_its_ids_and_columns(command):
         (lambda: tg.dedup(["a"], memory="1G"), TypeError, "memory"),
         (lambda: tg.dedup(["a"], field="name"), TypeError, "data frames"),
         (lambda: tg.dedup(pd.DataFrame(OTHERS)), KeyError, "Name"),
+        (lambda: tg.dedup(["a"], stop_words="english"), ValueError, "no list is built in"),
+        (lambda: tg.match(["a"], ["a"], right_encoding="latin1"), TypeError, "for a Path"),
         (lambda: tg.dedup(["a"], max_df=1.5), ValueError, "between 0 and 1"),
         (lambda: tg.dedup(pd.Series(["a", "a"], index=[0, 0])), ValueError, "labels repeat"),
         (lambda: tg.dedup(pl.LazyFrame(FIRMS), "name"), TypeError, "collect"),

@@ -38,7 +38,7 @@ mod _native {
         command::run_command,
         docs::{
             DocumentIndex, TermCounts, character_rules, document_cosines, document_keywords,
-            join_documents, vector_cosine,
+            find_duplicates, match_documents, vector_cosine,
         },
         input::Files,
         kenlm::classes,

@@ -1,15 +1,14 @@
 //! The options that say where documents are, and how they become vectors.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::Summary;
 use tallygram::docs::{
-    Analyzer, Choices, Documents, Limit, Ngrams, Per, Records, Settings, Terms, Weighting,
+    Choices, Documents, Limit, Ngrams, Per, Settings, Terms, Weighting, read_stop_words,
 };
-use tallygram::input::{Encoding, Format, Input, InputOptions};
-use tallygram::internal::figures::counted;
+use tallygram::input::{Input, InputOptions};
+use tallygram::records::RowWriter;
 
 use crate::args::{InputArgs, check_stdin_once, parse, parse_tokens};
 use crate::session::Session;
@@ -27,22 +26,32 @@ pub struct CollectionArgs {
 }
 
 impl CollectionArgs {
-    pub fn open(&self) -> Result<Input> {
-        self.open_with(self.reading.input.options())
+    pub fn open(&self, session: &Session) -> Result<Input> {
+        self.open_with(self.reading.input.options(), session)
     }
 
-    pub fn open_with(&self, options: InputOptions) -> Result<Input> {
+    pub fn open_with(&self, options: InputOptions, session: &Session) -> Result<Input> {
         let input = Input::files(&self.docs, options)?;
-        check_stdin_once(self.paths(&input)).map(|()| input)
+        self.vectors.protect(&[&input], session).map(|()| input)
     }
 
-    /// Every file that will be read.
-    pub fn paths<'a>(&'a self, input: &'a Input) -> impl Iterator<Item = &'a Path> {
-        input.paths().chain(self.vectors.stop_words.as_deref())
+    /// The settings that the options make of those that would be used without them.
+    pub fn settings(&self, base: Settings, session: &Session) -> Result<Settings> {
+        self.vectors.over(base, &self.reading, session)
     }
+}
 
-    pub fn settings(&self, session: &Session) -> Result<Settings> {
-        self.vectors.over(Settings::default(), &self.reading, session)
+#[derive(Args)]
+pub struct RowArgs {
+    /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl, .parquet or text
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    pub output: PathBuf,
+}
+
+impl RowArgs {
+    pub fn create(&self, inputs: &[&Input], session: &Session) -> Result<RowWriter> {
+        let paths = inputs.iter().flat_map(|input| input.paths());
+        Ok(session.rows(&self.output, paths)?.marked_like(inputs.iter().copied()))
     }
 }
 
@@ -99,6 +108,14 @@ pub struct VectorArgs {
 }
 
 impl VectorArgs {
+    /// Keeps the inputs and the stop words from being written over, or from sharing a pipe.
+    pub fn protect(&self, inputs: &[&Input], session: &Session) -> Result<()> {
+        let paths =
+            || inputs.iter().flat_map(|input| input.paths()).chain(self.stop_words.as_deref());
+        check_stdin_once(paths())?;
+        session.outputs().protect(paths()).map(drop)
+    }
+
     /// The settings that these options make of those that would be used without them.
     pub fn over(
         &self,
@@ -106,42 +123,17 @@ impl VectorArgs {
         reading: &ReadingArgs,
         session: &Session,
     ) -> Result<Settings> {
-        let stop_words = |path| {
-            let encoding: Encoding = reading.input.options().encoding;
-            let options =
-                InputOptions { format: Some(Format::Text), encoding, ..Default::default() };
-            Analyzer::stop_lines(&Input::files([path], options)?, &session.runtime())
-        };
+        let stop_words =
+            |path| read_stop_words(path, reading.input.options().encoding, &session.runtime());
         base.with(Choices {
             tokens: self.tokens.clone(),
             ngrams: self.ngrams,
             lowercase: (self.lowercase || self.keep_case).then_some(self.lowercase),
             keeps_accents: self.keep_accents.then_some(true),
-            stop_words: self.stop_words.as_ref().map(stop_words).transpose()?,
+            stop_words: self.stop_words.as_deref().map(stop_words).transpose()?,
             weighting: self.weighting,
             min_df: self.min_df,
             max_df: self.max_df,
         })
     }
-}
-
-/// Such as `12 documents, one a line`.
-pub fn described(records: &Records, noun: &str) -> String {
-    counted(records.documents(), noun) + per_shown(records)
-}
-
-fn per_shown(records: &Records) -> &'static str {
-    match records.per() {
-        Some(Per::Line) => ", one a line",
-        Some(Per::File) => ", one a file",
-        None => "",
-    }
-}
-
-/// The start of a summary.
-pub fn report_on(records: &Records) -> Summary {
-    let (mut report, count) = (Summary::default(), records.documents());
-    let shown = format!("{}{}", indicatif::HumanCount(count), per_shown(records));
-    report.add("documents", count, shown).fact("per", records.per().map(|per| per.name()));
-    report
 }

@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::docs::{Duplicates, Join, Pair, Remainder, Settings};
+use tallygram::docs::{Duplicates, KeptOutput, Settings};
+use tallygram::internal::docs::check_threshold;
 use tallygram::internal::figures::counted;
 
-use super::args::{CollectionArgs, described};
-use super::rows::{Rows, Value};
-use crate::args::check_outputs_differ;
+use super::args::{CollectionArgs, RowArgs};
 use crate::session::Session;
 
 /// Find near-duplicates, and write the input without them
@@ -19,7 +18,7 @@ use crate::session::Session;
     tallygram docs dedup firms.csv --field name --pairs --report pairs.csv")]
 pub struct Dedup {
     /// The least share of wording that a duplicate has in common, or its least cosine
-    #[arg(long, default_value_t = 0.8, value_name = "X")]
+    #[arg(long, default_value_t = Duplicates::MIN_SIMILARITY, value_name = "X")]
     min_similarity: f64,
     /// List every pair that is similar enough, whether or not the earlier one is kept
     #[arg(long)]
@@ -27,7 +26,7 @@ pub struct Dedup {
     /// Write the input less its duplicates here, unchanged: to a file, or for files to a folder
     #[arg(short, long, value_name = "KEPT")]
     output: Option<PathBuf>,
-    /// Write the list to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
+    /// Write the list to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl, .parquet or text
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
@@ -36,50 +35,37 @@ pub struct Dedup {
 
 impl Dedup {
     pub fn run(self, session: &Session) -> Result<()> {
-        Join::check_threshold(self.min_similarity, false)?;
-        let CollectionArgs { vectors, reading, .. } = &self.collection;
-        let input = self.collection.open()?;
-        check_outputs_differ(self.output.iter().chain(&self.report))?;
-        let report = self.report.as_deref().unwrap_or("-".as_ref());
-        let rows =
-            Rows::create(report, self.collection.paths(&input), session)?.marked_like([&input]);
-        let settings = vectors.over(Settings::for_duplicates(), reading, session)?;
-        let runtime = session.runtime_for(&rows.output);
-        let protected = Vec::from_iter(vectors.stop_words.as_deref());
-        let create = |path| Remainder::create(&input, reading.per, path, &protected, &runtime);
-        let remainder = self.output.as_deref().map(create).transpose()?;
-        // The records and the list cannot share standard output.
-        let is_taken = remainder.as_ref().is_some_and(Remainder::is_stdout);
-        let mut rows = Some(rows).filter(|rows| !(is_taken && rows.output.is_stdout()));
-
-        let input = remainder.as_ref().map_or(&input, Remainder::input);
-        let documents = reading.documents(input);
-        let copies = Duplicates::among(documents, &settings, self.min_similarity, &runtime)?;
-        let (records, mut found) = (copies.records(), 0);
-        session.note_skipped(records.skipped());
-        let mut duplicates = Vec::new();
-        if remainder.is_some() || !self.pairs {
-            duplicates = copies.find(&runtime)?;
-        }
-        // Before the list, whose reader may close its pipe and so end the run.
-        remainder.map(|remainder| remainder.write(&duplicates, &runtime)).transpose()?;
-        rows.iter_mut().try_for_each(|rows| rows.start(&["kept", "duplicate", "similarity"]))?;
-        let mut list = |pairs: &[Pair]| {
-            found += pairs.len() as u64;
-            let Some(rows) = &mut rows else { return Ok(()) };
-            pairs.iter().try_for_each(|&Pair { left, right, similarity }| {
-                let [kept, duplicate] = [left, right].map(|row| Value::Id(records.id(row)));
-                rows.push([kept, duplicate, Value::Number(similarity)])
-            })
+        check_threshold(self.min_similarity, false)?;
+        let (input, reading) = (self.collection.open(session)?, &self.collection.reading);
+        let settings = self.collection.settings(Settings::for_duplicates(), session)?;
+        let create = |path| {
+            KeptOutput::create(&input, reading.per, path, session.outputs(), &session.runtime())
         };
-        if self.pairs {
-            copies.pairs(&runtime, &mut list)?;
-        } else {
-            list(&duplicates)?;
-        }
-        rows.map(|rows| rows.finish(session)).transpose()?;
-        let found = counted(found, if self.pairs { "pair" } else { "duplicate" });
-        session.note(format!("{found} among {}", described(records, "document")));
+        let kept = self.output.as_deref().map(create).transpose()?;
+        // The records and the list cannot share standard output.
+        let report = self.report.or_else(|| (!session.outputs().has_stdout()).then(|| "-".into()));
+        let rows =
+            report.map(|output| RowArgs { output }.create(&[&input], session)).transpose()?;
+        let runtime = rows
+            .as_ref()
+            .map_or_else(|| session.runtime(), |rows| session.runtime_for(rows.output()));
+
+        let documents = reading.documents(kept.as_ref().map_or(&input, KeptOutput::input));
+        let copies = Duplicates::among(documents, &settings, self.min_similarity, &runtime)?;
+        let duplicates =
+            if kept.is_some() || !self.pairs { copies.find(&runtime)? } else { Vec::new() };
+        // Before the list, whose reader may close its pipe and so end the run.
+        kept.map(|kept| kept.write(copies.records(), &duplicates, &runtime)).transpose()?;
+        let found = match rows {
+            Some(rows) if self.pairs => {
+                counted(copies.report(None, rows, &runtime)? as u64, "pair")
+            }
+            rows => {
+                rows.map(|rows| copies.report(Some(&duplicates), rows, &runtime)).transpose()?;
+                counted(duplicates.len() as u64, "duplicate")
+            }
+        };
+        session.note(format!("{found} among {}", copies.records().described()));
         Ok(())
     }
 }

@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::docs::Index;
+use tallygram::docs::{Index, Settings};
 use tallygram::input::InputOptions;
 use tallygram::store::FileProblem;
 use tallygram::store::Output;
 use tallygram::{Error, Result};
 
 use super::args::CollectionArgs;
-use super::info::report_on_index;
 use crate::session::Session;
 
 /// Build an index to search, or add documents to one
@@ -37,14 +36,16 @@ impl Build {
         if self.add && (self.output == *"-" || self.output.metadata().is_ok_and(|m| !m.is_file())) {
             return Err(Error::option("output", "only an index in a file can be added to"));
         }
-        while !self.attempt(session)? {
+        let mut output = session.outputs().create(&self.output)?;
+        while !self.attempt(output, session)? {
             session.note("another run has changed the index, so adding to it again");
+            output = Output::create(&self.output, [])?;
         }
         Ok(())
     }
 
     /// Whether it is done. It is not if another run was quicker, and the input can be read again.
-    fn attempt(&self, session: &Session) -> Result<bool> {
+    fn attempt(&self, output: Output, session: &Session) -> Result<bool> {
         let CollectionArgs { vectors, reading, .. } = &self.collection;
         // Extending verifies it.
         let old = self.add.then(|| Index::open_unverified(&self.output)).transpose()?;
@@ -53,8 +54,8 @@ impl Build {
             let remembered = old.as_ref().and_then(|old| old.records().field());
             options.field = remembered.map_or(InputOptions::default().field, str::to_owned);
         }
-        let input = self.collection.open_with(options)?;
-        let output = Output::create(&self.output, self.collection.paths(&input))?;
+        let input = self.collection.open_with(options, session)?;
+        let mut paths = input.paths().chain(vectors.stop_words.as_deref());
         let (documents, runtime) = (reading.documents(&input), session.runtime_for(&output));
         let index = if let Some(old) = old {
             if vectors.over(old.settings().clone(), reading, session)? != *old.settings() {
@@ -63,17 +64,20 @@ impl Build {
             }
             old.extended(documents, &runtime)?
         } else {
-            Index::build(documents, &self.collection.settings(session)?, &runtime)?
+            Index::build(
+                documents,
+                &self.collection.settings(Settings::default(), session)?,
+                &runtime,
+            )?
         };
         match index.save(output) {
             Err(Error::Data {
                 problem: tallygram::Problem::File(FileProblem::Overtaken), ..
-            }) if self.collection.paths(&input).all(|path| path != "-" && path.is_file()) => {
+            }) if paths.all(|path| path != "-" && path.is_file()) => {
                 return Ok(false);
             }
             saved => saved?,
         }
-        session.note_skipped(index.records().skipped());
-        session.print(&report_on_index(&index)).map(|()| true)
+        session.print(&index.summary()).map(|()| true)
     }
 }

@@ -3,13 +3,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::docs::{Columns, Id, Join, Settings};
-use tallygram::input::{Input, InputOptions};
-use tallygram::internal::figures::counted;
+use tallygram::docs::{Join, Settings};
+use tallygram::input::{Encoding, Input, InputOptions};
+use tallygram::internal::docs::{RIGHT_SETTINGS, check_threshold};
+use tallygram::internal::figures::grouped;
 
-use super::args::{ReadingArgs, VectorArgs, described};
-use super::rows::{Rows, Value};
-use crate::args::check_stdin_once;
+use super::args::{ReadingArgs, RowArgs, VectorArgs};
+use crate::args::parse;
 use crate::session::Session;
 
 /// Join two tables on similar text, such as names
@@ -30,9 +30,8 @@ pub struct Match {
     /// List the left records that have no match too
     #[arg(long)]
     unmatched: bool,
-    /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl or text
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
+    #[command(flatten)]
+    rows: RowArgs,
     #[command(flatten)]
     vectors: VectorArgs,
     #[command(flatten)]
@@ -43,20 +42,27 @@ pub struct Match {
     /// The right table's --id-field, if that differs
     #[arg(long, value_name = "NAME")]
     right_id_field: Option<String>,
+    /// The right table's --encoding, if that differs
+    #[arg(long, value_name = "NAME", value_parser = parse::<Encoding>)]
+    right_encoding: Option<Encoding>,
 }
 
 impl Match {
     pub fn run(self, session: &Session) -> Result<()> {
-        Join::check_threshold(self.min_similarity, true)?;
+        check_threshold(self.min_similarity, true)?;
         let (left, options) =
             (self.reading.input.open([&self.left])?, self.reading.input.options());
-        let field = self.right_field.clone().unwrap_or(options.field);
-        let right = Input::files([&self.right], InputOptions { field, ..options })?;
-        let inputs = || left.paths().chain(right.paths()).chain(self.vectors.stop_words.as_deref());
-        check_stdin_once(inputs())?;
-        let mut rows = Rows::create(&self.output, inputs(), session)?.marked_like([&left, &right]);
+        let options = InputOptions {
+            field: self.right_field.unwrap_or(options.field),
+            encoding: self.right_encoding.unwrap_or(options.encoding),
+            settings: RIGHT_SETTINGS,
+            ..options
+        };
+        let right = Input::files([&self.right], options)?;
+        self.vectors.protect(&[&left, &right], session)?;
+        let rows = self.rows.create(&[&left, &right], session)?;
         let settings = self.vectors.over(Settings::for_names(), &self.reading, session)?;
-        let runtime = session.runtime_for(&rows.output);
+        let runtime = session.runtime_for(rows.output());
         let right_id = self.right_id_field.as_deref().or(self.reading.id_field.as_deref());
         let join = Join::between(
             self.reading.documents(&left).with_fields(),
@@ -64,39 +70,11 @@ impl Match {
             &settings,
             &runtime,
         )?;
-        [join.left(), join.right()].iter().for_each(|side| session.note_skipped(side.skipped()));
-        let pairs = join.matches(self.top.get(), self.min_similarity, &runtime)?;
-
-        let (left, right) = (join.left(), join.right());
-        let (mut lefts, mut rights) = (Columns::of(left), Columns::of(right));
-        let mut others = Vec::from_iter(lefts.names().map(|name| format!("left_{name}")));
-        others.extend(rights.names().map(|name| format!("right_{name}")));
-        let headings = ["left", "right", "similarity"].into_iter();
-        rows.start(&Vec::from_iter(headings.chain(others.iter().map(String::as_str))))?;
-        let mut matches = pairs.chunk_by(|a, b| a.left == b.left).peekable();
-        let (mut matched, width) = (0, rights.names().count());
-        let cell = |json: Option<_>| json.map_or(Value::Missing, |json| Value::Id(Id::Json(json)));
-        for row in 0..left.len() {
-            let id = Value::Id(left.id(row));
-            if let Some(pairs) = matches.next_if(|pairs| pairs[0].left == row) {
-                matched += 1;
-                for pair in pairs {
-                    let ids = [id, Value::Id(right.id(pair.right)), Value::Number(pair.similarity)];
-                    let cells = lefts.cells(row).chain(rights.cells(pair.right));
-                    rows.push(ids.into_iter().chain(cells.map(cell)))?;
-                }
-            } else if self.unmatched && left.is_document(row) {
-                let cells = lefts.cells(row).chain(std::iter::repeat_n(None, width));
-                rows.push([id, Value::Missing, Value::Missing].into_iter().chain(cells.map(cell)))?;
-            }
-        }
-        rows.finish(session)?;
-        session.note(format!(
-            "left: {}; right: {}; matched: {}",
-            described(left, "record"),
-            described(right, "record"),
-            counted(matched, "left record"),
-        ));
+        let matches = join.matches(self.top.get(), self.min_similarity, &runtime)?;
+        session.list(&join.listing(&matches, self.unmatched, &runtime)?, rows)?;
+        let matched = grouped(matches.chunk_by(|a, b| a.left == b.left).count() as u64);
+        let [left, right] = [join.left(), join.right()].map(|side| side.described());
+        session.note(format!("left: {left}; right: {right}; matched: {matched} of the left"));
         Ok(())
     }
 }

@@ -6,7 +6,6 @@ mod index;
 mod info;
 mod keywords;
 mod matching;
-pub mod rows;
 mod search;
 mod similarity;
 mod vectorize;

@@ -1,14 +1,13 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use tallygram::docs::{MatrixFormat, Vectors};
+use tallygram::docs::{MatrixFormat, Settings, Vectors};
 use tallygram::input::Compression;
-use tallygram::store::Output;
+use tallygram::records::RowWriter;
 use tallygram::{Error, Result};
 
-use super::args::{CollectionArgs, report_on};
+use super::args::CollectionArgs;
 use crate::args::parse;
-use crate::listing::printable;
 use crate::session::Session;
 
 /// Write documents as a sparse matrix: a row for each, and a column for each term
@@ -42,45 +41,24 @@ impl Vectorize {
         if format == MatrixFormat::Npz && Compression::of_path(&self.output) != Compression::None {
             return Err(Error::option("output", "only .mtx is compressed"));
         }
-        let input = self.collection.open()?;
-        let create = |path: &Path| Output::create_compressed(path, self.collection.paths(&input));
-        let mut matrix = create(&self.output)?;
-        let beside = |given: &Option<PathBuf>, extension: &str| {
-            let default =
-                || matrix.file_path().map(|_| self.output.with_added_extension(extension));
-            given.clone().or_else(default)
+        let input = self.collection.open(session)?;
+        let matrix = session.outputs().create(&self.output)?.compressed();
+        let beside = |given: Option<PathBuf>, extension: &str| {
+            let default = matrix.file_path().map(|_| self.output.with_added_extension(extension));
+            given
+                .or(default)
+                .map(|path| RowWriter::new(session.outputs().create(path)?))
+                .transpose()
         };
-        let lists = [beside(&self.vocabulary, "vocab"), beside(&self.ids, "ids")];
-        crate::args::check_outputs_differ(lists.iter().flatten().chain([&self.output]))?;
-        let [vocabulary, ids] = lists.map(|path| path.as_deref().map(create).transpose());
-        let (mut vocabulary, mut ids) = (vocabulary?, ids?);
-        vocabulary.iter().chain(&ids).for_each(|output| drop(session.runtime_for(output)));
-
-        let (settings, runtime) =
-            (self.collection.settings(session)?, session.runtime_for(&matrix));
+        let lists = [beside(self.vocabulary, "vocab")?, beside(self.ids, "ids")?];
+        let settings = self.collection.settings(Settings::default(), session)?;
+        let runtime = session.runtime_for(&matrix);
         let make = if self.unit_length { Vectors::unit } else { Vectors::of };
         let vectors = make(self.collection.reading.documents(&input), &settings, &runtime)?;
-        let records = vectors.records();
-        session.note_skipped(records.skipped());
-        let entries = vectors.write(&mut matrix, format, &runtime)?;
-        if let Some(output) = &mut vocabulary {
-            output.write(String::from_iter(vectors.terms().flat_map(|t| [t, "\n"])).as_bytes())?;
+        let summary = vectors.write(matrix, format, &runtime)?;
+        for (rows, listing) in lists.into_iter().zip(vectors.label_listings()) {
+            rows.map(|rows| session.list(&listing, rows)).transpose()?;
         }
-        if let Some(output) = &mut ids {
-            let mut lines = String::new();
-            (0..records.len())
-                .for_each(|row| lines.extend([&printable(&records.id(row).text()), "\n"]));
-            output.write(lines.as_bytes())?;
-        }
-        [Some(matrix), vocabulary, ids].into_iter().flatten().try_for_each(Output::finish)?;
-        let mut report = report_on(records);
-        let rows = records.len() as u64;
-        if rows == records.documents() {
-            report.fact("rows", rows)
-        } else {
-            report.count("rows", rows)
-        };
-        report.count("terms", vectors.terms().len() as u64);
-        session.print(report.count("entries", entries))
+        session.print(&summary)
     }
 }

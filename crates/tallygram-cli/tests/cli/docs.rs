@@ -248,3 +248,64 @@ fn records_must_all_have_ids_or_none() {
     folder.fails("docs dedup some.jsonl", 1, &["1 of the 2 documents", "--id-field"]);
     assert_eq!(column(&folder.json("docs dedup some.jsonl --id-field="), "kept"), json!([1]));
 }
+
+#[test]
+fn ids_that_restart_in_each_shard_come_with_their_file_and_row() {
+    let folder = folder();
+    folder.write("s/a.jsonl", "{\"id\":0,\"text\":\"an ox\"}\n\n{\"id\":1,\"text\":\"a hen\"}\n");
+    folder.write("s/b.csv", "id,text\n0,an owl\n1,A hen.\n");
+    let (report, notes) = folder.run("docs dedup s", 0);
+    assert_eq!(
+        report,
+        "kept\tduplicate\tsimilarity\tkept_file\tkept_row\tduplicate_file\tduplicate_row\n\
+         1\t1\t1.000000\ts/a.jsonl\t3\ts/b.csv\t3\n"
+    );
+    assert!(notes.contains("the id \"0\"") && notes.contains("--id-field"), "{notes}");
+    assert_eq!(column(&folder.json("docs keywords s --top 1"), "id_row"), json!([1, 3, 2, 3]));
+    folder.write("owl.txt", "owl\nzzz\n");
+    let joined = folder.json("docs match owl.txt s --unmatched");
+    assert_eq!(column(&joined, "right_id_file"), json!(["s/b.csv", null]));
+}
+
+#[test]
+fn each_table_of_a_match_has_its_own_encoding_and_fields() {
+    let folder = folder();
+    folder.write("old.csv", b"name\nM\xfcller S\xf6hne\n");
+    folder.write("new.csv", "name\nMüller Söhne\n");
+    let line = "docs match new.csv old.csv --field name";
+    folder.fails(line, 1, &["old.csv", "--right-encoding"]);
+    for line in [
+        &format!("{line} --right-encoding windows-1252"),
+        "docs match old.csv new.csv --field name --encoding windows-1252",
+    ] {
+        let row = &folder.json(line)[0];
+        assert_eq!([&row["left_name"], &row["right_name"]], ["Müller Söhne"; 2]);
+    }
+    let line = "docs match new.csv firms.csv --field name";
+    folder.fails(&format!("{line} --right-field firm"), 1, &["\"firm\"", "--right-field"]);
+    folder.fails(&format!("{line} --right-id-field key"), 1, &["\"key\"", "--right-id-field"]);
+}
+
+#[test]
+fn a_number_among_names_is_a_name() {
+    let folder = folder();
+    folder.write("names.jsonl", "{\"text\":\"Acme\"}\n{\"text\":1664}\n{\"text\":\"1664\"}\n");
+    assert_eq!(column(&folder.json("docs dedup names.jsonl"), "kept"), json!([2]));
+}
+
+#[test]
+fn no_list_of_stop_words_is_built_in() {
+    folder().fails("docs keywords three.txt --stop-words english", 2, &["no list is built in"]);
+}
+
+#[test]
+fn a_run_that_fails_leaves_all_its_outputs_as_they_were() {
+    let folder = folder();
+    folder.write("kept.jsonl", "old");
+    folder.write(
+        "long.jsonl",
+        format!("{}\n", json!({"id": "x".repeat(40_000), "text": "a"})).repeat(2),
+    );
+    folder.fails("docs dedup long.jsonl -o kept.jsonl --report r.xlsx", 1, &["32,767"]);
+    assert_eq!(text(&folder, "kept.jsonl"), "old");
+}

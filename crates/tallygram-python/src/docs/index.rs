@@ -2,14 +2,16 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::PyList;
 use tallygram::docs::{Hit, Id, Index, Query, Settings};
+use tallygram::internal::docs::{index_with_lineage, lineage_of};
 use tallygram::store::Output;
 
-use super::source::{Given, Source, ids_of, job, settings, value_of};
+use super::source::{Given, Read, Source, job, job_with, value_of};
 use crate::arguments::{Keywords, Object, positive};
 use crate::error::OrRaise;
 use crate::job::Job;
+use crate::report::{Dict, dictionary};
 
 /// What `tallygram.Index` wraps.
 #[pyclass(frozen, module = "tallygram._native")]
@@ -25,11 +27,9 @@ impl DocumentIndex {
     fn build<'py>(
         py: Python<'py>,
         documents: Given,
-        options: Option<&Bound<'py, PyDict>>,
+        options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        let options = Keywords::new(options)?;
-        let (job, settings) = (job(py, &options)?, settings(Settings::default(), &options)?);
-        options.finish()?;
+        let (job, settings) = job_with(py, Settings::default(), options)?;
         let source = Source::of(documents, &settings.analyzer)?;
         let source = source.borrow(py)?;
         let build = |runtime: &_| Index::build(source.documents(), &settings, runtime);
@@ -41,7 +41,7 @@ impl DocumentIndex {
         &self,
         py: Python<'py>,
         documents: Given,
-        options: Option<&Bound<'py, PyDict>>,
+        options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
         let (job, source) = self.reading(py, documents, options)?;
         let source = source.borrow(py)?;
@@ -62,12 +62,13 @@ impl DocumentIndex {
     }
 
     #[staticmethod]
-    fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
-        Index::from_bytes(bytes.to_vec()).or_raise().map(Self)
+    fn from_bytes(bytes: &[u8], lineage: Option<&[u8]>) -> PyResult<Self> {
+        index_with_lineage(bytes.to_vec(), lineage).or_raise().map(Self)
     }
 
-    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
-        py.detach(|| self.0.to_bytes()).or_raise()
+    /// Its file's bytes, and what it knows of the files that it came from.
+    fn to_bytes(&self, py: Python) -> PyResult<(Vec<u8>, Vec<u8>)> {
+        Ok((py.detach(|| self.0.to_bytes()).or_raise()?, lineage_of(&self.0)))
     }
 
     fn __len__(&self) -> usize {
@@ -85,8 +86,8 @@ impl DocumentIndex {
         (self.0.records().field(), self.0.records().id_field())
     }
 
-    fn weighting(&self) -> String {
-        self.0.settings().weighting.to_string()
+    fn info<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        dictionary(py, &self.0.summary())
     }
 
     /// For a text, or else for the document with that id.
@@ -103,15 +104,15 @@ impl DocumentIndex {
         self.listed(py, &hits)
     }
 
-    /// The queries' ids if they were read from files, and their results.
+    /// What was read of the queries, and their results.
     #[pyo3(signature = (queries, top, **options))]
     fn search_batch<'py>(
         &self,
         py: Python<'py>,
         queries: Given,
         #[pyo3(from_py_with = positive)] top: NonZero<usize>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<(Option<Vec<Object<'py>>>, Bound<'py, PyList>)> {
+        options: Option<&Dict<'py>>,
+    ) -> PyResult<(Read<'py>, Bound<'py, PyList>)> {
         let (job, source) = self.reading(py, queries, options)?;
         let source = source.borrow(py)?;
         // A query takes about as long as counting a kilobyte does.
@@ -125,7 +126,7 @@ impl DocumentIndex {
         })?;
         let lists = PyList::empty(py);
         results.iter().try_for_each(|hits| lists.append(self.listed(py, hits)?))?;
-        Ok((records.map(|records| ids_of(py, &records)).transpose()?, lists))
+        Ok((records.map_or(Ok(None), |records| source.read(py, &records))?, lists))
     }
 
     fn explain(&self, query: &str, id: &str) -> PyResult<Vec<(&str, f64)>> {
@@ -144,11 +145,8 @@ impl DocumentIndex {
         &self,
         py: Python<'py>,
         texts: Given,
-        options: Option<&Bound<'py, PyDict>>,
+        options: Option<&Dict<'py>>,
     ) -> PyResult<(Job<'py>, Source)> {
-        let options = Keywords::new(options)?;
-        let job = job(py, &options)?;
-        options.finish()?;
-        Ok((job, Source::of(texts, &self.0.settings().analyzer)?))
+        Ok((job(py, Keywords::new(options)?)?, Source::of(texts, &self.0.settings().analyzer)?))
     }
 }

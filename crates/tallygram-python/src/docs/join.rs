@@ -4,69 +4,81 @@ use std::num::NonZero;
 
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
 use tallygram::Runtime;
-use tallygram::docs::{Columns, Duplicates, Id, Join, Pair, Records, Settings};
+use tallygram::docs::{Duplicates, Join, Pair, Settings};
+use tallygram::input::InputSettings;
+use tallygram::internal::docs::{RIGHT_SETTINGS, check_threshold};
 
-use super::source::{Borrowed, Given, Source, ids_of, job, settings, value_of};
-use crate::arguments::{Keywords, Object, optional_positive};
-use crate::arrays::{Array, array_of, filled};
+use super::source::{Given, Read, Source, job_with};
+use crate::arguments::positive;
+use crate::arrays::{Array, filled};
 use crate::error::OrRaise;
+use crate::report::Dict;
 
-/// Of documents that were read from files: their ids, and their fields by column.
-type Table<'py> = Option<(Vec<Object<'py>>, Bound<'py, PyDict>)>;
-/// The left and the right rows, their cosines, the left rows that are documents, and both tables.
-type Joined<'py> =
-    (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>, Array<'py, i64>, Table<'py>, Table<'py>);
+/// Comparing takes about so many times as long as reading does.
+const COST: usize = 16;
 
-/// With `right`, the `top` matches. Without, the duplicates, or all pairs.
+/// The left rows, the right rows and their similarities.
+type Pairs<'py> = (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>);
+
+/// The `top` matches, and what was read of each side. Each side comes with its encoding. An
+/// unmatched row's right one is -1.
 #[pyfunction]
-#[pyo3(signature = (left, right, threshold, top = None, pairs = false, **options))]
-pub fn join_documents<'py>(
+#[pyo3(signature = (left, right, threshold, top, unmatched, **options))]
+pub fn match_documents<'py>(
     py: Python<'py>,
-    left: Given,
-    right: Option<Given>,
+    left: (Given, Option<String>),
+    right: (Given, Option<String>),
     threshold: f64,
-    #[pyo3(from_py_with = optional_positive)] top: Option<NonZero<usize>>,
+    #[pyo3(from_py_with = positive)] top: NonZero<usize>,
+    unmatched: bool,
+    options: Option<&Dict<'py>>,
+) -> PyResult<(Pairs<'py>, Read<'py>, Read<'py>)> {
+    check_threshold(threshold, true).or_raise()?;
+    let (job, settings) = job_with(py, Settings::for_names(), options)?;
+    let left =
+        Source::of_side(left.0, &settings.analyzer, left.1.as_deref(), InputSettings::default())?;
+    let right = Source::of_side(right.0, &settings.analyzer, right.1.as_deref(), RIGHT_SETTINGS)?;
+    let (left, right) = (left.borrow(py)?, right.borrow(py)?);
+    let (join, found) =
+        job.run_sized((left.size() + right.size()).saturating_mul(COST), |runtime| {
+            let [left, right] = [&left, &right].map(|side| side.documents().with_fields());
+            let join = Join::between(left, right, &settings, runtime)?;
+            let matches = join.matches(top.get(), threshold, runtime)?;
+            let of_left = |left| {
+                let gap = Pair { left, right: usize::MAX, similarity: f64::NAN };
+                join.of_left(left, &matches, true).map(move |pair| pair.copied().unwrap_or(gap))
+            };
+            let found = if unmatched {
+                (0..join.left().len()).flat_map(of_left).collect()
+            } else {
+                matches
+            };
+            Ok((join, found))
+        })?;
+    Ok((arrays(py, &found)?, left.read(py, join.left())?, right.read(py, join.right())?))
+}
+
+/// The duplicates or else all `pairs`, and what was read of the documents.
+#[pyfunction]
+#[pyo3(signature = (documents, threshold, pairs, **options))]
+pub fn find_duplicates<'py>(
+    py: Python<'py>,
+    documents: Given,
+    threshold: Option<f64>,
     pairs: bool,
-    options: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Joined<'py>> {
-    Join::check_threshold(threshold, right.is_some()).or_raise()?;
-    let options = Keywords::new(options)?;
-    let base = if right.is_some() { Settings::for_names() } else { Settings::for_duplicates() };
-    let (job, settings) = (job(py, &options)?, settings(base, &options)?);
-    options.finish()?;
-    let left = Source::of(left, &settings.analyzer)?;
-    let right = right.map(|right| Source::of(right, &settings.analyzer)).transpose()?;
-    let (left, right) = (left.borrow(py)?, right.as_ref().map(|r| r.borrow(py)).transpose()?);
-    // Comparing takes much longer than reading does.
-    let size = (left.size() + right.as_ref().map_or(0, Borrowed::size)).saturating_mul(16);
-    let (sides, found) = job.run_sized(size, |runtime| {
-        let Some(right) = &right else {
-            let copies = Duplicates::among(left.documents(), &settings, threshold, runtime)?;
-            let found =
-                if pairs { all_pairs(&copies, runtime)? } else { Some(copies.find(runtime)?) };
-            return Ok(([copies.records(); 2].map(Records::clone), found));
-        };
-        let [left, right] = [&left, right].map(|side| side.documents().with_fields());
-        let join = Join::between(left, right, &settings, runtime)?;
-        let found = join.matches(top.map_or(1, NonZero::get), threshold, runtime)?;
-        Ok(([join.left(), join.right()].map(Records::clone), Some(found)))
+    options: Option<&Dict<'py>>,
+) -> PyResult<(Pairs<'py>, Read<'py>)> {
+    let (job, settings) = job_with(py, Settings::for_duplicates(), options)?;
+    let source = Source::of(documents, &settings.analyzer)?;
+    let (source, threshold) = (source.borrow(py)?, threshold.unwrap_or(Duplicates::MIN_SIMILARITY));
+    let (found, copies) = job.run_sized(source.size().saturating_mul(COST), |runtime| {
+        let copies = Duplicates::among(source.documents(), &settings, threshold, runtime)?;
+        Ok((if pairs { all_pairs(&copies, runtime)? } else { Some(copies.find(runtime)?) }, copies))
     })?;
     let too_many = "the pairs do not fit in memory. Leave out pairs=True, or use the command";
     let found = found.ok_or_else(|| PyMemoryError::new_err(too_many))?;
-    let table = |side: Option<&Borrowed>, records| {
-        side.filter(|side| side.is_files()).map(|_| table_of(py, records)).transpose()
-    };
-    let lefts = (0..sides[0].len()).filter(|&row| sides[0].is_document(row));
-    Ok((
-        column(py, &found, |pair| pair.left as i64)?,
-        column(py, &found, |pair| pair.right as i64)?,
-        column(py, &found, |pair| pair.similarity)?,
-        array_of(py, &Vec::from_iter(lefts.map(|row| row as i64)))?,
-        table(Some(&left), &sides[0])?,
-        table(right.as_ref(), &sides[1])?,
-    ))
+    Ok((arrays(py, &found)?, source.read(py, copies.records())?))
 }
 
 /// Unless they would fill the memory, as those of many copies of one text do.
@@ -80,6 +92,14 @@ fn all_pairs(copies: &Duplicates, runtime: &Runtime) -> tallygram::Result<Option
     if all.len() <= most { outcome.map(|()| Some(all)) } else { Ok(None) }
 }
 
+fn arrays<'py>(py: Python<'py>, pairs: &[Pair]) -> PyResult<Pairs<'py>> {
+    Ok((
+        column(py, pairs, |pair| pair.left as i64)?,
+        column(py, pairs, |pair| pair.right as i64)?,
+        column(py, pairs, |pair| pair.similarity)?,
+    ))
+}
+
 fn column<'py, T: numpy::Element>(
     py: Python<'py>,
     pairs: &[Pair],
@@ -89,19 +109,4 @@ fn column<'py, T: numpy::Element>(
         items.iter_mut().zip(pairs).for_each(|(item, pair)| *item = value(pair));
         Ok(())
     })
-}
-
-fn table_of<'py>(
-    py: Python<'py>,
-    records: &Records,
-) -> PyResult<(Vec<Object<'py>>, Bound<'py, PyDict>)> {
-    let (mut columns, table) = (Columns::of(records), PyDict::new(py));
-    let lists = Vec::from_iter(columns.names().map(|_| PyList::empty(py)));
-    columns.names().zip(&lists).try_for_each(|(name, list)| table.set_item(name, list))?;
-    for row in 0..records.len() {
-        for (list, json) in lists.iter().zip(columns.cells(row)) {
-            list.append(json.map(|json| value_of(py, Id::Json(json))).transpose()?)?;
-        }
-    }
-    Ok((ids_of(py, records)?, table))
 }

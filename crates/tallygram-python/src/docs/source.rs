@@ -6,11 +6,13 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyFloat;
+use pyo3::types::{PyDict, PyFloat, PyList};
+use tallygram::Runtime;
 use tallygram::docs::{
-    Analyzer, Choices, Documents, Id, Limit, Ngrams, Per, Records, Settings, Terms,
+    Analyzer, Choices, Documents, Id, Limit, Ngrams, Per, Records, Settings, Terms, read_stop_words,
 };
-use tallygram::input::{Format, Input, InputOptions};
+use tallygram::input::{Encoding, Input, InputOptions, InputSettings};
+use tallygram::internal::docs::Columns;
 use tallygram::text::Tokens;
 
 use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain, positive};
@@ -18,21 +20,24 @@ use crate::error::OrRaise;
 use crate::input::{Files, Texts};
 use crate::job::Job;
 use crate::progress::Display;
+use crate::report::Dict;
 
-/// From the options `threads` and `progress`.
-pub fn job<'py>(py: Python<'py>, options: &Keywords<'py>) -> PyResult<Job<'py>> {
+/// For a call whose only options are `threads` and `progress`.
+pub fn job<'py>(py: Python<'py>, options: Keywords<'py>) -> PyResult<Job<'py>> {
     let display = options.take("progress", Display::of)?.unwrap_or_default();
-    Ok(Job::new(py, options.take("threads", positive)?, display))
+    let threads = options.take("threads", positive)?;
+    options.finish().map(|()| Job::new(py, threads, display))
 }
 
-/// The settings that the options make of those that would be used without them.
-pub fn settings(base: Settings, options: &Keywords) -> PyResult<Settings> {
+/// With the settings that the other options make of those that would be used without them.
+pub fn job_with<'py>(
+    py: Python<'py>,
+    base: Settings,
+    options: Option<&Dict<'py>>,
+) -> PyResult<(Job<'py>, Settings)> {
+    let options = Keywords::new(options)?;
     let stop_words = |words: &Object| match words.extract::<PathBuf>() {
-        Ok(path) => {
-            let options = InputOptions { format: Some(Format::Text), ..Default::default() };
-            let file = Input::files([path], options).or_raise()?;
-            Analyzer::stop_lines(&file, &Default::default()).or_raise()
-        }
+        Ok(path) => read_stop_words(&path, Encoding::default(), &Runtime::default()).or_raise(),
         Err(_) => one_or_more(words, plain::<String>),
     };
     let choices = Choices {
@@ -45,7 +50,7 @@ pub fn settings(base: Settings, options: &Keywords) -> PyResult<Settings> {
         min_df: options.take("min_df", limit)?,
         max_df: options.take("max_df", limit)?,
     };
-    base.with(choices).or_raise()
+    Ok((job(py, options)?, base.with(choices).or_raise()?))
 }
 
 fn ngrams(value: &Object) -> PyResult<Ngrams> {
@@ -92,6 +97,9 @@ enum Origin {
     Texts(Texts),
 }
 
+/// Some rows' ids, their own fields by column, and their `file` and `row` if the ids repeat.
+pub type Read<'py> = Option<(Vec<Object<'py>>, Dict<'py>, Dict<'py>)>;
+
 /// A source that any thread can read.
 pub struct Borrowed<'a> {
     source: &'a Source,
@@ -100,11 +108,33 @@ pub struct Borrowed<'a> {
 }
 
 impl Source {
-    pub fn of(
+    pub fn of(given: Given, analyzer: &Analyzer) -> PyResult<Self> {
+        Self::reading(given, analyzer, InputOptions::default())
+    }
+
+    /// One side of a match, with its encoding if it is a path, and what its keywords are called.
+    pub fn of_side(
+        given: Given,
+        analyzer: &Analyzer,
+        encoding: Option<&str>,
+        settings: InputSettings,
+    ) -> PyResult<Self> {
+        let encoding = encoding.map(str::parse).transpose().or_raise()?.unwrap_or_default();
+        Self::reading(given, analyzer, InputOptions { encoding, settings, ..Default::default() })
+    }
+
+    fn reading(
         Given(texts, ids, field, id_field, per): Given,
         analyzer: &Analyzer,
+        options: InputOptions,
     ) -> PyResult<Self> {
-        let origin = match Files::input_of(&texts)? {
+        let input = if texts.get_type().hasattr("__fspath__")? {
+            let options = InputOptions { field: field.clone().unwrap_or(options.field), ..options };
+            Some(Input::files([texts.extract::<PathBuf>()?], options).or_raise()?)
+        } else {
+            Files::input_of(&texts)?
+        };
+        let origin = match input {
             Some(input) => Origin::Files(input),
             None => Origin::Texts(texts_of(&texts, analyzer)?),
         };
@@ -142,6 +172,29 @@ impl Borrowed<'_> {
         matches!(self.source.origin, Origin::Files(_))
     }
 
+    /// What Python does not yet know of its rows, which is nothing unless they came from files.
+    pub fn read<'py>(&self, py: Python<'py>, records: &Records) -> PyResult<Read<'py>> {
+        if !self.is_files() {
+            return Ok(None);
+        }
+        let (rows, table, places) = (0..records.len(), PyDict::new(py), PyDict::new(py));
+        let columns = py.detach(|| Columns::of(records, &Runtime::default())).or_raise()?;
+        let lists = Vec::from_iter(columns.names().map(|_| PyList::empty(py)));
+        columns.names().zip(&lists).try_for_each(|(name, list)| table.set_item(name, list))?;
+        for row in rows.clone() {
+            for (list, json) in lists.iter().zip(columns.cells(Some(row))) {
+                list.append(json.map(|json| value_of(py, Id::Json(json))).transpose()?)?;
+            }
+        }
+        if records.place(0).is_some() {
+            let (files, lines): (Vec<_>, Vec<_>) =
+                rows.clone().filter_map(|row| records.place(row)).unzip();
+            places.set_item("file", files).and_then(|()| places.set_item("row", lines))?;
+        }
+        let ids = rows.map(|row| value_of(py, records.id(row))).collect::<PyResult<_>>()?;
+        Ok(Some((ids, table, places)))
+    }
+
     /// Its bytes, or very many for files.
     pub fn size(&self) -> usize {
         if self.is_files() { usize::MAX / 4 } else { size_of_texts(&self.texts) }
@@ -162,9 +215,4 @@ pub fn value_of<'py>(py: Python<'py>, id: Id) -> PyResult<Object<'py>> {
             Err(_) => py.import("json")?.call_method1("loads", (json,)),
         },
     }
-}
-
-/// Every row's id.
-pub fn ids_of<'py>(py: Python<'py>, records: &Records) -> PyResult<Vec<Object<'py>>> {
-    (0..records.len()).map(|row| value_of(py, records.id(row))).collect()
 }

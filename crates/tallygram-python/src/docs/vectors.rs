@@ -3,22 +3,18 @@
 use std::num::NonZero;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::PyList;
 use tallygram::docs::{Documents, Settings, Vectors, cosine};
 
-use super::source::{Given, Source, ids_of, job, settings, size_of_texts, texts_of};
-use crate::arguments::{Keywords, Object, natural, positive};
+use super::source::{Given, Read, Source, job_with, size_of_texts, texts_of};
+use crate::arguments::{Object, natural, positive};
 use crate::arrays::{Array, array_of, filled, vector};
 use crate::error::OrRaise;
+use crate::report::Dict;
 
-/// Each keyword's row, rank, term and weight, and the rows' ids if they were read from files.
-type Listed<'py> = (
-    Array<'py, i64>,
-    Array<'py, i64>,
-    Bound<'py, PyList>,
-    Array<'py, f64>,
-    Option<Vec<Object<'py>>>,
-);
+/// Each keyword's row, rank, term and weight, and what was read of the rows.
+type Listed<'py> =
+    (Array<'py, i64>, Array<'py, i64>, Bound<'py, PyList>, Array<'py, f64>, Read<'py>);
 
 /// Each document's `top` heaviest terms.
 #[pyfunction]
@@ -27,11 +23,9 @@ pub fn document_keywords<'py>(
     py: Python<'py>,
     documents: Given,
     #[pyo3(from_py_with = positive)] top: NonZero<usize>,
-    options: Option<&Bound<'py, PyDict>>,
+    options: Option<&Dict<'py>>,
 ) -> PyResult<Listed<'py>> {
-    let options = Keywords::new(options)?;
-    let (job, settings) = (job(py, &options)?, settings(Settings::for_keywords(), &options)?);
-    options.finish()?;
+    let (job, settings) = job_with(py, Settings::for_keywords(), options)?;
     let source = Source::of(documents, &settings.analyzer)?;
     let source = source.borrow(py)?;
     let count = |runtime: &_| Vectors::of(source.documents(), &settings, runtime);
@@ -46,8 +40,8 @@ pub fn document_keywords<'py>(
             weights.push(weight);
         }
     }
-    let ids = source.is_files().then(|| ids_of(py, vectors.records())).transpose()?;
-    Ok((array_of(py, &rows)?, array_of(py, &ranks)?, terms, array_of(py, &weights)?, ids))
+    let read = source.read(py, vectors.records())?;
+    Ok((array_of(py, &rows)?, array_of(py, &ranks)?, terms, array_of(py, &weights)?, read))
 }
 
 /// The cosines of the first `rows` texts with those from `first_column` on.
@@ -57,11 +51,10 @@ pub fn document_cosines<'py>(
     texts: &Object<'py>,
     #[pyo3(from_py_with = natural)] rows: usize,
     #[pyo3(from_py_with = natural)] first_column: usize,
-    options: Option<&Bound<'py, PyDict>>,
+    options: Option<&Dict<'py>>,
 ) -> PyResult<Array<'py, f64>> {
-    let (py, options) = (texts.py(), Keywords::new(options)?);
-    let (job, settings) = (job(py, &options)?, settings(Settings::default(), &options)?);
-    options.finish()?;
+    let py = texts.py();
+    let (job, settings) = job_with(py, Settings::default(), options)?;
     let texts = texts_of(texts, &settings.analyzer)?;
     let (texts, _) = texts.with_gaps(py)?;
     let columns = first_column..texts.len();

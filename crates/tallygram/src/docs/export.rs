@@ -7,14 +7,13 @@ use std::path::Path;
 use zip::CompressionMethod::Stored;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use super::{Tally, Vectors};
+use super::Vectors;
+use super::count::DROPPED;
+use super::parallel::TASK;
 use crate::input::Compression;
 use crate::names::named;
 use crate::store::Output;
-use crate::{Error, Result, Runtime, Unit};
-
-/// About how many entries a thread formats at a time.
-const BATCH_ENTRIES: u64 = 1 << 15;
+use crate::{Error, Result, Runtime, Summary, Unit};
 
 /// A file format for sparse matrices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,14 +34,26 @@ impl MatrixFormat {
 named!(MatrixFormat, "format", [Npz: "npz", MatrixMarket: "mtx" | "mm"]);
 
 impl Vectors {
-    /// Writes the matrix, and returns how many of its entries are not 0.
-    pub fn write(&self, to: &mut Output, format: MatrixFormat, runtime: &Runtime) -> Result<u64> {
+    /// Writes the matrix and finishes the output. The summary has its `rows`, `terms` and `entries`.
+    pub fn write(
+        &self,
+        mut to: Output,
+        format: MatrixFormat,
+        runtime: &Runtime,
+    ) -> Result<Summary> {
         let matrix = Matrix::of(self, runtime);
         match format {
-            MatrixFormat::MatrixMarket => matrix.write_market(to)?,
-            MatrixFormat::Npz => matrix.write_npz(to)?,
+            MatrixFormat::MatrixMarket => matrix.write_market(&mut to)?,
+            MatrixFormat::Npz => matrix.write_npz(&mut to)?,
         }
-        Ok(matrix.entries())
+        to.finish()?;
+        let (mut summary, [rows, terms]) = (self.records.summary(), matrix.shape());
+        match rows == self.records.documents() {
+            true => summary.fact("rows", rows),
+            false => summary.count("rows", rows),
+        };
+        summary.count("terms", terms).count("entries", matrix.entries());
+        Ok(summary)
     }
 }
 
@@ -57,18 +68,17 @@ struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     fn of(vectors: &'a Vectors, runtime: &'a Runtime) -> Self {
         let space = &vectors.space;
-        let mut columns = vec![Tally::DROPPED; space.idf.len()];
+        let mut columns = vec![DROPPED; space.idf.len()];
         for (column, &term) in (0..).zip(&vectors.columns) {
             if space.idf[term as usize] != 0.0 {
                 columns[term as usize] = column;
             }
         }
         let mut starts = space.starts.to_vec();
-        if columns.contains(&Tally::DROPPED) {
+        if columns.contains(&DROPPED) {
             for row in 0..space.len() {
                 let terms = space.row(row).iter().map(|entry| columns[entry.term as usize]);
-                starts[row + 1] =
-                    starts[row] + terms.filter(|&c| c != Tally::DROPPED).count() as u64;
+                starts[row + 1] = starts[row] + terms.filter(|&c| c != DROPPED).count() as u64;
             }
         }
         Self { vectors, runtime, columns, starts }
@@ -88,27 +98,24 @@ impl<'a> Matrix<'a> {
         format: impl Fn(&mut Vec<u8>, usize, u32, f64) + Sync,
         mut write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
-        let (rows, mut end) = (self.starts.len() - 1, 0);
+        let rows = self.starts.len() - 1;
         self.runtime.start("Writing", Some(rows as u64), Unit::Items("documents"));
-        let batches = std::iter::from_fn(|| {
-            let (start, goal) = (end, self.starts[end] + BATCH_ENTRIES);
-            end = self.starts.partition_point(|&start| start < goal).min(rows);
-            Some(start..end).filter(|batch| !batch.is_empty())
-        });
         let work = |(): &mut (), batch: Range<usize>, bytes: &mut Vec<u8>| {
             bytes.clear();
             self.runtime.advance(batch.len() as u64);
             for row in batch {
                 for (term, weight) in self.vectors.space.weights(row) {
                     match self.columns[term as usize] {
-                        Tally::DROPPED => {}
+                        DROPPED => {}
                         column => format(bytes, row, column, weight),
                     }
                 }
             }
             Ok(())
         };
-        self.runtime.for_each(batches, work, |bytes| write(bytes)).map(drop)
+        self.runtime
+            .for_each(self.vectors.space.batches(rows, TASK), work, |bytes| write(bytes))
+            .map(drop)
     }
 
     fn write_market(&self, output: &mut Output) -> Result<()> {

@@ -1,11 +1,12 @@
 //! Documents as vectors of their terms: weighting, search, fuzzy matching and deduplication.
 //!
-//! Each of four types takes [`Documents`], which are texts or files, and [`Settings`], which say
+//! Each of five types takes [`Documents`], which are texts or files, and [`Settings`], which say
 //! how those become vectors. Results name documents by their rows, and [`Records`] has their ids.
 //!
 //! | Type | For |
 //! |---|---|
-//! | [`Vectors`] | The matrix, each document's keywords, and the cosines among a few |
+//! | [`Vectors`] | The matrix, and each document's keywords |
+//! | [`Similarities`] | The cosine of every two of a few documents |
 //! | [`Index`] | The best documents for a query, by cosine or BM25 |
 //! | [`Duplicates`] | The copies in a collection |
 //! | [`Join`] | Matches between two collections, or the pairs within one that reach a cosine |
@@ -28,46 +29,38 @@
 //! # Ok::<(), tallygram::Error>(())
 //! ```
 
-mod columns;
-mod count;
+pub(crate) mod columns;
+mod copies;
+pub(crate) mod count;
 mod duplicates;
 mod export;
-mod join;
+pub(crate) mod join;
+mod kept;
+mod parallel;
 mod problem;
 mod records;
-mod remainder;
-mod search;
+pub(crate) mod search;
 mod settings;
-mod source;
+mod similarities;
+pub(crate) mod source;
 mod space;
-mod terms;
+pub(crate) mod terms;
 mod vectors;
-mod workbook;
 
-pub use columns::Columns;
-#[doc(hidden)]
-pub use count::{Norm, Scaling, Selection, Tally};
+use columns::Columns;
 pub use duplicates::Duplicates;
 pub use export::MatrixFormat;
 pub use join::{Join, Pair};
+pub use kept::KeptOutput;
 pub use problem::DocumentProblem;
 pub use records::{Id, Records};
-pub use remainder::Remainder;
-pub use search::{Index, Query};
-pub use settings::{Choices, Limit, Settings, Weighting};
+pub use search::{Index, Queries, Query};
+pub use settings::{Choices, Limit, Settings, Weighting, read_stop_words};
+pub use similarities::Similarities;
 pub use source::{Documents, Per};
 pub use space::Hit;
-#[doc(hidden)]
-pub use terms::is_word_character;
 pub use terms::{Analyzer, Ngrams, Terms};
 pub use vectors::{Vectors, cosine};
-#[doc(hidden)]
-pub use workbook::Workbook;
-
-/// Consecutive pieces of the given sizes.
-fn cut<T>(mut all: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
-    sizes.map(|size| all.split_off_mut(..size).expect("the sizes add up")).collect()
-}
 
 /// The places of the bits that are set.
 #[inline(always)]

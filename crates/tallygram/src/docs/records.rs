@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::Per;
-use crate::input::Skipped;
-use crate::store::Array;
+use super::{Pair, Per};
+use crate::Summary;
+use crate::records::{Cell, Column, Kind};
+use crate::report::figures::{counted, grouped};
+use crate::store::StoredStrings;
 
 /// The id of a row that is no document. It is not JSON.
 pub(super) const VOID: &str = "-";
@@ -34,12 +35,10 @@ impl<'a> Id<'a> {
         }
     }
 
-    /// Appends it as JSON.
-    #[doc(hidden)]
-    pub fn push_json(self, out: &mut Vec<u8>) {
+    pub(super) fn cell(self) -> Cell<'a> {
         match self {
-            Self::Row(row) => out.extend_from_slice(itoa::Buffer::new().format(row).as_bytes()),
-            Self::Json(json) => out.extend_from_slice(json.as_bytes()),
+            Self::Row(row) => Cell::Count(row),
+            Self::Json(json) => Cell::Json(json),
         }
     }
 }
@@ -53,10 +52,26 @@ impl fmt::Display for Id<'_> {
 /// The rows of a collection. Blank lines and empty rows hold their places, and are no documents.
 #[derive(Clone)]
 pub struct Records {
-    pub(super) ids: Strings,
-    pub(super) fields: Strings,
+    pub(super) ids: StoredStrings,
+    pub(super) fields: StoredStrings,
     pub(super) counts: RecordCounts,
-    pub(super) skipped: Skipped,
+    pub(super) runs: Vec<Run>,
+    /// The files' names, only if the ids do not tell the documents apart.
+    pub(super) files: Vec<String>,
+}
+
+/// Rows that lie on consecutive lines of one file, up to the next run.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub(super) first: usize,
+    pub(super) file: usize,
+    pub(super) line: u64,
+}
+
+impl Run {
+    pub(super) fn place_of(self, row: usize) -> (usize, u64) {
+        (self.file, self.line + (row - self.first) as u64)
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -74,7 +89,7 @@ pub(super) struct RecordCounts {
 impl Records {
     /// How many rows there are.
     pub fn len(&self) -> usize {
-        self.ids.ends.len()
+        self.ids.len()
     }
 
     /// Whether there are none.
@@ -102,11 +117,6 @@ impl Records {
         self.counts.id_field.as_deref()
     }
 
-    /// What could not be read, or had no text.
-    pub fn skipped(&self) -> Skipped {
-        self.skipped
-    }
-
     /// Whether a row is a document, and does not only hold a place.
     pub fn is_document(&self, row: usize) -> bool {
         row < self.len() && self.ids.get(row) != Some(VOID)
@@ -114,70 +124,93 @@ impl Records {
 
     /// What a row is called.
     pub fn id(&self, row: usize) -> Id<'_> {
-        match self.ids.get(row).filter(|&id| id != VOID) {
+        match self.given_id(row) {
             Some(json) => Id::Json(json),
             None if self.counts.with_ids > 0 => Id::Json("null"),
             None => Id::Row(self.counts.first_row.saturating_add(row as u64)),
         }
     }
 
-    /// Asks for ids that will soon be wanted, so that their cache misses overlap.
-    pub(super) fn prefetch(&self, rows: impl Iterator<Item = usize>) {
-        let (bytes, ends) = (&*self.ids.bytes, &*self.ids.ends);
-        for &start in rows.filter_map(|row| ends.get(row.wrapping_sub(1))) {
-            prefetch_index::prefetch_index(bytes, start as usize);
+    pub(super) fn given_id(&self, row: usize) -> Option<&str> {
+        self.ids.get(row).filter(|&id| !id.is_empty() && id != VOID)
+    }
+
+    /// A row's file, and its line or row there from 1. It is kept only if ids repeat, as they do
+    /// where each shard numbers its own records.
+    pub fn place(&self, row: usize) -> Option<(&str, u64)> {
+        let (file, line) =
+            self.runs[..self.runs.partition_point(|run| run.first <= row)].last()?.place_of(row);
+        Some((self.files.get(file)?, line))
+    }
+
+    /// How many rows each file has, up to the last that has any.
+    pub(super) fn rows_by_file(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.runs.last().map_or(0, |run| run.file + 1)];
+        let ends = self.runs.iter().skip(1).map(|run| run.first).chain([self.len()]);
+        self.runs
+            .iter()
+            .zip(ends)
+            .for_each(|(run, end)| counts[run.file] += (end - run.first) as u64);
+        counts
+    }
+
+    /// How many documents there are, and what was taken for one.
+    pub fn summary(&self) -> Summary {
+        let (mut summary, count) = (Summary::default(), self.documents());
+        summary.add("documents", count, grouped(count) + self.per_in_words());
+        summary.fact("per", self.per().map(|per| per.name()));
+        summary
+    }
+
+    /// The same in a few words, such as `12 documents, one a line`.
+    pub fn described(&self) -> String {
+        counted(self.documents(), "document") + self.per_in_words()
+    }
+
+    fn per_in_words(&self) -> &'static str {
+        match self.per() {
+            Some(Per::Line) => ", one a line",
+            Some(Per::File) => ", one a file",
+            None => "",
         }
     }
 
-    /// An id that one of the first so many rows shares with a later one.
-    pub(super) fn repeated_after(&self, rows: usize) -> Option<String> {
-        let given = |row| self.ids.get(row).filter(|&id| id != VOID).map(|id| Id::Json(id).text());
-        let later = HashSet::from_iter((rows..self.len()).filter_map(given));
-        (0..rows).filter_map(given).find(|id| later.contains(id)).map(Cow::into_owned)
-    }
-}
-
-/// Strings end to end.
-#[derive(Clone)]
-pub(super) struct Strings<B = Array<u8>, E = Array<u64>> {
-    pub(super) bytes: B,
-    pub(super) ends: E,
-}
-
-pub(super) type StringsBuilder = Strings<Vec<u8>, Vec<u64>>;
-
-impl Strings {
-    /// An empty string is a missing one.
-    pub(super) fn get(&self, at: usize) -> Option<&str> {
-        let start = at.checked_sub(1).map_or(Some(&0), |before| self.ends.get(before))?;
-        let bytes = self.bytes.get(*start as usize..*self.ends.get(at)? as usize)?;
-        str::from_utf8(bytes).ok().filter(|text| !text.is_empty())
+    /// Asks for ids that will soon be wanted, so that their cache misses overlap.
+    pub(super) fn prefetch(&self, rows: impl Iterator<Item = usize>) {
+        let (text, ends) = (&*self.ids.text, &*self.ids.ends);
+        for &start in rows.filter_map(|row| ends.get(row.wrapping_sub(1))) {
+            prefetch_index::prefetch_index(text, start as usize);
+        }
     }
 
-    pub(super) fn to_builder(&self) -> StringsBuilder {
-        Strings { bytes: self.bytes.to_vec(), ends: self.ends.to_vec() }
-    }
-}
-
-impl Default for StringsBuilder {
-    fn default() -> Self {
-        Self { bytes: Vec::new(), ends: Vec::new() }
-    }
-}
-
-impl StringsBuilder {
-    pub(super) fn push(&mut self, text: &str) {
-        self.bytes.extend_from_slice(text.as_bytes());
-        self.ends.push(self.bytes.len() as u64);
+    pub(super) fn id_column(&self, name: &str) -> Column {
+        let is_whole = |row| self.given_id(row).is_none_or(|id| id.parse::<i64>().is_ok());
+        let is_number = self.ids.text.is_empty() || (0..self.len()).all(is_whole);
+        Column::labelled(name, if is_number { Kind::Count } else { Kind::Text })
     }
 
-    /// Empties `other` into this.
-    pub(super) fn append(&mut self, other: &mut Self) {
-        self.ends.extend(other.ends.drain(..).map(|end| end + self.bytes.len() as u64));
-        self.bytes.append(&mut other.bytes);
+    /// The columns that go with a column of ids, if [places](Self::place) are kept.
+    pub(super) fn place_columns(&self, id: &str) -> impl Iterator<Item = Column> + use<> {
+        let columns = [Column::text(&format!("{id}_file")), Column::count(&format!("{id}_row"))];
+        (!self.files.is_empty()).then_some(columns).into_iter().flatten()
     }
 
-    pub(super) fn finish(self) -> Strings {
-        Strings { bytes: self.bytes.into(), ends: self.ends.into() }
+    pub(super) fn place_cells(&self, row: Option<usize>) -> impl Iterator<Item = Cell<'_>> {
+        let cells = |(file, row)| [Cell::Text(file), Cell::Count(row)];
+        let place = move || row.and_then(|row| self.place(row)).map_or([Cell::Null; 2], cells);
+        (!self.files.is_empty()).then(place).into_iter().flatten()
+    }
+
+    /// The columns for pairs of these rows, given what the two sides are called.
+    pub(super) fn pair_columns(&self, sides: [&str; 2]) -> Vec<Column> {
+        let ids = sides.into_iter().map(|side| self.id_column(side));
+        let places = sides.into_iter().flat_map(|side| self.place_columns(side));
+        ids.chain([Column::number("similarity")]).chain(places).collect()
+    }
+
+    pub(super) fn pair_cells(&self, pair: Pair) -> impl Iterator<Item = Cell<'_>> {
+        let rows = [pair.left, pair.right].into_iter();
+        let places = rows.clone().flat_map(|row| self.place_cells(Some(row)));
+        rows.map(|row| self.id(row).cell()).chain([Cell::Number(pair.similarity)]).chain(places)
     }
 }

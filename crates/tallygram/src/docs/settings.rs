@@ -1,12 +1,14 @@
 //! How texts become vectors.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Analyzer, Ngrams, Terms};
+use super::{Analyzer, Documents, Ngrams, Per, Terms};
+use crate::input::{Encoding, Format, Input, InputOptions};
 use crate::names::named;
-use crate::{Error, Result};
+use crate::{Error, Result, Runtime};
 
 /// How texts become vectors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,6 +129,23 @@ pub struct Choices {
     pub weighting: Option<Weighting>,
     pub min_df: Option<Limit>,
     pub max_df: Option<Limit>,
+}
+
+/// The lines of a file of stop words, but for comments, which start with `#`.
+pub fn read_stop_words(path: &Path, encoding: Encoding, runtime: &Runtime) -> Result<Vec<String>> {
+    let is_word = path.to_str().is_some_and(|name| name.chars().all(char::is_alphabetic));
+    if is_word && !path.exists() {
+        let reason = format!(
+            "there is no file {path:?}, and no list is built in. Give a file of words, or in \
+             Python a list such as scikit-learn's ENGLISH_STOP_WORDS"
+        );
+        return Err(Error::option("stop-words", reason));
+    }
+    let options = InputOptions { format: Some(Format::Text), encoding, ..Default::default() };
+    let (mut lines, _) =
+        Documents::files(&Input::files([path], options)?).per(Per::Line).load(runtime)?;
+    lines.retain(|line| !line.starts_with('#'));
+    Ok(lines)
 }
 
 /// What a term weighs, given its count `c` in a document and that `n` of `D` documents hold it.

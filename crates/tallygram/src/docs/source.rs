@@ -3,16 +3,25 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::records::{RecordCounts, Records, StringsBuilder, VOID};
-use crate::docs::DocumentProblem;
-use crate::input::InputProblem;
-use crate::input::{BLOCK_BYTES, Block, Format, Input, Keeps, MAX_LINE_BYTES, Reader, Skipped};
+use super::copies::Copies;
+use super::records::{RecordCounts, Records, Run, VOID};
+use super::{DocumentProblem, Id};
+use crate::input::{
+    BLOCK_BYTES, Block, Format, Input, InputProblem, InputSettings, Keeps, MAX_LINE_BYTES, Reader,
+};
 use crate::names::named;
-use crate::{Error, Problem, Result, Runtime, Unit};
+use crate::ragged::runs;
+use crate::store::Strings;
+use crate::{Error, Problem, Result, Runtime, Setting, Unit, message};
 
 /// The most rows in a collection.
 const MAX_DOCUMENTS: usize = 1 << 31;
+
+/// What the settings of a match's right table are called.
+pub const RIGHT_SETTINGS: InputSettings =
+    InputSettings { field: "right_field", encoding: "right_encoding" };
 
 const STAGE: &str = "Reading";
 
@@ -69,8 +78,7 @@ impl<'a> Documents<'a> {
         Self { origin, field: None, id_field: None, per: None, keeps_fields: false, after: None }
     }
 
-    /// Notes the column that texts in memory were taken from.
-    #[doc(hidden)]
+    /// Notes the column that texts in memory were taken from, which an index remembers.
     pub fn field(self, name: Option<&'a str>) -> Self {
         Self { field: name.filter(|&name| name != "text"), ..self }
     }
@@ -85,7 +93,7 @@ impl<'a> Documents<'a> {
         Self { per: per.into(), ..self }
     }
 
-    /// Keeps each record's [own fields](super::Columns).
+    /// Keeps each record's own fields, for the rows of a [match](super::Join::listing).
     pub fn with_fields(self) -> Self {
         Self { keeps_fields: true, ..self }
     }
@@ -136,12 +144,12 @@ impl<'a> Documents<'a> {
         [all.counts.field, all.counts.id_field] =
             [self.field, self.id_field].map(|f| f.map(Into::into));
         if let Some(earlier) = self.after {
-            (all.ids, all.counts) = (earlier.ids.to_builder(), earlier.counts.clone());
+            (all.ids, all.counts) = (earlier.ids.to_growing(), earlier.counts.clone());
         }
         let finish = |(result, rows): &mut (R, Rows)| {
             all.append(rows);
             finish(result);
-            let fits = all.ids.ends.len() <= MAX_DOCUMENTS;
+            let fits = all.ids.len() <= MAX_DOCUMENTS;
             if fits {
                 Ok(())
             } else {
@@ -152,15 +160,43 @@ impl<'a> Documents<'a> {
             Origin::Texts(texts, ids) => self.read_texts(texts, ids, runtime, work, finish)?,
             Origin::Files(input) => self.read_files(input, runtime, work, finish)?,
         };
-        let Rows { ids, fields, counts, skipped } = all;
+        let Rows { ids, fields, counts, runs } = all;
         let names_ids = self.are_files() && self.id_field.is_some_and(|name| !name.is_empty());
         let must_have_ids = counts.with_ids > 0 || names_ids;
         if must_have_ids && counts.with_ids < counts.documents {
             let field = self.id_field.unwrap_or("id").to_owned();
             let (missing, all) = (counts.documents - counts.with_ids, counts.documents);
-            return Err(self.error(DocumentProblem::MissingIds { field, missing, all }));
+            let setting =
+                if let Origin::Files(input) = self.origin { id_setting(input) } else { "id_field" };
+            return Err(self.error(DocumentProblem::MissingIds { field, missing, all, setting }));
         }
-        Ok((states, Records { ids: ids.finish(), fields: fields.finish(), counts, skipped }))
+        let mut records =
+            Records { ids: ids.stored(), fields: fields.stored(), counts, runs, files: Vec::new() };
+        if records.counts.with_ids > 0 && (self.are_files() || self.after.is_some()) {
+            records.files = self.check_ids(&records, runtime)?;
+        }
+        Ok((states, records))
+    }
+
+    /// Refuses an id that an earlier collection has. If others repeat, gives the files' names.
+    fn check_ids(self, records: &Records, runtime: &Runtime) -> Result<Vec<String>> {
+        let id = |row| records.given_id(row).map(|id| Id::Json(id).text());
+        let hash = |row| id(row).map_or(0, |id| xxh3_128(id.as_bytes()));
+        let same = Copies::of(records.len(), runtime, hash)?;
+        let earlier = self.after.map_or(0, Records::len);
+        let mut repeats = (earlier..records.len()).filter(|&row| !same.is_first(row));
+        if let Some(id) = repeats.clone().find(|&row| same.first(row) < earlier).and_then(id) {
+            return Err(self.error(DocumentProblem::RepeatedId(id.into_owned())));
+        }
+        let (Origin::Files(input), Some(id)) = (self.origin, repeats.next().and_then(id)) else {
+            return Ok(Vec::new());
+        };
+        runtime.note(message!(
+            "several documents have the id {id:?}. For ids that tell them apart, name another \
+             field with {}, or give it an empty name to number them",
+            Setting::any(id_setting(input))
+        ));
+        Ok(input.sources().iter().map(|file| file.name().display().to_string()).collect())
     }
 
     fn read_texts<S: Default + Send, R: Default + Send>(
@@ -181,14 +217,7 @@ impl<'a> Documents<'a> {
         runtime.start(STAGE, Some(texts.len() as u64), Unit::Items("documents"));
         let size = |text: &&str| text.len() + 16;
         let most = (texts.iter().map(size).sum::<usize>() / 64).clamp(8 << 10, BLOCK_BYTES);
-        let mut end = 0;
-        let batches = std::iter::from_fn(|| {
-            let (start, mut bytes) = (end, 0);
-            while end < texts.len() && bytes < most {
-                (bytes, end) = (bytes + size(&texts[end]), end + 1);
-            }
-            Some(start..end).filter(|batch| !batch.is_empty())
-        });
+        let batches = runs(texts.len(), most, |row| size(&texts[row]));
         let work =
             |state: &mut S, batch: std::ops::Range<usize>, (result, rows): &mut (R, Rows)| {
                 batch.clone().for_each(|row| rows.push(true, ids.map(|ids| ids[row])));
@@ -207,24 +236,25 @@ impl<'a> Documents<'a> {
     ) -> Result<Vec<S>> {
         let per = if takes_whole_files(input, self.per) { Per::File } else { Per::Line };
         let id_field = Some(self.id_field.unwrap_or("id")).filter(|name| !name.is_empty());
-        let mut reader = Reader::new(input, runtime, STAGE)
+        let reader = Reader::new(input, runtime, STAGE)
             .with_records(&[])
             .keeping(Keeps { json: self.keeps_fields, own: false })
             .with_ids(id_field)
+            .keeping_files_apart()
             .with_whole_files(per == Per::File);
-        let request = reader.request();
-        let work = |(block, state): &mut (Block, S), (), (result, rows): &mut (R, Rows)| {
-            rows.skipped = block.decode(&request)?.skipped;
+        let work = |state: &mut S, block: &Block, (result, rows): &mut (R, Rows)| {
             rows.counts.per = block.is_text().then_some(per);
             if block.is_text() && per == Per::File {
                 let path = id_field.map(|_| json(&block.path().to_string_lossy()));
+                rows.place(block.file, 1);
                 rows.push(true, path.as_deref());
                 if self.keeps_fields {
                     rows.fields.push("");
                 }
                 return work(state, &mut [Some(block.text())].into_iter(), result);
             }
-            for row in block.labelled() {
+            for (index, row) in block.labelled().enumerate() {
+                rows.place(block.file, block.row(index));
                 rows.push(row.text.is_some(), row.id);
                 match row.text {
                     _ if !self.keeps_fields => {}
@@ -236,8 +266,7 @@ impl<'a> Documents<'a> {
             }
             work(state, &mut block.labelled().map(|row| row.text), result)
         };
-        let states = runtime.pipeline(|(block, _)| reader.read(block), work, finish)?;
-        Ok(states.into_iter().map(|(_, state)| state).collect())
+        reader.fold_blocks(work, finish).map(|(states, _)| states)
     }
 }
 
@@ -250,6 +279,15 @@ pub(super) fn takes_whole_files(input: &Input, per: Option<Per>) -> bool {
         && (texts.len() == input.sources().len() || texts.iter().any(|text| text.size() != Some(0)))
 }
 
+/// What the setting for the ids is called, beside that for the texts.
+fn id_setting(input: &Input) -> &'static str {
+    if input.options().settings.field == RIGHT_SETTINGS.field {
+        "right_id_field"
+    } else {
+        "id_field"
+    }
+}
+
 fn json(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
@@ -257,13 +295,21 @@ fn json(text: &str) -> String {
 /// [`Records`] that are still growing.
 #[derive(Default)]
 struct Rows {
-    ids: StringsBuilder,
-    fields: StringsBuilder,
+    ids: Strings,
+    fields: Strings,
     counts: RecordCounts,
-    skipped: Skipped,
+    runs: Vec<Run>,
 }
 
 impl Rows {
+    /// Says where the next row lies.
+    fn place(&mut self, file: usize, line: u64) {
+        let first = self.ids.len();
+        if self.runs.last().is_none_or(|run| run.place_of(first) != (file, line)) {
+            self.runs.push(Run { first, file, line });
+        }
+    }
+
     fn push(&mut self, is_document: bool, id: Option<&str>) {
         self.ids.push(if is_document { id.unwrap_or_default() } else { VOID });
         self.counts.documents += u64::from(is_document);
@@ -272,9 +318,10 @@ impl Rows {
 
     /// Empties `other` into this.
     fn append(&mut self, other: &mut Self) {
+        let shifted = |run: Run| Run { first: self.ids.len() + run.first, ..run };
+        self.runs.extend(other.runs.drain(..).map(shifted));
         self.ids.append(&mut other.ids);
         self.fields.append(&mut other.fields);
-        self.skipped += std::mem::take(&mut other.skipped);
         let counts = std::mem::take(&mut other.counts);
         self.counts.documents += counts.documents;
         self.counts.with_ids += counts.with_ids;

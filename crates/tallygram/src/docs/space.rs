@@ -4,12 +4,16 @@
 //! document's scale. The arrays may lie in a damaged file, so no read of them can fail.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use prefetch_index::prefetch_index;
 
+use super::count::Selection;
+use super::parallel::{TASK, array_of, joined};
 use super::vectors::inverse;
-use super::{Selection, Settings, Weighting};
+use super::{Settings, Weighting};
+use crate::ragged::Ragged;
 use crate::store::Array;
 use crate::{Result, Runtime};
 
@@ -91,15 +95,15 @@ impl Space {
         let starts = rows.write(pieces, put, runtime)?;
         // Most terms are rare, so most logarithms would be the same few.
         let of_rare: [f64; 64] = std::array::from_fn(|n| settings.idf(n as u32, documents));
-        let idf = |&n: &u32| {
-            of_rare.get(n as usize).copied().unwrap_or_else(|| settings.idf(n, documents))
-        };
-        let mut factors = vec![Factors::default(); starts.len() - 1];
+        let idf = array_of(frequencies.len(), runtime, |term| match frequencies[term] {
+            rare @ ..64 => of_rare[rare as usize],
+            frequency => settings.idf(frequency, documents),
+        })?;
         let space = Self {
             weighting: settings.weighting,
             starts: starts.into(),
             entries: entries.into(),
-            idf: Vec::from_iter(frequencies.iter().map(idf)).into(),
+            idf: idf.into(),
             factors: Vec::new().into(),
         };
 
@@ -108,7 +112,9 @@ impl Space {
             space.row(row).iter().filter(is_kept).map(|entry| u64::from(entry.count))
         };
         let is_bm25 = settings.weighting == Weighting::Bm25;
-        let tokens: u64 = (0..if is_bm25 { factors.len() } else { 0 }).flat_map(kept_counts).sum();
+        let tasks = || space.batches(space.len(), TASK);
+        let tokens_in = |rows: Range<usize>| Ok(rows.flat_map(kept_counts).sum::<u64>());
+        let tokens: u64 = if is_bm25 { runtime.map(tasks(), tokens_in)?.iter().sum() } else { 0 };
         let factors_of = |row: usize| {
             let length = if is_bm25 { kept_counts(row).sum::<u64>() as f64 } else { 0.0 };
             let damping = K1 * (1.0 - B + B * length * documents as f64 / tokens.max(1) as f64);
@@ -122,43 +128,42 @@ impl Space {
             };
             Factors { damping, scale: inverse(divisor) }
         };
-        const ROWS: usize = 1024;
-        let tasks = factors.chunks_mut(ROWS).zip((0..).step_by(ROWS));
-        runtime.unordered(tasks, |(): &mut (), (factors, first)| {
-            factors.iter_mut().zip(first..).for_each(|(factors, row)| *factors = factors_of(row));
-            Ok(())
-        })?;
+        let factors = joined(tasks().map(|rows| rows.map(factors_of)), runtime)?;
         Ok(Self { factors: factors.into(), ..space })
     }
 
     /// Rows that are sets, so that the cosine of two is the size of what they share, over the
-    /// geometric mean of their sizes. Each term stands for so many items, and is in those rows.
-    /// Also gives each row's size.
-    pub(super) fn of_sets(rows: usize, terms: &[(u32, &[u32])]) -> (Self, Vec<u32>) {
-        let (mut starts, mut sizes) = (vec![0; rows + 1], vec![0; rows]);
-        for &(items, holders) in terms {
-            for &row in holders {
-                starts[row as usize] += 1;
-                sizes[row as usize] += items;
-            }
-        }
-        (1..=rows).for_each(|row| starts[row] += starts[row - 1]);
-        let mut entries = bytemuck::zeroed_vec(starts[rows] as usize);
-        for (term, (_, holders)) in terms.iter().enumerate().rev() {
-            for &row in *holders {
-                starts[row as usize] -= 1;
-                entries[starts[row as usize] as usize] = Entry { term: term as u32, count: 1 };
-            }
-        }
-        let factors = |&size| Factors { damping: 0.0, scale: inverse(f64::from(size).sqrt()) };
-        let space = Self {
+    /// geometric mean of their sizes. A term stands for several items, and so has a size too.
+    pub(super) fn of_sets(
+        rows: Ragged<Entry>,
+        term_sizes: &[u32],
+        row_sizes: &[u32],
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let root = |size: u32| f64::from(size).sqrt();
+        let factors = |row: usize| Factors { damping: 0.0, scale: inverse(root(row_sizes[row])) };
+        Ok(Self {
             weighting: Weighting::Binary,
-            starts: starts.into(),
-            entries: entries.into(),
-            idf: Vec::from_iter(terms.iter().map(|&(items, _)| f64::from(items).sqrt())).into(),
-            factors: Vec::from_iter(sizes.iter().map(factors)).into(),
-        };
-        (space, sizes)
+            idf: array_of(term_sizes.len(), runtime, |term| root(term_sizes[term]))?.into(),
+            factors: array_of(row_sizes.len(), runtime, factors)?.into(),
+            starts: Vec::from_iter(rows.starts.into_iter().map(|start| start as u64)).into(),
+            entries: rows.items.into(),
+        })
+    }
+
+    /// The first so many rows, in runs of about `wanted` entries.
+    pub(super) fn batches(&self, rows: usize, wanted: usize) -> impl Iterator<Item = Range<usize>> {
+        let (starts, mut end) = (&*self.starts, 0);
+        std::iter::from_fn(move || {
+            let (start, most) = (end, rows.min(end + wanted));
+            end += starts[start..most].partition_point(|&at| at - starts[start] < wanted as u64);
+            Some(start..end).filter(|batch| !batch.is_empty())
+        })
+    }
+
+    /// How many rows have so many entries, on average, and at least one.
+    pub(super) fn rows_with(&self, entries: usize) -> usize {
+        (entries * self.len() / self.entries.len().max(1)).max(1)
     }
 
     pub(super) fn len(&self) -> usize {

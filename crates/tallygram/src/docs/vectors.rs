@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use super::count::{Merged, TallyBuilder};
+use super::count::{TermCounter, TermCounts};
 use super::space::{Space, rounded};
-use super::{DocumentProblem, Documents, Records, Settings, Tally};
+use super::{DocumentProblem, Documents, Records, Settings};
+use crate::ragged::Ragged;
+use crate::records::{Cell, Column, Listing, Style};
+use crate::text::WordList;
 use crate::{Error, Problem, Result, Runtime};
 
 /// The vectors of some documents: one row for each, and one column for each term.
 pub struct Vectors {
     pub(super) space: Space,
     /// Every term that was met, even if it is beyond the limits.
-    pub(super) vocabulary: Merged,
+    pub(super) vocabulary: WordList,
     /// The terms within the limits.
     pub(super) columns: Vec<u32>,
     pub(super) records: Records,
@@ -30,25 +33,25 @@ impl Vectors {
 
     fn count(from: Documents, settings: &Settings, unit: bool, runtime: &Runtime) -> Result<Self> {
         settings.check()?;
-        let tally = TallyBuilder::new(&settings.analyzer, false)?.add(from, runtime)?;
-        Self::of_tally(tally.finish(runtime)?, from, settings, unit, runtime)
+        let counts = TermCounter::new(&settings.analyzer, false)?.add(from, runtime)?;
+        Self::of_counts(counts.finish(runtime)?, from, settings, unit, runtime)
     }
 
-    pub(super) fn of_tally(
-        mut tally: Tally,
+    pub(super) fn of_counts(
+        mut counts: TermCounts,
         source: Documents,
         settings: &Settings,
         has_unit_length: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let records = tally.records.remove(0);
+        let records = counts.records.remove(0);
         source.require_some(&records)?;
-        let (documents, terms) = (records.documents(), 0..tally.frequencies().len() as u32);
-        let columns = kept_terms(&tally, documents, settings).map_err(|p| source.error(p))?;
-        let rows = tally.select(&Vec::from_iter(terms), runtime)?;
-        let frequencies = (tally.frequencies(), documents);
+        let documents = records.documents();
+        let columns = kept_terms(&counts, documents, settings).map_err(|p| source.error(p))?;
+        let rows = counts.select_all(runtime)?;
+        let frequencies = (counts.frequencies(), documents);
         let space = Space::of(rows, frequencies, settings, has_unit_length, runtime)?;
-        Ok(Self { space, vocabulary: tally.terms, columns, records })
+        Ok(Self { space, vocabulary: counts.terms, columns, records })
     }
 
     /// The rows.
@@ -62,7 +65,7 @@ impl Vectors {
     }
 
     fn spelling(&self, term: u32) -> &str {
-        self.vocabulary.spelling(term as usize)
+        self.vocabulary.text(term as usize)
     }
 
     /// A row's terms and their weights, but for those that weigh nothing.
@@ -83,6 +86,42 @@ impl Vectors {
         weights.iter().map(|&(term, weight)| (self.spelling(term), weight)).collect()
     }
 
+    /// Rows of `id`, `rank`, `term` and `weight`, for each document's [keywords](Self::keywords).
+    pub fn keyword_listing(&self, top: usize) -> Listing<'_> {
+        let records = &self.records;
+        let columns = [Column::count("rank"), Column::text("term"), Column::number("weight")];
+        let columns = [records.id_column("id")].into_iter().chain(columns);
+        let listing = Listing::new(
+            columns.chain(records.place_columns("id")),
+            records.len(),
+            move |row, rows| {
+                for ((term, weight), rank) in self.keywords(row, top).into_iter().zip(1..) {
+                    let cells = [
+                        records.id(row).cell(),
+                        Cell::Count(rank),
+                        Cell::Text(term),
+                        Cell::Number(weight),
+                    ];
+                    rows.push(cells.into_iter().chain(records.place_cells(Some(row))));
+                }
+            },
+        );
+        listing
+            .styled(Style::Tabs)
+            .rows_each(top.max(self.space.entries.len() / records.len().max(1)))
+    }
+
+    /// The columns' terms, and the rows' ids.
+    pub fn label_listings(&self) -> [Listing<'_>; 2] {
+        let terms = Listing::new([Column::text("term")], self.columns.len(), |column, rows| {
+            rows.push([Cell::Text(self.spelling(self.columns[column]))]);
+        });
+        let ids = Listing::new([self.records.id_column("id")], self.records.len(), |row, rows| {
+            rows.push([self.records.id(row).cell()]);
+        });
+        [terms, ids].map(|listing| listing.styled(Style::Bare))
+    }
+
     /// Fills `cosines`, row after row, with the cosine of each of `rows` and each of `others`.
     pub fn cosines(
         &self,
@@ -97,24 +136,20 @@ impl Vectors {
         let space = &self.space;
         let unit = |row| {
             let scale = inverse(space.weights(row).map(|(_, w)| w * w).sum::<f64>().sqrt());
-            space.weights(row).map(move |(term, weight)| (term as usize, weight * scale))
+            space.weights(row).map(move |(term, weight)| (term, weight * scale))
         };
         // By term, the others that hold it, so that only shared terms cost anything.
-        let mut starts = vec![0; space.idf.len() + 1];
-        others.clone().flat_map(|row| space.row(row)).for_each(|e| starts[e.term as usize] += 1);
-        (1..starts.len()).for_each(|term| starts[term] += starts[term - 1]);
-        let mut holders = vec![(0, 0.0); starts[space.idf.len()]];
-        for (column, row) in others.clone().enumerate().rev() {
-            for (term, weight) in unit(row) {
-                starts[term] -= 1;
-                holders[starts[term]] = (column, weight);
-            }
+        let mut entries = Vec::new();
+        for (column, row) in others.clone().enumerate() {
+            entries.extend(unit(row).map(|(term, weight)| (term, (column, weight))));
         }
+        let holders = Ragged::grouped(space.idf.len(), entries.iter().copied());
+        drop(entries);
         let work = |(): &mut (), (first, block): (usize, &mut [f64])| {
             for (row, cosines) in (first..).zip(block.chunks_mut(others.len())) {
                 cosines.fill(0.0);
                 for (term, weight) in unit(row) {
-                    for &(column, theirs) in &holders[starts[term]..starts[term + 1]] {
+                    for &(column, theirs) in holders.row(term as usize) {
                         cosines[column] += weight * theirs;
                     }
                 }
@@ -131,13 +166,13 @@ impl Vectors {
 
 /// The terms within the limits. If there are terms, there must be some such.
 pub(super) fn kept_terms(
-    tally: &Tally,
+    counts: &TermCounts,
     documents: u64,
     settings: &Settings,
 ) -> Result<Vec<u32>, Problem> {
-    let terms = (0..).zip(tally.frequencies());
+    let terms = (0..).zip(counts.frequencies());
     let kept = Vec::from_iter(terms.filter(|t| settings.keeps(*t.1, documents)).map(|t| t.0));
-    if kept.is_empty() && !tally.frequencies().is_empty() {
+    if kept.is_empty() && !counts.frequencies().is_empty() {
         return Err(DocumentProblem::NoTermsWithinLimits.into());
     }
     Ok(kept)

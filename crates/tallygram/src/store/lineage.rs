@@ -1,11 +1,14 @@
 //! Keeps two writers that each extend one file from losing each other's work.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::FileProblem;
 use super::Output;
@@ -19,18 +22,21 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// The end of one of our files, which has a checksum of all of it.
 type Trailer = [u8; TRAILER_BYTES];
 
+/// By a hash of the full path, which need not be text.
+type Files = BTreeMap<u64, Trailer>;
+
 /// The files that something was read from or saved to, each as it was then.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Lineage {
-    own: Mutex<HashMap<PathBuf, Trailer>>,
+    own: Mutex<Files>,
     /// Those of what it is an extension of.
-    inherited: HashMap<PathBuf, Trailer>,
+    inherited: Files,
 }
 
 impl Lineage {
     /// Says that the file at `path`, which has these bytes or ends with them, holds it.
     pub(crate) fn note(&self, path: &Path, bytes: &[u8]) {
-        let file = path.canonicalize().ok().zip(bytes.last_chunk().copied());
+        let file = path.canonicalize().ok().as_deref().map(key_of).zip(bytes.last_chunk().copied());
         self.own.lock().unwrap().extend(file);
     }
 
@@ -39,6 +45,14 @@ impl Lineage {
         let mut inherited = self.inherited.clone();
         inherited.extend(self.own.lock().unwrap().clone());
         Self { own: Mutex::default(), inherited }
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("it is plain data")
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok()
     }
 
     /// Writes a container, unless that would undo a change to a file that this is an extension of.
@@ -54,8 +68,8 @@ impl Lineage {
         })?;
         let path = output.file_path().map(Path::to_owned);
         output.finish_after(|path| {
-            let Some(inherited) = self.inherited.get(path) else { return Ok(None) };
-            let expected = *self.own.lock().unwrap().get(path).unwrap_or(inherited);
+            let Some(inherited) = self.inherited.get(&key_of(path)) else { return Ok(None) };
+            let expected = *self.own.lock().unwrap().get(&key_of(path)).unwrap_or(inherited);
             // It is read by its name, since the file that was locked may have been replaced.
             let (lock, found) = (locked(path), trailer_of(path));
             match found.is_none_or(|found| found == expected) {
@@ -66,6 +80,10 @@ impl Lineage {
         path.inspect(|path| self.note(path, &written));
         Ok(())
     }
+}
+
+fn key_of(path: &Path) -> u64 {
+    xxh3_64(path.as_os_str().as_encoded_bytes())
 }
 
 /// The file, locked if its file system has locks. NFS locks only what is open for writing.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rand::prelude::*;
-use tallygram::docs::{Choices, Documents, Duplicates, Pair, Settings};
+use tallygram::docs::{Choices, Documents, Duplicates, Index, Pair, Settings};
 
 use crate::{borrowed, threads};
 
@@ -149,4 +149,26 @@ fn forms_with_other_numbers_are_kept_and_a_crowd_is_dropped() {
     assert_eq!(found(&borrowed(&texts)), []);
     let texts = Vec::from_iter((0..20_000).map(|number| format!("{form} user{number}")));
     assert!(found(&borrowed(&texts)).into_iter().eq((1..20_000).map(|row| (0, row))));
+}
+
+/// There is enough for every stage to share its work out.
+#[test]
+fn threads_change_nothing() {
+    let (mut rng, mut texts) = (StdRng::seed_from_u64(3), Vec::<String>::new());
+    for _ in 0..9000 {
+        let (length, vocabulary) = (rng.random_range(1..40), 1 << rng.random_range(5..15));
+        let own = words(&mut rng, length, vocabulary).join(" ");
+        let earlier = texts.choose(&mut rng).filter(|text| text.len() < 400 && length < 12);
+        texts.push(earlier.map_or(own.clone(), |text| format!("{text} {own}")));
+    }
+    let texts = borrowed(&texts);
+    let results = [1, 2, 32, 256].map(threads).map(|runtime| {
+        let (documents, by_cosine) = (Documents::texts(&texts), Settings::default());
+        let found = [&Settings::for_duplicates(), &by_cosine].map(|settings| {
+            Duplicates::among(documents, settings, 0.8, &runtime).unwrap().find(&runtime).unwrap()
+        });
+        (Index::build(documents, &by_cosine, &runtime).unwrap().to_bytes().unwrap(), found)
+    });
+    assert!(results[0].1.iter().all(|found| found.len() > 100));
+    assert!(results.iter().all(|result| *result == results[0]));
 }

@@ -3,28 +3,34 @@
 //! Each thread numbers terms as it meets them, and shares nothing. Its rows stay in its own
 //! numbers until they are written out, in columns that do not depend on who met what.
 
-mod counter;
-mod merge;
 mod scaling;
 mod selection;
 mod sort;
+mod thread;
 
-use counter::{Counter, Part};
-pub(super) use merge::Merged;
+use std::mem::take;
+
 pub use scaling::{Norm, Scaling};
 pub use selection::Selection;
+use thread::{Part, ThreadCounter};
 
+use super::parallel::{TASK, array_of};
 use super::source::Batch;
 use super::space::Space;
 use super::terms::{Rules, is_placeholder};
 use super::{Analyzer, Documents, Records};
-use crate::text::TokenProblem;
-use crate::text::{MAX_WORDS, Vocabulary};
+use crate::text::{Counter, Order, Ranked, Vocabulary, WordList};
 use crate::{Result, Runtime};
 
+/// The column of a term that is left out.
+pub(super) const DROPPED: u32 = u32::MAX;
+
 /// The counts of each document's terms. Terms are numbered in the order of their code points.
-pub struct Tally {
-    pub(super) terms: Merged,
+pub struct TermCounts {
+    pub(super) terms: WordList,
+    frequencies: Vec<u32>,
+    /// For each thread's counter, the term that each of its ids stands for.
+    numbers: Vec<Vec<u32>>,
     parts: Vec<Part>,
     /// For each collection that was counted.
     pub(super) records: Vec<Records>,
@@ -32,18 +38,18 @@ pub struct Tally {
     pub(super) fingerprints: Vec<u128>,
 }
 
-/// A tally in the making.
-pub(super) struct TallyBuilder {
+/// Counts one collection after another.
+pub(super) struct TermCounter {
     rules: Rules,
     /// A join needs fingerprints, and takes placeholders for blanks.
     is_for_join: bool,
-    counters: Vec<Counter>,
+    counters: Vec<ThreadCounter>,
     parts: Vec<Part>,
     records: Vec<Records>,
     fingerprints: Vec<u128>,
 }
 
-impl TallyBuilder {
+impl TermCounter {
     pub(super) fn new(analyzer: &Analyzer, is_for_join: bool) -> Result<Self> {
         Ok(Self {
             rules: Rules::of(analyzer)?,
@@ -56,7 +62,7 @@ impl TallyBuilder {
     }
 
     pub(super) fn add(mut self, documents: Documents, runtime: &Runtime) -> Result<Self> {
-        let work = |counter: &mut Counter, batch: Batch, result: &mut (Part, Vec<u128>)| {
+        let work = |counter: &mut ThreadCounter, batch: Batch, result: &mut (Part, Vec<u128>)| {
             for text in batch.map(Option::unwrap_or_default) {
                 let is_blank = self.is_for_join && is_placeholder(text, self.rules.terms());
                 let text = if is_blank { "" } else { text };
@@ -69,7 +75,7 @@ impl TallyBuilder {
             Ok(())
         };
         let (counters, records) = documents.read(runtime, work, |(part, fingerprints)| {
-            self.parts.push(std::mem::take(part));
+            self.parts.push(take(part));
             self.fingerprints.append(fingerprints);
         })?;
         self.counters.extend(counters);
@@ -83,7 +89,7 @@ impl TallyBuilder {
         words: Vocabulary,
         rows: &Space,
     ) -> Result<Self, crate::Problem> {
-        let mut counter = Counter::knowing(words)?;
+        let mut counter = ThreadCounter::knowing(words)?;
         for row in 0..rows.len() {
             counter.copy(rows.row(row))?;
             if row % 1024 == 1023 || row + 1 == rows.len() {
@@ -94,18 +100,15 @@ impl TallyBuilder {
         Ok(self)
     }
 
-    pub(super) fn finish(self, runtime: &Runtime) -> Result<Tally> {
+    pub(super) fn finish(self, runtime: &Runtime) -> Result<TermCounts> {
         let Self { counters, mut parts, records, fingerprints, .. } = self;
         for part in &mut parts {
             part.counter = counters.iter().position(|c| c.name == part.counter).unwrap_or(0);
         }
-        let terms = Merged::of(counters, runtime)?;
-        if terms.frequencies.len() > MAX_WORDS {
-            return Err(
-                TokenProblem::VocabularyTooLarge(MAX_WORDS).in_file("the documents".as_ref())
-            );
-        }
-        Ok(Tally { terms, parts, records, fingerprints })
+        let own = runtime.map(counters, |counter| Ok(counter.into_frequencies()))?;
+        let (Ranked { words, counts }, numbers) = Counter::merge(own, Order::Spelling, runtime)?;
+        let frequencies = array_of(counts.len(), runtime, |term| counts[term] as u32)?;
+        Ok(TermCounts { terms: words, frequencies, numbers, parts, records, fingerprints })
     }
 }
 
@@ -114,30 +117,27 @@ pub(super) fn fingerprint(text: &str) -> u128 {
     if text.is_empty() { 0 } else { xxhash_rust::xxh3::xxh3_128(text) }
 }
 
-impl Tally {
-    /// The column of a term that is left out.
-    pub const DROPPED: u32 = u32::MAX;
-
+impl TermCounts {
     /// Counts the documents' terms.
     pub fn of(documents: Documents, analyzer: &Analyzer, runtime: &Runtime) -> Result<Self> {
-        TallyBuilder::new(analyzer, false)?.add(documents, runtime)?.finish(runtime)
+        TermCounter::new(analyzer, false)?.add(documents, runtime)?.finish(runtime)
     }
 
     /// Every term.
     pub fn terms(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.terms.len()).map(|term| self.terms.spelling(term))
+        self.terms.texts()
     }
 
     /// For each term, how many documents hold it.
     pub fn frequencies(&self) -> &[u32] {
-        &self.terms.frequencies
+        &self.frequencies
     }
 
     /// For each term, how often it occurs in all.
     pub fn totals(&self) -> Vec<u64> {
         let mut totals = vec![0; self.frequencies().len()];
         for part in &self.parts {
-            let numbers = &self.terms.numbers[part.counter];
+            let numbers = &self.numbers[part.counter];
             for (&term, count) in part.terms.iter().zip(part.counts()) {
                 totals[numbers[term as usize] as usize] += u64::from(count);
             }
@@ -145,11 +145,24 @@ impl Tally {
         totals
     }
 
-    /// Takes the rows out, with each term in the given column or [`DROPPED`](Self::DROPPED). No two
+    /// Takes the rows out, with each term in the given column, or left out for `u32::MAX`. No two
     /// terms may share a column.
     pub fn select(&mut self, columns: &[u32], runtime: &Runtime) -> Result<Selection> {
-        let column = |&term: &u32| columns.get(term as usize).copied().unwrap_or(Self::DROPPED);
-        let columns = self.terms.numbers.iter().map(|own| own.iter().map(column).collect());
-        Selection::of(std::mem::take(&mut self.parts), columns.collect(), runtime)
+        let terms = self.numbers.iter().map(|own| own.len() as u64).sum();
+        let dropped = runtime.fitting(terms, TASK as u64).map(&mut self.numbers, |own| {
+            own.iter_mut().for_each(|id| *id = *columns.get(*id as usize).unwrap_or(&DROPPED));
+            Ok(own.contains(&DROPPED))
+        })?;
+        Selection::of(
+            take(&mut self.parts),
+            take(&mut self.numbers),
+            dropped.contains(&true),
+            runtime,
+        )
+    }
+
+    /// Takes the rows out, with each term in the column of its number.
+    pub(super) fn select_all(&mut self, runtime: &Runtime) -> Result<Selection> {
+        Selection::of(take(&mut self.parts), take(&mut self.numbers), false, runtime)
     }
 }

@@ -1,9 +1,9 @@
 //! Writes counted rows out, in their final columns.
 
-use super::Tally;
-use super::counter::Part;
+use super::DROPPED;
 use super::sort::Sorter;
-use crate::docs::cut;
+use super::thread::Part;
+use crate::ragged::cut;
 use crate::{Result, Runtime, Unit};
 
 /// Rows whose columns have been chosen. They are written out once, and free their memory as they go.
@@ -15,19 +15,26 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(super) fn of(parts: Vec<Part>, columns: Vec<Vec<u32>>, runtime: &Runtime) -> Result<Self> {
-        let keeps_all = columns.iter().all(|own| !own.contains(&Tally::DROPPED));
+    pub(super) fn of(
+        parts: Vec<Part>,
+        columns: Vec<Vec<u32>>,
+        drops_some: bool,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let measure = |(): &mut (), part: &Part, lengths: &mut Vec<u32>| {
             let (columns, mut terms) = (&columns[part.counter], part.terms.iter());
-            let is_kept = |term: &&u32| columns[**term as usize] != Tally::DROPPED;
-            lengths.extend(part.lengths.iter().map(|&length| match keeps_all {
-                true => length,
-                false => terms.by_ref().take(length as usize).filter(is_kept).count() as u32,
+            let is_kept = |term: &&u32| columns[**term as usize] != DROPPED;
+            lengths.extend(part.lengths.iter().map(|&length| match drops_some {
+                false => length,
+                true => terms.by_ref().take(length as usize).filter(is_kept).count() as u32,
             }));
             Ok(())
         };
-        let (mut starts, mut end) = (vec![0], 0);
-        runtime.for_each(&parts, measure, |lengths| {
+        let rows: usize = parts.iter().map(|part| part.lengths.len()).sum();
+        let (mut starts, mut end) = (Vec::with_capacity(rows + 1), 0);
+        starts.push(0);
+        let threads = runtime.fitting(if drops_some { parts.len() as u64 } else { 1 }, 1);
+        threads.for_each(&parts, measure, |lengths| {
             starts.extend(lengths.drain(..).map(|length| {
                 end += u64::from(length);
                 end
@@ -71,7 +78,7 @@ impl Selection {
             counts.extend(part.counts());
             let (columns, terms) = (&self.columns[part.counter][..], &mut part.terms[..]);
             terms.iter_mut().for_each(|term| *term = columns[*term as usize]);
-            let drops_some = terms.iter().fold(false, |any, &t| any | (t == Tally::DROPPED));
+            let drops_some = terms.iter().fold(false, |any, &t| any | (t == DROPPED));
             let (mut start, mut written) = (0, 0);
             for &length in &part.lengths {
                 let row = start..start + length as usize;
@@ -94,7 +101,7 @@ fn close_gaps(columns: &mut [u32], counts: &mut [u32]) -> usize {
     let mut kept = 0;
     for at in 0..columns.len() {
         (columns[kept], counts[kept]) = (columns[at], counts[at]);
-        kept += usize::from(columns[kept] != Tally::DROPPED);
+        kept += usize::from(columns[kept] != DROPPED);
     }
     kept
 }

@@ -3,24 +3,28 @@
 //! A text is the set of its [shingles], and two texts are compared by the share of those that they
 //! have in common. That is too strict for a name, so [`names`] first groups the ways of writing one.
 //!
-//! No step needs a vocabulary or a weight from the whole collection. [`overlap`] works on one range
-//! of hashes at a time, and hands the join only the few texts that could be copies.
+//! No step needs a vocabulary or a weight from the whole collection. A [`sieve`] leaves the texts
+//! that could be copies, and [`overlap`] makes short rows of them for the join.
 
 mod names;
 mod overlap;
 mod passages;
 mod shingles;
+mod sieve;
 
 use names::{Name, NameReader};
 use passages::Passages;
-use shingles::Shingler;
+use shingles::{Shingler, Texts};
 
+use super::copies::Copies;
 use super::count::fingerprint;
-use super::join::Copies;
+use super::join::check_threshold;
+use super::parallel::{array_of, joined};
 use super::source::Batch;
-use super::space::rounded;
+use super::space::{Space, rounded};
 use super::terms::{Cutter, Rules, is_placeholder};
 use super::{Analyzer, Documents, Join, Pair, Records, Settings, Terms};
+use crate::records::{RowWriter, Style};
 use crate::{Result, Runtime};
 
 /// The similarity of two names that are not written quite alike.
@@ -39,6 +43,9 @@ pub struct Duplicates {
 }
 
 impl Duplicates {
+    /// The threshold of the command and of Python, unless another is chosen.
+    pub const MIN_SIMILARITY: f64 = 0.8;
+
     /// Reads the documents. Under [`Settings::for_duplicates`], their similarity is the Jaccard
     /// index of their runs of three words. Under any other [terms](Terms) it is their cosine.
     pub fn among(
@@ -47,29 +54,25 @@ impl Duplicates {
         threshold: f64,
         runtime: &Runtime,
     ) -> Result<Self> {
-        Join::check_threshold(threshold, false)?;
+        check_threshold(threshold, false)?;
         if settings.analyzer.terms != Terms::Wording {
             let join = Join::within(documents, settings, runtime)?;
             return Ok(Self { join, threshold, spellings: Vec::new() });
         }
         let (parts, records) = read(documents, &settings.analyzer, threshold >= STRICT, runtime)?;
-        let mut keys = Vec::from_iter(parts.iter().flat_map(|part| &part.keys).copied());
-        let names = || {
-            let firsts = parts
-                .iter()
-                .scan(0, |row, part| Some(std::mem::replace(row, *row + part.keys.len())));
-            parts.iter().zip(firsts).flat_map(|(part, first)| {
-                part.names.iter().map(move |(row, name)| (first + *row as usize, name))
-            })
-        };
-        let mut spellings = vec![0; keys.len()];
-        names().for_each(|(row, name)| spellings[row] = name.spelling);
-        names::group(names, threshold <= OF_VARIANTS, &mut keys);
-        let copies = Copies::of_keys(keys.into_iter());
-        let texts = Vec::from_iter(parts.iter().flat_map(Part::texts));
-        let firsts = (0..texts.len()).filter(|&row| copies.is_first(row));
-        let sets = overlap::sets(&texts, firsts, threshold, runtime)?;
-        Ok(Self { join: Join::of_sets(sets, copies, records), threshold, spellings })
+        let mut keys = joined(parts.iter().map(|part| part.keys.iter().copied()), runtime)?;
+        let spellings = joined(parts.iter().map(|part| part.spellings.iter().copied()), runtime)?;
+        let (names, mut texts): (Vec<_>, Vec<_>) =
+            parts.into_iter().map(|part| ((part.texts.first_row, part.names), part.texts)).unzip();
+        names::group(names, threshold <= OF_VARIANTS, &mut keys, runtime)?;
+        let (rows, copies) = (keys.len(), Copies::of(keys.len(), runtime, move |row| keys[row])?);
+        sieve::sift(&mut texts, &copies, threshold, runtime)?;
+        let passages = Passages::of(&texts, runtime)?;
+        let (entries, of_terms) = overlap::terms(texts, rows, runtime)?;
+        let sizes = array_of(rows, runtime, |row| entries.row(row).iter().map(|e| e.count).sum())?;
+        let space = Space::of_sets(entries, &of_terms, &sizes, runtime)?;
+        let join = Join::of_sets(space, Sets { sizes, passages }, copies, records);
+        Ok(Self { join, threshold, spellings })
     }
 
     /// The rows.
@@ -93,6 +96,28 @@ impl Duplicates {
         self.join.pairs(self.threshold, runtime, |pairs| {
             take(&Vec::from_iter(pairs.iter().map(|&pair| self.reported(pair))))
         })
+    }
+
+    /// Writes rows of `kept`, `duplicate` and `similarity`: for these pairs, or else for
+    /// [all](Self::pairs). Returns their number.
+    pub fn report(
+        &self,
+        pairs: Option<&[Pair]>,
+        mut rows: RowWriter,
+        runtime: &Runtime,
+    ) -> Result<usize> {
+        let (records, mut count) = (self.records(), 0);
+        rows.start(&records.pair_columns(["kept", "duplicate"]), Style::Tabs)?;
+        if let Some(pairs) = pairs {
+            count = pairs.len();
+            rows.extend(count, 1, runtime, |at, rows| rows.push(records.pair_cells(pairs[at])))?;
+        } else {
+            self.pairs(runtime, |pairs| {
+                count += pairs.len();
+                pairs.iter().try_for_each(|&pair| rows.push(records.pair_cells(pair)))
+            })?;
+        }
+        rows.finish().map(|()| count)
     }
 
     fn reported(&self, pair: Pair) -> Pair {
@@ -126,20 +151,12 @@ impl Sets {
 /// Some rows that were read together.
 #[derive(Default)]
 struct Part {
-    shingles: Vec<u64>,
-    /// How many shingles each row has.
-    lengths: Vec<u32>,
+    texts: Texts,
     /// For each row, a hash of its words, or of its text if it has none. It is 0 for a blank.
     keys: Vec<u128>,
+    spellings: Vec<u64>,
     /// The rows that are short enough to be names.
     names: Vec<(u32, Name)>,
-}
-
-impl Part {
-    fn texts(&self) -> impl Iterator<Item = &[u64]> {
-        let mut rest = &self.shingles[..];
-        self.lengths.iter().map_while(move |&length| rest.split_off(..length as usize))
-    }
 }
 
 fn read(
@@ -151,29 +168,36 @@ fn read(
     let rules = Rules::of(analyzer)?;
     let of_names = Rules::of(&Analyzer { terms: Terms::Names, ..analyzer.clone() })?;
     type Buffers = (Cutter, Shingler, NameReader, Vec<u64>);
-    let work =
-        |(cutter, shingler, reader, shingles): &mut Buffers, batch: Batch, part: &mut Part| {
-            shingles.clear();
-            for (text, row) in batch.map(Option::unwrap_or_default).zip(0..) {
-                let (text, start) =
-                    (if is_placeholder(text, rules.terms()) { "" } else { text }, shingles.len());
-                let words = shingler.read(cutter, &rules, text);
-                match words {
-                    0 => {}
-                    ..=LONGEST_NAME if is_strict => shingles.push(shingler.key() as u64),
-                    _ => shingler.push_shingles(shingles),
-                }
-                if (1..=LONGEST_NAME).contains(&words) {
-                    part.names.push((row, reader.read(cutter, &of_names, text)));
-                }
-                part.keys.push(if words > 0 { shingler.key() } else { fingerprint(text) });
-                part.lengths.push((shingles.len() - start) as u32);
+    let work = |(cutter, shingler, reader, shingles): &mut Buffers,
+                batch: Batch,
+                part: &mut Part| {
+        shingles.clear();
+        for (text, row) in batch.map(Option::unwrap_or_default).zip(0..) {
+            let (text, start) =
+                (if is_placeholder(text, rules.terms()) { "" } else { text }, shingles.len());
+            let words = shingler.read(cutter, &rules, text);
+            let key = if words > 0 { shingler.key() } else { fingerprint(text) };
+            match words {
+                0 => {}
+                ..=LONGEST_NAME if is_strict => shingles.push(key as u64),
+                _ => shingler.push_shingles(shingles),
             }
-            part.shingles = shingles.clone();
-            Ok(())
-        };
-    let mut parts = Vec::new();
-    let (_, records) = documents.read(runtime, work, |part| parts.push(std::mem::take(part)))?;
+            let name = (1..=LONGEST_NAME).contains(&words);
+            let name = name.then(|| reader.read(cutter, &of_names, text));
+            part.keys.push(key);
+            part.spellings.push(name.as_ref().map_or(0, |name| name.spelling));
+            part.names.extend(name.map(|name| (row, name)));
+            part.texts.rows.extend((words > 0).then_some((row, (shingles.len() - start) as u32)));
+        }
+        part.texts.shingles = shingles.clone();
+        Ok(())
+    };
+    let (mut parts, mut rows) = (Vec::new(), 0);
+    let (_, records) = documents.read(runtime, work, |part| {
+        part.texts.first_row = rows;
+        rows += part.keys.len();
+        parts.push(std::mem::take(part));
+    })?;
     Ok((parts, records))
 }
 

@@ -8,7 +8,9 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::chained;
+use crate::docs::parallel::{HashRanges, TASK, batches};
 use crate::docs::terms::{Cutter, Role, Rules, is_figure};
+use crate::{Result, Runtime};
 
 /// Hashes of the words that name, and what else the text holds.
 pub(super) struct Name {
@@ -60,11 +62,12 @@ pub(super) struct NameReader {
 }
 
 impl NameReader {
+    /// Reads the text whose wording the cutter has just cut.
     pub(super) fn read(&mut self, cutter: &mut Cutter, rules: &Rules, text: &str) -> Name {
         let (core, mut forms, mut is_sure) = (&mut self.core, 0u128, [false; 2]);
         let (mut links, mut numbers, mut signs, mut ends_in_code) = (0u64, 0, 0, false);
         core.clear();
-        cutter.roles(rules, text, |bytes, word, role| match (role, word.of(bytes)) {
+        cutter.roles_after_wording(rules, text, |bytes, word, role| match (role, word.of(bytes)) {
             (Role::Core, word) => {
                 ends_in_code |= core.is_empty() && is_code(word);
                 core.push(xxh3_64(word));
@@ -83,13 +86,18 @@ impl NameReader {
             }
         });
         let is_one_word = !text.trim().contains(|c: char| c.is_whitespace() || c == ',');
-        let has_dash = text.split_whitespace().any(|word| matches!(word, "-" | "–" | "—" | ":"));
+        let (mut has_dash, mut has_plain_word) = (false, false);
+        for word in text.split_whitespace() {
+            has_dash |= matches!(word, "-" | "–" | "—" | ":");
+            // The words of a name are not all in lower case.
+            has_plain_word = has_plain_word
+                || (word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase));
+        }
         let bearable = match () {
             () if signs != 0 || numbers > 1 || has_dash || is_one_word => Order::Fixed,
             () if text.contains('-') => Order::Ring,
             () => Order::Free,
         };
-        let has_plain_word = has_plain_word(text);
         let is_capitalised = !has_plain_word && text.contains(char::is_lowercase);
         let suggested = match () {
             () if is_capitalised || is_sure[1] => Order::Free,
@@ -139,12 +147,6 @@ fn sets_off_last_word(text: &str) -> bool {
         || matches!(words.next(), Some("-" | "–" | "—" | "|"))
 }
 
-/// Whether a word is all in lower case, as those of a name are not.
-fn has_plain_word(text: &str) -> bool {
-    text.split_whitespace()
-        .any(|word| word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase))
-}
-
 /// What the names with the same words have between them.
 struct Group {
     forms: [u64; 2],
@@ -155,57 +157,96 @@ struct Group {
     bearable: Order,
 }
 
-fn count(forms: [u64; 2]) -> u8 {
-    (forms[0].count_ones() + forms[1].count_ones()) as u8
-}
+impl Group {
+    const EMPTY: Self = Self {
+        forms: [0; 2],
+        most_forms: 0,
+        has_doubtful_form: false,
+        suggested: Order::Fixed,
+        bearable: Order::Free,
+    };
 
-/// Gives the rows of each name one key. Without `allows_variants`, they have the same words in the same order.
-pub(super) fn group<'a, Names: Iterator<Item = (usize, &'a Name)>>(
-    names: impl Fn() -> Names,
-    allows_variants: bool,
-    keys: &mut [u128],
-) {
-    let (mut total, mut with_forms, mut with_sure_forms) = (0, 0, 0);
-    let mut groups = HashMap::<u64, Group>::default();
-    groups.reserve(names().count());
-    for (_, name) in names() {
-        let group = groups.entry(name.bag).or_insert(Group {
-            forms: [0; 2],
-            most_forms: 0,
-            has_doubtful_form: false,
-            suggested: Order::Fixed,
-            bearable: Order::Free,
-        });
-        group.forms = [0, 1].map(|half| group.forms[half] | name.forms[half]);
-        group.most_forms = group.most_forms.max(count(name.forms));
-        group.has_doubtful_form |= name.has_doubtful_form;
-        group.suggested = group.suggested.max(name.suggested);
-        group.bearable = group.bearable.min(name.bearable);
-        (total, with_forms) = (total + 1, with_forms + usize::from(name.forms != [0; 2]));
-        with_sure_forms += usize::from(name.has_sure_form);
+    fn add(&mut self, name: &Name) {
+        self.forms = [0, 1].map(|half| self.forms[half] | name.forms[half]);
+        self.most_forms = self.most_forms.max(count(name.forms));
+        self.has_doubtful_form |= name.has_doubtful_form;
+        self.suggested = self.suggested.max(name.suggested);
+        self.bearable = self.bearable.min(name.bearable);
     }
-    // Only among firms is `SE` or `Spa` a legal form.
-    let are_firms = (with_sure_forms >= 5 && 20 * with_sure_forms >= total)
-        || (with_forms >= 20 && 3 * with_forms >= total);
-    for (row, name) in names() {
-        let group = &groups[&name.bag];
+
+    /// The same for those of its names that are one.
+    fn key(&self, name: &Name, allows_variants: bool, are_firms: bool) -> u128 {
         let may_omit_forms =
-            count(group.forms) == group.most_forms && (are_firms || !group.has_doubtful_form);
+            count(self.forms) == self.most_forms && (are_firms || !self.has_doubtful_form);
         let details = match allows_variants {
             true if may_omit_forms => 0,
             true => name.forms.into_iter().fold(0, chained),
             false => name.spelling,
         };
-        let order = match group.suggested.min(group.bearable) {
+        let order = match self.suggested.min(self.bearable) {
             Order::Free => 0,
             Order::Ring => name.ring,
             Order::Fixed => name.sequence,
         };
-        keys[row] = bytemuck::cast([name.bag, chained(details, order)]);
+        bytemuck::cast([name.bag, chained(details, order)])
     }
+}
+
+fn count(forms: [u64; 2]) -> u8 {
+    (forms[0].count_ones() + forms[1].count_ones()) as u8
+}
+
+/// A first row, and some names with their rows counted from it.
+type Part = (usize, Vec<(u32, Name)>);
+
+/// Gives the rows of each name one key. Without `allows_variants`, they have the same words in the
+/// same order.
+pub(super) fn group(
+    parts: Vec<Part>,
+    allows_variants: bool,
+    keys: &mut [u128],
+    runtime: &Runtime,
+) -> Result<()> {
+    let total = parts.iter().map(|(_, names)| names.len()).sum();
+    let tasks = || batches(&parts, TASK / 4, |(_, names)| names.len());
+    let surveys = runtime.map(tasks(), |parts| {
+        let (mut with_forms, mut with_sure_forms, mut titles) = (0, 0, Vec::new());
+        for (row, name) in names_in(parts) {
+            with_forms += usize::from(name.forms != [0; 2]);
+            with_sure_forms += usize::from(name.has_sure_form);
+            titles.extend(name.title.as_deref().map(|title| (row, title)));
+        }
+        Ok((with_forms, with_sure_forms, titles))
+    })?;
+    let (with_forms, with_sure_forms) =
+        surveys.iter().fold((0, 0), |sums, survey| (sums.0 + survey.0, sums.1 + survey.1));
+    // Only among firms is `SE` or `Spa` a legal form.
+    let are_firms = (with_sure_forms >= 5 && 20 * with_sure_forms >= total)
+        || (with_forms >= 20 && 3 * with_forms >= total);
+
+    let bags = HashRanges::of(tasks(), total, runtime, |parts, items| {
+        items.extend(names_in(parts).map(|(row, name)| (name.bag, (row, Some(name)))));
+    })?;
+    let work = |groups: &mut HashMap<u64, Group>, range, found: &mut Vec<_>| {
+        let names = bags.range(range).filter_map(|(row, name)| Some((row, name?)));
+        groups.clear();
+        names
+            .clone()
+            .for_each(|(_, name)| groups.entry(name.bag).or_insert(Group::EMPTY).add(name));
+        let key = |name: &Name| groups[&name.bag].key(name, allows_variants, are_firms);
+        found.extend(names.map(|(row, name)| (row, key(name))));
+    };
+    bags.find(runtime, work, |(row, key)| keys[row] = key)?;
     if allows_variants {
-        group_titles(names().filter_map(|(row, name)| Some((row, name.title.as_deref()?))), keys);
+        group_titles(surveys.into_iter().flat_map(|(_, _, titles)| titles), keys);
     }
+    Ok(())
+}
+
+fn names_in(parts: Vec<&Part>) -> impl Iterator<Item = (usize, &Name)> {
+    parts.into_iter().flat_map(|(first, names)| {
+        names.iter().map(move |(row, name)| (first + *row as usize, name))
+    })
 }
 
 /// The titles with one code are one product, if the longest has the words of all the others.

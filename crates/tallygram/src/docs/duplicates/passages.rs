@@ -6,6 +6,8 @@
 use foldhash::HashMap;
 
 use super::chained;
+use super::shingles::Texts;
+use crate::docs::parallel::{TASK, batches};
 use crate::{Result, Runtime};
 
 /// A passage is made of the shingles at these distances, so it has 18 words or more.
@@ -20,9 +22,9 @@ const SAMPLE: usize = 128;
 pub(in crate::docs) struct Passages(HashMap<usize, Vec<u64>>);
 
 impl Passages {
-    pub(super) fn of(texts: &[&[u64]], rows: &[u32], runtime: &Runtime) -> Result<Self> {
-        let work = |(found, bits): &mut (Vec<_>, Vec<u64>), rows: &[u32]| {
-            for (row, text) in rows.iter().map(|&row| (row as usize, texts[row as usize])) {
+    pub(super) fn of(parts: &[Texts], runtime: &Runtime) -> Result<Self> {
+        let work = |(found, bits): &mut (Vec<_>, Vec<u64>), parts: Vec<&Texts>| {
+            for (row, text) in parts.into_iter().flat_map(Texts::iter) {
                 if distinct_in(text, bits) <= MOST_DISTINCT * text.len() as f64 {
                     let passage =
                         |near: &[u64]| SPAN.iter().fold(0, |hash, &at| chained(hash, near[at]));
@@ -34,7 +36,8 @@ impl Passages {
             }
             Ok(())
         };
-        let found = runtime.fitting(rows.len() as u64, 64).unordered(rows.chunks(64), work)?;
+        let threads = runtime.fitting(Texts::total(parts) as u64, TASK as u64);
+        let found = threads.unordered(batches(parts, TASK, |part| part.shingles.len()), work)?;
         Ok(Self(found.into_iter().flat_map(|(found, _)| found).collect()))
     }
 

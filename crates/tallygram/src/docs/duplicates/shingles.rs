@@ -13,6 +13,30 @@ const FIGURE_SHINGLES: u64 = 5;
 const START: u64 = 1;
 const END: u64 = 2;
 
+/// The shingles of some texts that were read together.
+#[derive(Default)]
+pub(super) struct Texts {
+    pub(super) first_row: usize,
+    /// Each text's row, counted from the first, and its number of shingles, which is not 0.
+    pub(super) rows: Vec<(u32, u32)>,
+    pub(super) shingles: Vec<u64>,
+}
+
+impl Texts {
+    /// How many shingles the parts have.
+    pub(super) fn total(parts: &[Self]) -> usize {
+        parts.iter().map(|part| part.shingles.len()).sum()
+    }
+
+    /// Each text's row and shingles.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, &[u64])> {
+        let mut rest = &self.shingles[..];
+        self.rows.iter().map_while(move |&(row, length)| {
+            Some((self.first_row + row as usize, rest.split_off(..length as usize)?))
+        })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Shingler {
     /// The words' hashes, between two of each marker, so that every word is in three shingles.

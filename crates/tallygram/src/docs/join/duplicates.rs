@@ -1,18 +1,17 @@
 //! Similar documents within one collection.
 
-use std::ops::Range;
 use std::sync::Mutex;
 
 use super::finder::{Finder, Probe};
 use super::groups::Goal;
-use super::{Join, Pair};
+use super::{Join, Pair, check_threshold};
 use crate::docs::Hit;
 use crate::docs::duplicates::Sets;
 use crate::{Result, Runtime, Unit};
 
-/// The rows that a thread takes at a time.
+/// The most rows that a thread takes at a time.
 const TASK: usize = 64;
-/// The fewest and the most rows that are compared before any of them is dropped.
+/// The fewest and the most rows that are set aside among those that are compared in one round.
 const ROUND: [usize; 2] = [8, 4096];
 
 impl Join {
@@ -21,39 +20,38 @@ impl Join {
     ///
     /// Of two collections, this looks at the right one.
     pub fn duplicates(&self, threshold: f64, runtime: &Runtime) -> Result<Vec<Pair>> {
-        Self::check_threshold(threshold, false)?;
-        let rows = self.right().len();
-        let mut index = self.finder(threshold, runtime)?;
-        runtime.start("Comparing", Some(rows as u64), Unit::Items("documents"));
-        let (mut duplicates, mut is_kept) = (Vec::new(), vec![true; rows]);
-        let (probes, mut pairs) = (Mutex::default(), Vec::new());
-        let (mut start, mut size) = (0, TASK);
-        // Only kept rows stay in the index, so a crowd of similar ones takes linear time.
-        while start < rows {
-            let round = start..rows.min(start + size);
-            let hopefuls = round.clone().filter(|&row| self.copies.is_first(row));
-            hopefuls.clone().for_each(|row| index.push(row));
-            let threads = runtime.fitting(round.len() as u64, TASK as u64);
-            self.compare((&index, threshold), round.clone(), 1, &probes, &threads, |found| {
-                pairs.extend_from_slice(found);
+        check_threshold(threshold, false)?;
+        let (mut index, rows) = self.finder(threshold, runtime)?;
+        let (mut duplicates, mut is_kept) = (Vec::new(), vec![true; self.right().len()]);
+        let (probes, mut rest, mut size) = (Mutex::default(), &rows[..], TASK);
+        // Only kept rows stay in the index after a round, so a crowd of similar ones takes linear
+        // time. The rows that are not set aside have few neighbours, and need no rounds.
+        while !rest.is_empty() {
+            let mut aside =
+                (0..rest.len()).filter(|&at| index.is_aside(self.copies.first(rest[at])));
+            let round;
+            (round, rest) = rest.split_at(aside.nth(size).unwrap_or(rest.len()));
+            let firsts = round.iter().copied().filter(|&row| self.copies.is_first(row));
+            firsts.clone().for_each(|row| index.push(row));
+            let (dropped_before, mut in_vain) = (duplicates.len(), 0);
+            self.compare((&index, threshold), round, 1, &probes, runtime, |pairs| {
+                for of_row in pairs.chunk_by(|a, b| a.right == b.right) {
+                    let kept = of_row.iter().filter(|pair| is_kept[pair.left]);
+                    in_vain += of_row.len() - kept.clone().count();
+                    // The first of the best.
+                    if let Some(&best) = kept.min_by(|a, b| b.similarity.total_cmp(&a.similarity)) {
+                        is_kept[best.right] = false;
+                        duplicates.push(best);
+                    }
+                }
                 Ok(())
             })?;
-            let dropped_before = duplicates.len();
-            for of_row in pairs.chunk_by(|a: &Pair, b| a.right == b.right) {
-                let kept = of_row.iter().filter(|pair| is_kept[pair.left]);
-                // The first of the best.
-                if let Some(&best) = kept.min_by(|a, b| b.similarity.total_cmp(&a.similarity)) {
-                    is_kept[best.right] = false;
-                    duplicates.push(best);
-                }
+            if duplicates.len() > dropped_before && !rest.is_empty() {
+                firsts.clone().for_each(|row| index.pop(row));
+                firsts.filter(|&row| is_kept[row]).for_each(|row| index.push(row));
             }
-            if duplicates.len() > dropped_before {
-                hopefuls.clone().for_each(|row| index.pop(row));
-                hopefuls.filter(|&row| is_kept[row]).for_each(|row| index.push(row));
-            }
-            let in_vain = pairs.drain(..).filter(|pair| !is_kept[pair.left]).count();
-            size = (if in_vain > 4 * size { size / 2 } else { size * 2 }).clamp(ROUND[0], ROUND[1]);
-            start = round.end;
+            let is_wasteful = in_vain > 4 * round.len();
+            size = (if is_wasteful { size / 2 } else { size * 2 }).clamp(ROUND[0], ROUND[1]);
         }
         Ok(duplicates)
     }
@@ -67,18 +65,22 @@ impl Join {
         runtime: &Runtime,
         take: impl FnMut(&[Pair]) -> Result<()> + Send,
     ) -> Result<()> {
-        Self::check_threshold(threshold, false)?;
-        let rows = self.right().len();
-        let mut index = self.finder(threshold, runtime)?;
-        (0..rows).filter(|&row| self.copies.is_first(row)).for_each(|row| index.push(row));
-        runtime.start("Comparing", Some(rows as u64), Unit::Items("documents"));
-        self.compare((&index, threshold), 0..rows, usize::MAX, &Mutex::default(), runtime, take)
+        check_threshold(threshold, false)?;
+        let (mut index, rows) = self.finder(threshold, runtime)?;
+        rows.iter().filter(|&&row| self.copies.is_first(row)).for_each(|&row| index.push(row));
+        self.compare((&index, threshold), &rows, usize::MAX, &Mutex::default(), runtime, take)
     }
 
-    fn finder(&self, least: f64, runtime: &Runtime) -> Result<Finder<'_>> {
-        let rows = (0..self.right().len()).filter(|&row| self.copies.is_first(row));
-        let cosine = if self.sets.is_some() { Sets::least_cosine(least) } else { least };
-        Finder::new(Goal { space: &self.space, threshold: cosine, first_left: None }, rows, runtime)
+    /// Also gives the rows that are worth comparing.
+    fn finder(&self, least: f64, runtime: &Runtime) -> Result<(Finder<'_>, Vec<usize>)> {
+        let (rows, is_first) = (0..self.right().len(), |&row: &usize| self.copies.is_first(row));
+        let threshold = if self.sets.is_some() { Sets::least_cosine(least) } else { least };
+        let goal = Goal { space: &self.space, threshold, first_left: None };
+        let index = Finder::new(goal, rows.clone().filter(is_first), runtime)?;
+        let is_alone = |row| self.space.is_zero(row) || index.is_alone(row);
+        let rows = Vec::from_iter(rows.filter(|row| !is_first(row) || !is_alone(*row)));
+        runtime.start("Comparing", Some(rows.len() as u64), Unit::Items("documents"));
+        Ok((index, rows))
     }
 
     /// Turns the cosines of a set into similarities, and keeps those that reach the threshold.
@@ -95,18 +97,17 @@ impl Join {
     fn compare(
         &self,
         (index, threshold): (&Finder, f64),
-        rows: Range<usize>,
+        rows: &[usize],
         copies: usize,
         probes: &Mutex<Vec<Probe>>,
         runtime: &Runtime,
         mut take: impl FnMut(&[Pair]) -> Result<()> + Send,
     ) -> Result<()> {
-        let work = |hits: &mut Vec<Hit>, first: usize, pairs: &mut Vec<Pair>| {
+        let work = |hits: &mut Vec<Hit>, task: &[usize], pairs: &mut Vec<Pair>| {
             let mut probe = probes.lock().unwrap().pop().unwrap_or_default();
-            let task = first..rows.end.min(first + TASK);
             runtime.advance(task.len() as u64);
             pairs.clear();
-            for right in task {
+            for &right in task {
                 index.find(self.copies.first(right), right, &mut probe, hits);
                 self.rescore(self.copies.first(right), threshold, hits);
                 hits.extend(self.same_text(right, right));
@@ -120,7 +121,8 @@ impl Join {
             probes.lock().unwrap().push(probe);
             Ok(())
         };
-        runtime.for_each(rows.clone().step_by(TASK), work, |pairs| take(pairs)).map(drop)
+        let tasks = rows.chunks(self.space.rows_with(64 * TASK).min(TASK));
+        runtime.fitting(tasks.len() as u64, 1).for_each(tasks, work, |pairs| take(pairs)).map(drop)
     }
 
     /// For a row without terms, which no index finds: the first with its text, before `limit`.

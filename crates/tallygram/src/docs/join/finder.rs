@@ -10,7 +10,7 @@ use crate::{Result, Runtime};
 pub(super) struct Finder<'a> {
     space: &'a Space,
     threshold: f64,
-    is_indexed: Vec<bool>,
+    is_taken_out: Vec<bool>,
     neighbours: Neighbours,
     /// Of the rows that have been set aside.
     prefixes: Prefixes<'a>,
@@ -25,7 +25,7 @@ pub(super) struct Probe {
 }
 
 impl<'a> Finder<'a> {
-    /// With no rows yet. Only `rows` may be added or asked about.
+    /// Only `rows` may be added or asked about. Those that are set aside are not yet in it.
     pub(super) fn new(
         goal: Goal<'a>,
         rows: impl Iterator<Item = usize> + Clone,
@@ -36,15 +36,24 @@ impl<'a> Finder<'a> {
         Ok(Self {
             space: goal.space,
             threshold: rounded(goal.threshold),
-            is_indexed: vec![false; goal.space.len()],
+            is_taken_out: vec![false; goal.space.len()],
             neighbours,
             prefixes: Prefixes::new(goal, &aside, runtime)?,
         })
     }
 
+    pub(super) fn is_aside(&self, row: usize) -> bool {
+        self.neighbours.is_aside(row)
+    }
+
+    /// Whether a row is known to be like no other.
+    pub(super) fn is_alone(&self, row: usize) -> bool {
+        !self.is_aside(row) && self.neighbours.of(row).next().is_none()
+    }
+
     /// Adds a row that comes after all the others.
     pub(super) fn push(&mut self, row: usize) {
-        self.is_indexed[row] = true;
+        self.is_taken_out[row] = false;
         if self.neighbours.is_aside(row) {
             self.prefixes.push(row);
         }
@@ -52,7 +61,7 @@ impl<'a> Finder<'a> {
 
     /// Takes out a row. The later ones must be taken out too, in any order.
     pub(super) fn pop(&mut self, row: usize) {
-        self.is_indexed[row] = false;
+        self.is_taken_out[row] = true;
         if self.neighbours.is_aside(row) {
             self.prefixes.pop(row);
         }
@@ -66,7 +75,7 @@ impl<'a> Finder<'a> {
             self.prefixes.find(row, limit, products, candidates);
         }
         let others = self.neighbours.of(row).chain([row]);
-        candidates.extend(others.filter(|&other| other < limit && self.is_indexed[other]));
+        candidates.extend(others.filter(|&other| other < limit && !self.is_taken_out[other]));
         if !candidates.is_empty() {
             candidates.sort_unstable();
             candidates.dedup();

@@ -6,9 +6,14 @@
 //! more. So a row joins only the groups of its first few terms. A large group is split again in
 //! the same way, by the next term that a pair shares.
 
-use bytemuck::{Pod, Zeroable};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use bytemuck::{Pod, Zeroable};
+use prefetch_index::prefetch_index;
+
+use crate::docs::parallel::{TASK, rows_mut, zeros};
 use crate::docs::space::Space;
+use crate::ragged::Ragged;
 use crate::{Result, Runtime};
 
 /// A row in a group.
@@ -54,6 +59,17 @@ impl Goal<'_> {
         self.space.idf.len()
     }
 
+    /// A subgroup's two highest potentials, once a member has joined it.
+    #[inline]
+    fn raised(&self, highest: u64, member: &Member) -> u64 {
+        let (mut two, side): ([f32; 2], _) = (bytemuck::cast(highest), self.is_left(member));
+        if self.first_left.is_none() {
+            two[1] = two[1].max(two[0].min(member.potential));
+        }
+        two[usize::from(side)] = two[usize::from(side)].max(member.potential);
+        bytemuck::cast(two)
+    }
+
     /// Visits the subgroups that a member could join, each with its term.
     #[inline]
     fn each_step(&self, member: Member, mut visit: impl FnMut(usize, Member)) {
@@ -75,108 +91,93 @@ impl Goal<'_> {
 }
 
 /// A member, after the number of its subgroup.
-type Place = (usize, Member);
+type Place = (u32, Member);
 
 /// The subgroups of a group, before they are filled.
-pub(super) struct Split<'a> {
-    goal: Goal<'a>,
-    members: &'a [Member],
+pub(super) struct Split {
     first_term: usize,
-    /// By subgroup, how many members could join it.
-    pub(super) hopefuls: Vec<u32>,
-    /// The highest potential on each side; within one collection, the highest two.
-    highest: Vec<[f32; 2]>,
+    /// By subgroup, about how many members could have joined it. Only the first split counts them.
+    hopefuls: Vec<AtomicU32>,
+    subgroups: usize,
+    /// The places in which members may have a partner, some whole members at a time.
+    pub(super) places: Vec<Vec<Place>>,
 }
 
-impl<'a> Split<'a> {
+impl Split {
+    /// Only one row in so many is counted, so that threads seldom write to the same count.
+    const SAMPLE: u32 = 7;
+
     /// Of members whose further terms are `first_term` or later.
     pub(super) fn of(
-        goal: Goal<'a>,
-        members: &'a [Member],
+        goal: Goal,
+        members: &[Member],
         first_term: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let split = Self { goal, members, first_term, hopefuls: Vec::new(), highest: Vec::new() };
-        let groups = goal.no_term() + 1 - first_term;
-        let (mut hopefuls, mut highest) = (vec![0; groups], vec![[0.0f32; 2]; groups]);
-        split.places(runtime, |places| {
-            for (group, member) in places {
-                hopefuls[*group] += 1;
-                let (two, side) = (&mut highest[*group], usize::from(goal.is_left(member)));
-                if goal.first_left.is_none() {
-                    two[1] = two[1].max(two[0].min(member.potential));
-                }
-                two[side] = two[side].max(member.potential);
-            }
-        })?;
-        Ok(Self { hopefuls, highest, ..split })
-    }
-
-    /// Gives `take` the places in which members may have a partner, some whole members at a time.
-    pub(super) fn places(
-        &self,
-        runtime: &Runtime,
-        mut take: impl FnMut(&[Place]) + Send,
-    ) -> Result<()> {
-        const TASK: usize = 512;
-        let Self { goal, members, first_term, highest, .. } = self;
-        let has_partner = |(group, member): &Place| {
-            highest.get(*group).is_none_or(|two| {
-                let is_highest = member.potential == two[0];
-                let other = goal.first_left.map_or(is_highest, |_| !goal.is_left(member));
-                member.potential * two[usize::from(other)] >= goal.least()
-            })
-        };
-        let work = |(): &mut (), members: &[Member], places: &mut Vec<Place>| {
+        let subgroups = goal.no_term() + 1 - first_term;
+        let counted = if first_term == 0 { subgroups } else { 0 };
+        let hopefuls = zeros::<u32, AtomicU32>(counted, runtime)?;
+        // The highest potential on each side; within one collection, the highest two.
+        let highest = zeros::<u64, AtomicU64>(subgroups, runtime)?;
+        let list = |members: &[Member], places: &mut Vec<Place>| {
             places.clear();
             for (at, &member) in members.iter().enumerate() {
                 goal.space.prefetch(members.get(at + 8).map(|m| m.row as usize).into_iter());
-                goal.each_step(member, |term, member| places.push((term - first_term, member)));
+                goal.each_step(member, |term, member| {
+                    prefetch_index(&highest, term - first_term);
+                    places.push(((term - first_term) as u32, member));
+                });
             }
+        };
+        let tasks = members.chunks(goal.space.rows_with(TASK / 2).min(512));
+        let threads = runtime.fitting(tasks.len() as u64, 1);
+        threads.unordered(tasks.clone(), |places: &mut Vec<Place>, members| {
+            list(members, places);
+            for &(group, member) in places.iter() {
+                let raised = |old| Some(goal.raised(old, &member)).filter(|&new| new != old);
+                _ = highest[group as usize].try_update(Relaxed, Relaxed, raised);
+                if counted > 0 && member.row % Self::SAMPLE == 0 {
+                    hopefuls[group as usize].fetch_add(1, Relaxed);
+                }
+            }
+            Ok(())
+        })?;
+        let has_partner = |(group, member): &Place| {
+            let two: [f32; 2] = bytemuck::cast(highest[*group as usize].load(Relaxed));
+            let is_highest = member.potential == two[0];
+            let other = goal.first_left.map_or(is_highest, |_| !goal.is_left(member));
+            member.potential * two[usize::from(other)] >= goal.least()
+        };
+        let places = threads.map(tasks, |members| {
+            let mut places = Vec::with_capacity(8 * members.len());
+            list(members, &mut places);
             places.retain(has_partner);
-            Ok(())
-        };
-        let finish = |places: &mut Vec<Place>| {
-            take(places);
-            Ok(())
-        };
-        let threads = runtime.fitting(members.len() as u64, TASK as u64);
-        threads.for_each(members.chunks(TASK), work, finish).map(drop)
+            places.shrink_to_fit();
+            Ok(places)
+        })?;
+        Ok(Self { first_term, hopefuls, subgroups, places })
     }
 
-    /// Fills the subgroups, given how many places each has.
-    pub(super) fn fill(self, sizes: &[u32], runtime: &Runtime) -> Result<Groups> {
-        let (mut total, mut terms) = (0, Vec::new());
-        let start = |(&size, term): (&u32, usize)| {
-            terms.extend((size > 0).then_some((term as u32, size)));
-            total += size as usize;
-            total - size as usize
-        };
-        let mut ends = Vec::from_iter(sizes.iter().zip(self.first_term..).map(start));
-        let mut members = bytemuck::zeroed_vec(total);
-        self.places(runtime, |places| {
-            for &(group, member) in places {
-                members[ends[group]] = member;
-                ends[group] += 1;
-            }
-        })?;
-        Ok(Groups { terms, members })
+    pub(super) fn hopefuls(&self, subgroup: u32) -> usize {
+        self.hopefuls[subgroup as usize].load(Relaxed) as usize * Self::SAMPLE as usize
+    }
+
+    pub(super) fn fill(self, runtime: &Runtime) -> Result<Groups> {
+        let Self { first_term, subgroups, places, .. } = self;
+        let members = Ragged::grouped_from(subgroups, &places, |own| own.iter().copied(), runtime)?;
+        Ok(Groups { first_term, members })
     }
 }
 
-/// Groups, end to end.
+/// Groups, by their last terms.
 pub(super) struct Groups {
-    /// Each one's last term, and its size.
-    terms: Vec<(u32, u32)>,
-    members: Vec<Member>,
+    first_term: usize,
+    pub(super) members: Ragged<Member>,
 }
 
 impl Groups {
-    /// Each one's last term, and its members.
+    /// The last term and the members of each that has any.
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut [Member])> {
-        let mut rest = &mut self.members[..];
-        self.terms.iter().map(move |&(term, size)| {
-            (term as usize, rest.split_off_mut(..size as usize).expect("the sizes add up"))
-        })
+        (self.first_term..).zip(rows_mut(&mut self.members)).filter(|(_, group)| !group.is_empty())
     }
 }

@@ -2,9 +2,10 @@
 
 use super::finder::{Finder, Probe};
 use super::groups::Goal;
-use super::{Join, Pair};
-use crate::docs::Hit;
+use super::{Join, Pair, check_threshold};
 use crate::docs::search::{Postings, Ranker};
+use crate::docs::{Columns, Hit};
+use crate::records::{Cell, Column, Listing, Style};
 use crate::{Result, Runtime, Unit};
 
 /// Below this, a threshold rules little out, and a search for the best is faster.
@@ -29,7 +30,7 @@ impl Join {
     /// For each left row in turn, its `top` most similar right rows, best first. They must reach
     /// the threshold, and be above 0.
     pub fn matches(&self, top: usize, threshold: f64, runtime: &Runtime) -> Result<Vec<Pair>> {
-        Self::check_threshold(threshold, true)?;
+        check_threshold(threshold, true)?;
         let (space, lefts, rights) = (&self.space, self.left().len(), self.right().len());
         let is_first = |row| self.copies.is_first(row);
         let method = if threshold >= THRESHOLD_PAYS_FROM {
@@ -83,5 +84,50 @@ impl Join {
             Ok(())
         })?;
         Ok(all)
+    }
+
+    /// A left row's own among some [matches](Self::matches). `with_unmatched`, a document that has
+    /// none has one `None`.
+    pub fn of_left<'a>(
+        &self,
+        row: usize,
+        matches: &'a [Pair],
+        with_unmatched: bool,
+    ) -> impl Iterator<Item = Option<&'a Pair>> {
+        let later = &matches[matches.partition_point(|pair| pair.left < row)..];
+        let own = later.iter().take_while(move |pair| pair.left == row);
+        let is_unmatched = own.clone().next().is_none() && self.left().is_document(row);
+        own.map(Some).chain((with_unmatched && is_unmatched).then_some(None))
+    }
+
+    /// Rows of `left`, `right` and `similarity` for some [matches](Self::matches), and then each
+    /// side's [own fields](crate::docs::Documents::with_fields) as `left_NAME` and `right_NAME`.
+    pub fn listing<'a>(
+        &'a self,
+        matches: &'a [Pair],
+        with_unmatched: bool,
+        runtime: &Runtime,
+    ) -> Result<Listing<'a>> {
+        let (left, right) = (self.left(), self.right());
+        let (lefts, rights) = (Columns::of(left, runtime)?, Columns::of(right, runtime)?);
+        let mut columns =
+            vec![left.id_column("left"), right.id_column("right"), Column::number("similarity")];
+        columns.extend(lefts.prefixed("left").chain(rights.prefixed("right")));
+        columns.extend(left.place_columns("left_id").chain(right.place_columns("right_id")));
+        let listing = Listing::new(columns, left.len(), move |row, rows| {
+            for pair in self.of_left(row, matches, with_unmatched) {
+                let other = pair.map(|pair| pair.right);
+                let found =
+                    |pair: &Pair| [right.id(pair.right).cell(), Cell::Number(pair.similarity)];
+                let ids =
+                    [left.id(row).cell()].into_iter().chain(pair.map_or([Cell::Null; 2], found));
+                let fields = lefts.cells(Some(row)).chain(rights.cells(other));
+                let places = left.place_cells(Some(row)).chain(right.place_cells(other));
+                rows.push(
+                    ids.chain(fields.map(|json| json.map_or(Cell::Null, Cell::Json))).chain(places),
+                );
+            }
+        });
+        Ok(listing.styled(Style::Tabs).rows_each(matches.len().div_ceil(left.len().max(1))))
     }
 }

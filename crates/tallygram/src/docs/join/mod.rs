@@ -3,24 +3,25 @@
 //! [`neighbours`] finds the candidates among most rows, and [`prefixes`] among long rows and
 //! crowds. [`finder`] scores both kinds exactly.
 
-mod copies;
+mod bounds;
 mod duplicates;
 mod finder;
 mod groups;
 mod matches;
 mod neighbours;
+mod pairing;
 mod prefixes;
-mod sweep;
-mod tile;
 
-pub(super) use copies::Copies;
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::count::TallyBuilder;
+use super::copies::Copies;
+use super::count::{DROPPED, TermCounter};
 use super::duplicates::Sets;
 use super::space::Space;
 use super::vectors::kept_terms;
-use super::{Documents, Records, Settings, Tally, Terms};
+use super::{Documents, Records, Settings, Terms};
+use crate::ragged::Ragged;
 use crate::{Error, Result, Runtime};
 
 /// Two rows, each from 0 in its own collection, and how similar they are.
@@ -67,29 +68,34 @@ impl Join {
 
     fn of(sides: &[Documents], settings: &Settings, runtime: &Runtime) -> Result<Self> {
         settings.check()?;
-        let tally = TallyBuilder::new(&settings.analyzer, true)?;
-        let tally = sides.iter().try_fold(tally, |tally, &side| tally.add(side, runtime))?;
-        let mut tally = tally.finish(runtime)?;
-        let documents = tally.records.iter().map(Records::documents).sum();
-        let terms = kept_terms(&tally, documents, settings).map_err(|p| sides[0].error(p))?;
-        let key =
-            |&term: &u32| u64::from(tally.frequencies()[term as usize]) << 32 | u64::from(term);
-        let mut keys = Vec::from_iter(terms.iter().map(key));
-        keys.sort_unstable();
-        let mut columns = vec![Tally::DROPPED; tally.frequencies().len()];
-        keys.iter().zip(0..).for_each(|(&key, column)| columns[key as u32 as usize] = column);
-        let frequencies = Vec::from_iter(keys.iter().map(|key| (key >> 32) as u32));
-        let rows = tally.select(&columns, runtime)?;
+        let counter = TermCounter::new(&settings.analyzer, true)?;
+        let counter =
+            sides.iter().try_fold(counter, |counter, &side| counter.add(side, runtime))?;
+        let mut counts = counter.finish(runtime)?;
+        let documents = counts.records.iter().map(Records::documents).sum();
+        let terms = kept_terms(&counts, documents, settings).map_err(|p| sides[0].error(p))?;
+        let frequency = |term: u32| counts.frequencies()[term as usize];
+        let most = terms.iter().map(|&term| frequency(term)).max().unwrap_or(0) as usize;
+        let terms =
+            Ragged::grouped(most + 1, terms.iter().map(|&term| (frequency(term), term))).items;
+        let mut columns = vec![DROPPED; counts.frequencies().len()];
+        terms.iter().zip(0..).for_each(|(&term, column)| columns[term as usize] = column);
+        let frequencies = Vec::from_iter(terms.into_iter().map(frequency));
+        let rows = counts.select(&columns, runtime)?;
         let space = Space::of(rows, (&frequencies, documents), settings, true, runtime)?;
-        let (rights, lefts) = tally.fingerprints.split_at(tally.records[0].len());
+        let (rights, lefts) = counts.fingerprints.split_at(counts.records[0].len());
         let twins =
             if settings.analyzer.terms == Terms::Names { twins(lefts, rights) } else { Vec::new() };
-        let copies = Copies::of(&space, &tally.fingerprints);
-        Ok(Self { copies, space, records: tally.records, twins, sets: None })
+        // Rows are copies if they have the same counts or, having no terms, the same text.
+        let copies = Copies::of(space.len(), runtime, |row| match space.is_zero(row) {
+            true => counts.fingerprints[row],
+            false => xxh3_128(bytemuck::cast_slice(space.row(row))),
+        })?;
+        Ok(Self { copies, space, records: counts.records, twins, sets: None })
     }
 
     /// Of one collection of [sets](Space::of_sets) with itself.
-    pub(super) fn of_sets((space, sets): (Space, Sets), copies: Copies, records: Records) -> Self {
+    pub(super) fn of_sets(space: Space, sets: Sets, copies: Copies, records: Records) -> Self {
         Self { space, copies, records: vec![records], twins: Vec::new(), sets: Some(sets) }
     }
 
@@ -102,16 +108,15 @@ impl Join {
     pub fn right(&self) -> &Records {
         &self.records[0]
     }
+}
 
-    /// Refuses a least similarity that is not from 0 to 1, or that is 0 where all would then match.
-    #[doc(hidden)]
-    pub fn check_threshold(threshold: f64, allows_zero: bool) -> Result<()> {
-        if threshold <= 1.0 && (threshold > 0.0 || (allows_zero && threshold == 0.0)) {
-            return Ok(());
-        }
-        let range = if allows_zero { "from 0 to 1" } else { "above 0, and at most 1" };
-        Err(Error::option("min-similarity", format!("a similarity is {range}")))
+/// Refuses a least similarity that is not from 0 to 1, or that is 0 where all would then match.
+pub fn check_threshold(threshold: f64, allows_zero: bool) -> Result<()> {
+    if threshold <= 1.0 && (threshold > 0.0 || (allows_zero && threshold == 0.0)) {
+        return Ok(());
     }
+    let range = if allows_zero { "from 0 to 1" } else { "above 0, and at most 1" };
+    Err(Error::option("min-similarity", format!("a similarity is {range}")))
 }
 
 /// For each left fingerprint, the place of the first right one that equals it.

@@ -7,14 +7,16 @@
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use super::bounds::RoundedRows;
 use super::groups::{Goal, Groups, Member, Split};
-use super::sweep::{CROWD, Search, Worker};
-use super::tile::Digests;
+use super::pairing::{CROWD, Pairing, Worker};
+use crate::docs::parallel::batches;
+use crate::ragged::Ragged;
 use crate::{Result, Runtime, Unit};
 
 /// A row in up to so many groups is never long,
 const MOST_GROUPS: usize = 48;
-/// and one in more is long if it has more terms than a tile tells apart.
+/// and one in more is long if it has more terms than a batch tells apart.
 const MOST_TERMS: usize = 400;
 /// Below this threshold most rows are of a crowd.
 const LEAST_THRESHOLD: f64 = 0.3;
@@ -24,8 +26,7 @@ const TASK: usize = 4096;
 /// For each row, the others that may be similar to it, unless both are set aside.
 pub(super) struct Neighbours {
     is_aside: Vec<bool>,
-    starts: Vec<usize>,
-    rows: Vec<u32>,
+    rows: Ragged<u32>,
 }
 
 impl Neighbours {
@@ -37,51 +38,38 @@ impl Neighbours {
     ) -> Result<Self> {
         let counts = Vec::from_iter((0..goal.space.len()).map(|_| AtomicU8::new(0)));
         let Some(mut groups) = first_groups(rows, goal, &counts, runtime)? else {
-            return Ok(Self::of_pairs([].iter(), vec![true; counts.len()]));
+            return Self::of_pairs(&[], vec![true; counts.len()], runtime);
         };
-        let search =
-            Search { goal, digests: Digests::of(goal.space, runtime)?, counts: &counts, runtime };
-        let total = groups.iter_mut().map(|(_, members)| members.len() as u64).sum();
+        let pairing =
+            Pairing { goal, rows: RoundedRows::of(goal.space, runtime)?, counts: &counts, runtime };
+        let total = groups.members.items.len() as u64;
         runtime.start("Sifting", Some(total), Unit::Items("steps"));
-        let mut groups = groups.iter_mut();
-        let tasks = std::iter::from_fn(|| {
-            let (mut task, mut size) = (Vec::new(), 0);
-            while size < TASK
-                && let Some(group) = groups.next()
-            {
-                size += group.1.len();
-                task.push(group);
-            }
-            (size > 0).then_some((task, size))
-        });
+        let tasks = batches(groups.iter_mut(), TASK, |(_, group)| group.len());
         let threads = runtime.fitting(total, TASK as u64);
-        let workers = threads.unordered(tasks, |worker: &mut Worker, (mut task, size)| {
-            runtime.advance(size as u64);
+        let workers = threads.unordered(tasks, |worker: &mut Worker, mut task| {
+            runtime.advance(task.iter().map(|(_, group)| group.len() as u64).sum());
             task.chunks_mut(16).try_for_each(|some| {
-                search.digests.prefetch(some.iter().flat_map(|(_, group)| group.iter().take(8)));
-                some.iter_mut().try_for_each(|(term, group)| search.visit(group, *term, 1, worker))
+                pairing.rows.prefetch(some.iter().flat_map(|(_, group)| group.iter().take(8)));
+                some.iter_mut().try_for_each(|(term, group)| pairing.visit(group, *term, 1, worker))
             })?;
-            search.settle(worker);
+            pairing.settle(worker);
             Ok(())
         })?;
         let is_aside = Vec::from_iter(counts.iter().map(|count| count.load(Relaxed) >= CROWD));
-        Ok(Self::of_pairs(workers.iter().flat_map(|worker| &worker.pairs), is_aside))
+        let pairs = Vec::from_iter(workers.iter().flat_map(|worker| worker.pairs.chunks(TASK)));
+        Self::of_pairs(&pairs, is_aside, runtime)
     }
 
-    fn of_pairs<'a>(
-        pairs: impl Iterator<Item = &'a [u32; 2]> + Clone,
-        is_aside: Vec<bool>,
-    ) -> Self {
-        let pairs = pairs.filter(|pair| !pair.iter().all(|&row| is_aside[row as usize]));
-        let mut starts = vec![0; is_aside.len() + 1];
-        pairs.clone().flatten().for_each(|&row| starts[row as usize] += 1);
-        (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
-        let mut rows = vec![0; starts[is_aside.len()]];
-        for (row, other) in pairs.flat_map(|&[a, b]| [(a as usize, b), (b as usize, a)]) {
-            starts[row] -= 1;
-            rows[starts[row]] = other;
-        }
-        Self { is_aside, starts, rows }
+    fn of_pairs(pairs: &[&[[u32; 2]]], is_aside: Vec<bool>, runtime: &Runtime) -> Result<Self> {
+        let is_kept = |pair: &&[u32; 2]| !pair.iter().all(|&row| is_aside[row as usize]);
+        let both_ways = |&[a, b]: &[u32; 2]| [(a, b), (b, a)];
+        let rows = Ragged::grouped_from(
+            is_aside.len(),
+            pairs,
+            |some| some.iter().filter(is_kept).flat_map(both_ways),
+            runtime,
+        )?;
+        Ok(Self { is_aside, rows })
     }
 
     pub(super) fn is_aside(&self, row: usize) -> bool {
@@ -90,7 +78,7 @@ impl Neighbours {
 
     /// In no order, and perhaps repeated.
     pub(super) fn of(&self, row: usize) -> impl Iterator<Item = usize> {
-        self.rows[self.starts[row]..self.starts[row + 1]].iter().map(|&row| row as usize)
+        self.rows.row(row).iter().map(|&row| row as usize)
     }
 }
 
@@ -106,19 +94,20 @@ fn first_groups(
     }
     let members = Vec::from_iter(rows.filter(|&row| !goal.space.is_zero(row)).map(Member::whole));
     let split = Split::of(goal, &members, 0, runtime)?;
-    let (mut sizes, mut of_kinds) = (vec![0; split.hopefuls.len()], [0; 2]);
-    split.places(runtime, |places| {
-        places.iter().for_each(|place| sizes[place.0] += 1);
+    let in_long_rows = runtime.map(&split.places, |places| {
+        let mut in_long_rows = 0;
         for own in places.chunk_by(|a, b| a.1.row == b.1.row) {
             let row = own[0].1.row as usize;
             let terms = goal.space.row(row).len();
-            // Tiles read a row once for each group, and prefixes read each of the others once.
-            let others = || own.iter().map(|place| split.hopefuls[place.0] as usize).sum();
+            // Batches read a row once for each group, and prefixes read each of the others once.
+            let others = || own.iter().map(|place| split.hopefuls(place.0)).sum();
             let is_long =
                 own.len() > MOST_GROUPS && (terms > MOST_TERMS || own.len() * terms > others());
             counts[row].store(if is_long { CROWD } else { 0 }, Relaxed);
-            of_kinds[usize::from(is_long)] += own.len();
+            in_long_rows += if is_long { own.len() } else { 0 };
         }
+        Ok(in_long_rows)
     })?;
-    (of_kinds[0] >= of_kinds[1]).then(|| split.fill(&sizes, runtime)).transpose()
+    let places: usize = split.places.iter().map(Vec::len).sum();
+    (2 * in_long_rows.iter().sum::<usize>() <= places).then(|| split.fill(runtime)).transpose()
 }

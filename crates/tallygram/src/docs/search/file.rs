@@ -8,11 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Index, Postings};
 use crate::docs::Settings;
-use crate::docs::records::{RecordCounts, Records, Strings, StringsBuilder};
+use crate::docs::records::{RecordCounts, Records};
 use crate::docs::space::Space;
 use crate::docs::terms::Rules;
 use crate::input::Source;
-use crate::store::{Container, ContainerWriter, Kind, Lineage, Output, Section, Tag};
+use crate::store::{
+    Container, ContainerWriter, FileProblem, Kind, Lineage, Output, Section, Strings, Tag,
+};
 use crate::{Error, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"docindex", name: "index", version: 1 };
@@ -97,7 +99,7 @@ impl Index {
             (b"wordindx", Section::of(&self.word_index)),
             (b"longword", Section::of(&self.long_words)),
             (b"idf\0\0\0\0\0", Section::of(&space.idf)),
-            (b"ids\0\0\0\0\0", Section::of(&records.ids.bytes)),
+            (b"ids\0\0\0\0\0", Section::of(&records.ids.text)),
             (b"idends\0\0", Section::of(&records.ids.ends)),
             (b"starts\0\0", Section::of(&space.starts)),
             (b"entries\0", Section::of(&space.entries)),
@@ -131,12 +133,13 @@ impl Index {
             settings,
             records: Records {
                 ids: Strings {
-                    bytes: file.array(*b"ids\0\0\0\0\0")?,
+                    text: file.array(*b"ids\0\0\0\0\0")?,
                     ends: file.array(*b"idends\0\0")?,
                 },
-                fields: StringsBuilder::default().finish(),
+                fields: <Strings>::default().stored(),
                 counts: records,
-                skipped: Default::default(),
+                runs: Vec::new(),
+                files: Vec::new(),
             },
             spellings: file.array(*b"spelling")?,
             word_index,
@@ -154,4 +157,19 @@ impl Index {
             spare: Mutex::default(),
         })
     }
+}
+
+/// What an index knows of the files that it came from, which must go with its bytes to another
+/// process, or it could there undo what others have added.
+pub fn lineage_of(index: &Index) -> Vec<u8> {
+    index.lineage.to_bytes()
+}
+
+/// The index that had these bytes and this [lineage](lineage_of).
+pub fn index_with_lineage(bytes: Vec<u8>, lineage: Option<&[u8]>) -> Result<Index> {
+    let index = Index::from_bytes(bytes)?;
+    let damaged = || FileProblem::Damaged("its lineage is unreadable").in_file(index.name());
+    let lineage =
+        lineage.map(|bytes| Lineage::from_bytes(bytes).ok_or_else(damaged)).transpose()?;
+    Ok(Index { lineage: lineage.unwrap_or_default(), ..index })
 }

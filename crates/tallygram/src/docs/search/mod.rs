@@ -3,23 +3,28 @@
 mod file;
 mod postings;
 mod query;
-mod race;
 mod ranker;
+mod results;
+mod top_k;
 
 use std::sync::Mutex;
 
+pub use file::{index_with_lineage, lineage_of};
 pub(super) use postings::Postings;
 pub use query::Query;
 use query::QueryReader;
 pub(super) use ranker::Ranker;
+pub use results::Queries;
 
-use super::count::TallyBuilder;
+use super::count::TermCounter;
 use super::space::{Space, rounded};
 use super::terms::Rules;
-use super::{DocumentProblem, Documents, Hit, Records, Settings, Vectors, Weighting};
+use super::{
+    DocumentProblem, Documents, Hit, Limit, Ngrams, Records, Settings, Vectors, Weighting,
+};
 use crate::store::{Array, Container, Lineage};
-use crate::text::{Spelling, Vocabulary, VocabularyBuilder};
-use crate::{Result, Runtime, Unit};
+use crate::text::{Spelling, Vocabulary};
+use crate::{Result, Runtime, Summary};
 
 /// Documents that can be searched: by BM25 under that weighting, and else by cosine.
 ///
@@ -49,46 +54,38 @@ impl Index {
     /// Indexes the documents.
     pub fn build(documents: Documents, settings: &Settings, runtime: &Runtime) -> Result<Self> {
         settings.check()?;
-        Self::of(TallyBuilder::new(&settings.analyzer, false)?, documents, settings, runtime)
+        Self::of(TermCounter::new(&settings.analyzer, false)?, documents, settings, runtime)
     }
 
     /// The index of these documents and then some more: the same as one built from them all.
     /// Their ids must be new to it.
     pub fn extended(&self, documents: Documents, runtime: &Runtime) -> Result<Self> {
         self.verify(runtime)?;
-        let tally = TallyBuilder::new(&self.settings.analyzer, false)?;
-        let tally = tally.add_counted(self.vocabulary(), &self.space);
-        let tally = tally.map_err(|problem| problem.in_file(self.name()))?;
-        let index = Self::of(tally, documents.after(&self.records), &self.settings, runtime)?;
-        match index.records.repeated_after(self.records.len()) {
-            Some(id) => Err(documents.error(DocumentProblem::RepeatedId(id))),
-            None => Ok(Self { lineage: self.lineage.extended(), ..index }),
-        }
+        let counter = TermCounter::new(&self.settings.analyzer, false)?;
+        let counter = counter.add_counted(self.vocabulary(), &self.space);
+        let counter = counter.map_err(|problem| problem.in_file(self.name()))?;
+        let index = Self::of(counter, documents.after(&self.records), &self.settings, runtime)?;
+        Ok(Self { lineage: self.lineage.extended(), ..index })
     }
 
     fn of(
-        tally: TallyBuilder,
+        counter: TermCounter,
         documents: Documents,
         settings: &Settings,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let tally = tally.add(documents, runtime)?.finish(runtime)?;
+        let counts = counter.add(documents, runtime)?.finish(runtime)?;
         let is_cosine = settings.weighting != Weighting::Bm25;
         let Vectors { space, vocabulary: terms, records, .. } =
-            Vectors::of_tally(tally, documents, settings, is_cosine, runtime)?;
-        let mut vocabulary = VocabularyBuilder::with_capacity(terms.len());
-        for term in 0..terms.len() {
-            vocabulary.intern(terms.bytes_of(term)).map_err(|problem| documents.error(problem))?;
-        }
-        drop(terms);
-        let Vocabulary { spellings, index, long_words } = vocabulary.view();
+            Vectors::of_counts(counts, documents, settings, is_cosine, runtime)?;
+        let (spellings, index, long_words) = terms.indexed(runtime)?.into_parts();
         Ok(Self {
             settings: settings.clone(),
             rules: Rules::of(&settings.analyzer)?,
             records,
-            spellings: spellings.to_vec().into(),
-            word_index: index.to_vec().into(),
-            long_words: long_words.to_vec().into(),
+            spellings: spellings.into(),
+            word_index: index.into(),
+            long_words: long_words.into(),
             postings: Postings::of(&space, space.len(), |_| true, runtime)?,
             space,
             file: None,
@@ -105,6 +102,31 @@ impl Index {
     /// Its documents.
     pub fn records(&self) -> &Records {
         &self.records
+    }
+
+    /// Its size and its settings.
+    pub fn summary(&self) -> Summary {
+        let Settings { analyzer, weighting, min_df, max_df } = &self.settings;
+        let (Ngrams(shortest, longest), mut summary) = (analyzer.ngrams, self.records.summary());
+        summary
+            .count("terms", self.spellings.len() as u64)
+            .text("weighting", weighting)
+            .text("tokens", &analyzer.terms)
+            .add("ngrams", vec![shortest, longest], format!("{shortest} to {longest}"))
+            .switch("lowercase", analyzer.lowercase);
+        if analyzer.keeps_accents {
+            summary.switch("keep_accents", true);
+        }
+        summary.rare_count("stop_words", analyzer.stop_words.len() as u64);
+        let Settings { min_df: lowest, max_df: highest, .. } = Settings::default();
+        for (key, limit, none) in [("min_df", *min_df, lowest), ("max_df", *max_df, highest)] {
+            match limit {
+                _ if limit == none => {}
+                Limit::Documents(count) => _ = summary.add(key, count, count),
+                Limit::Share(share) => _ = summary.add(key, share, format!("{share:?}")),
+            }
+        }
+        summary
     }
 
     /// The row of the one document whose id is written so.
@@ -132,60 +154,25 @@ impl Index {
         self.with_searcher(|searcher| self.search_with(searcher, query.into(), top))
     }
 
-    /// [`search`](Self::search) for many texts, on all threads.
-    pub fn search_batch(
-        &self,
-        queries: &[impl AsRef<str> + Sync],
-        top: usize,
-        runtime: &Runtime,
-    ) -> Result<Vec<Vec<Hit>>> {
-        let mut all = Vec::with_capacity(queries.len());
-        self.search_each(queries, top, runtime, |_, hits| {
-            all.push(hits);
-            Ok(())
-        })?;
-        Ok(all)
-    }
-
-    /// The same, giving `take` each query's place and results in turn, as they come.
-    pub fn search_each(
-        &self,
-        queries: &[impl AsRef<str> + Sync],
-        top: usize,
-        runtime: &Runtime,
-        mut take: impl FnMut(usize, Vec<Hit>) -> Result<()> + Send,
-    ) -> Result<()> {
-        runtime.start("Searching", Some(queries.len() as u64), Unit::Items("queries"));
-        let mut places = 0..;
-        let size = (queries.len() / 64).clamp(1, 64);
-        let finished = runtime.for_each(
-            queries.chunks(size),
-            |searcher: &mut Searcher, queries, results: &mut Vec<Vec<Hit>>| {
-                let texts = queries.iter().map(|query| Query::Text(query.as_ref()));
-                results.extend(texts.map(|query| self.search_with(searcher, query, top)));
-                runtime.advance(queries.len() as u64);
-                Ok(())
-            },
-            |results| {
-                self.records.prefetch(results.iter().flatten().map(|hit| hit.document));
-                results.drain(..).zip(&mut places).try_for_each(|(hits, at)| take(at, hits))
-            },
-        );
-        finished.map(drop)
-    }
-
     /// What each term adds to a document's score, the most first.
     pub fn explain<'a>(&self, query: impl Into<Query<'a>>, document: usize) -> Vec<(&str, f64)> {
+        self.with_searcher(|searcher| self.explain_with(searcher, query.into(), document))
+    }
+
+    fn explain_with(
+        &self,
+        searcher: &mut Searcher,
+        query: Query,
+        document: usize,
+    ) -> Vec<(&str, f64)> {
         self.file.iter().for_each(Container::assert_unchanged);
-        let mut parts = self.with_searcher(|searcher| {
-            let asked = searcher.reader.weights(self, query.into());
-            let part = |(term, weight): (u32, f64)| {
-                let found = asked.binary_search_by_key(&term, |&(term, _)| term).ok()?;
-                let spelling = str::from_utf8(self.vocabulary().word(term)?).ok()?;
-                Some((spelling, rounded(asked[found].1 * weight))).filter(|part| part.1 > 0.0)
-            };
-            Vec::from_iter(self.space.weights(document).filter_map(part))
-        });
+        let asked = searcher.reader.weights(self, query);
+        let part = |(term, weight): (u32, f64)| {
+            let found = asked.binary_search_by_key(&term, |&(term, _)| term).ok()?;
+            let spelling = str::from_utf8(self.vocabulary().word(term)?).ok()?;
+            Some((spelling, rounded(asked[found].1 * weight))).filter(|part| part.1 > 0.0)
+        };
+        let mut parts = Vec::from_iter(self.space.weights(document).filter_map(part));
         parts.sort_by(|a, b| b.1.total_cmp(&a.1));
         parts
     }

@@ -1,14 +1,14 @@
 //! Finds the best documents for one vector.
 //!
-//! Bounds on the scores are summed a tile of documents at a time, in the first-level cache. As in
+//! Bounds on the scores are summed a window of documents at a time, in the first-level cache. As in
 //! block-max MaxScore, frequent terms are read only in the blocks where they could lift a document
 //! among the best. The few documents whose bounds come close enough are then scored exactly.
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::postings::{BLOCK, COLUMN, Postings, TILE, column_bytes};
-use super::race::Race;
+use super::postings::{BLOCK, COLUMN, Postings, WINDOW, column_bytes};
+use super::top_k::TopK;
 use crate::docs::ones;
 use crate::docs::space::{Hit, Space};
 
@@ -18,8 +18,8 @@ type Block<T> = [T; BLOCK];
 #[derive(Default)]
 pub(in crate::docs) struct Ranker {
     /// The rare terms' sums. All 0 between searches.
-    tile: Vec<Block<f32>>,
-    race: Race,
+    window: Vec<Block<f32>>,
+    top_k: TopK,
 }
 
 /// What is left of a rare term's list, and what a level of it adds.
@@ -29,7 +29,7 @@ struct Cursor<'a> {
     factor: f32,
 }
 
-/// A frequent term's levels by block, its blocks' highest by tile, and what a level adds.
+/// A frequent term's levels by block, its blocks' highest by window, and what a level adds.
 struct Column<'a> {
     levels: &'a [Block<u8>],
     peaks: &'a [Block<u8>],
@@ -67,17 +67,17 @@ impl Ranker {
         if top == 0 || cursors.len() + columns.len() == 0 {
             return Vec::new();
         }
-        let race = &mut self.race;
-        race.start(top, query.len());
-        race.require(least as f32);
+        let top_k = &mut self.top_k;
+        top_k.start(top, query.len());
+        top_k.require(least as f32);
         let full = cursors.iter().filter(|cursor| cursor.levels.len() >= top);
         let heaviest = full.max_by(|a, b| a.factor.total_cmp(&b.factor));
-        race.require(heaviest.map_or(0.0, |cursor| cursor.assured(top)));
+        top_k.require(heaviest.map_or(0.0, |cursor| cursor.assured(top)));
 
-        self.tile.resize(TILE / BLOCK, [0.0; BLOCK]);
-        let (tile, rows) = (&mut self.tile[..], postings.rows);
-        dispatch!(Level::new(), simd => run(simd, tile, rows, &mut cursors, &columns, race));
-        race.finish(space, query, least)
+        self.window.resize(WINDOW / BLOCK, [0.0; BLOCK]);
+        let (window, rows) = (&mut self.window[..], postings.rows);
+        dispatch!(Level::new(), simd => run(simd, window, rows, &mut cursors, &columns, top_k));
+        top_k.finish(space, query, least)
     }
 }
 
@@ -92,11 +92,11 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    fn add_to(&mut self, tile: &mut [f32], peaks: &mut Block<f32>, first: usize) {
+    fn add_to(&mut self, window: &mut [f32], peaks: &mut Block<f32>, first: usize) {
         let mut taken = 0;
         for (&document, &level) in self.documents.iter().zip(self.levels) {
             let at = (document as usize).wrapping_sub(first);
-            let Some(sum) = tile.get_mut(at) else { break };
+            let Some(sum) = window.get_mut(at) else { break };
             *sum += self.factor * f32::from(level);
             // The bits of positive numbers compare as the numbers do, and faster.
             let peak = &mut peaks[at / BLOCK % BLOCK];
@@ -110,40 +110,40 @@ impl Cursor<'_> {
 #[simd]
 fn run<S: Simd>(
     simd: S,
-    tile: &mut [Block<f32>],
+    window: &mut [Block<f32>],
     rows: usize,
     cursors: &mut [Cursor],
     columns: &[Column],
-    race: &mut Race,
+    top_k: &mut TopK,
 ) {
     // Each term of a document was rounded up by as much as a level.
     let of_frequent: f32 = columns.iter().map(|column| column.factor).sum();
     let of_all = of_frequent + cursors.iter().map(|cursor| cursor.factor).sum::<f32>();
-    for (number, first) in (0..rows).step_by(TILE).enumerate() {
-        let (mut peaks, length) = ([0.0; BLOCK], TILE.min(rows - first));
+    for (number, first) in (0..rows).step_by(WINDOW).enumerate() {
+        let (mut peaks, length) = ([0.0; BLOCK], WINDOW.min(rows - first));
         for cursor in cursors.iter_mut() {
-            cursor.add_to(&mut tile.as_flattened_mut()[..length], &mut peaks, first);
+            cursor.add_to(&mut window.as_flattened_mut()[..length], &mut peaks, first);
         }
         let touched = reaching(simd, &peaks, f32::from_bits(1));
         for column in columns {
             add(&mut peaks, &column.peaks[number], column.factor);
         }
         let present = u64::MAX >> (BLOCK - length.div_ceil(BLOCK));
-        for block in ones(reaching(simd, &peaks, race.cutoff) & present) {
-            if peaks[block] < race.cutoff {
+        for block in ones(reaching(simd, &peaks, top_k.cutoff) & present) {
+            if peaks[block] < top_k.cutoff {
                 continue;
             }
-            let mut sums = tile[block];
+            let mut sums = window[block];
             for column in columns {
                 add(&mut sums, &column.levels[first / BLOCK + block], column.factor);
             }
-            for at in ones(reaching(simd, &sums, race.cutoff)) {
-                let slack = if tile[block][at] == 0.0 { of_frequent } else { of_all };
-                race.enter(first + block * BLOCK + at, sums[at], slack);
+            for at in ones(reaching(simd, &sums, top_k.cutoff)) {
+                let slack = if window[block][at] == 0.0 { of_frequent } else { of_all };
+                top_k.offer(first + block * BLOCK + at, sums[at], slack);
             }
         }
         for block in ones(touched) {
-            tile[block] = [0.0; BLOCK];
+            window[block] = [0.0; BLOCK];
         }
     }
 }

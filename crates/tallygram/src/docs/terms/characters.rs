@@ -40,3 +40,9 @@ pub(super) fn is_composed(c: char) -> bool {
 pub(super) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\x1c'..='\x1f')
 }
+
+/// Without a branch, unlike the standard library's, so that loops over bytes are vectorised.
+#[inline(always)]
+pub(super) fn is_ascii_letter(byte: u8) -> bool {
+    (byte | 0x20).wrapping_sub(b'a') < 26
+}

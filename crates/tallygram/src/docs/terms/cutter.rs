@@ -85,15 +85,32 @@ impl Cutter {
     }
 
     /// Calls `take` with each word of a name and its role, from the last to the first.
-    pub(in crate::docs) fn roles(
+    fn roles(&mut self, rules: &Rules, text: &str, mut take: impl FnMut(&[u8], Span, Role)) {
+        let Some(forms) = &rules.forms else { return };
+        self.find_words(rules, forms.detached(text).as_deref().unwrap_or(text));
+        forms.roles(&self.spaced, &self.words, |word, role| take(&self.spaced, word, role));
+    }
+
+    /// The same for the text that was just cut as [wording](Terms::Wording). A name has the same
+    /// words as that, unless it has initials, or a mark that may join two words.
+    pub(in crate::docs) fn roles_after_wording(
         &mut self,
         rules: &Rules,
         text: &str,
         mut take: impl FnMut(&[u8], Span, Role),
     ) {
-        let Some(forms) = &rules.forms else { return };
-        self.find_words(rules, forms.detached(text).as_deref().unwrap_or(text));
-        forms.roles(&self.spaced, &self.words, |word, role| take(&self.spaced, word, role));
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b' ' | b',' | b'&');
+        let is_initial = |word: &Span| word.end - word.start == 1;
+        let has_same_words = text.bytes().all(is_plain)
+            && rules.analyzer.ngrams.1 == 1
+            && rules.stop_words.len() == 0
+            && !self.words.windows(2).any(|two| two.iter().all(is_initial));
+        match &rules.forms {
+            Some(forms) if has_same_words => {
+                forms.roles(&self.spaced, &self.words, |word, role| take(&self.spaced, word, role));
+            }
+            _ => self.roles(rules, text, take),
+        }
     }
 
     fn cut_name(&mut self, rules: &Rules, text: &str, mut take: impl FnMut(&[u8], &[Span])) {

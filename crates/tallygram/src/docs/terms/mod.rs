@@ -16,10 +16,8 @@ pub(super) use folding::is_figure;
 pub(super) use names::{Role, is_placeholder};
 use serde::{Deserialize, Serialize};
 
-use super::Documents;
-use crate::input::Input;
 use crate::text::Tokens;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result};
 
 /// The longest n-gram.
 const MAX_NGRAM: usize = 32;
@@ -167,18 +165,6 @@ impl Analyzer {
         words.dedup();
         self.stop_words = words;
         Ok(())
-    }
-
-    /// [`stop_at`](Self::stop_at) the lines of a file, but for those that start with `#`.
-    pub fn stop_at_lines(&mut self, input: &Input, runtime: &Runtime) -> Result<()> {
-        self.stop_at(Self::stop_lines(input, runtime)?)
-    }
-
-    /// The lines of a file of stop words that are no comments.
-    pub fn stop_lines(input: &Input, runtime: &Runtime) -> Result<Vec<String>> {
-        let (mut lines, _) = Documents::files(input).per(super::Per::Line).load(runtime)?;
-        lines.retain(|line| !line.starts_with('#'));
-        Ok(lines)
     }
 
     /// Every term of a text, as often as it occurs.

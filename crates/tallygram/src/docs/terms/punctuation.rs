@@ -3,6 +3,7 @@
 //!
 //! One vectorised pass settles nearly every byte, and leaves the rest to be looked at one by one.
 
+use super::characters::is_ascii_letter;
 use super::folding::Folder;
 use super::{Analyzer, Terms};
 
@@ -253,7 +254,7 @@ fn letters(characters: impl Iterator<Item = char>) -> usize {
 
 #[inline(always)]
 fn is_letter(byte: u8) -> bool {
-    ((byte | 0x20).wrapping_sub(b'a') < 26) | !byte.is_ascii()
+    is_ascii_letter(byte) | !byte.is_ascii()
 }
 
 /// Whether it is within a word, wherever it stands.

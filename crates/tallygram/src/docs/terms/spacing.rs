@@ -5,7 +5,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::characters::{is_blank, is_composed, is_word_character};
+use super::characters::{is_ascii_letter, is_blank, is_composed, is_word_character};
 use super::punctuation::Punctuation;
 use super::{Analyzer, Terms};
 use crate::text::Tokenizer;
@@ -75,7 +75,7 @@ impl Spacer {
             let cased = byte | if byte.wrapping_sub(b'A') < 26 { shift } else { 0 };
             if is_kept { cased } else { b' ' }
         };
-        let is_word = |byte| is_letter(byte) | is_digit(byte) | (byte == b'_');
+        let is_word = |byte| is_ascii_letter(byte) | is_digit(byte) | (byte == b'_');
         match analyzer.terms {
             Terms::Runs(_) => out.extend(text.iter().map(|&byte| kept(byte, is_word(byte)))),
             Terms::Words => {
@@ -86,8 +86,9 @@ impl Spacer {
                     let joins_any = (byte == b'.') | (byte == b'\'');
                     let joins_letters = joins_any | (byte == b':');
                     let joins_digits = joins_any | (byte == b',') | (byte == b';');
-                    let is_inside = (joins_letters & is_letter(before) & is_letter(after))
-                        | (joins_digits & is_digit(before) & is_digit(after));
+                    let is_inside =
+                        (joins_letters & is_ascii_letter(before) & is_ascii_letter(after))
+                            | (joins_digits & is_digit(before) & is_digit(after));
                     kept(byte, is_word(byte) | is_inside)
                 }));
             }
@@ -130,11 +131,6 @@ fn lowercase<'a>(text: &str, buffer: &'a mut String) -> &'a str {
     buffer.clear();
     push_lowercase(text, buffer);
     buffer
-}
-
-#[inline(always)]
-fn is_letter(byte: u8) -> bool {
-    (byte | 0x20).wrapping_sub(b'a') < 26
 }
 
 #[inline(always)]

@@ -37,6 +37,11 @@ impl VocabularyBuilder {
         chosen.intern_from(source, &mut ids).map(|()| chosen)
     }
 
+    /// Its spellings, its index and its long words.
+    pub(crate) fn into_parts(self) -> (Vec<Spelling>, Vec<u32>, Vec<u8>) {
+        (self.spellings, self.index, self.long_words)
+    }
+
     pub(crate) fn view(&self) -> Vocabulary<'_> {
         Vocabulary { spellings: &self.spellings, index: &self.index, long_words: &self.long_words }
     }

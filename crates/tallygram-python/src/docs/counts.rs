@@ -6,8 +6,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use tallygram::Runtime;
-use tallygram::docs::{
-    Analyzer, Documents, Ngrams, Norm, Scaling, Selection, Tally, Terms, is_word_character,
+use tallygram::docs::{Analyzer, Documents, Ngrams, Terms};
+use tallygram::internal::docs::{
+    Norm, Scaling, Selection, TermCounts as Counts, is_word_character,
 };
 
 use super::source::{size_of_texts, texts_of};
@@ -18,7 +19,7 @@ use crate::job::compute;
 /// The counts of some texts' terms, in the order of their code points. They give one matrix.
 #[pyclass(module = "tallygram._native")]
 pub struct TermCounts {
-    tally: Tally,
+    counts: Counts,
     size: usize,
     threads: Option<NonZero<usize>>,
     /// How many texts there were.
@@ -61,33 +62,34 @@ impl TermCounts {
             return Err(PyValueError::new_err("a document is missing"));
         }
         let size = size_of_texts(&texts);
-        let (tally, characters) = compute(py, size, threads, |runtime| {
-            Ok((Tally::of(Documents::texts(&texts), &analyzer, runtime)?, beyond_ascii(&texts)))
+        let (counts, characters) = compute(py, size, threads, |runtime| {
+            Ok((Counts::of(Documents::texts(&texts), &analyzer, runtime)?, beyond_ascii(&texts)))
         })?;
-        Ok(Self { tally, size, threads, rows: texts.len(), characters })
+        Ok(Self { counts, size, threads, rows: texts.len(), characters })
     }
 
     /// For each term, how many documents hold it.
     fn frequencies<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u32>> {
-        array_of(py, self.tally.frequencies())
+        array_of(py, self.counts.frequencies())
     }
 
     /// For each term, how often it occurs in all.
     fn totals<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u64>> {
-        array_of(py, &py.detach(|| self.tally.totals()))
+        array_of(py, &py.detach(|| self.counts.totals()))
     }
 
     /// The terms that have a column, with it. The others have -1.
     fn vocabulary<'py>(&self, columns: &Object<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (vocabulary, columns) = (PyDict::new(columns.py()), Numbers::<i32>::of(columns)?);
-        let mut kept = self.tally.terms().zip(columns.values()).filter(|(_, column)| **column >= 0);
+        let mut kept =
+            self.counts.terms().zip(columns.values()).filter(|(_, column)| **column >= 0);
         kept.try_for_each(|(term, column)| vocabulary.set_item(term, column)).map(|()| vocabulary)
     }
 
     /// Each term's column in a vocabulary, or -1.
     fn columns<'py>(&self, vocabulary: &Bound<'py, PyDict>) -> PyResult<Array<'py, i32>> {
-        filled(vocabulary.py(), &[self.tally.frequencies().len()], |columns| {
-            for (column, term) in columns.iter_mut().zip(self.tally.terms()) {
+        filled(vocabulary.py(), &[self.counts.frequencies().len()], |columns| {
+            for (column, term) in columns.iter_mut().zip(self.counts.terms()) {
                 *column = vocabulary.get_item(term)?.map_or(Ok(-1), |found| found.extract())?;
             }
             Ok(())
@@ -121,10 +123,10 @@ impl TermCounts {
         columns: &Object<'py>,
         write: impl FnOnce(Selection, &mut [u32], &mut [T], &Runtime) -> tallygram::Result<()> + Send,
     ) -> PyResult<Matrix<'py, T>> {
-        let (py, Self { tally, size, threads, .. }) = (columns.py(), self);
+        let (py, Self { counts, size, threads, .. }) = (columns.py(), self);
         let columns = Numbers::<i32>::of(columns)?;
         let columns = bytemuck::cast_slice(columns.values());
-        let rows = compute(py, *size, *threads, |runtime| tally.select(columns, runtime))?;
+        let rows = compute(py, *size, *threads, |runtime| counts.select(columns, runtime))?;
         let (starts, shape, mut values) = (array_of(py, rows.starts())?, [rows.entries()], None);
         let indices = filled(py, &shape, |indices: &mut [i32]| {
             let indices = bytemuck::cast_slice_mut(indices);

@@ -7,12 +7,12 @@ use crate::docs::space::{Hit, Scorer, Space, rounded};
 
 /// Its buffers are reused from search to search.
 #[derive(Default)]
-pub(super) struct Race {
+pub(super) struct TopK {
     top: usize,
     /// The highest lower bounds so far, as bits, which sort as positive numbers do.
-    leaders: BinaryHeap<Reverse<u32>>,
+    lower_bounds: BinaryHeap<Reverse<u32>>,
     /// Documents, each after its upper bound.
-    entrants: Vec<(f32, u32)>,
+    candidates: Vec<(f32, u32)>,
     /// A document whose upper bound is lower is out.
     pub(super) cutoff: f32,
     /// How far off a sum of `f32`s can be, as a share of it.
@@ -20,11 +20,11 @@ pub(super) struct Race {
     scorer: Scorer,
 }
 
-impl Race {
+impl TopK {
     /// For a query of so many terms.
     pub(super) fn start(&mut self, top: usize, terms: usize) {
-        self.leaders.clear();
-        self.entrants.clear();
+        self.lower_bounds.clear();
+        self.candidates.clear();
         (self.top, self.cutoff) = (top, f32::MIN_POSITIVE);
         self.error = 8.0 * f32::EPSILON * (terms + 4) as f32;
     }
@@ -37,15 +37,16 @@ impl Race {
 
     /// `slack` is how far the bound can be above the score.
     #[inline]
-    pub(super) fn enter(&mut self, document: usize, bound: f32, slack: f32) {
-        self.entrants.push((bound, document as u32));
+    pub(super) fn offer(&mut self, document: usize, bound: f32, slack: f32) {
+        self.candidates.push((bound, document as u32));
         let least = (self.lowered(bound) - slack).max(0.0).to_bits();
-        if self.leaders.len() < self.top {
-            self.leaders.push(Reverse(least));
-        } else if let Some(mut last) = self.leaders.peek_mut().filter(|last| last.0 < least) {
+        if self.lower_bounds.len() < self.top {
+            self.lower_bounds.push(Reverse(least));
+        } else if let Some(mut last) = self.lower_bounds.peek_mut().filter(|last| last.0 < least) {
             last.0 = least;
         }
-        if let Some(last) = self.leaders.peek().filter(|_| self.leaders.len() == self.top) {
+        if let Some(last) = self.lower_bounds.peek().filter(|_| self.lower_bounds.len() == self.top)
+        {
             self.require(f32::from_bits(last.0));
         }
     }
@@ -56,15 +57,15 @@ impl Race {
         number * (1.0 - self.error) - 1e-11
     }
 
-    /// Scores the entrants exactly, from the highest bound down, until the rest cannot win.
+    /// Scores the candidates exactly, from the highest bound down, until the rest cannot win.
     pub(super) fn finish(&mut self, space: &Space, query: &[(u32, f64)], least: f64) -> Vec<Hit> {
-        self.entrants.retain(|&(bound, _)| bound >= self.cutoff);
-        space.prefetch(self.entrants.iter().take(32).map(|&(_, document)| document as usize));
-        self.entrants.sort_unstable_by_key(|&(bound, _)| Reverse(bound.to_bits()));
+        self.candidates.retain(|&(bound, _)| bound >= self.cutoff);
+        space.prefetch(self.candidates.iter().take(32).map(|&(_, document)| document as usize));
+        self.candidates.sort_unstable_by_key(|&(bound, _)| Reverse(bound.to_bits()));
         self.scorer.load(space, query.iter().copied());
         let (mut best, least) = (BinaryHeap::<Hit>::new(), rounded(least));
-        best.reserve_exact(self.leaders.len() + 1);
-        for &(bound, document) in &self.entrants {
+        best.reserve_exact(self.lower_bounds.len() + 1);
+        for &(bound, document) in &self.candidates {
             let last = best.peek().filter(|_| best.len() == self.top);
             if last.is_some_and(|last| bound < self.lowered(last.score as f32)) {
                 break;

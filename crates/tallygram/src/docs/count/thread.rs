@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::docs::space::Entry;
 use crate::docs::terms::{Cutter, Rules};
 use crate::store::FileProblem;
-use crate::text::{Vocabulary, VocabularyBuilder};
+use crate::text::{Vocabulary, VocabularyBuilder, WordCounts};
 
 /// Stands for a count that is among the large ones.
 const LARGE: u8 = u8::MAX;
@@ -32,16 +32,16 @@ impl Part {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Seen {
+struct Seen {
     /// In the current document.
     times: u32,
-    pub(super) documents: u32,
+    documents: u32,
 }
 
-pub(super) struct Counter {
+pub(super) struct ThreadCounter {
     pub(super) name: usize,
-    pub(super) vocabulary: VocabularyBuilder,
-    pub(super) seen: Vec<Seen>,
+    vocabulary: VocabularyBuilder,
+    seen: Vec<Seen>,
     cutter: Cutter,
     ids: Vec<u32>,
     /// The current document's distinct terms, and then room for more.
@@ -49,7 +49,7 @@ pub(super) struct Counter {
     part: Part,
 }
 
-impl Default for Counter {
+impl Default for ThreadCounter {
     fn default() -> Self {
         static NAMES: AtomicUsize = AtomicUsize::new(0);
         Self {
@@ -64,7 +64,7 @@ impl Default for Counter {
     }
 }
 
-impl Counter {
+impl ThreadCounter {
     pub(super) fn knowing(words: Vocabulary) -> Result<Self, crate::Problem> {
         let vocabulary =
             VocabularyBuilder::of_chosen(words, Vec::from_iter(0..words.len() as u32))?;
@@ -121,6 +121,12 @@ impl Counter {
             }
             times.min(LARGE.into()) as u8
         }));
+    }
+
+    /// Its terms, each with the number of documents that hold it.
+    pub(super) fn into_frequencies(self) -> WordCounts {
+        let counts = self.seen.into_iter().map(|seen| seen.documents.into()).collect();
+        WordCounts { words: self.vocabulary, counts }
     }
 
     /// The rows since the last call, in no more memory than they need.

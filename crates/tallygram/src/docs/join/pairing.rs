@@ -1,22 +1,22 @@
-//! Finds the pairs within one [group](super::groups), a [tile](super::tile) at a time.
+//! Finds the pairs within one [group](super::groups), a [batch](super::bounds) at a time.
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use super::bounds::{Batch, LANES, RoundedRows};
 use super::groups::{Goal, Groups, Member, Split};
-use super::tile::{Digests, LANES, Tile};
 use crate::docs::ones;
 use crate::{Result, Runtime};
 
 /// A row with so many neighbours is set aside.
 pub(super) const CROWD: u8 = 32;
-/// To put a row in a group and a tile costs about as much as to compare so many pairs.
+/// To put a row in a group and a batch costs about as much as to compare so many pairs.
 const MEMBER_COST: u64 = 150;
 
 /// What the threads share.
-pub(super) struct Search<'a> {
+pub(super) struct Pairing<'a> {
     pub(super) goal: Goal<'a>,
-    pub(super) digests: Digests<'a>,
+    pub(super) rows: RoundedRows<'a>,
     /// Each row's neighbours so far.
     pub(super) counts: &'a [AtomicU8],
     pub(super) runtime: &'a Runtime,
@@ -24,13 +24,13 @@ pub(super) struct Search<'a> {
 
 #[derive(Default)]
 pub(super) struct Worker {
-    tile: Tile,
+    batch: Batch,
     /// Pairs that met in a group of so many terms. They wait, so that their cache misses overlap.
     met: Vec<([Member; 2], usize)>,
     pub(super) pairs: Vec<[u32; 2]>,
 }
 
-impl Search<'_> {
+impl Pairing<'_> {
     fn is_aside(&self, row: u32) -> bool {
         self.counts[row as usize].load(Relaxed) >= CROWD
     }
@@ -90,20 +90,18 @@ impl Search<'_> {
         }
         let alone = self.runtime.fitting(1, 1);
         let split = Split::of(self.goal, group, term + 1, &alone)?;
-        let mut sizes = vec![0; split.hopefuls.len()];
-        split.places(&alone, |places| places.iter().for_each(|p| sizes[p.0] += 1))?;
-        let places: u64 = sizes.iter().map(|&size| u64::from(size)).sum();
+        let places: u64 = split.places.iter().map(|some| some.len() as u64).sum();
         if places * MEMBER_COST > work || places > 16 * size {
             return Ok(None);
         }
-        let mut groups = split.fill(&sizes, &alone)?;
+        let mut groups = split.fill(&alone)?;
         groups.iter_mut().for_each(|(_, group)| self.sort(group));
         let pairs: u64 = groups.iter_mut().map(|(_, group)| self.pairs_in(group)).sum();
         Ok((pairs + places * MEMBER_COST < work).then_some(groups))
     }
 
-    /// Compares sorted members, a tile at a time, with `others` or else with each other. Gives
-    /// those that were put in no tile because they are set aside.
+    /// Compares sorted members, a batch at a time, with `others` or else with each other. Gives
+    /// those that were put in no batch because they are set aside.
     fn sweep(
         &self,
         mut members: &[Member],
@@ -113,9 +111,9 @@ impl Search<'_> {
     ) -> Result<Vec<Member>> {
         let (mut passed_over, least) = (Vec::new(), self.goal.least());
         while !members.is_empty() {
-            self.digests.prefetch(members.iter().take(LANES));
-            worker.tile.clear(&self.digests);
-            while worker.tile.members.len() < LANES
+            self.rows.prefetch(members.iter().take(LANES));
+            worker.batch.clear(&self.rows);
+            while worker.batch.members.len() < LANES
                 && let [member, later @ ..] = members
             {
                 let best = others.map_or(passed_over.first().or(later.first()), <[_]>::first);
@@ -129,17 +127,17 @@ impl Search<'_> {
                 if self.is_aside(member.row) {
                     passed_over.push(*member);
                 } else {
-                    worker.tile.push(&self.digests, *member);
+                    worker.batch.push(&self.rows, *member);
                 }
             }
-            let Some(best) = worker.tile.members.first().copied() else { break };
+            let Some(best) = worker.batch.members.first().copied() else { break };
             for stream in others.map_or([members, &passed_over], |others| [others, &[]]) {
-                for batch in self.partners(&best, stream).chunks(64) {
-                    self.digests.prefetch(batch.iter());
-                    batch.iter().for_each(|&member| self.compare(member, depth, worker));
+                for some in self.partners(&best, stream).chunks(64) {
+                    self.rows.prefetch(some.iter());
+                    some.iter().for_each(|&member| self.compare(member, depth, worker));
                 }
             }
-            if worker.tile.members.len() < LANES {
+            if worker.batch.members.len() < LANES {
                 break;
             }
             self.runtime.check_interrupted()?;
@@ -147,15 +145,15 @@ impl Search<'_> {
         Ok(passed_over)
     }
 
-    /// Notes a member's pairs with those of the tile.
+    /// Notes a member's pairs with those of the batch.
     #[inline]
     fn compare(&self, member: Member, depth: usize, worker: &mut Worker) {
-        let reaching = worker.tile.reaching(&self.digests, member, self.goal.threshold);
+        let reaching = worker.batch.reaching(&self.rows, member, self.goal.threshold);
         if reaching.count_ones() > LANES as u32 / 2 {
             self.counts[member.row as usize].store(CROWD, Relaxed);
         }
         let is_aside = reaching != 0 && self.is_aside(member.row);
-        let others = ones(reaching).map(|lane| worker.tile.members[lane]);
+        let others = ones(reaching).map(|lane| worker.batch.members[lane]);
         let others = others.filter(|other| !(is_aside && self.is_aside(other.row)));
         worker.met.extend(others.map(|other| ([member, other], depth)));
         if worker.met.len() >= 16 {
