@@ -49,6 +49,16 @@ impl Split {
         dispatch!(Level::new(), simd => find_edges(simd, text, separators, self));
     }
 
+    /// Splits the first few kilobytes, up to a separator, and returns how many bytes that was.
+    /// Going on like this, a huge line needs no huge buffers.
+    pub(crate) fn run_on_start(&mut self, text: &[u8], separators: Separators) -> usize {
+        const PIECE_BYTES: usize = 16 << 10;
+        let gap = text.iter().skip(PIECE_BYTES).position(|&byte| separators.contains(byte));
+        let length = gap.map_or(text.len(), |gap| PIECE_BYTES + gap + 1);
+        self.run(&text[..length], separators);
+        length
+    }
+
     pub(crate) fn spans(&self) -> &[Span] {
         bytemuck::cast_slice(&self.edges[..2 * self.tokens])
     }

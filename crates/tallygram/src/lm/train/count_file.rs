@@ -3,7 +3,7 @@
 use super::counts::{CountLevel, LevelReader};
 use super::trainer::Trainer;
 use super::{TrainOptions, TrainSummary};
-use crate::input::{Block, Compression, Input, Request};
+use crate::input::{Block, Compression, Input};
 use crate::lm::ngrams::shard::{Level, Shard};
 use crate::lm::{END_ID, ModelProblem, START_ID};
 use crate::records::{Cell, Column, RowFormat, RowWriter, Style};
@@ -116,13 +116,11 @@ impl CountLines {
     /// there were.
     pub(super) fn read(
         &mut self,
-        block: &mut Block,
-        request: &Request,
+        block: &Block,
         order: usize,
         WordCounts { words, counts }: &mut WordCounts,
         tape: &mut Tape,
     ) -> Result<usize> {
-        block.decode(request)?;
         let text = block.text().as_bytes();
         self.parse(text, order).map_err(|line| block.error(ModelProblem::NotAnNgramCount, line))?;
         words

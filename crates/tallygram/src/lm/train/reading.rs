@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::TrainOptions;
 use super::count_file::CountLines;
 use super::ids::{Segment, SegmentWriter};
-use crate::input::{Block, Input, InputProblem, Reader, Request, Skipped};
+use crate::input::{Block, Input, InputProblem, Reader, Skipped};
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::sentences::{Dialect, MARKERS, Sentences, marker_vocabulary};
 use crate::lm::{END_ID, ModelProblem, UNKNOWN_ID};
@@ -56,7 +56,6 @@ pub(super) fn word_counter() -> Result<Counter> {
 
 #[derive(Default)]
 struct Worker {
-    block: Block,
     spaced: String,
     sentences: Sentences,
     count_lines: CountLines,
@@ -89,33 +88,34 @@ impl Seen {
         let most_bytes = budget.for_reading() / runtime.thread_count() as u64;
         let most_bytes = most_bytes.max(THREAD_BYTES) / 3;
         let mut reader = Reader::new(input, &runtime, stage);
-        let (request, counter) = (reader.request(), word_counter()?);
+        if options.from_counts {
+            reader = reader.keeping_files_apart();
+        }
+        let counter = word_counter()?;
         let taken_from = Mutex::new(BTreeMap::<PathBuf, usize>::new());
-        let work = |worker: &mut Worker, (), (): &mut ()| {
+        let work = |worker: &mut Worker, block: &mut Block| {
             let (mut words, mut segment) = worker.segment.take().unwrap_or_else(|| {
                 let words = WordCounts { words: marker_vocabulary(1 << 10), counts: Vec::new() };
                 (words, SegmentWriter::new(&budget.scratch))
             });
-            let block = &mut worker.block;
             let ids = if options.from_counts {
                 let column = segment.next_column();
-                let taken =
-                    worker.count_lines.read(block, &request, options.order, &mut words, column)?;
+                let taken = worker.count_lines.read(block, options.order, &mut words, column)?;
                 *taken_from.lock().unwrap().entry(block.path().to_owned()).or_default() += taken;
                 taken
             } else {
-                worker.read_sentences(input, &request, options, &mut words)?;
+                worker.read_sentences(input, block, options, &mut words)?;
                 segment.put_sentences(&worker.sentences.ids)?;
                 worker.sentences.ids.len()
             };
-            let (stray_markers, skipped) = (worker.sentences.stray_markers, worker.block.skipped());
+            let (stray_markers, skipped) = (worker.sentences.stray_markers, block.skipped());
             worker.totals.add(Totals { ids: ids as u64, stray_markers, skipped });
             let is_full = words.words.bytes() > most_bytes;
             worker.segment = Some((words, segment));
             if is_full { worker.end_segment(&counter) } else { Ok(()) }
         };
-        let next = |worker: &mut Worker| reader.read(&mut worker.block);
-        let mut workers = runtime.pipeline(next, work, |()| Ok(()))?;
+        let is_undecoded = options.lmplz.is_some() && !options.from_counts;
+        let (mut workers, _) = reader.undecoded(is_undecoded).for_each_unordered(work)?;
         if let Some((path, _)) = taken_from.into_inner().unwrap().iter().find(|file| *file.1 == 0) {
             return Err(ModelProblem::IncompleteCounts(options.order).in_file(path));
         }
@@ -142,19 +142,18 @@ impl Worker {
     fn read_sentences(
         &mut self,
         input: &Input,
-        request: &Request,
+        block: &mut Block,
         options: &TrainOptions,
         own: &mut WordCounts,
     ) -> Result<()> {
         let sentences = &mut self.sentences;
         let spaced = if let Some(lmplz) = &options.lmplz {
             sentences.dialect = Dialect::Lmplz { drops_unknown: lmplz.drops_unknown };
-            let bytes = self.block.undecoded();
+            let bytes = block.undecoded();
             bytes.iter_mut().for_each(|byte| *byte = if *byte == 0 { b' ' } else { *byte });
             bytes
         } else {
-            let decoded = self.block.decode(request)?;
-            options.tokenizer.spaced_records(decoded, &mut self.spaced).as_bytes()
+            options.tokenizer.spaced_records(block.decoded(), &mut self.spaced).as_bytes()
         };
         let read =
             sentences.read(spaced, |text, spans, ids| own.words.intern_all(text, spans, ids));
@@ -177,9 +176,9 @@ pub(super) fn read_known(
     runtime: &Runtime,
 ) -> Result<Vec<u32>> {
     let mut reader = Reader::new(text, runtime, "Reading the dev text");
-    let (request, mut worker, mut ids) = (reader.request(), Worker::default(), Vec::new());
-    while reader.read(&mut worker.block)?.is_some() {
-        let spaced = tokenizer.spaced_records(worker.block.decode(&request)?, &mut worker.spaced);
+    let (mut worker, mut ids) = (Worker::default(), Vec::new());
+    while let Some(block) = reader.next()? {
+        let spaced = tokenizer.spaced_records(block.decoded(), &mut worker.spaced);
         worker.sentences.read(spaced.as_bytes(), |text, spans, ids| {
             vocabulary.find_all(text, spans, UNKNOWN_ID, ids);
             Ok::<_, crate::Error>(())

@@ -58,8 +58,9 @@ pub(super) fn misnamed(input: &Input, runtime: &Runtime) -> Option<Input> {
     input.size()?;
     let lines =
         input.with_options(InputOptions { format: Some(Format::Text), ..input.options().clone() });
-    let is_counts = Opened::new(&lines, runtime)
-        .is_ok_and(|opened| opened.holds_ngrams() && has_marker(opened.start()));
+    let mut opened = Opened::new(&lines, runtime).ok()?;
+    let is_counts = opened.holds_ngrams && has_marker(opened.reader.peek().ok()??.text());
+    drop(opened);
     is_counts.then_some(lines)
 }
 
@@ -124,13 +125,13 @@ pub(super) fn words(opened: Opened, tokenizer: &Tokenizer) -> Result<(Counts, Sk
 
 /// Hands over the n-grams of one order that end in a word, and not in a marker.
 fn for_each(
-    Opened { input, mut reader, first }: Opened,
+    Opened { input, mut reader, runtime, .. }: Opened,
     order: usize,
     mut take: impl FnMut(&str, f64) -> Result<()>,
 ) -> Result<Skipped> {
-    let (mut block, mut skipped): (Block, _) = (first.unwrap_or_default(), Skipped::default());
-    loop {
-        skipped += block.decode(&reader.request())?.skipped;
+    let (mut skipped, mut invalid) = (Skipped::default(), 0);
+    while let Some(block) = reader.next()? {
+        skipped += block.skipped();
         for (index, line) in
             block.text().lines().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
         {
@@ -142,15 +143,16 @@ fn for_each(
                         take(ngram, count as f64)?;
                     }
                 }
-                None if input.options().skip_invalid => skipped.invalid += 1,
+                None if input.options().skip_invalid => invalid += 1,
                 None => {
                     let cell = line.rsplit('\t').next().unwrap_or(line).chars().take(60).collect();
                     return Err(block.error(CountProblem::NotACount(cell), index));
                 }
             }
         }
-        if reader.read(&mut block)?.is_none() {
-            return Ok(skipped);
-        }
     }
+    let own = Skipped { invalid, ..Skipped::default() };
+    input.note_skipped(own, runtime);
+    skipped += own;
+    Ok(skipped)
 }

@@ -1,6 +1,6 @@
 //! Counts tokens, and pairs of things, in text.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
@@ -8,7 +8,7 @@ use super::ngrams;
 use super::scan::{Opened, SPACE_ID, START_ID, scan};
 use crate::input::{Input, Skipped};
 use crate::stats::{CountTable, Counts, Labels};
-use crate::text::{SENTENCE_START, SPACE, Tokenizer, Tokens};
+use crate::text::{Order, SENTENCE_START, SPACE, Tokenizer, Tokens};
 use crate::{Error, Result, Runtime};
 
 /// A table that can be counted from text. Its columns are tokens, in the order of their spelling.
@@ -44,43 +44,21 @@ impl Counts {
         runtime: &Runtime,
     ) -> Result<(Self, Skipped)> {
         let opened = Opened::new(input, runtime)?;
-        let read = if opened.holds_ngrams() {
+        let read = if opened.holds_ngrams {
             ngrams::counts(opened, tokenizer)
         } else {
-            Self::of_tokens(opened, tokenizer, runtime)
+            Self::of_tokens(opened, tokenizer)
         };
         let (mut counts, skipped) = read?;
         alphabet(TextTable::Transitions, tokenizer).try_for_each(|token| counts.add(token, 0.0))?;
         Ok((counts, skipped))
     }
 
-    fn of_tokens(
-        opened: Opened,
-        tokenizer: &Tokenizer,
-        runtime: &Runtime,
-    ) -> Result<(Self, Skipped)> {
-        let text = scan(opened, tokenizer, runtime, |counts: &mut Vec<u64>, _, sentence| {
-            for &id in sentence {
-                if id as usize >= counts.len() {
-                    counts.resize(id as usize + 1, 0);
-                }
-                counts[id as usize] += 1;
-            }
-        })?;
-        let mut totals = vec![0; text.tokens.len()];
-        for (counts, places) in text.parts {
-            places.iter().zip(counts).for_each(|(&place, count)| totals[place] += count);
-        }
-        // Most tokens have one of a few counts, and are in order among their equals already.
-        let mut by_count = BTreeMap::<u64, Vec<usize>>::new();
-        for (place, count) in totals.into_iter().enumerate().filter(|&(_, count)| count > 0) {
-            by_count.entry(count).or_default().push(place);
-        }
+    fn of_tokens(opened: Opened, tokenizer: &Tokenizer) -> Result<(Self, Skipped)> {
+        let text = scan(opened, tokenizer, Order::Frequency { after: &[] }, |(), _, _| {})?;
         let mut counts = Self::default();
-        for (count, places) in by_count.into_iter().rev() {
-            places.iter().for_each(|&place| counts.labels.push_distinct(&text.tokens[place]));
-            counts.values.resize(counts.labels.len(), count as f64);
-        }
+        counts.values.extend(text.tokens.counts.iter().take_while(|&&n| n > 0).map(|&n| n as f64));
+        counts.labels = Labels::distinct(text.tokens.words.texts().take(counts.values.len()));
         Ok((counts, text.skipped))
     }
 }
@@ -95,7 +73,7 @@ impl CountTable {
     ) -> Result<(Self, Skipped)> {
         let opened = Opened::new(input, runtime)?;
         let by_length = |(words, skipped)| (letters_by_length(&words, tokenizer), skipped);
-        match (kind, opened.holds_ngrams()) {
+        match (kind, opened.holds_ngrams) {
             (TextTable::Transitions, true) => return ngrams::transitions(opened, tokenizer),
             (TextTable::WordLengths, true) => {
                 return ngrams::words(opened, tokenizer).map(by_length);
@@ -107,13 +85,16 @@ impl CountTable {
             (TextTable::WordLengths, _)
                 if !matches!(tokenizer.tokens, Tokens::Chars | Tokens::Letters) =>
             {
-                return Counts::of_tokens(opened, tokenizer, runtime).map(by_length);
+                return Counts::of_tokens(opened, tokenizer).map(by_length);
             }
             _ => {}
         }
-        // A row is the id of a token, the length of a word, or the place of a sentence.
-        let text =
-            scan(opened, tokenizer, runtime, |pairs: &mut HashMap<_, u64>, place, sentence| {
+        // A row is the id of a token, the length of a word, or the number of a sentence.
+        let mut text = scan(
+            opened,
+            tokenizer,
+            Order::Spelling,
+            |pairs: &mut HashMap<_, u64>, number, sentence| {
                 let mut add = |row: u64, id: u32| *pairs.entry((row, id)).or_default() += 1;
                 match kind {
                     TextTable::Transitions => {
@@ -125,18 +106,23 @@ impl CountTable {
                     TextTable::WordLengths => sentence
                         .split(|&id| id == SPACE_ID)
                         .for_each(|word| word.iter().for_each(|&id| add(word.len() as u64, id))),
-                    TextTable::Sentences => sentence.iter().for_each(|&id| add(place, id)),
+                    TextTable::Sentences => sentence.iter().for_each(|&id| add(number, id)),
                 }
-            })?;
+            },
+        )?;
         let mut cells = Vec::new();
-        for (pairs, places) in text.parts {
+        for (pairs, places) in std::mem::take(&mut text.parts) {
             cells.extend(pairs.into_iter().map(|((row, id), count)| {
-                let row =
-                    if kind == TextTable::Transitions { places[row as usize] as u64 } else { row };
-                (row, places[id as usize], count)
+                let row = match kind {
+                    TextTable::Transitions => places[row as usize].into(),
+                    TextTable::WordLengths => row,
+                    TextTable::Sentences => text.place_of(row),
+                };
+                (row, places[id as usize] as usize, count)
             }));
         }
-        Ok((assemble(kind, tokenizer, &text.tokens, cells), text.skipped))
+        let tokens = Labels::distinct(text.tokens.words.texts());
+        Ok((assemble(kind, tokenizer, &tokens, cells), text.skipped))
     }
 }
 
