@@ -10,7 +10,7 @@ pub fn index(bytes: &[u8]) -> Result<()> {
     let queries = TEXTS.map(Query::Text).into_iter().chain(index.row_called("1").map(Query::Like));
     for (query, top) in queries.zip([1, 3, 1, 1000, 10, 2]) {
         for hit in index.search(query, top).iter().take(3) {
-            index.records().id(hit.document).push_json(&mut Vec::new());
+            index.records().id(hit.document).text();
             index.explain(query, hit.document);
         }
     }

@@ -1,8 +1,9 @@
-//! CSV, TSV and JSON Lines as records and as tables of counts, and fast_align's table.
+//! CSV, TSV, JSON and TMX as records and as tables of counts, and fast_align's table.
 
 use tallygram::Result;
-use tallygram::docs::{Columns, Documents};
+use tallygram::docs::Documents;
 use tallygram::input::{Input, InputOptions};
+use tallygram::internal::docs::Columns;
 use tallygram::records::{Destination, Field, Kind, OutputOptions, Value};
 use tallygram::stats::{CountTable, Counts};
 
@@ -10,16 +11,21 @@ use crate::{align, input, options_and_file, path, runtime};
 
 pub fn tables(bytes: &[u8]) -> Result<()> {
     let ((choices, bytes), runtime) = (options_and_file(bytes), runtime());
-    let name = ["in.csv", "in.tsv", "in.jsonl", "in.txt"][usize::from(choices & 3)];
+    // The last bit makes TMX of what would be text, and takes the header from the others.
+    let is_other = choices >= 128;
+    let names = ["in.csv", "in.tsv", "in.jsonl", if is_other { "in.tmx" } else { "in.txt" }];
+    let (name, header) = (names[usize::from(choices & 3)], !is_other || choices & 3 == 3);
+    let field = if header { "text" } else { "2" }.to_owned();
     let (skip_invalid, quoting) = (choices & 4 != 0, choices & 8 == 0);
-    let table = input(name, bytes, InputOptions { skip_invalid, quoting, ..Default::default() })?;
+    let options = InputOptions { skip_invalid, quoting, header, field, ..Default::default() };
+    let table = input(name, bytes, options)?;
     match choices >> 4 & 7 {
         0 => {
             let (_, records) = Documents::files(&table).with_fields().load(&runtime)?;
-            let mut columns = Columns::of(&records);
+            let columns = Columns::of(&records, &runtime)?;
             for row in 0..records.len() {
                 records.id(row).text();
-                columns.cells(row).for_each(drop);
+                columns.cells(Some(row)).for_each(drop);
             }
             Ok(())
         }

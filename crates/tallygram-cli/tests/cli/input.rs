@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parquet::data_type::{ByteArrayType, Int64Type};
 use parquet::file::writer::SerializedFileWriter;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Folder, TEXT, ended};
 
@@ -59,6 +59,15 @@ fn every_way_of_saving_gives_the_same_model() {
         ("a.jsonl", jsonl().replace('é', "\\u00e9").into()),
         ("a.JSON", format!("\u{feff}{}\r\n{{\"text\":null}}\n{{}}", jsonl()).into()),
         ("python.jsonl", jsonl().replace("[1,", "[NaN, -Infinity, \"\\\"\\ud83d\",").into()),
+        ("array.json", format!(" \n[{}]", jsonl().trim_end().replace('\n', ",")).into()),
+        (
+            "indented.json",
+            format!(
+                "{:#}",
+                Value::from_iter(TEXT.lines().map(|it| json!({"n": "]\\", "text": it})))
+            )
+            .into(),
+        ),
         ("a.csv", CSV.into()),
         (
             "fenced.csv",
@@ -135,6 +144,91 @@ fn a_folder_stands_for_its_files_in_order() {
 }
 
 #[test]
+fn what_lies_beside_shards_is_left_out_with_a_note() {
+    let folder = Folder::with_model();
+    let others = [
+        "README.md",
+        "_SUCCESS",
+        "_common_metadata",
+        "_temporary/0/part-0.txt",
+        "_delta_log/0.json",
+        "dataset_info.json",
+        "part-0.crc",
+        "state.json",
+    ];
+    for other in others {
+        folder.write(&format!("in/{other}"), "not this");
+    }
+    folder.write("in/_year=2020/part-0.jsonl", jsonl());
+    let (summary, note) = folder.run("lm eval m.tgm in", 0);
+    assert_eq!(summary, folder.ok("lm eval m.tgm clean.txt"));
+    assert!(note.contains("README.md") && note.contains("_SUCCESS") && note.contains("3 more"));
+
+    for (name, line) in ["md/README.md", "md/_posts/_a.md", "md/b.md"].into_iter().zip(TEXT.lines())
+    {
+        folder.write(name, line);
+    }
+    folder.write("alone/README.md", TEXT);
+    folder.write("texts/README.md", "not this");
+    folder.write("texts/a.txt", TEXT);
+    ["md", "alone", "texts"].into_iter().for_each(|name| assert_reads_as_clean(&folder, name));
+}
+
+#[test]
+fn an_archive_is_refused_by_its_name_or_its_content() {
+    let folder = Folder::with_model();
+    for name in ["a.tar", "a.tar.gz", "a.tgz", "a.TAR.XZ", "a.zip", "a.7z"] {
+        folder.write(name, TEXT);
+        folder.fails(&format!("lm eval m.tgm {name}"), 1, &[name, "Unpack it"]);
+    }
+    assert!(folder.shell("tar cf packed clean.txt").status.success());
+    folder.fails("lm eval m.tgm packed --skip-invalid", 1, &["Unpack it"]);
+}
+
+#[test]
+fn encodings_go_by_their_names_in_python() {
+    let folder = Folder::with_model();
+    folder.write("clean.txt", "猫 a\n");
+    for (names, bytes) in [
+        ("cp932 shift-jis sjis", &b"\x94\x4c a"[..]),
+        ("euc_jp eucjp", b"\xc7\xad a"),
+        ("cp936 gb2312", b"\xc3\xa8 a"),
+        ("utf-8-sig utf_8_sig UTF8", "\u{feff}猫 a".as_bytes()),
+        ("utf_16_le utf-16", b"\x2b\x73 \0a\0"),
+        ("utf-16-be", b"\x73\x2b\0 \0a"),
+    ] {
+        folder.write("a.txt", bytes);
+        for name in names.split(' ') {
+            assert_reads_as_clean(&folder, &format!("a.txt --encoding {name}"));
+        }
+    }
+    for name in ["cp1252", "iso8859_15", "mac_roman", "koi8_r", "cp949", "cp950", "iso2022_jp"] {
+        folder.write("a.txt", "a");
+        folder.ok(&format!("lm eval m.tgm a.txt --encoding {name}"));
+    }
+}
+
+#[test]
+fn the_encoding_that_one_file_needs_does_not_garble_another() {
+    let folder = Folder::with_model();
+    let late = "the cat\n".repeat(30_000) + TEXT;
+    folder.write("in/a.txt", latin1(TEXT));
+    folder.write("in/b.txt", &late);
+    folder.write("all.txt", TEXT.to_owned() + &late);
+    let (summary, note) = folder.run("lm eval m.tgm in --encoding windows-1252", 0);
+    assert_eq!(summary, folder.ok("lm eval m.tgm all.txt"));
+    assert!(note.contains("are UTF-8 are read as that"), "{note}");
+}
+
+#[test]
+fn a_number_is_read_as_its_text() {
+    let folder = Folder::new();
+    folder.write("clean.txt", "1984\n-0.50\n");
+    folder.write("a.jsonl", "{\"text\": 1984}\n{\"text\": -0.50}");
+    assert_reads_as_clean(&folder, "a.jsonl");
+}
+
+#[test]
 fn standard_input_is_read_once() {
     let folder = Folder::with_model();
     let stdin = std::fs::File::open(folder.path("clean.txt")).unwrap();
@@ -165,7 +259,7 @@ fn bytes_that_are_not_utf8_have_two_ways_out() {
     assert_reads_as_clean(&folder, "mixed.txt --skip-invalid");
     let (rows, note) = folder.run("lm score m.tgm mixed.txt --skip-invalid", 0);
     assert_eq!(rows, "nan\t0\t0\tnan\n".to_owned() + &folder.ok("lm score m.tgm clean.txt"));
-    assert_eq!(note, "note: skipped 1 invalid line\n");
+    assert_eq!(note, "note: skipped 1 invalid line in mixed.txt\n");
 }
 
 #[test]
@@ -230,7 +324,14 @@ fn records_that_cannot_be_read_name_the_cause() {
             "line 1: no field \"text\" among [\"url\", \"body\"]",
         ),
         ("a.jsonl", "{\"text\":\"a\"}\n\n{\"text\":\"a", "line 3: not a JSON object"),
-        ("a.json", "[\n{\"text\":\"a\"}\n]", "one object on each line"),
+        ("a.json", "{\n\"text\":\"a\"\n}", "one object on each line"),
+        ("a.json", "[\n {\n  \"text\": \"a\"\n },\n {\n  \"text\": []\n }\n]", "line 5: the field"),
+        ("a.json", "[{\"text\":\"a\"},\n{\"text\":\"b\"}", "line 2: not readable as a JSON array"),
+        ("a.json", "[{\"text\":\"a\"}]\n[{\"text\":\"b\"}]", "more follows its `]`"),
+        ("a.json", "[{\"text\":\"a\n\"}]", "line 1: not readable as a JSON array: a string lacks"),
+        ("a.csv", "1,the cat\n2,the dog\n", "pass --no-header"),
+        ("a.xlsx", "text\na\n", "not readable as a workbook"),
+        ("a.txt", "ARROW1\0\0", "--format arrow"),
         ("a.jsonl", "{\"text\":[\"a\"]}", "does not hold text"),
         ("a.csv", "id;body\n1;text\n", "among [\"id\", \"body\"]"),
         ("a.csv", ",kind,body\nx,text,a\n", "among [\"\", \"kind\", \"body\"]"),

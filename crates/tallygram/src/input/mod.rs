@@ -63,6 +63,7 @@ pub use encoding::Encoding;
 pub use format::Format;
 pub(crate) use guard::guarded;
 pub use guard::is_panic_caught;
+pub(crate) use json::{members_of, write_strictly};
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
@@ -217,21 +218,19 @@ impl Input {
     }
 
     /// Tells each file's compression by its content, as KenLM's programs do.
-    #[doc(hidden)]
     pub fn sniffing_compression(self) -> Self {
         Self { sniffs_compression: true, ..self }
     }
 
     /// Reads as far as the first text, to find a wrong setting early. A pipe is left alone.
-    #[doc(hidden)]
     pub fn check_start(&self) -> Result<()> {
         if self.size().is_none() {
             return Ok(());
         }
         let runtime = Runtime::default();
-        let (mut reader, mut block) = (Reader::new(self, &runtime, "Reading"), Block::default());
-        while reader.read(&mut block)?.is_some() {
-            if !block.decode(&reader.request())?.text().trim_ascii().is_empty() {
+        let mut reader = Reader::new(self, &runtime, "Reading");
+        while let Some(block) = reader.next()? {
+            if !block.text().trim_ascii().is_empty() {
                 return Ok(());
             }
         }

@@ -7,10 +7,6 @@ use crate::error::{placed, problems};
 problems! {
     /// What is wrong with a file of text or records.
     InputProblem {
-        InvalidEncoding(encoding: &'static str) =>
-            "not valid {encoding}. Name the file's encoding with {} (such as windows-1252), or \
-             leave such lines out with {}",
-            Setting::any("encoding"), Setting::on("skip_invalid");
         WrongEncoding(encoding: &'static str, setting: Setting) =>
             "not valid {encoding}. Name the file's encoding with {} (such as windows-1252), or \
              leave such lines out with {}",
@@ -47,9 +43,6 @@ problems! {
             "not a JSON object ({cause}). JSON Lines has one object on each line, and {} \
              leaves out the lines that are not",
             Setting::on("skip_invalid");
-        NoSuchField { wanted: String, found: Vec<String> } =>
-            "no field {wanted:?} among {found:?}. Choose one with {}",
-            Setting::any("field");
         UnknownField { wanted: String, found: Vec<String>, setting: Setting } =>
             "no {} {wanted:?} among {found:?}. Choose one with {}", noun(setting), *setting;
         UnknownHeading { wanted: String, found: Vec<String>, setting: Setting } =>
@@ -63,9 +56,6 @@ problems! {
         NoTextIn(field: String, setting: Setting) =>
             "the field {field:?} does not hold text. Choose another with {}, or use {}",
             *setting, Setting::on("skip_invalid");
-        FieldNotText(field: String) =>
-            "the field {field:?} does not hold text. Choose another with {}, or use {}",
-            Setting::any("field"), Setting::on("skip_invalid");
         FieldClash(field: String) =>
             "the record already has a field {field:?}. Give the new fields a {}",
             Setting::any("prefix");
@@ -88,9 +78,6 @@ problems! {
         NoSentences => "holds no sentences";
         AmbiguousNumber(cell: String) =>
             "{cell:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340";
-        NoSuchColumn { wanted: String, found: Vec<String> } =>
-            "no column {wanted:?} among {found:?}. Correct {}",
-            Setting::any("columns");
         NotLines =>
             "this is read line by line, so save it as plain text or TSV. If it is that, pass {}",
             Setting::to("format", "text");

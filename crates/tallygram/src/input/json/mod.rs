@@ -3,12 +3,15 @@
 mod array;
 mod object;
 
+use std::borrow::Cow;
+
 use indexmap::IndexSet;
 
 use super::open::Blocks;
 use super::{Block, InputProblem, Lines, Request, Shape, lines_of};
 use crate::{Result, Runtime};
-use object::{Object, find_text, write_strictly};
+pub(crate) use object::write_strictly;
+use object::{Object, find_text};
 
 /// A record may lack a field, but a file whose first records all do has it under another name.
 const FIRST_RECORDS: usize = 1000;
@@ -113,9 +116,19 @@ pub(super) fn starts_with_record(lines: &[u8], request: &Request) -> bool {
     )
 }
 
+/// The fields of a line's object, each with its value as JSON, and null for Python's `NaN`.
+/// `strict` is scratch.
+pub(crate) fn members_of<'a>(
+    line: &'a [u8],
+    strict: &'a mut String,
+) -> impl Iterator<Item = (Cow<'a, [u8]>, &'a str)> {
+    leniently(line, strict).unwrap_or_default().0.into_iter()
+}
+
 /// A line's object, if it has one. `strict` is scratch.
 fn leniently<'a>(line: &'a [u8], strict: &'a mut String) -> Option<Object<'a>> {
     let line = simdutf8::basic::from_utf8(line).ok()?;
+    strict.clear();
     Object::of(line)
         .ok()
         .or_else(|| write_strictly(line, strict).then(|| Object::of(strict).ok())?)

@@ -116,7 +116,7 @@ impl<'de> Visitor<'de> for FindText<'_> {
 
 /// The fields of an object, each with its value as JSON.
 #[derive(Default)]
-pub(super) struct Object<'a>(Vec<(Cow<'a, [u8]>, &'a str)>);
+pub(super) struct Object<'a>(pub(super) Vec<(Cow<'a, [u8]>, &'a str)>);
 
 impl<'a> Object<'a> {
     pub(super) fn of(json: &'a str) -> Result<Self, InputProblem> {
@@ -185,7 +185,7 @@ impl<'de> Visitor<'de> for Object<'de> {
 
 /// Python writes `NaN` and `Infinity`, which JSON lacks. This copies a line with `null` for each,
 /// and says whether it had any.
-pub(super) fn write_strictly(line: &str, strict: &mut String) -> bool {
+pub(crate) fn write_strictly(line: &str, strict: &mut String) -> bool {
     let (bytes, mut copied, mut at) = (line.as_bytes(), 0, 0);
     while let Some(rest @ [first, ..]) = bytes.get(at..) {
         let is_here = |word: &&str| rest.starts_with(word.as_bytes());

@@ -36,10 +36,8 @@ impl Workbook {
     ) -> Result<Self> {
         let size = file.metadata().map_err(Error::io("read", path))?.len();
         let file = WorkbookFile { path, limit: FREE_BYTES + MAX_EXPANSION * size, runtime, file };
-        let rows = guarded(|| {
-            Ok::<_, arrow_schema::ArrowError>(file.read(request.options.sheet.as_deref()))
-        })
-        .map_err(|cause| unreadable(cause, path))??;
+        let rows = guarded(|| Ok::<_, String>(file.read(request.options.sheet.as_deref())))
+            .map_err(|cause| unreadable(cause, path))??;
         // A remark beside the table is in a column without a name.
         let width = rows.iter().map(|row| row.cells().len()).max().unwrap_or(0);
         if (rows.iter().count() * width) as u64 > file.limit {

@@ -1,6 +1,7 @@
 //! Reads the few fields of a model's protocol buffer that cutting text needs.
 
-const FOREIGN: &str = "it is damaged, or another kind of file. Give the .model or .sp.model file";
+// Without the parser, nothing makes these types.
+#![cfg_attr(not(feature = "sentencepiece"), allow(dead_code))]
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Algorithm {
@@ -18,109 +19,118 @@ pub(super) enum Role {
     Reserved,
 }
 
-pub(super) struct Listed<'a> {
-    pub(super) text: &'a str,
+pub(super) struct Listed {
+    pub(super) text: String,
     pub(super) score: f32,
     pub(super) role: Role,
 }
 
-pub(super) struct Contents<'a> {
-    pub(super) pieces: Vec<Listed<'a>>,
+pub(super) struct Contents {
+    pub(super) pieces: Vec<Listed>,
     pub(super) algorithm: Algorithm,
     pub(super) has_byte_fallback: bool,
-    pub(super) character_map: &'a [u8],
+    pub(super) character_map: Vec<u8>,
     pub(super) adds_space: bool,
     pub(super) adds_space_last: bool,
     pub(super) squeezes_spaces: bool,
 }
 
-enum Value<'a> {
-    Integer(u64),
-    Float(f32),
-    Bytes(&'a [u8]),
+#[cfg(not(feature = "sentencepiece"))]
+impl Contents {
+    pub(super) fn parse(_: &[u8]) -> Result<Self, &'static str> {
+        Err("this needs the feature `sentencepiece`, which tallygram was built without")
+    }
 }
 
-impl<'a> Contents<'a> {
-    /// The numbers are those of `sentencepiece_model.proto`.
-    pub(super) fn parse(file: &'a [u8]) -> Result<Self, &'static str> {
-        let mut contents = Self {
-            pieces: Vec::new(),
-            algorithm: Algorithm::Unigram,
-            has_byte_fallback: false,
-            character_map: &[],
-            adds_space: true,
-            adds_space_last: false,
-            squeezes_spaces: true,
+/// The messages and numbers are those of `sentencepiece_model.proto`.
+#[cfg(feature = "sentencepiece")]
+mod protobuf {
+    use prost::Message;
+
+    use super::{Algorithm, Contents, Listed, Role};
+
+    const FOREIGN: &str =
+        "it is damaged, or another kind of file. Give the .model or .sp.model file";
+
+    #[derive(Message)]
+    struct Model {
+        #[prost(message, repeated, tag = "1")]
+        pieces: Vec<Piece>,
+        #[prost(message, optional, tag = "2")]
+        trainer: Option<Trainer>,
+        #[prost(message, optional, tag = "3")]
+        normalizer: Option<Normalizer>,
+    }
+
+    #[derive(Message)]
+    struct Piece {
+        #[prost(string, tag = "1")]
+        text: String,
+        #[prost(float, tag = "2")]
+        score: f32,
+        #[prost(int32, tag = "3")]
+        role: i32,
+    }
+
+    #[derive(Message)]
+    struct Trainer {
+        #[prost(int32, optional, tag = "3")]
+        algorithm: Option<i32>,
+        #[prost(bool, tag = "24")]
+        adds_space_last: bool,
+        #[prost(bool, tag = "35")]
+        has_byte_fallback: bool,
+    }
+
+    #[derive(Message)]
+    struct Normalizer {
+        #[prost(bytes = "vec", tag = "2")]
+        character_map: Vec<u8>,
+        #[prost(bool, optional, tag = "3")]
+        adds_space: Option<bool>,
+        #[prost(bool, optional, tag = "4")]
+        squeezes_spaces: Option<bool>,
+        #[prost(bool, optional, tag = "5")]
+        escapes_spaces: Option<bool>,
+    }
+
+    impl Contents {
+        pub(crate) fn parse(file: &[u8]) -> Result<Self, &'static str> {
+            let Model { pieces, trainer, normalizer } = Model::decode(file).or(Err(FOREIGN))?;
+            // It comes last, so a file that was cut short lacks it.
+            let normalizer = normalizer.filter(|_| !pieces.is_empty()).ok_or(FOREIGN)?;
+            if normalizer.escapes_spaces == Some(false) {
+                return Err("its pieces hold spaces, which tokens cannot");
+            }
+            let trainer = trainer.unwrap_or_default();
+            Ok(Self {
+                pieces: pieces.into_iter().map(listed).collect::<Option<_>>().ok_or(FOREIGN)?,
+                algorithm: match trainer.algorithm {
+                    None | Some(1) => Algorithm::Unigram,
+                    Some(2 | 4) => Algorithm::Bpe,
+                    _ => return Err("it is a word model. Cut the text at whitespace instead"),
+                },
+                has_byte_fallback: trainer.has_byte_fallback,
+                character_map: normalizer.character_map,
+                adds_space: normalizer.adds_space.unwrap_or(true),
+                adds_space_last: trainer.adds_space_last,
+                squeezes_spaces: normalizer.squeezes_spaces.unwrap_or(true),
+            })
+        }
+    }
+
+    fn listed(Piece { text, score, role }: Piece) -> Option<Listed> {
+        let role = match role {
+            2 | 3 | 6 => Role::Reserved,
+            4 => Role::UserDefined,
+            5 => Role::Unused,
+            _ => Role::Normal,
         };
-        let mut has_normalizer = false;
-        for (section, value) in fields(file).ok_or(FOREIGN)? {
-            let (1..=3, Value::Bytes(message)) = (section, value) else { continue };
-            let fields = fields(message).ok_or(FOREIGN)?;
-            match section {
-                1 => contents.pieces.push(Listed::of(fields).ok_or(FOREIGN)?),
-                _ => fields.into_iter().try_for_each(|field| contents.set(section, field))?,
-            }
-            has_normalizer |= section == 3;
-        }
-        // It comes last, so a file that was cut short lacks it.
-        if has_normalizer && !contents.pieces.is_empty() { Ok(contents) } else { Err(FOREIGN) }
-    }
-
-    fn set(&mut self, section: u64, (number, value): (u64, Value<'a>)) -> Result<(), &'static str> {
-        match (section, number, value) {
-            (2, 3, Value::Integer(1)) => self.algorithm = Algorithm::Unigram,
-            (2, 3, Value::Integer(2 | 4)) => self.algorithm = Algorithm::Bpe,
-            (2, 3, _) => return Err("it is a word model. Use --tokens whitespace"),
-            (2, 24, Value::Integer(flag)) => self.adds_space_last = flag != 0,
-            (2, 35, Value::Integer(flag)) => self.has_byte_fallback = flag != 0,
-            (3, 2, Value::Bytes(map)) => self.character_map = map,
-            (3, 3, Value::Integer(flag)) => self.adds_space = flag != 0,
-            (3, 4, Value::Integer(flag)) => self.squeezes_spaces = flag != 0,
-            (3, 5, Value::Integer(0)) => return Err("its pieces hold spaces, which tokens cannot"),
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-impl<'a> Listed<'a> {
-    fn of(fields: Vec<(u64, Value<'a>)>) -> Option<Self> {
-        let mut piece = Self { text: "", score: 0.0, role: Role::Normal };
-        for field in fields {
-            match field {
-                (1, Value::Bytes(text)) => piece.text = str::from_utf8(text).ok()?,
-                (2, Value::Float(score)) => piece.score = score,
-                (3, Value::Integer(2 | 3 | 6)) => piece.role = Role::Reserved,
-                (3, Value::Integer(4)) => piece.role = Role::UserDefined,
-                (3, Value::Integer(5)) => piece.role = Role::Unused,
-                _ => {}
-            }
-        }
         // Google's library has the same limits.
-        ((1..8000).contains(&piece.text.len()) && piece.score.is_finite()).then_some(piece)
+        ((1..8000).contains(&text.len()) && score.is_finite()).then_some(Listed {
+            text,
+            score,
+            role,
+        })
     }
-}
-
-fn fields(mut message: &[u8]) -> Option<Vec<(u64, Value<'_>)>> {
-    let mut fields = Vec::new();
-    while !message.is_empty() {
-        let key = varint(&mut message)?;
-        let value = match key & 7 {
-            0 => Value::Integer(varint(&mut message)?),
-            1 => Value::Integer(u64::from_le_bytes(message.split_off(..8)?.try_into().ok()?)),
-            2 => {
-                let length = varint(&mut message)?.try_into().ok()?;
-                Value::Bytes(message.split_off(..length)?)
-            }
-            5 => Value::Float(f32::from_le_bytes(message.split_off(..4)?.try_into().ok()?)),
-            _ => return None,
-        };
-        fields.push((key >> 3, value));
-    }
-    Some(fields)
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let last = bytes.iter().take(10).position(|&byte| byte < 0x80)?;
-    Some(bytes.split_off(..=last)?.iter().rfold(0, |sum, &byte| sum << 7 | u64::from(byte & 0x7f)))
 }

@@ -28,9 +28,10 @@ struct CharacterMap {
 
 impl Normalizer {
     pub(super) fn new(contents: &Contents) -> Result<Self, &'static str> {
-        let map = CharacterMap::of(contents.character_map).ok_or("its character map is damaged")?;
+        let map =
+            CharacterMap::of(&contents.character_map).ok_or("its character map is damaged")?;
         let symbols = contents.pieces.iter().filter(|piece| piece.role == Role::UserDefined);
-        let symbols = Trie::new(symbols.map(|piece| (piece.text.into(), ())).collect());
+        let symbols = Trie::new(symbols.map(|piece| (piece.text.as_str().into(), ())).collect());
         let is_plain = std::array::from_fn(|byte| {
             let byte = byte as u8;
             let is_mapped = map.child(map.root(), byte).is_some_and(|(node, ends_rule)| {
