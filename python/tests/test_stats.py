@@ -236,3 +236,47 @@ def test_a_long_line_is_one_sentence():
         ("ab", "cd", 20_000),
         ("cd", "ab", 19_999),
     }
+
+
+def test_estimates_from_a_mapping_keep_its_labels():
+    assert tg.estimate({"h": 4}) == {"h": 1}
+    assert tg.estimate({"h": 3, "t": 1}, alpha={"t": 3, "h": 1}) == {"h": 0.5, "t": 0.5}
+    assert tg.estimate(tg.Counts("a a b".split()), held_out={"a": 1, "c": 3})["c"] == 0.75
+    with pytest.raises(ValueError, match='no number for "t"'):
+        tg.estimate({"h": 3, "t": 1}, alpha={"h": 1})
+
+
+def test_reports_are_those_of_the_command(command):
+    counts, coin = tg.Counts({"h": 4, "t": 6}), "h=4 t=6 --alpha 2"
+    assert counts.estimates(alpha=2).rows() == command(f"stats estimate {coin}")
+    assert counts.predict({"h": 2}, alpha=2).rows() == command(f"stats predict {coin} --next h=2")
+    entropy = counts.entropy(tg.Counts({"h": 1}), alpha=2)
+    assert [entropy] == command(f"stats entropy {coin} --against h=1")
+    for report, key, line in [
+        (counts.posterior(alpha=2), "outcomes", f"posterior {coin}"),
+        (counts.ranks(), "ranks", "zipf h=4 t=6"),
+    ]:
+        assert [{**report.summary, key: report.rows()}] == command(f"stats {line}")
+        report.save("ours.csv")
+        command(f"stats {line} -o theirs.csv")
+        assert Path("ours.csv").read_bytes() == Path("theirs.csv").read_bytes()
+    with pytest.warns(UserWarning, match='smoothing="add-one"'):
+        assert counts.entropy(tg.Counts({"h": 1}))["cross_entropy_bits"] == math.inf
+
+
+def test_other_libraries_read_the_rows_back():
+    labels = ['a,"b"', "two\nlines", "tab\there; too", "é\x1b[2J", "007", "=1+1"]
+    report = tg.Counts(dict(zip(labels, range(9, 3, -1), strict=True))).ranks()
+    guarded = [*labels[:-1], "'=1+1"]
+    for name, read, expected in [
+        ("r.csv", pl.read_csv, guarded),
+        ("r.tsv.gz", lambda name: pd.read_csv(name, sep="\t"), guarded),
+        ("r.jsonl", pl.read_ndjson, labels),
+        ("r.parquet", pl.read_parquet, labels),
+        ("r.xlsx", lambda name: pd.read_excel(name, engine="calamine", dtype=object), labels),
+    ]:
+        report.save(name)
+        frame = read(name)
+        assert list(frame["outcome"]) == expected, name
+        assert list(frame["count"]) == [9, 8, 7, 6, 5, 4], name
+        assert list(frame["probability"]) == pytest.approx(np.arange(9, 3, -1) / 39), name

@@ -1,6 +1,6 @@
 //! `--plot FILE`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
@@ -29,15 +29,6 @@ impl PlotArgs {
         let open = |path: &PathBuf| {
             let format = ImageFormat::of_path(path)?;
             Ok((session.outputs().create(path)?, format))
-        };
-        self.plot.as_ref().map(open).transpose().map(Plot)
-    }
-
-    /// Opens the file before the work is done, so that a bad name is found at once.
-    pub fn create<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Plot> {
-        let open = |path: &PathBuf| {
-            let format = ImageFormat::of_path(path)?;
-            Ok((Output::create(path, inputs)?, format))
         };
         self.plot.as_ref().map(open).transpose().map(Plot)
     }

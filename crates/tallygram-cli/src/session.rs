@@ -3,12 +3,10 @@
 use std::io::{IsTerminal, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use clap::Args;
 use tallygram::Summary;
-use tallygram::input::Skipped;
-use tallygram::internal::figures::counted;
 use tallygram::records::{Listing, RowWriter};
 use tallygram::store::{Output, Outputs, printable_lines};
 use tallygram::{Message, Progress, Result, Runtime};
@@ -46,18 +44,12 @@ impl RowArgs {
 pub struct Session {
     args: SessionArgs,
     terminal: Arc<Terminal>,
-    stdout_is_taken: OnceLock<()>,
     outputs: Outputs,
 }
 
 impl Session {
     pub fn new(args: SessionArgs) -> Self {
-        Self {
-            terminal: Arc::new(Terminal::new(args.quiet)),
-            args,
-            stdout_is_taken: OnceLock::new(),
-            outputs: Outputs::default(),
-        }
+        Self { terminal: Arc::new(Terminal::new(args.quiet)), args, outputs: Outputs::default() }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -115,14 +107,11 @@ impl Session {
         }
     }
 
-    /// The runtime for a job that writes to `output`, which it must be told of.
+    /// The runtime for a job that writes to `output` as it goes.
     pub fn runtime_for(&self, output: &Output) -> Runtime {
-        if output.is_stdout() {
-            self.stdout_is_taken.set(()).ok();
-            if std::io::stdout().is_terminal() {
-                // The rows themselves show progress, and a bar would be drawn over them.
-                self.terminal.hide();
-            }
+        if output.is_stdout() && std::io::stdout().is_terminal() {
+            // The rows themselves show progress, and a bar would be drawn over them.
+            self.terminal.hide();
         }
         self.runtime()
     }
@@ -136,7 +125,7 @@ impl Session {
         self.clear_progress();
         let text = if self.args.json { json_line(report) } else { report.to_string() };
         let text = if self.args.json { (&text).into() } else { printable_lines(&text) };
-        if self.stdout_is_taken.get().is_some() || self.outputs.has_stdout() {
+        if self.outputs.has_stdout() {
             self.say(text.trim_end());
             return Ok(());
         }
@@ -154,15 +143,6 @@ impl Session {
     /// Tells the user of something that did not stop the run.
     pub fn note(&self, note: impl Into<Message>) {
         self.terminal.note(note.into());
-    }
-
-    pub fn note_skipped(&self, skipped: Skipped) {
-        if skipped.invalid > 0 {
-            self.note(format!("skipped {}", counted(skipped.invalid, "invalid line")));
-        }
-        if skipped.without_text > 0 {
-            self.note(format!("{} had no text", counted(skipped.without_text, "record")));
-        }
     }
 }
 

@@ -33,6 +33,78 @@ fn two_outputs_cannot_share_a_name() {
 }
 
 #[test]
+fn a_run_that_fails_at_one_output_leaves_the_others_as_they_were() {
+    let folder = Folder::with_model();
+    folder.write("pairs.txt", "a b ||| c d\na ||| a\n");
+    folder.write("side.txt", "a b\nc\n");
+    folder.write("twice.txt", "a b c d e f\na b c d e f\ng\n");
+    for full in ["full.txt", "full.svg"] {
+        std::os::unix::fs::symlink("/dev/full", folder.path(full)).unwrap();
+    }
+    let olds = ["old.txt", "old.svg", "old.npz"];
+    olds.iter().for_each(|name| folder.write(name, "older"));
+    let names = folder.names();
+    for arguments in [
+        "stats zipf clean.txt --plot old.svg -o full.txt",
+        "lm filter m.tgm clean.txt --keep 50% -o old.txt --plot full.svg",
+        "lm filter m.tgm clean.txt --keep 50% -o old.txt --rejected full.txt",
+        "docs dedup twice.txt --per line -o old.txt --report full.txt",
+        "docs vectorize clean.txt -o old.npz --vocabulary old.txt --ids full.txt",
+        "align filter side.txt --target side.txt -o /dev/null -o /dev/null --rejected old.txt \
+         --rejected full.txt",
+        "align train pairs.txt -o old.txt >full.txt",
+    ] {
+        let (_, message) = ended(folder.shell(&format!("$T {arguments}")), 1);
+        assert!(message.contains("No space left"), "{arguments}: {message}");
+        assert!(olds.iter().all(|name| folder.read(name) == b"older"), "{arguments}");
+        assert_eq!(folder.names(), names, "{arguments}");
+    }
+}
+
+#[test]
+fn users_text_stays_text_in_a_sheet_and_on_a_terminal() {
+    let folder = Folder::with_model();
+    folder.write("odd\x1b[2J.txt", "=1+1 \x1b[2Jx @a,b\n");
+    let score = "lm score m.tgm odd\x1b[2J.txt --per-token";
+    folder.ok(&format!("{score} -o x.tsv"));
+    let sheet = String::from_utf8(folder.read("x.tsv")).unwrap();
+    assert!(sheet.contains("\t'=1+1 ") && sheet.contains("\t\"'@a,b "), "{sheet}");
+    for (arguments, status) in [
+        (score, 0),
+        ("docs keywords odd\x1b[2J.txt clean.txt --per file", 0),
+        ("lm info odd\x1b[2J.txt", 1),
+        ("stats zipf clean.txt -o absent/odd\x1b[2J.txt", 1),
+    ] {
+        let shown = <[String; 2]>::from(folder.run(arguments, status)).concat();
+        assert!(shown.contains("\\u{1b}[2J") && !shown.contains('\x1b'), "{shown:?}");
+    }
+}
+
+#[test]
+fn records_of_any_format_become_a_table_of_all_their_fields() {
+    let folder = Folder::with_model();
+    let lines =
+        [r#"{"text":"=a, b","n":NaN}"#, r#"{"id":12345678901234567890,"text":"c","of":{"x":[1]}}"#];
+    folder.write("in.jsonl", lines.join("\n"));
+    let keep =
+        |from, to| folder.ok(&format!("lm filter m.tgm {from} --keep 100% --allow all -o {to}"));
+    let read = |name| String::from_utf8(folder.read(name)).unwrap();
+    keep("in.jsonl", "out.csv");
+    let second = r#"c,,12345678901234567890,"{""x"":[1]}""#;
+    assert_eq!(read("out.csv"), format!("text,n,id,of\n\"'=a, b\",,,\n{second}\n"));
+    keep("in.jsonl", "out.xlsx");
+    keep("out.xlsx", "back.csv");
+    assert_eq!(read("back.csv"), format!("\u{feff}{}", read("out.csv")));
+    keep("out.xlsx", "shards/");
+    assert!(folder.read("shards/out.xlsx").starts_with(b"PK"));
+    folder.ok("lm score m.tgm in.jsonl -o scored.csv");
+    assert!(read("scored.csv").starts_with("text,n,id,of,log10_prob,tokens,oov,perplexity\n"));
+    folder.ok("lm score m.tgm clean.txt -o scored.csv");
+    assert!(read("scored.csv").starts_with("log10_prob,tokens,oov,perplexity\n-"));
+    folder.fails("lm score m.tgm in.jsonl -o out.ods", 2, &[".xlsx"]);
+}
+
+#[test]
 fn the_sentencepiece_file_is_an_input_too() {
     let folder = Folder::new();
     // A model with the one piece `a`, and default settings.

@@ -74,7 +74,7 @@ fn cell_of(item: &Object) -> PyResult<Cell> {
 impl CountTable {
     #[new]
     fn new(pairs: &Object) -> PyResult<Self> {
-        if pairs.get_type().hasattr("columns")? {
+        if pairs.get_type().hasattr("columns")? || pairs.get_type().hasattr("column_names")? {
             return Err(wrong_type("pairs, such as zip(table[\"x\"], table[\"y\"])", pairs));
         }
         let cells: PyResult<Vec<_>> = if pairs.hasattr("items")? {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::OutputOptions;
+use super::{OutputOptions, RowFormat};
 use crate::input::{Compression, Format, Input, Keeps, Source};
 use crate::{Error, Result};
 
@@ -15,66 +15,54 @@ pub(super) enum Layout {
     Json,
     /// The added fields alone, between tabs, and quoted if the file is named as a table.
     Answers { is_quoted: bool },
+    /// CSV, TSV or a workbook, with a column for each field of records that came in another format.
+    Converted,
     /// Parquet or Arrow: with the input's own columns, or else with those of its records as JSON.
     Columns { format: Format, is_copied: bool },
-}
-
-/// Whether a spreadsheet would take the file for a workbook, and so refuse text in it or run its
-/// formulas.
-pub fn names_workbook(path: &Path) -> bool {
-    ["xlsx", "xlsm", "xlsb", "xls", "ods"].contains(&&*Compression::inner_extension(path))
 }
 
 impl Layout {
     /// For one file that takes the whole input.
     pub(super) fn of_file(path: &Path, input: &Input, options: &OutputOptions) -> Result<Self> {
-        if names_workbook(path) {
-            let reason =
-                "records are not written as a workbook. Use the input's extension, or .jsonl";
-            return Err(Error::option("output", reason));
-        }
-        // An empty file, such as Spark's `_SUCCESS`, suits any format.
-        let is_filled = |source: &&Source| source.size() != Some(0);
-        let format_of = |source| input.options().format_of(source);
-        let named = Format::named_by(path);
-        let wanted = named.or_else(|| input.sources().iter().find(is_filled).map(format_of));
-        // Lines that are copied as text are in whatever format they were.
-        let keeps_name = |source: &Source| {
-            !options.answers
-                && named.is_some()
-                && Format::named_by(source.name()).or(Some(Format::Tsv)) == named
-        };
-        let fits = |source| match format_of(source) {
-            Format::Text if keeps_name(source) => true,
-            format => Some(format) == wanted,
-        };
-        let mut others = input.sources().iter().filter(|source| !fits(source));
-        let misfit = others.find(is_filled);
-        let is_plain = match named {
-            None | Some(Format::Text) => true,
-            Some(format) => format == Format::Tsv && misfit.is_some(),
-        };
-        let first = input.sources().iter().find(is_filled).map(format_of);
-        let is_uniform =
-            input.sources().iter().filter(is_filled).all(|s| Some(format_of(s)) == first);
-        match misfit {
-            _ if named == Some(Format::JsonLines) => Ok(Self::Json),
-            _ if is_plain && options.answers => Ok(Self::of_answers(path, options)),
-            _ if let Some(format @ (Format::Parquet | Format::Arrow)) = wanted
-                && (named.is_some() || is_uniform) =>
-            {
-                let is_copied =
-                    is_uniform && matches!(first, Some(Format::Parquet | Format::Arrow));
-                Ok(Self::Columns { format, is_copied })
+        let named = Format::named_by(path).filter(|&format| format != Format::Text);
+        // An empty file suits any format.
+        let sources = Vec::from_iter(input.sources().iter().filter(|it| it.size() != Some(0)));
+        let format_of = |source: &Source| input.options().format_of(source);
+        let first = sources.first().map(|source| format_of(source));
+        let other = sources.iter().find(|source| Some(format_of(source)) != first);
+        let is_columnar = other.is_none() && matches!(first, Some(Format::Parquet | Format::Arrow));
+        let fits = |source: &&Source| match format_of(source) {
+            // Lines that are copied as text are in whatever format they were.
+            Format::Text if named.is_some() => {
+                !options.answers && Format::named_by(source.name()).or(Some(Format::Tsv)) == named
             }
-            None => Ok(Self::Own),
-            Some(source) => Err(Error::option(
+            format => Some(format) == Format::named_by(path).or(first),
+        };
+        match (named, sources.iter().find(|source| !fits(source))) {
+            (Some(Format::JsonLines), _) => Ok(Self::Json),
+            (None, _) | (Some(Format::Tsv), Some(_)) if options.answers => {
+                Ok(Self::of_answers(path, options))
+            }
+            (Some(format @ (Format::Parquet | Format::Arrow)), _) => {
+                Ok(Self::Columns { format, is_copied: is_columnar })
+            }
+            (Some(Format::Csv | Format::Tsv), None) => Ok(Self::Own),
+            (Some(_), _) => RowFormat::of_path(path).map(|_| Self::Converted),
+            (None, None) => Ok(match first.filter(|_| is_columnar) {
+                Some(format) => Self::Columns { format, is_copied: true },
+                None => Self::Own,
+            }),
+            (None, Some(source)) => Err(Error::option(
                 "output",
                 format!(
-                    "records keep their format, and {} is not in that of {}. \
-                     Use the input's extension, .jsonl, or a folder",
+                    "records keep their format, and {} is not in that of {}. Give the output \
+                     an extension such as .jsonl, or give a folder",
                     source.name().display(),
-                    if named.is_some() { "the output" } else { "the inputs before it" },
+                    if Format::named_by(path).is_some() {
+                        "the output"
+                    } else {
+                        "the inputs before it"
+                    },
                 ),
             )),
         }
@@ -89,23 +77,25 @@ impl Layout {
         if let Format::Parquet | Format::Arrow = format {
             return (Self::Columns { format, is_copied: true }, name.to_owned());
         }
+        if let Format::Workbook | Format::Tmx = format {
+            // Their rows come as CSV, which is all that could be written of most.
+            return match RowFormat::of_path(name) {
+                Ok(RowFormat::Workbook) => (Self::Converted, name.to_owned()),
+                _ => (Self::Own, renamed(name, "csv")),
+            };
+        }
         if format != Format::Text || !options.answers {
             return (Self::Own, name.to_owned());
         }
-        let renamed = match Compression::of_path(name) {
-            _ if !options.json => name.to_owned(),
-            Compression::None => name.with_extension("jsonl"),
-            _ => (name.with_extension("").with_extension("jsonl"))
-                .with_added_extension(name.extension().unwrap_or_default()),
-        };
-        (Self::of_answers(name, options), renamed)
+        let shard = if options.json { renamed(name, "jsonl") } else { name.to_owned() };
+        (Self::of_answers(name, options), shard)
     }
 
     /// What records must keep to be written in all of these.
     pub(super) fn keeps(layouts: impl Iterator<Item = Self>) -> Keeps {
         layouts.fold(Keeps::default(), |keeps, layout| match layout {
             Self::Own | Self::Columns { is_copied: true, .. } => Keeps { own: true, ..keeps },
-            Self::Json | Self::Columns { .. } => Keeps { json: true, ..keeps },
+            Self::Json | Self::Converted | Self::Columns { .. } => Keeps { json: true, ..keeps },
             Self::Answers { .. } => keeps,
         })
     }
@@ -113,5 +103,14 @@ impl Layout {
     fn of_answers(path: &Path, options: &OutputOptions) -> Self {
         let is_quoted = Format::named_by(path) == Some(Format::Tsv);
         if options.json { Self::Json } else { Self::Answers { is_quoted } }
+    }
+}
+
+/// With another extension before that of any compression.
+fn renamed(name: &Path, extension: &str) -> PathBuf {
+    match Compression::of_path(name) {
+        Compression::None => name.with_extension(extension),
+        _ => (name.with_extension("").with_extension(extension))
+            .with_added_extension(name.extension().unwrap_or_default()),
     }
 }

@@ -1,6 +1,7 @@
-//! Writes an input's records out again: unchanged, in their own format, perhaps with added fields.
+//! Writes rows and records, in any format.
 //!
-//! A [`Destination`] is one or more files, or folders with a shard for each file of the input.
+//! The rows of a result are a [`Listing`], which a [`RowWriter`] writes. An input's records are written
+//! out again, perhaps with added fields, to a [`Destination`]. That is one or more files, or folders with a shard for each file of the input.
 //!
 //! ```
 //! use tallygram::Runtime;
@@ -21,6 +22,7 @@
 #[cfg_attr(not(feature = "parquet"), path = "without_arrow.rs")]
 mod arrow;
 mod cell;
+mod converted;
 mod copy;
 mod destination;
 mod field;
@@ -39,8 +41,6 @@ pub use cell::{Cell, Cell as Value};
 pub use destination::{Destination, OutputOptions, resolved};
 pub use field::{Field, Kind};
 pub(crate) use journal::{fingerprint, stamp};
-#[doc(hidden)]
-pub use layout::names_workbook;
 pub use problem::RecordProblem;
 pub use remote::{Workers, run_shard_task};
 pub(crate) use rows::Rows;

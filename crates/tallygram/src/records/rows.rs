@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::arrow::{ColumnRows, Encoded, Own};
+use super::converted::Census;
 use super::layout::Layout;
-use super::{Field, Value};
+use super::{Cell, Field};
 use crate::input::{Block, Compression, Record, Shape, TableHead};
 use crate::{Error, Result};
 
@@ -37,6 +38,7 @@ pub(super) struct Chunk {
     /// For Parquet and Arrow, in place of bytes.
     columns: Option<ColumnRows>,
     pub(super) encoded: Option<Encoded>,
+    pub(super) census: Option<Census>,
 }
 
 impl Chunk {
@@ -60,6 +62,10 @@ impl Chunk {
         {
             let batch = block.decoded().batch.as_ref().filter(|_| is_copied);
             self.encoded = Some(rows.encode(format, batch, &self.origin)?);
+            return Ok(());
+        }
+        if self.layout == Some(Layout::Converted) {
+            self.census = Some(Census::of(&self.bytes));
             return Ok(());
         }
         let Some(compression) = self.compression.filter(|_| !self.bytes.is_empty()) else {
@@ -94,7 +100,7 @@ impl<'a> Rows<'a> {
 
     /// Puts the block's record of that index in an output, if there is such an output, with a
     /// value for each added field. An output takes its records once each, in order.
-    pub(crate) fn put(&mut self, output: usize, index: usize, values: &[Value]) {
+    pub(crate) fn put(&mut self, output: usize, index: usize, values: &[Cell]) {
         let Some(chunk) = self.chunks.get_mut(output) else { return };
         let (Some(layout), row) = (chunk.layout, &mut chunk.bytes) else { return };
         let record = self.block.decoded().record(index);
@@ -109,7 +115,7 @@ impl<'a> Rows<'a> {
                 }
                 chunk.columns.iter_mut().for_each(|rows| rows.push(own, values.iter().copied()));
             }
-            (Layout::Json, _) | (_, Shape::JsonLines) => {
+            (Layout::Json | Layout::Converted, _) | (_, Shape::JsonLines) => {
                 self.additions.push_object(record, values, row)
             }
             _ if !record.is_valid => {}
@@ -123,7 +129,7 @@ impl<'a> Rows<'a> {
 
 impl Additions {
     /// A record's own fields are copied as they were written.
-    fn push_object(&self, record: Record, values: &[Value], row: &mut Vec<u8>) {
+    fn push_object(&self, record: Record, values: &[Cell], row: &mut Vec<u8>) {
         let start = row.len();
         match (record.fields.and_then(|own| own.strip_suffix('}')), &self.text_key, record.text) {
             (Some(own), ..) if values.is_empty() => row.extend(own.as_bytes()),
@@ -131,7 +137,7 @@ impl Additions {
             (None, Some(key), Some(line)) => {
                 row.push(b'{');
                 row.extend(key.as_bytes());
-                Value::Text(line.trim_end_matches(['\r', '\n'])).push_json(row);
+                Cell::Text(line.trim_end_matches(['\r', '\n'])).push_json(row);
             }
             (None, ..) => row.push(b'{'),
         }
@@ -147,18 +153,18 @@ impl Additions {
 }
 
 /// The values alone, between tabs.
-fn push_answers(values: &[Value], is_quoted: bool, row: &mut Vec<u8>) {
+fn push_answers(values: &[Cell], is_quoted: bool, row: &mut Vec<u8>) {
     for &value in values {
         match value {
-            Value::Tabbed(texts) | Value::Json(texts) if is_quoted => {
+            Cell::Tabbed(texts) | Cell::Json(texts) if is_quoted => {
                 for text in texts.split('\t') {
-                    Value::Text(text).push_quoted(row);
+                    Cell::Text(text).push_quoted(row);
                     row.push(b'\t');
                 }
                 continue;
             }
-            Value::Text(_) if is_quoted => value.push_quoted(row),
-            Value::Json(texts) => Value::Tabbed(texts).push_plain(row),
+            Cell::Text(_) if is_quoted => value.push_quoted(row),
+            Cell::Json(texts) => Cell::Tabbed(texts).push_plain(row),
             _ => value.push_plain(row),
         }
         row.push(b'\t');
@@ -168,7 +174,7 @@ fn push_answers(values: &[Value], is_quoted: bool, row: &mut Vec<u8>) {
 }
 
 /// A line of text as it was, with the values after tabs.
-fn push_line(line: &str, values: &[Value], row: &mut Vec<u8>) {
+fn push_line(line: &str, values: &[Cell], row: &mut Vec<u8>) {
     let (own, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
     row.extend(own.as_bytes());
     for value in values {
@@ -178,7 +184,7 @@ fn push_line(line: &str, values: &[Value], row: &mut Vec<u8>) {
     row.extend(end.as_bytes());
 }
 
-pub(super) fn push_row(own: &str, head: &TableHead, values: &[Value], row: &mut Vec<u8>) {
+pub(super) fn push_row(own: &str, head: &TableHead, values: &[Cell], row: &mut Vec<u8>) {
     row.extend(own.as_bytes());
     for value in values {
         row.push(head.separator);

@@ -4,27 +4,30 @@ use std::path::PathBuf;
 
 use super::RecordProblem;
 use super::arrow::ColumnWriter;
+use super::converted::Converted;
 use super::layout::Layout;
 use super::rows::{Chunk, push_row};
-use super::{Field, Value};
+use super::{Cell, Field};
 use crate::input::{Compression, Shape};
 use crate::store::Output;
-use crate::{Error, Result, Runtime};
+use crate::{Result, Runtime};
 
 pub(super) struct Writer {
     pub(super) output: Output,
     pub(super) layout: Layout,
-    /// Threads compress their own chunks, so the output itself does not.
     pub(super) compression: Compression,
     /// The first input with columns, which the others must share.
     first: Option<(Shape, PathBuf)>,
     columns: Option<ColumnWriter>,
-    is_empty: bool,
+    converted: Option<Converted>,
+    needs_mark: bool,
 }
 
 impl Writer {
     pub(super) fn new(output: Output, layout: Layout, compression: Compression) -> Self {
-        Self { output, layout, compression, first: None, columns: None, is_empty: true }
+        let (output, (first, columns, converted)) =
+            (output.compressed_as(compression), Default::default());
+        Self { output, layout, compression, first, columns, converted, needs_mark: false }
     }
 
     /// Comes before the first chunk.
@@ -32,19 +35,22 @@ impl Writer {
         if let Layout::Columns { format, .. } = self.layout {
             self.columns = Some(ColumnWriter::new(format, added, self.output.name(), runtime));
         }
+        self.converted = (self.layout == Layout::Converted).then(|| Converted::new(added, runtime));
         self
     }
 
     pub(super) fn write(&mut self, chunk: &mut Chunk, added: &[Field]) -> Result<()> {
-        if let Some((mut columns, encoded)) = self.columns.take().zip(chunk.encoded.take()) {
-            columns.append(encoded, &mut |bytes| self.write_plain(bytes))?;
-            self.columns = Some(columns);
-            return Ok(());
+        if let Some((columns, encoded)) = self.columns.as_mut().zip(chunk.encoded.take()) {
+            return columns.append(encoded, &mut |bytes| self.output.write(bytes));
+        }
+        if let Some((converted, census)) = self.converted.as_mut().zip(chunk.census.take()) {
+            self.needs_mark |= matches!(&chunk.shape, Shape::Table(head) if head.needs_mark);
+            return converted.append(&chunk.bytes, census, self.output.name());
         }
         if self.layout == Layout::Own {
             self.take_columns(chunk, added)?;
         }
-        self.write_member(&chunk.bytes)
+        self.output.write_member(&chunk.bytes)
     }
 
     fn take_columns(&mut self, chunk: &Chunk, added: &[Field]) -> Result<()> {
@@ -58,10 +64,12 @@ impl Writer {
                 );
             }
             (Shape::Table(head), None) => {
-                let names = Vec::from_iter(added.iter().map(|field| Value::Text(&field.name)));
+                let names = Vec::from_iter(added.iter().map(|field| Cell::Text(&field.name)));
                 let mut header = Vec::from(if head.needs_mark { "\u{feff}" } else { "" });
-                push_row(&head.row, head, &names, &mut header);
-                self.write_plain(&header)?;
+                if !head.row.is_empty() {
+                    push_row(&head.row, head, &names, &mut header);
+                }
+                self.output.write(&header)?;
             }
         }
         self.first = Some((chunk.shape.clone(), chunk.origin.clone()));
@@ -69,31 +77,13 @@ impl Writer {
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
-        if let Some(columns) = self.columns.take() {
-            columns.finish(&mut |bytes| self.write_plain(bytes))?;
+        if let Some(converted) = self.converted {
+            return converted.finish(self.output, self.needs_mark);
         }
-        if self.is_empty {
-            // A compressed file needs at least one member.
-            self.write_compressed(Vec::new())?;
+        if let Some(columns) = self.columns {
+            columns.finish(&mut |bytes| self.output.write(bytes))?;
         }
         self.output.finish()
-    }
-
-    fn write_plain(&mut self, bytes: &[u8]) -> Result<()> {
-        match bytes.is_empty() || self.compression == Compression::None {
-            true => self.write_member(bytes),
-            false => self.write_compressed(bytes.to_vec()),
-        }
-    }
-
-    fn write_compressed(&mut self, mut bytes: Vec<u8>) -> Result<()> {
-        self.compression.compress(&mut bytes).map_err(Error::io("write", self.output.name()))?;
-        self.write_member(&bytes)
-    }
-
-    fn write_member(&mut self, bytes: &[u8]) -> Result<()> {
-        self.is_empty &= bytes.is_empty();
-        self.output.write(bytes)
     }
 }
 

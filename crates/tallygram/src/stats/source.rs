@@ -1,9 +1,8 @@
 //! What is done to counts that were read from a table, and what is said about them.
 
 use super::{CountTable, Counts, TextTable};
-use crate::input::{Input, Skipped};
+use crate::input::Input;
 use crate::names::named;
-use crate::report::figures::counted;
 use crate::text::{Tokenizer, Tokens};
 use crate::{Result, Runtime, Setting, message};
 
@@ -36,8 +35,7 @@ impl Counts {
         lowercase: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let (counts, skipped) = Self::read(input, columns, runtime)?;
-        note_skipped(skipped, runtime);
+        let counts = Self::read(input, columns, runtime)?.0;
         let lowered =
             counts.labels.iter().map(str::to_lowercase).zip(counts.values.iter().copied());
         let counts = lowercase.then(|| Self::new(lowered)).transpose()?.unwrap_or(counts);
@@ -54,8 +52,7 @@ impl CountTable {
         lowercase: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let (table, skipped) = Self::read(input, columns, runtime)?;
-        note_skipped(skipped, runtime);
+        let table = Self::read(input, columns, runtime)?.0;
         if let Some(name) = table.rising_column().filter(|_| columns.is_empty()) {
             runtime.note(message!(
                 "the column {name:?} is taken as counts. If it labels the rows, name it with {}",
@@ -80,12 +77,6 @@ impl CountTable {
         let is_numbered = (1..).zip(rows.iter()).all(|(place, label)| label.parse() == Ok(place));
         let rises = (1..rows.len()).all(|row| self.count(row - 1, 0) < self.count(row, 0));
         (is_numbered && rises && rows.len() > 1 && columns.len() > 2).then(|| &columns[0])
-    }
-}
-
-fn note_skipped(skipped: Skipped, runtime: &Runtime) {
-    if skipped.invalid > 0 {
-        runtime.note(format!("skipped {}", counted(skipped.invalid, "invalid line")));
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Output {
     name: PathBuf,
     pub(super) target: Target,
     pub(super) compression: Compression,
+    is_empty: bool,
     /// The set that it will appear with.
     set: Option<Outputs>,
 }
@@ -58,20 +59,27 @@ impl Output {
                 Target::file(linked.unwrap_or_else(|_| path.to_owned())).map_err(failed)?
             }
         };
-        Ok(Self { name: path.to_owned(), target, compression: Compression::None, set: None })
-    }
-
-    /// Like [`create`](Self::create), and compresses what is written if the name says so.
-    pub fn create_compressed<'a>(
-        path: &Path,
-        inputs: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<Self> {
-        Self::create(path, inputs).map(Self::compressed)
+        Ok(Self {
+            name: path.to_owned(),
+            target,
+            compression: Compression::None,
+            is_empty: true,
+            set: None,
+        })
     }
 
     /// The same output, which compresses what is written if its name says so.
     pub fn compressed(self) -> Self {
-        Self { compression: Compression::of_path(&self.name), ..self }
+        let compression = Compression::of_path(&self.name);
+        self.compressed_as(compression)
+    }
+
+    pub(crate) fn compressed_as(self, compression: Compression) -> Self {
+        Self { compression, ..self }
+    }
+
+    pub(crate) fn compression(&self) -> Compression {
+        self.compression
     }
 
     pub(super) fn within(self, set: Outputs) -> Self {
@@ -84,6 +92,7 @@ impl Output {
             name: "standard output".into(),
             target: if io::stdout().is_terminal() { Target::Terminal } else { Target::Stdout },
             compression: Compression::None,
+            is_empty: true,
             set: None,
         }
     }
@@ -115,13 +124,21 @@ impl Output {
 
     /// Appends bytes.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let written = if self.compression == Compression::None {
-            self.target.write(bytes)
-        } else {
-            let mut member = bytes.to_vec();
-            self.compression.compress(&mut member).and_then(|()| self.target.write(&member))
-        };
-        written.map_err(Error::io("write", &self.name))
+        if self.compression == Compression::None || bytes.is_empty() {
+            return self.write_member(bytes);
+        }
+        self.compress_and_write(bytes.to_vec())
+    }
+
+    /// Appends bytes that a thread has already compressed as the output would.
+    pub(crate) fn write_member(&mut self, member: &[u8]) -> Result<()> {
+        self.is_empty &= member.is_empty();
+        self.target.write(member).map_err(Error::io("write", &self.name))
+    }
+
+    fn compress_and_write(&mut self, mut bytes: Vec<u8>) -> Result<()> {
+        self.compression.compress(&mut bytes).map_err(Error::io("write", &self.name))?;
+        self.write_member(&bytes)
     }
 
     /// Makes the file durable and gives it its name, or leaves that to its [`Outputs`].
@@ -144,8 +161,10 @@ impl Output {
     }
 
     fn complete(mut self) -> Result<Option<Finished>> {
-        // A compressed file needs at least one member.
-        self.write(&[])?;
+        if self.is_empty {
+            // A compressed file needs at least one member.
+            self.compress_and_write(Vec::new())?;
+        }
         let Target::File { mut draft, path, buffer, .. } = self.target else { return Ok(None) };
         let synced = draft.file.write_all(&buffer).and_then(|()| draft.file.sync_all());
         synced.map_err(Error::io("write", &self.name))?;

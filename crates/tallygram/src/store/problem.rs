@@ -18,6 +18,9 @@ problems! {
             "a workbook holds at most {limit}. Write .csv instead";
         NoScratch(cause: io::Error) =>
             "{}. Choose another folder with {}", without_number(cause), Setting::any("temp_dir");
+        TooManyColumns =>
+            "the records have more than 16,384 different fields, which is too many for a table. \
+             Write .jsonl instead";
         Truncated => "the file is cut short. Copy or build it again";
         Damaged(part: &'static str) => "the file is damaged ({part}). Copy or build it again";
     }

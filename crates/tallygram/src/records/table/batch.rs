@@ -1,18 +1,20 @@
 //! Some rows in the form that their file needs, which any thread can make.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::aligned::{ShownCells, fixed_width, move_right};
 use super::{Column, RowFormat, Style};
-use crate::Value;
-use crate::input::Compression;
-use crate::records::Cell;
+use crate::input::{Compression, Format};
+use crate::records::arrow::{ColumnRows, Encoded, Own};
+use crate::records::{Cell, Field};
+use crate::{Error, Result, Value};
 
 /// What all the batches of a file share.
 pub(super) struct Form {
     pub(super) format: RowFormat,
     pub(super) style: Style,
-    pub(super) compression: Compression,
+    pub(super) fields: Vec<Field>,
     /// The names of the columns that the file has.
     pub(super) names: Vec<String>,
     /// In JSON, what goes before each cell and after the last.
@@ -24,7 +26,8 @@ impl Form {
     /// JSON objects are on lines of their own, or else each follows a comma.
     pub(super) fn new(
         columns: &[Column],
-        (format, style, compression): (RowFormat, Style, Compression),
+        format: RowFormat,
+        style: Style,
         is_array: bool,
     ) -> Arc<Self> {
         let names = Vec::from_iter(columns.iter().map_while(|column| match format {
@@ -40,7 +43,8 @@ impl Form {
             Style::Fixed(least) => Some(fixed_width(at, name, least)),
             _ => None,
         }));
-        Arc::new(Self { format, style, compression, names, joints, widths })
+        let fields = columns.iter().map(|column| column.field.clone()).collect();
+        Arc::new(Self { format, style, fields, names, joints, widths })
     }
 
     pub(super) fn is_aligned(&self) -> bool {
@@ -56,12 +60,14 @@ pub struct Batch {
     pub(super) bytes: Vec<u8>,
     pub(super) shown: Vec<ShownCells>,
     pub(super) values: Vec<Value>,
+    columns: Option<ColumnRows>,
+    pub(super) encoded: Option<Encoded>,
 }
 
 impl Batch {
     pub(super) fn new(form: &Arc<Form>) -> Self {
-        let (bytes, shown, values) = Default::default();
-        Self { form: form.clone(), rows: 0, bytes, shown, values }
+        let (bytes, shown, values, columns, encoded) = Default::default();
+        Self { form: form.clone(), rows: 0, bytes, shown, values, columns, encoded }
     }
 
     /// What the rows will be written as, for a cell that differs by format.
@@ -83,10 +89,17 @@ impl Batch {
                 row.extend(form.joints[form.names.len()].as_bytes());
             }
             (RowFormat::Separated(separator), _) => {
+                let start = row.len();
                 push_line(cells, separator, row, Cell::push_quoted);
+                if row.len() == start + 1 {
+                    // Readers would skip a blank line.
+                    row.splice(start..start, *b"\"\"");
+                }
             }
-            (RowFormat::Workbook | RowFormat::Parquet, _) => {
-                self.values.extend(cells.map(Value::from));
+            (RowFormat::Workbook, _) => self.values.extend(cells.map(Value::from)),
+            (RowFormat::Parquet, _) => {
+                let columns = self.columns.get_or_insert_with(|| ColumnRows::new(&form.fields));
+                columns.push(Own::Nothing, cells);
             }
             (RowFormat::Text, Style::Bare) => push_line(cells, b'\t', row, Cell::push_plain),
             (RowFormat::Text, Style::Tabs) => push_line(cells, b'\t', row, push_rounded),
@@ -118,8 +131,14 @@ impl Batch {
     }
 
     /// Does what is left of the work that need not be done in order.
-    pub(super) fn seal(&mut self) -> std::io::Result<()> {
-        if self.bytes.is_empty() { Ok(()) } else { self.form.compression.compress(&mut self.bytes) }
+    pub(super) fn seal(&mut self, name: &Path, compression: Compression) -> Result<()> {
+        if let Some(columns) = self.columns.take() {
+            self.encoded = Some(columns.encode(Format::of_path(name), None, name)?);
+        }
+        if self.bytes.is_empty() {
+            return Ok(());
+        }
+        compression.compress(&mut self.bytes).map_err(Error::io("write", name))
     }
 }
 

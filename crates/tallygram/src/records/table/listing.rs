@@ -6,7 +6,6 @@ use std::path::Path;
 use super::aligned::write_lines;
 use super::batch::Form;
 use super::{Batch, Column, RowFormat, RowWriter, Style};
-use crate::input::Compression;
 use crate::store::Output;
 use crate::{Result, Runtime, Summary};
 
@@ -90,8 +89,7 @@ impl<'a> Listing<'a> {
     }
 
     fn filled(&self, format: RowFormat, start: impl FnOnce(&mut Batch)) -> Batch {
-        let form = (format, Style::Aligned, Compression::None);
-        let mut batch = Batch::new(&Form::new(&self.columns, form, false));
+        let mut batch = Batch::new(&Form::new(&self.columns, format, Style::Aligned, false));
         start(&mut batch);
         (0..self.items).for_each(|item| (self.fill)(item, &mut batch));
         batch

@@ -88,7 +88,7 @@ pub enum RowFormat {
     Separated(u8),
     /// One JSON object a line.
     JsonLines,
-    /// Apache Parquet.
+    /// Parquet, or a file of Arrow's, which has the same columns.
     Parquet,
     /// A workbook of one sheet (`.xlsx`).
     Workbook,
@@ -103,15 +103,15 @@ impl RowFormat {
                 Err(Error::option("output", "tallygram was built without its feature `workbooks`"))
             }
             (_, "xlsx") if is_plain => Ok(Self::Workbook),
-            (Format::Parquet, _) if is_plain => Ok(Self::Parquet),
+            (Format::Parquet | Format::Arrow, _) if is_plain => Ok(Self::Parquet),
             (Format::Csv, _) => Ok(Self::Separated(b',')),
             (Format::Tsv, _) => Ok(Self::Separated(b'\t')),
             (Format::JsonLines, _) => Ok(Self::JsonLines),
-            (Format::Text, _) if !super::names_workbook(path) => Ok(Self::Text),
+            (Format::Text, _) => Ok(Self::Text),
             _ => Err(Error::option(
                 "output",
-                "rows are written as .parquet or .xlsx, or as .csv, .tsv, .jsonl or text, which \
-                 may be compressed",
+                "rows are written as .parquet, .arrow or .xlsx, or as .csv, .tsv, .jsonl or text, \
+                 which may be compressed",
             )),
         }
     }

@@ -3,10 +3,11 @@
 use super::aligned::{ShownCells, write_lines};
 use super::batch::Form;
 use super::{Batch, Column, Listing, RowFormat, Style};
-use crate::input::{Compression, Input};
+use crate::input::{Format, Input};
 use crate::records::Cell;
+use crate::records::arrow::ColumnWriter;
 use crate::store::{Output, printable_lines};
-use crate::{Error, Result, Runtime, Summary, Value};
+use crate::{Result, Runtime, Summary, Value};
 
 /// About how many cells are rendered and compressed at a time.
 const BATCH_CELLS: usize = 1 << 16;
@@ -30,26 +31,25 @@ pub struct RowWriter {
     aligned: Vec<Vec<ShownCells>>,
     #[cfg(feature = "workbooks")]
     sheet: Option<super::workbook::Sheet>,
-    is_empty: bool,
+    columns: Option<ColumnWriter>,
 }
 
 impl RowWriter {
     /// Make it before the work, to find at once a name that says no format that is written.
     pub fn new(output: Output) -> Result<Self> {
         let format = RowFormat::of_path(output.name())?;
-        let form = (format, Style::Bare, Compression::of_path(output.name()));
         let (opening, closing, aligned) = Default::default();
         Ok(Self {
-            output,
+            output: output.compressed(),
             format,
             opening,
             closing,
             needs_first_row: false,
-            pending: Batch::new(&Form::new(&[], form, false)),
+            pending: Batch::new(&Form::new(&[], format, Style::Bare, false)),
             aligned,
             #[cfg(feature = "workbooks")]
             sheet: None,
-            is_empty: true,
+            columns: None,
         })
     }
 
@@ -61,15 +61,18 @@ impl RowWriter {
 
     /// Gives CSV and TSV a byte-order mark if a table among the inputs has one or is not UTF-8,
     /// since the spreadsheet that saved it needs the mark to see UTF-8.
-    pub fn marked_like<'a>(mut self, inputs: impl IntoIterator<Item = &'a Input>) -> Self {
+    pub fn marked_like<'a>(self, inputs: impl IntoIterator<Item = &'a Input>) -> Self {
         let is_table = matches!(self.format, RowFormat::Separated(_));
-        if is_table && inputs.into_iter().any(Input::has_marked_table) {
-            self.opening = "\u{feff}".to_owned();
-        }
-        self
+        self.marked(is_table && inputs.into_iter().any(Input::has_marked_table))
     }
 
-    /// Puts plain text under a summary's lines, and makes JSON its array `key`.
+    pub(in crate::records) fn marked(self, needs_mark: bool) -> Self {
+        let has_mark = needs_mark && matches!(self.format, RowFormat::Separated(_));
+        Self { opening: if has_mark { "\u{feff}" } else { "" }.to_owned(), ..self }
+    }
+
+    /// Puts plain text under a summary's lines, and makes JSON its array `key`. This is for
+    /// standard output, which is never compressed.
     pub fn under(mut self, summary: &Summary, key: &str) -> Self {
         if self.format == RowFormat::Text {
             self.opening = format!("{}\n", printable_lines(&summary.to_string()));
@@ -93,6 +96,7 @@ impl RowWriter {
     }
 
     /// Writes the whole file.
+    #[track_caller]
     pub fn write(mut self, listing: &Listing, runtime: &Runtime) -> Result<()> {
         self.start(&listing.columns, listing.style)?;
         self.extend(listing.items, listing.rows_each, runtime, &listing.fill)?;
@@ -101,15 +105,13 @@ impl RowWriter {
 
     /// Names the columns, once and before any row.
     pub fn start(&mut self, columns: &[Column], style: Style) -> Result<()> {
-        let form = (self.format, style, self.pending.form.compression);
-        self.pending = Batch::new(&Form::new(columns, form, self.needs_first_row));
-        if self.format == RowFormat::Parquet {
-            return Err(Error::option("output", "rows are not yet written as Parquet"));
-        }
-        let opening = std::mem::take(&mut self.opening);
-        self.write_text(&mut opening.into_bytes())?;
+        self.pending = Batch::new(&Form::new(columns, self.format, style, self.needs_first_row));
         self.pending.push_headings();
-        Ok(())
+        let (name, fields) = (self.output.name(), &self.pending.form.fields);
+        // Only records that come as JSON would need the runtime.
+        let open = || ColumnWriter::new(Format::of_path(name), fields, name, &Runtime::default());
+        self.columns = (self.format == RowFormat::Parquet).then(open);
+        self.output.write(self.opening.as_bytes())
     }
 
     /// Adds a row on this thread.
@@ -122,6 +124,7 @@ impl RowWriter {
 
     /// Adds the rows that `fill` pushes for each of so many items, which have about `rows_each`,
     /// on all threads. A pipe has them when this returns.
+    #[track_caller]
     pub fn extend(
         &mut self,
         items: usize,
@@ -131,41 +134,39 @@ impl RowWriter {
     ) -> Result<()> {
         self.flush()?;
         let (form, name) = (self.pending.form.clone(), self.output.name().to_owned());
+        let compression = self.output.compression();
         let step = BATCH_CELLS.div_ceil(form.names.len().saturating_mul(rows_each).max(1));
         let work = |(): &mut (), first: usize, batch: &mut Option<Batch>| {
             let batch = batch.get_or_insert_with(|| Batch::new(&form));
             (first..items.min(first + step)).for_each(|item| fill(item, batch));
-            batch.seal().map_err(Error::io("write", &name))
+            batch.seal(&name, compression)
         };
         let append =
             |batch: &mut Option<Batch>| batch.iter_mut().try_for_each(|it| self.append(it));
-        let runtime = runtime.fitting(items.div_ceil(step) as u64, 1);
         runtime.for_each((0..items).step_by(step), work, append).map(drop)
     }
 
     /// Completes the file.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        let aligned = std::mem::take(&mut self.aligned);
-        if !aligned.is_empty() {
-            write_lines(&aligned, |lines| self.write_text(lines))?;
+        if !self.aligned.is_empty() {
+            write_lines(&self.aligned, |lines| self.output.write(lines))?;
+        }
+        if let Some(columns) = self.columns {
+            columns.finish(&mut |bytes| self.output.write(bytes))?;
         }
         #[cfg(feature = "workbooks")]
         if let Some(sheet) = self.sheet.take() {
             self.output.write(&sheet.into_bytes(self.output.name())?)?;
         }
-        let mut closing = std::mem::take(&mut self.closing).into_bytes();
-        if self.is_empty || !closing.is_empty() {
-            // A compressed file needs at least one member.
-            self.write_compressed(&mut closing)?;
-        }
+        self.output.write(self.closing.as_bytes())?;
         self.output.finish()
     }
 
     fn flush(&mut self) -> Result<()> {
         let empty = Batch::new(&self.pending.form);
         let mut batch = std::mem::replace(&mut self.pending, empty);
-        batch.seal().map_err(Error::io("write", self.output.name()))?;
+        batch.seal(self.output.name(), self.output.compression())?;
         self.append(&mut batch)?;
         self.pending = batch;
         Ok(())
@@ -182,23 +183,14 @@ impl RowWriter {
         }
         if !batch.bytes.is_empty() {
             let comma = usize::from(std::mem::take(&mut self.needs_first_row));
-            self.output.write(&batch.bytes[comma..])?;
-            self.is_empty = false;
+            self.output.write_member(&batch.bytes[comma..])?;
+        }
+        if let Some((columns, encoded)) = self.columns.as_mut().zip(batch.encoded.take()) {
+            columns.append(encoded, &mut |bytes| self.output.write(bytes))?;
         }
         batch.rows = 0;
         batch.bytes.clear();
         batch.values.clear();
         Ok(())
-    }
-
-    fn write_text(&mut self, text: &mut Vec<u8>) -> Result<()> {
-        if text.is_empty() { Ok(()) } else { self.write_compressed(text) }
-    }
-
-    fn write_compressed(&mut self, text: &mut Vec<u8>) -> Result<()> {
-        let compression = self.pending.form.compression;
-        compression.compress(text).map_err(Error::io("write", self.output.name()))?;
-        self.is_empty = false;
-        self.output.write(text)
     }
 }
