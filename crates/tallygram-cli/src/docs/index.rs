@@ -70,7 +70,7 @@ impl Build {
                 &runtime,
             )?
         };
-        match index.save(output) {
+        match index.save(output, &runtime) {
             Err(Error::Data {
                 problem: tallygram::Problem::File(FileProblem::Overtaken), ..
             }) if paths.all(|path| path != "-" && path.is_file()) => {

@@ -58,7 +58,7 @@ impl DocumentIndex {
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.save(Output::create(&path, [])?)).or_raise()
+        Job::of(py, None)?.run(|runtime| self.0.save(Output::create(&path, [])?, runtime))
     }
 
     #[staticmethod]

@@ -3,6 +3,8 @@
 //! It is written front to back, so it can go down a pipe, and read in place. Opening checks the
 //! directory alone; each section has its own checksum, which can be computed on any thread.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -125,6 +127,27 @@ impl<W: FnMut(&[u8]) -> Result<()>> ContainerWriter<W> {
         (self.write)(directory.bytes)?;
         (self.write)(bytemuck::bytes_of(&trailer))
     }
+}
+
+/// The bytes of a container, in pieces that need not be copied out of its sections.
+pub(crate) fn container_of<'a>(
+    kind: &Kind,
+    sections: &[(&Tag, &'a [u8])],
+    runtime: &Runtime,
+) -> Result<Vec<Cow<'a, [u8]>>> {
+    let size = sections.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+    let threads = runtime.fitting(size, BYTES_PER_THREAD);
+    let checksums = threads.map(sections, |(_, bytes)| Ok(xxh3_64(bytes)))?;
+    let pieces = RefCell::new(Vec::new());
+    let mut writer = ContainerWriter::new(kind, |bytes| {
+        pieces.borrow_mut().push(bytes.to_vec().into());
+        Ok(())
+    })?;
+    for (&(&tag, bytes), checksum) in sections.iter().zip(checksums) {
+        pieces.borrow_mut().extend([bytes, padding(bytes)].map(Cow::Borrowed));
+        writer.add_written(tag, bytes.len(), checksum);
+    }
+    writer.finish().map(|()| pieces.take())
 }
 
 /// An open file.

@@ -1,5 +1,6 @@
 //! Keeps two writers that each extend one file from losing each other's work.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::io::{Read, Seek, SeekFrom};
@@ -13,7 +14,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::FileProblem;
 use super::Output;
 use super::container::TRAILER_BYTES;
-use crate::Result;
+use super::output::WRITE_BYTES;
+use crate::{Result, Runtime};
 
 /// We hold a lock only to rename a file. One that lasts longer is another program's, such as that
 /// of a `flock` which runs us.
@@ -59,13 +61,17 @@ impl Lineage {
     pub(crate) fn save(
         &self,
         mut output: Output,
-        write: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
+        pieces: &[Cow<[u8]>],
+        runtime: &Runtime,
     ) -> Result<()> {
-        let (name, mut written) = (output.name().to_owned(), Trailer::default());
-        write(&mut |bytes| {
-            written = bytes.last_chunk().copied().unwrap_or_default();
-            output.write(bytes)
-        })?;
+        let (name, size) =
+            (output.name().to_owned(), pieces.iter().map(|it| it.len() as u64).sum());
+        let copy = |(): &mut (), chunk: &[u8], bytes: &mut Vec<u8>| {
+            bytes.extend_from_slice(chunk);
+            Ok(())
+        };
+        let chunks = pieces.iter().flat_map(|piece| piece.chunks(WRITE_BYTES / 4));
+        output.write_each(chunks, copy, &runtime.fitting(size, 2 * WRITE_BYTES as u64))?;
         let path = output.file_path().map(Path::to_owned);
         output.finish_after(|path| {
             let Some(inherited) = self.inherited.get(&key_of(path)) else { return Ok(None) };
@@ -77,7 +83,7 @@ impl Lineage {
                 false => Err(FileProblem::Overtaken.in_file(&name)),
             }
         })?;
-        path.inspect(|path| self.note(path, &written));
+        path.zip(pieces.last()).inspect(|(path, end)| self.note(path, end));
         Ok(())
     }
 }

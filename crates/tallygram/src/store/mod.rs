@@ -36,7 +36,7 @@ mod strings;
 
 pub(crate) use array::Array;
 pub(crate) use bundle::{Bundle, BundleWriter, Name};
-pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag, padding};
+pub(crate) use container::{Container, ContainerWriter, Kind, Section, Tag, container_of, padding};
 pub(crate) use draft::StandIn;
 pub(crate) use lineage::Lineage;
 pub(crate) use map::{Ends, map};

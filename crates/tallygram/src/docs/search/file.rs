@@ -1,9 +1,11 @@
 //! An index's file.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Mutex;
 
+use bytemuck::cast_slice;
 use serde::{Deserialize, Serialize};
 
 use super::{Index, Postings};
@@ -12,9 +14,7 @@ use crate::docs::records::{RecordCounts, Records};
 use crate::docs::space::Space;
 use crate::docs::terms::Rules;
 use crate::input::Source;
-use crate::store::{
-    Container, ContainerWriter, FileProblem, Kind, Lineage, Output, Section, Strings, Tag,
-};
+use crate::store::{Container, FileProblem, Kind, Lineage, Output, Strings, Tag, container_of};
 use crate::{Error, Result, Runtime};
 
 const KIND: Kind = Kind { tag: *b"docindex", name: "index", version: 1 };
@@ -60,19 +60,14 @@ impl Index {
     ///
     /// An index that was [extended](Self::extended) does not replace the file that it came from if
     /// another writer has changed that since. That is [`FileProblem::Overtaken`](crate::store::FileProblem).
-    pub fn save(&self, mut output: Output) -> Result<()> {
+    pub fn save(&self, mut output: Output, runtime: &Runtime) -> Result<()> {
         output.keep_cached();
-        self.lineage.save(output, |write| self.write(write))
+        self.with_pieces(runtime, |pieces| self.lineage.save(output, pieces, runtime))?
     }
 
     /// The bytes of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut all = Vec::new();
-        self.write(|bytes| {
-            all.extend_from_slice(bytes);
-            Ok(())
-        })?;
-        Ok(all)
+        self.with_pieces(&Runtime::default(), |pieces| pieces.concat())
     }
 
     /// Checks every byte of the file that it was opened from against its checksums.
@@ -84,34 +79,32 @@ impl Index {
         self.file.as_ref().map_or(Path::new("the index"), Container::path)
     }
 
-    fn write(&self, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    fn with_pieces<T>(&self, runtime: &Runtime, take: impl FnOnce(&[Cow<[u8]>]) -> T) -> Result<T> {
         // New checksums would hide any damage.
         if let Some(file) = &self.file {
-            return write(file.bytes());
+            return Ok(take(&[file.bytes().into()]));
         }
         let Self { settings, records, space, postings, .. } = self;
         let description =
             Description { settings: settings.clone(), records: records.counts.clone() };
-        let mut file = ContainerWriter::new(&KIND, write)?;
-        file.add_json(DESCRIPTION, &description)?;
-        for (tag, section) in [
-            (b"spelling", Section::of(&self.spellings)),
-            (b"wordindx", Section::of(&self.word_index)),
-            (b"longword", Section::of(&self.long_words)),
-            (b"idf\0\0\0\0\0", Section::of(&space.idf)),
-            (b"ids\0\0\0\0\0", Section::of(&records.ids.text)),
-            (b"idends\0\0", Section::of(&records.ids.ends)),
-            (b"starts\0\0", Section::of(&space.starts)),
-            (b"entries\0", Section::of(&space.entries)),
-            (b"factors\0", Section::of(&space.factors)),
-            (b"lists\0\0\0", Section::of(&postings.lists)),
-            (b"postings", Section::of(&postings.documents)),
-            (b"levels\0\0", Section::of(&postings.levels)),
-            (b"columns\0", Section::of(&postings.columns)),
-        ] {
-            file.add(*tag, section)?;
-        }
-        file.finish()
+        let description = serde_json::to_vec(&description).expect("it is plain data");
+        let sections = [
+            (&DESCRIPTION, &description[..]),
+            (b"spelling", cast_slice(&self.spellings)),
+            (b"wordindx", cast_slice(&self.word_index)),
+            (b"longword", cast_slice(&self.long_words)),
+            (b"idf\0\0\0\0\0", cast_slice(&space.idf)),
+            (b"ids\0\0\0\0\0", cast_slice(&records.ids.text)),
+            (b"idends\0\0", cast_slice(&records.ids.ends)),
+            (b"starts\0\0", cast_slice(&space.starts)),
+            (b"entries\0", cast_slice(&space.entries)),
+            (b"factors\0", cast_slice(&space.factors)),
+            (b"lists\0\0\0", cast_slice(&postings.lists)),
+            (b"postings", cast_slice(&postings.documents)),
+            (b"levels\0\0", cast_slice(&postings.levels)),
+            (b"columns\0", cast_slice(&postings.columns)),
+        ];
+        container_of(&KIND, &sections, runtime).map(|pieces| take(&pieces))
     }
 
     fn of_file(file: Container) -> Result<Self> {
