@@ -24,15 +24,15 @@ pub(super) struct Census {
 }
 
 impl Census {
-    pub(super) fn of(json_lines: &[u8]) -> Self {
-        let mut census = Self::default();
-        for line in lines(json_lines) {
+    /// The block's `first` record is looked at too, so that a table without rows has a header.
+    pub(super) fn of(first: Option<&str>, json_lines: &[u8]) -> Self {
+        let mut census = Self { records: lines(json_lines).count(), ..Self::default() };
+        for line in first.map(str::as_bytes).into_iter().chain(lines(json_lines)) {
             for (name, _) in members_of(line, &mut String::new()) {
                 if !census.names.contains(&*name) {
                     census.names.insert(name.into_owned());
                 }
             }
-            census.records += 1;
         }
         census
     }
@@ -75,7 +75,10 @@ impl Converted {
     }
 
     pub(super) fn finish(self, output: Output, needs_mark: bool) -> Result<()> {
-        let (mut names, mut rows) = (self.census.names, RowWriter::new(output)?.marked(needs_mark));
+        let (mut names, mut rows) = (
+            self.census.names,
+            RowWriter::new(output)?.or(RowFormat::Separated(b',')).marked(needs_mark),
+        );
         for field in &self.added {
             names.shift_remove(field.name.as_bytes());
             names.insert(field.name.clone().into_bytes());

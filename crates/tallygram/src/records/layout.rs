@@ -50,6 +50,7 @@ impl Layout {
             (Some(_), _) => RowFormat::of_path(path).map(|_| Self::Converted),
             (None, None) => Ok(match first.filter(|_| is_columnar) {
                 Some(format) => Self::Columns { format, is_copied: true },
+                None if matches!(first, Some(Format::Workbook | Format::Tmx)) => Self::Converted,
                 None => Self::Own,
             }),
             (None, Some(source)) => Err(Error::option(
@@ -78,11 +79,11 @@ impl Layout {
             return (Self::Columns { format, is_copied: true }, name.to_owned());
         }
         if let Format::Workbook | Format::Tmx = format {
-            // Their rows come as CSV, which is all that could be written of most.
-            return match RowFormat::of_path(name) {
-                Ok(RowFormat::Workbook) => (Self::Converted, name.to_owned()),
-                _ => (Self::Own, renamed(name, "csv")),
-            };
+            let is_written = matches!(RowFormat::of_path(name), Ok(RowFormat::Workbook));
+            return (
+                Self::Converted,
+                if is_written { name.to_owned() } else { renamed(name, "csv") },
+            );
         }
         if format != Format::Text || !options.answers {
             return (Self::Own, name.to_owned());

@@ -65,7 +65,8 @@ impl Chunk {
             return Ok(());
         }
         if self.layout == Some(Layout::Converted) {
-            self.census = Some(Census::of(&self.bytes));
+            let first = block.decoded().records().find_map(|record| record.fields);
+            self.census = Some(Census::of(first, &self.bytes));
             return Ok(());
         }
         let Some(compression) = self.compression.filter(|_| !self.bytes.is_empty()) else {
@@ -156,7 +157,7 @@ impl Additions {
 fn push_answers(values: &[Cell], is_quoted: bool, row: &mut Vec<u8>) {
     for &value in values {
         match value {
-            Cell::Tabbed(texts) | Cell::Json(texts) if is_quoted => {
+            Cell::Tabbed(texts) if is_quoted => {
                 for text in texts.split('\t') {
                     Cell::Text(text).push_quoted(row);
                     row.push(b'\t');
@@ -164,7 +165,6 @@ fn push_answers(values: &[Cell], is_quoted: bool, row: &mut Vec<u8>) {
                 continue;
             }
             Cell::Text(_) if is_quoted => value.push_quoted(row),
-            Cell::Json(texts) => Cell::Tabbed(texts).push_plain(row),
             _ => value.push_plain(row),
         }
         row.push(b'\t');

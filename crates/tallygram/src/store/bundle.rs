@@ -71,13 +71,6 @@ pub(crate) struct Bundle(Container);
 pub(crate) struct Piece {
     pub(crate) number: usize,
     pub(crate) bytes: Bytes,
-    checksum: u64,
-}
-
-impl Piece {
-    pub(crate) fn section(&self) -> Section<'_> {
-        Section { bytes: &self.bytes, checksum: self.checksum }
-    }
 }
 
 impl Bundle {
@@ -124,10 +117,9 @@ impl Bundle {
             let number = u32::from_le_bytes(number) as usize;
             (own_name == name && numbers.contains(&number)).then_some(number)
         };
-        let piece = |(number, Section { bytes, checksum }): (usize, Section)| Piece {
+        let piece = |(number, Section { bytes, .. }): (usize, Section)| Piece {
             number,
             bytes: self.0.share(bytes),
-            checksum,
         };
         self.0.read_all(wanted).map(|found| found.map(piece)).collect()
     }

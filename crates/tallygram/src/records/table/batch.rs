@@ -46,10 +46,6 @@ impl Form {
         let fields = columns.iter().map(|column| column.field.clone()).collect();
         Arc::new(Self { format, style, fields, names, joints, widths })
     }
-
-    pub(super) fn is_aligned(&self) -> bool {
-        (self.format, self.style) == (RowFormat::Text, Style::Aligned)
-    }
 }
 
 /// Takes rows for a [`RowWriter`](super::RowWriter) or a [`Listing`](super::Listing).
@@ -123,9 +119,10 @@ impl Batch {
         let form = self.form.clone();
         match (form.format, form.style) {
             (RowFormat::JsonLines | RowFormat::Parquet, _) | (RowFormat::Text, Style::Bare) => {}
-            _ if form.is_aligned() => {
+            (RowFormat::Text, Style::Aligned) => {
                 self.shown.extend(form.names.iter().map(|name| ShownCells::heading(name)));
             }
+            _ if form.names.is_empty() => {}
             _ => self.push(form.names.iter().map(|name| Cell::Text(name))),
         }
     }

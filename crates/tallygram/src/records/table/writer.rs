@@ -55,8 +55,12 @@ impl RowWriter {
 
     /// If `is_wanted`, writes JSON Lines in place of plain text.
     pub fn json(self, is_wanted: bool) -> Self {
-        let is_json = is_wanted && self.format == RowFormat::Text;
-        Self { format: if is_json { RowFormat::JsonLines } else { self.format }, ..self }
+        if is_wanted { self.or(RowFormat::JsonLines) } else { self }
+    }
+
+    /// Writes this format in place of plain text.
+    pub(in crate::records) fn or(self, format: RowFormat) -> Self {
+        Self { format: if self.format == RowFormat::Text { format } else { self.format }, ..self }
     }
 
     /// Gives CSV and TSV a byte-order mark if a table among the inputs has one or is not UTF-8,
