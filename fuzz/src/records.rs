@@ -4,7 +4,7 @@ use tallygram::Result;
 use tallygram::docs::Documents;
 use tallygram::input::{Input, InputOptions};
 use tallygram::internal::docs::Columns;
-use tallygram::records::{Destination, Field, Kind, OutputOptions, Value};
+use tallygram::records::{Cell, Destination, Field, Kind, OutputOptions};
 use tallygram::stats::{CountTable, Counts};
 
 use crate::{align, input, options_and_file, path, runtime};
@@ -51,5 +51,5 @@ pub fn tables(bytes: &[u8]) -> Result<()> {
 fn copy(table: &Input, name: &str) -> Result<()> {
     let destination = Destination::create(table, &[path(name)], &[], OutputOptions::default())?;
     let fields = [Field::new("count", Kind::Count)];
-    destination.copy_with(&fields, |row, put| put(0, &[Value::Count(row)]), &runtime()).map(drop)
+    destination.copy_with(&fields, |row, put| put(0, &[Cell::Count(row)]), &runtime()).map(drop)
 }

@@ -17,5 +17,6 @@ mod shards;
 mod stats;
 mod stored;
 mod support;
+mod tables;
 mod threads;
 mod writers;

@@ -7,11 +7,12 @@ use std::borrow::Cow;
 
 use indexmap::IndexSet;
 
+use super::block::HUGE_BYTES;
 use super::open::Blocks;
-use super::{Block, InputProblem, Lines, Request, Shape, lines_of};
+use super::{Block, Decoded, InputProblem, Lines, Request, Shape, lines_of};
 use crate::{Result, Runtime};
+use object::Object;
 pub(crate) use object::write_strictly;
-use object::{Object, find_text};
 
 /// A record may lack a field, but a file whose first records all do has it under another name.
 const FIRST_RECORDS: usize = 1000;
@@ -32,15 +33,19 @@ impl JsonLines {
         Self { lines, missing, records_seen: 0, first_line: 0, names: IndexSet::new() }
     }
 
+    fn is_searching(&self) -> bool {
+        self.records_seen < FIRST_RECORDS && !self.missing.is_empty()
+    }
+
     /// Learns the names of the fields, as far as it must.
-    fn survey(&mut self, block: &Block, request: &Request) {
+    fn survey(&mut self, lines: &[u8], first_line: u64, request: &Request) {
         let lists_all = request.wanted().is_empty() && self.records_seen == 0;
-        for (number, line) in records_of(&block.raw, block.first_line) {
+        for (number, line) in records_of(lines, first_line) {
             if self.records_seen == FIRST_RECORDS || (self.missing.is_empty() && !lists_all) {
                 break;
             }
             let mut strict = String::new();
-            let Some(object) = leniently(line, &mut strict) else { continue };
+            let Some(object) = object_in(line, &mut strict) else { continue };
             self.missing.retain(|wanted| object.get(wanted).is_none());
             if lists_all || self.records_seen == 0 {
                 self.names.extend(object.names());
@@ -54,8 +59,20 @@ impl JsonLines {
 impl Blocks for JsonLines {
     fn read(&mut self, block: &mut Block, request: &Request, _: &Runtime) -> Result<bool> {
         let has_lines = self.lines.fill(block, Shape::JsonLines)?;
-        self.survey(block, request);
-        let is_over = self.records_seen == FIRST_RECORDS || (self.records_seen > 0 && !has_lines);
+        self.survey(&block.raw, block.first_line, request);
+        // Its empty cells must not be taken for the fault, so a missing column is looked for now.
+        let (mut has_more, mut more) = (has_lines, Vec::new());
+        while request.columns.is_some()
+            && self.is_searching()
+            && has_more
+            && block.raw.len() < HUGE_BYTES
+        {
+            let first_line = self.lines.read(&mut more)?;
+            self.survey(&more, first_line.unwrap_or_default(), request);
+            has_more = first_line.is_some();
+            block.raw.append(&mut more);
+        }
+        let is_over = !self.is_searching() || (self.records_seen > 0 && !has_more);
         let names = || Vec::from_iter(self.names.iter().cloned());
         if let Some(wanted) = self.missing.first().filter(|_| is_over) {
             return Err(request.not_among(wanted, &names()).at(&block.path, self.first_line));
@@ -70,31 +87,36 @@ impl Blocks for JsonLines {
 pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
     let Block { raw, decoded, path, .. } = block;
     for (number, line) in records_of(raw, block.first_line) {
-        let (mut strict, names) = (String::new(), decoded.rows().names());
-        let parse = |line| match request.columns {
-            None => find_text(line, request),
-            Some(_) => Object::of(line)?.cells(names, request),
-        };
-        let parsed = request.validate(block.encoding, line).and_then(|line| match parse(line) {
-            Err(InputProblem::InvalidJson(_)) if write_strictly(line, &mut strict) => {
-                Ok((if request.is_copying { line } else { &strict }, parse(&strict)?))
-            }
-            found => Ok((line, found?)),
-        });
-        match parsed {
-            Ok((line, found)) => {
-                found.clash.map_err(|problem| problem.at(path, number))?;
-                let fields = if request.keeps.json || request.keeps.own { line } else { "" };
-                match request.columns {
-                    None => decoded.push(found.text.as_deref(), fields),
-                    Some(_) => decoded.push_cells(number, found.cells, fields),
-                }
-                decoded.lines.push(number);
-                decoded.labels.name_last(&found.id);
-            }
+        let pushed = request.validate(block.encoding, line);
+        match pushed.and_then(|line| push(line, number, decoded, request)) {
+            Err(clash @ InputProblem::FieldClash(_)) => return Err(clash.at(path, number)),
             Err(problem) => decoded.reject(problem.at(path, number), request)?,
+            Ok(()) => decoded.lines.push(number),
         }
     }
+    Ok(())
+}
+
+fn push(
+    line: &str,
+    number: u64,
+    decoded: &mut Decoded,
+    request: &Request,
+) -> Result<(), InputProblem> {
+    let (field, mut strict) = (&*request.options.field, String::new());
+    let text_field =
+        Some(field).filter(|_| request.columns.is_none() && request.id_field != Some(field));
+    let (mut object, parsed) = leniently(line, text_field, &mut strict)?;
+    object.fields.iter().try_for_each(|(name, _)| request.check_clash(name))?;
+    let kept = if request.is_copying { line } else { parsed };
+    let fields = if request.keeps.json || request.keeps.own { kept } else { "" };
+    match request.columns {
+        None => decoded.push(object.take_text(request)?.as_deref(), fields),
+        Some(_) => {
+            decoded.push_cells(number, object.cells(decoded.rows().names(), request)?, fields)
+        }
+    }
+    decoded.labels.name_last(request.id_field.and_then(|id| object.get(id)).unwrap_or_default());
     Ok(())
 }
 
@@ -108,12 +130,11 @@ pub(super) fn records_of(lines: &[u8], first_line: u64) -> impl Iterator<Item = 
 
 /// Whether the first line is a record with text, which no plain text is likely to start with.
 pub(super) fn starts_with_record(lines: &[u8], request: &Request) -> bool {
-    records_of(lines, 0).next().filter(|(_, line)| line.starts_with(b"{")).is_some_and(
-        |(_, line)| {
-            leniently(line, &mut String::new())
-                .is_some_and(|it| it.get(&request.options.field).is_some())
-        },
-    )
+    let (first, mut strict) = (records_of(lines, 0).next(), String::new());
+    let object = first
+        .filter(|(_, line)| line.starts_with(b"{"))
+        .and_then(|(_, line)| object_in(line, &mut strict));
+    object.is_some_and(|object| object.get(&request.options.field).is_some())
 }
 
 /// The fields of a line's object, each with its value as JSON, and null for Python's `NaN`.
@@ -122,14 +143,22 @@ pub(crate) fn members_of<'a>(
     line: &'a [u8],
     strict: &'a mut String,
 ) -> impl Iterator<Item = (Cow<'a, [u8]>, &'a str)> {
-    leniently(line, strict).unwrap_or_default().0.into_iter()
+    object_in(line, strict).unwrap_or_default().fields.into_iter()
 }
 
-/// A line's object, if it has one. `strict` is scratch.
-fn leniently<'a>(line: &'a [u8], strict: &'a mut String) -> Option<Object<'a>> {
-    let line = simdutf8::basic::from_utf8(line).ok()?;
+fn object_in<'a>(line: &'a [u8], strict: &'a mut String) -> Option<Object<'a>> {
+    Some(leniently(simdutf8::basic::from_utf8(line).ok()?, None, strict).ok()?.0)
+}
+
+/// A line's object, and the line as strict JSON, which may be in `strict`.
+fn leniently<'a>(
+    line: &'a str,
+    text_field: Option<&str>,
+    strict: &'a mut String,
+) -> Result<(Object<'a>, &'a str), InputProblem> {
     strict.clear();
-    Object::of(line)
-        .ok()
-        .or_else(|| write_strictly(line, strict).then(|| Object::of(strict).ok())?)
+    match Object::of(line, text_field) {
+        Err(_) if write_strictly(line, strict) => Ok((Object::of(strict, text_field)?, strict)),
+        object => Ok((object?, line)),
+    }
 }

@@ -4,145 +4,71 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Error as _, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::input::{InputProblem, Request};
 
-pub(super) struct Found<'a> {
-    pub(super) text: Option<Cow<'a, str>>,
-    pub(super) cells: Vec<Cow<'a, str>>,
-    /// As JSON, or empty.
-    pub(super) id: Cow<'a, str>,
-    pub(super) clash: Result<(), InputProblem>,
-}
-
-impl Default for Found<'_> {
-    fn default() -> Self {
-        Self { text: None, cells: Vec::new(), id: "".into(), clash: Ok(()) }
-    }
-}
-
-pub(super) fn find_text<'a>(line: &'a str, request: &Request) -> Result<Found<'a>, InputProblem> {
-    let field = &request.options.field;
-    let find =
-        |takes_numbers| visit(line, FindText { field, request: Some(request), takes_numbers });
-    let is_about_text = |error: &serde_json::Error| error.is_data() && line.starts_with('{');
-    find(false)
-        .or_else(|error| if is_about_text(&error) { find(true) } else { Err(error) })
-        .map_err(|error| if is_about_text(&error) { request.not_text() } else { invalid(error) })
-}
-
-fn visit<'de, V: Visitor<'de>>(json: &'de str, visitor: V) -> serde_json::Result<V::Value> {
-    let mut parser = serde_json::Deserializer::from_str(json);
-    let value = parser.deserialize_map(visitor)?;
-    parser.end().map(|()| value)
-}
-
-fn invalid(error: serde_json::Error) -> InputProblem {
-    let cause = error.to_string().replace("line 1 column", "column");
-    InputProblem::InvalidJson(
-        cause.replace("unexpected end of hex escape", "half a surrogate pair"),
-    )
-}
-
-/// A string, or a number as it is spelled. Null has no text.
-fn text_of(json: &str) -> serde_json::Result<Option<Cow<'_, str>>> {
-    match json.starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
-        true => Ok(Some(json.into())),
-        false => Ok(serde_json::from_str::<Option<Text>>(json)?.map(|text| text.0)),
-    }
-}
-
-/// A string that is borrowed from the line unless it has escapes.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// Bytes, since a name that is not wanted may hold half a surrogate pair.
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, [u8]>);
-
-/// The wanted field's name within the field `name`, if it is a path such as `name.rest`.
-fn within<'a>(field: &'a str, name: &[u8]) -> Option<&'a str> {
-    field.get(name.len()..)?.strip_prefix('.').filter(|_| field.as_bytes().starts_with(name))
-}
-
-struct FindText<'a> {
-    field: &'a str,
-    /// There is none for an object within a record.
-    request: Option<&'a Request<'a>>,
-    /// Whether the text may be a number, which takes a second look at it.
-    takes_numbers: bool,
-}
-
-impl<'de> Visitor<'de> for FindText<'_> {
-    type Value = Found<'de>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Found<'de>, A::Error> {
-        let (mut found, mut nested) = (Found::default(), None);
-        let id_field = self.request.and_then(|request| request.id_field);
-        while let Some(Name(name)) = map.next_key()? {
-            found.clash = found.clash.and(self.request.map_or(Ok(()), |r| r.check_clash(&name)));
-            let is_id = id_field.is_some_and(|id| *id.as_bytes() == *name);
-            if *name == *self.field.as_bytes() {
-                found.text = match self.takes_numbers {
-                    true => {
-                        text_of(map.next_value::<&RawValue>()?.get()).map_err(A::Error::custom)?
-                    }
-                    false => map.next_value::<Option<Text>>()?.map(|text| text.0),
-                };
-                if is_id {
-                    found.id = serde_json::Value::from(found.text.as_deref()).to_string().into();
-                }
-            } else if let Some(field) = within(self.field, &name) {
-                let inner = map.next_value::<&RawValue>()?.get();
-                if inner.starts_with('{') {
-                    let found = visit(inner, FindText { field, request: None, ..self });
-                    nested = found.map_err(A::Error::custom)?.text;
-                }
-            } else if is_id {
-                found.id = map.next_value::<&RawValue>()?.get().into();
-            } else {
-                map.next_value::<IgnoredAny>()?;
-            }
-        }
-        Ok(Found { text: found.text.or(nested), ..found })
-    }
-}
-
 /// The fields of an object, each with its value as JSON.
 #[derive(Default)]
-pub(super) struct Object<'a>(pub(super) Vec<(Cow<'a, [u8]>, &'a str)>);
+pub(super) struct Object<'a> {
+    pub(super) fields: Vec<(Cow<'a, [u8]>, &'a str)>,
+    /// The field that was parsed on the way, if one was asked for. It is null among the others.
+    text: Option<Cow<'a, str>>,
+}
 
 impl<'a> Object<'a> {
-    pub(super) fn of(json: &'a str) -> Result<Self, InputProblem> {
-        visit(json, Self::default()).map_err(invalid)
+    /// Naming the field of the text saves a second look at it.
+    pub(super) fn of(json: &'a str, text_field: Option<&str>) -> Result<Self, InputProblem> {
+        let mut parser = serde_json::Deserializer::from_str(json);
+        let object = parser.deserialize_map(Fields { text_field });
+        match object.and_then(|object| parser.end().map(|()| object)) {
+            Err(error) if error.is_data() && text_field.is_some() => Self::of(json, None),
+            object => object.map_err(invalid),
+        }
     }
 
     /// The value of the field of that name, or else at that path.
     pub(super) fn get(&self, path: &str) -> Option<&'a str> {
-        let mut fields = self.0.iter().rev();
+        let mut fields = self.fields.iter().rev();
         let named = fields.clone().find(|(name, _)| **name == *path.as_bytes());
         named.map(|&(_, value)| value).or_else(|| {
             fields.find_map(|(name, value)| {
-                let rest = within(path, name)?;
-                Self::of(value).ok()?.get(rest)
+                let rest = path.strip_prefix(str::from_utf8(name).ok()?)?.strip_prefix('.')?;
+                Self::of(value, None).ok()?.get(rest)
             })
         })
     }
 
+    /// A string, or a number as it is spelled. What is null or missing has no text.
+    fn text_in(&self, path: &str, request: &Request) -> Result<Option<Cow<'a, str>>, InputProblem> {
+        let value = self.get(path).unwrap_or("null");
+        match value.as_bytes()[0] {
+            b'n' => Ok(None),
+            b'"' => serde_json::from_str(value).map(|Text(text)| Some(text)).map_err(invalid),
+            b'-' | b'0'..=b'9' => Ok(Some(value.into())),
+            b't' | b'f' if request.columns.is_some() => Ok(Some(value.into())),
+            _ => Err(request.no_text_in(path)),
+        }
+    }
+
+    pub(super) fn take_text(
+        &mut self,
+        request: &Request,
+    ) -> Result<Option<Cow<'a, str>>, InputProblem> {
+        self.text
+            .take()
+            .map_or_else(|| self.text_in(&request.options.field, request), |it| Ok(Some(it)))
+    }
+
     /// The names of its fields, and in place of an object's name the paths one step into it.
     pub(super) fn names(&self) -> impl Iterator<Item = String> {
-        self.0.iter().flat_map(|(name, value)| {
+        self.fields.iter().flat_map(|(name, value)| {
             let name = String::from_utf8_lossy(name);
             let path =
                 |(inner, _): &(Cow<[u8]>, _)| format!("{name}.{}", String::from_utf8_lossy(inner));
-            match value.starts_with('{').then(|| Self::of(value).ok()).flatten() {
-                Some(inner) if !inner.0.is_empty() => inner.0.iter().map(path).collect(),
+            match value.starts_with('{').then(|| Self::of(value, None).ok()).flatten() {
+                Some(inner) if !inner.fields.is_empty() => inner.fields.iter().map(path).collect(),
                 _ => vec![name.to_string()],
             }
         })
@@ -153,33 +79,53 @@ impl<'a> Object<'a> {
         &self,
         names: &[String],
         request: &Request,
-    ) -> Result<Found<'a>, InputProblem> {
+    ) -> Result<Vec<Cow<'a, str>>, InputProblem> {
         let is_new = |name: &String| !names.contains(name) && self.get(name) != Some("null");
         if let Some(late) = request.wanted().is_empty().then(|| self.names().find(is_new)).flatten()
         {
             return Err(InputProblem::LateField(late));
         }
-        let cell = |name: &String| match self.get(name).unwrap_or("null") {
-            switch @ ("true" | "false") => Ok(switch.into()),
-            value if value.starts_with(['[', '{']) => Err(request.no_text_in(name)),
-            value => Ok(text_of(value).map_err(invalid)?.unwrap_or_default()),
-        };
-        Ok(Found { cells: names.iter().map(cell).collect::<Result<_, _>>()?, ..Found::default() })
+        names.iter().map(|name| Ok(self.text_in(name, request)?.unwrap_or_default())).collect()
     }
 }
 
-impl<'de> Visitor<'de> for Object<'de> {
-    type Value = Self;
+fn invalid(error: serde_json::Error) -> InputProblem {
+    let cause = error.to_string().replace("line 1 column", "column");
+    InputProblem::InvalidJson(
+        cause.replace("unexpected end of hex escape", "half a surrogate pair"),
+    )
+}
+
+/// A string that is borrowed from the line unless it has escapes.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// Bytes, since a name that is not wanted may hold half a surrogate pair.
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, [u8]>);
+
+struct Fields<'a> {
+    text_field: Option<&'a str>,
+}
+
+impl<'de> Visitor<'de> for Fields<'_> {
+    type Value = Object<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Name(name), value)) = map.next_entry::<_, &RawValue>()? {
-            self.0.push((name, value.get()));
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
+        let mut object = Object { fields: Vec::with_capacity(8), text: None };
+        while let Some(Name(name)) = map.next_key()? {
+            if self.text_field.is_some_and(|field| *field.as_bytes() == *name) {
+                object.text = map.next_value::<Option<Text>>()?.map(|text| text.0);
+                object.fields.push((name, "null"));
+            } else {
+                object.fields.push((name, map.next_value::<&RawValue>()?.get()));
+            }
         }
-        Ok(self)
+        Ok(object)
     }
 }
 

@@ -1,0 +1,56 @@
+"""Tables and folders as pandas, Polars and `datasets` save them."""
+
+import csv
+import random
+
+import datasets
+import pandas as pd
+import polars as pl
+import pytest
+
+import tallygram as tg
+
+
+def test_json_arrays_and_tables_without_a_header(lm, held_out):
+    frame = pd.DataFrame({"n": range(len(held_out)), "text": held_out, "x": float("nan")})
+    frame.to_json("flat.json", orient="records")
+    frame.to_json("indented.json.gz", orient="records", indent=2, force_ascii=False)
+    pl.from_pandas(frame).write_json("polars.json")
+    frame.to_csv("bare.csv", header=False, index=False, sep=";", encoding="cp1252")
+    frame.to_csv("marked.csv", encoding="utf-8-sig")
+    for files in [
+        tg.Files("flat.json"),
+        tg.Files("indented.json.gz"),
+        tg.Files("polars.json"),
+        tg.Files("bare.csv", header=False, field=2, encoding="cp1252"),
+        tg.Files("marked.csv", encoding="utf-8-sig"),
+    ]:
+        assert lm.evaluate(files) == lm.evaluate(held_out)
+    with pytest.raises(ValueError, match="header=False"):
+        lm.evaluate(tg.Files("bare.csv", encoding="cp1252"))
+
+
+def test_a_saved_dataset_is_its_shards(lm, held_out, folder):
+    splits = datasets.DatasetDict(test=datasets.Dataset.from_dict({"text": held_out}))
+    splits.save_to_disk("saved", num_shards={"test": 3})
+    (folder / "saved/README.md").write_text("# A dataset")
+    with pytest.warns(UserWarning, match="left out .*README.md.*state.json"):
+        assert lm.evaluate(folder / "saved") == lm.evaluate(held_out)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_cells_are_those_that_the_csv_module_wrote(lm, command, separator):
+    rng = random.Random(ord(separator))
+    rows = [
+        {
+            name: "a" + "".join(rng.choices('é ",;\t\n\r', k=rng.randrange(30)))
+            for name in ("x", "text")
+        }
+        for _ in range(5000)
+    ]
+    with open("a.csv", "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, ["x", "text"], delimiter=separator)
+        writer.writeheader()
+        writer.writerows(rows)
+    lm.save("m.tgm")
+    assert [{"x": it["x"], "text": it["text"]} for it in command("lm score m.tgm a.csv")] == rows
