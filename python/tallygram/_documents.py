@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import _native
-from ._tables import Table, as_list, has_fields, library_of, result
+from ._tables import Table, as_list, has_fields, library_of, result, rows_where
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def match(
         right,
         names[0] if right_field is None else right_field,
         names[1] if right_id_field is None else right_id_field,
+        side="right_",
     )
     for table, side in ((lefts, left), (rights, right)):
         if isinstance(side, os.PathLike):
@@ -134,7 +135,11 @@ def dedup(
 
 
 def drop_duplicates(
-    docs: Any, field: str | None = None, *, min_similarity: float | None = None, **options: Unpack[_Vectors]
+    docs: Any,
+    field: str | None = None,
+    *,
+    min_similarity: float | None = None,
+    **options: Unpack[_Vectors],
 ) -> Any:
     """A frame, a column or a list of texts, without the duplicates that `dedup` finds.
 
@@ -145,15 +150,12 @@ def drop_duplicates(
 
     if isinstance(docs, os.PathLike | _native.Files | str):
         raise TypeError("expected texts in memory. For files, run `tallygram docs dedup -o`")
-    library = library_of(docs)
-    docs = docs if library or field else as_list(docs)
+    docs = docs if library_of(docs) or field else as_list(docs)
     given = Table(docs, field, "").given()
     (_, duplicates, _), _ = _native.find_duplicates(given, min_similarity, False, **options)
     is_kept = np.ones(len(docs), dtype=bool)
     is_kept[duplicates] = False
-    if library is None:
-        return [text for text, keep in zip(docs, is_kept, strict=True) if keep]
-    return docs[is_kept] if library == "pandas" else docs.filter(is_kept)
+    return rows_where(docs, is_kept)
 
 
 def keywords(
@@ -212,6 +214,6 @@ def cosine(a: Any, b: Any = None, **options: Unpack[_Vectors]) -> Any:
 
 
 def _texts(value: Any) -> list[Any]:
-    if hasattr(type(value), "columns") or isinstance(value, dict):
+    if has_fields(value) or isinstance(value, dict):
         raise TypeError('expected one column, such as table["text"]')
     return [value] if isinstance(value, str) else as_list(value)

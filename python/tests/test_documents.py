@@ -16,7 +16,16 @@ import tallygram as tg
 
 FIRMS = {"id": [7, 8, 9], "name": ["Acme Ltd", None, "ACME Ltd"], "staff": [1.5, 2.0, 3.0]}
 OTHERS = {"Name": ["Globex", "Acme Ltd"], "city": ["York", "Leeds"]}
-FRAMES = [pd.DataFrame, pl.DataFrame, pa.table]
+
+
+def with_views(columns):
+    """As Polars hands its strings over."""
+    table = pa.table(pl.DataFrame(columns))
+    assert pa.string_view() in table.schema.types
+    return table
+
+
+FRAMES = [pd.DataFrame, pl.DataFrame, pa.table, with_views]
 
 
 def rows_of(frame):
@@ -64,6 +73,26 @@ def test_unmatched_records_have_gaps(frame):
 def test_keywords_of_a_frame(frame):
     rows = rows_of(tg.keywords(frame(FIRMS), "name", top=1, weighting="count"))
     assert rows == [{"id": id, "rank": 1, "term": "acme", "weight": 1.0} for id in (7, 9)]
+
+
+def test_a_dataset_does_for_a_frame(monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    from datasets import Dataset
+
+    firms, table = Dataset.from_dict(FIRMS).select([2, 0, 1]), pa.table(FIRMS).take([2, 0, 1])
+    for call in (tg.dedup, tg.keywords, lambda docs, *field: tg.match(docs, docs, *field)):
+        assert call(firms, "name") == call(table, "name")
+        assert call(firms["name"]) == call(table["name"])
+    assert tg.drop_duplicates(firms, "name")[:]["id"] == [9, 8]
+    index = tg.Index.build(firms, field="name")
+    assert index.search_batch(firms["name"], top=1)["id"].to_pylist() == [9, 9]
+    assert tg.cosine(firms["name"])[0].tolist() == [1, 1, 0]
+
+
+def test_a_number_among_names_is_a_name():
+    names = ["Acme", 1664, "1664"]
+    assert tg.dedup(names) == [{"kept": 1, "duplicate": 2, "similarity": 1.0}]
+    assert tg.match(pd.Series(names), pl.Series([7, 1664]))["right"].tolist() == [1, 1]
 
 
 def test_an_index_remembers_its_fields():

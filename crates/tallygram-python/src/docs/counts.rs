@@ -11,9 +11,10 @@ use tallygram::internal::docs::{
     Norm, Scaling, Selection, TermCounts as Counts, is_word_character,
 };
 
-use super::source::{size_of_texts, texts_of};
+use super::source::{cut_of, size_of_texts};
 use crate::arguments::Object;
 use crate::arrays::{Array, Numbers, array_of, filled};
+use crate::input::Texts;
 use crate::job::compute;
 
 /// The counts of some texts' terms, in the order of their code points. They give one matrix.
@@ -56,7 +57,7 @@ impl TermCounts {
             texts.py(),
             Analyzer { lowercase, composes: false, ngrams, stop_words, ..Analyzer::of(terms) },
         );
-        let texts = texts_of(texts, &analyzer)?;
+        let texts = Texts::of(texts, cut_of(&analyzer))?;
         let (texts, missing) = texts.with_gaps(py)?;
         if !missing.is_empty() {
             return Err(PyValueError::new_err("a document is missing"));

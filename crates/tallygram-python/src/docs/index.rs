@@ -7,7 +7,7 @@ use tallygram::docs::{Hit, Id, Index, Query, Settings};
 use tallygram::internal::docs::{index_with_lineage, lineage_of};
 use tallygram::store::Output;
 
-use super::source::{Given, Read, Source, job, job_with, value_of};
+use super::source::{Given, Read, job, job_with, value_of};
 use crate::arguments::{Keywords, Object, positive};
 use crate::error::OrRaise;
 use crate::job::Job;
@@ -30,10 +30,10 @@ impl DocumentIndex {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
         let (job, settings) = job_with(py, Settings::default(), options)?;
-        let source = Source::of(documents, &settings.analyzer)?;
-        let source = source.borrow(py)?;
-        let build = |runtime: &_| Index::build(source.documents(), &settings, runtime);
-        job.run_sized(source.size(), build).map(Self)
+        documents.lend(&settings.analyzer, Default::default(), |source| {
+            let build = |runtime: &_| Index::build(source.documents, &settings, runtime);
+            job.run_sized(source.size(), build).map(Self)
+        })
     }
 
     #[pyo3(signature = (documents, **options))]
@@ -43,9 +43,10 @@ impl DocumentIndex {
         documents: Given,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Self> {
-        let (job, source) = self.reading(py, documents, options)?;
-        let source = source.borrow(py)?;
-        job.run(|runtime| self.0.extended(source.documents(), runtime)).map(Self)
+        let job = job(py, Keywords::new(options)?)?;
+        documents.lend(&self.0.settings().analyzer, Default::default(), |source| {
+            job.run(|runtime| self.0.extended(source.documents, runtime)).map(Self)
+        })
     }
 
     #[staticmethod]
@@ -113,20 +114,26 @@ impl DocumentIndex {
         #[pyo3(from_py_with = positive)] top: NonZero<usize>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<(Read<'py>, Bound<'py, PyList>)> {
-        let (job, source) = self.reading(py, queries, options)?;
-        let source = source.borrow(py)?;
-        // A query takes about as long as counting a kilobyte does.
-        let size = source.size() + (source.texts.len() << 10);
-        let (results, records) = job.run_sized(size, |runtime| {
-            if !source.is_files() {
-                return Ok((self.0.search_batch(&source.texts, top.get(), runtime)?, None));
-            }
-            let (texts, records) = source.documents().load(runtime)?;
-            Ok((self.0.search_batch(&texts, top.get(), runtime)?, Some(records)))
-        })?;
+        let (job, index, top) = (job(py, Keywords::new(options)?)?, &self.0, top.get());
+        let (read, results) =
+            queries.lend(&index.settings().analyzer, Default::default(), |source| {
+                if let Some(texts) = source.texts {
+                    // A query takes about as long as counting a kilobyte does.
+                    let size = source.size() + (texts.len() << 10);
+                    return Ok((
+                        None,
+                        job.run_sized(size, |runtime| index.search_batch(texts, top, runtime))?,
+                    ));
+                }
+                let (records, results) = job.run(|runtime| {
+                    let (texts, records) = source.documents.load(runtime)?;
+                    Ok((records, index.search_batch(&texts, top, runtime)?))
+                })?;
+                Ok((source.read(py, &records)?, results))
+            })?;
         let lists = PyList::empty(py);
         results.iter().try_for_each(|hits| lists.append(self.listed(py, hits)?))?;
-        Ok((records.map_or(Ok(None), |records| source.read(py, &records))?, lists))
+        Ok((read, lists))
     }
 
     fn explain(&self, query: &str, id: &str) -> PyResult<Vec<(&str, f64)>> {
@@ -138,15 +145,5 @@ impl DocumentIndex {
     fn listed<'py>(&self, py: Python<'py>, hits: &[Hit]) -> PyResult<Hits<'py>> {
         let id = |hit: &Hit| value_of(py, self.0.records().id(hit.document));
         hits.iter().map(|hit| Ok((id(hit)?, hit.score))).collect()
-    }
-
-    /// For a call that reads more texts under this index's settings.
-    fn reading<'py>(
-        &self,
-        py: Python<'py>,
-        texts: Given,
-        options: Option<&Dict<'py>>,
-    ) -> PyResult<(Job<'py>, Source)> {
-        Ok((job(py, Keywords::new(options)?)?, Source::of(texts, &self.0.settings().analyzer)?))
     }
 }

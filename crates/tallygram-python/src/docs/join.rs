@@ -5,11 +5,11 @@ use std::num::NonZero;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use tallygram::Runtime;
-use tallygram::docs::{Duplicates, Join, Pair, Settings};
-use tallygram::input::InputSettings;
+use tallygram::docs::{Documents, Duplicates, Join, Pair, Settings};
+use tallygram::input::{InputOptions, InputSettings};
 use tallygram::internal::docs::{RIGHT_SETTINGS, check_threshold};
 
-use super::source::{Given, Read, Source, job_with};
+use super::source::{Given, Read, job_with};
 use crate::arguments::positive;
 use crate::arrays::{Array, filled};
 use crate::error::OrRaise;
@@ -36,27 +36,27 @@ pub fn match_documents<'py>(
 ) -> PyResult<(Pairs<'py>, Read<'py>, Read<'py>)> {
     check_threshold(threshold, true).or_raise()?;
     let (job, settings) = job_with(py, Settings::for_names(), options)?;
-    let left =
-        Source::of_side(left.0, &settings.analyzer, left.1.as_deref(), InputSettings::default())?;
-    let right = Source::of_side(right.0, &settings.analyzer, right.1.as_deref(), RIGHT_SETTINGS)?;
-    let (left, right) = (left.borrow(py)?, right.borrow(py)?);
-    let (join, found) =
-        job.run_sized((left.size() + right.size()).saturating_mul(COST), |runtime| {
-            let [left, right] = [&left, &right].map(|side| side.documents().with_fields());
-            let join = Join::between(left, right, &settings, runtime)?;
-            let matches = join.matches(top.get(), threshold, runtime)?;
-            let of_left = |left| {
-                let gap = Pair { left, right: usize::MAX, similarity: f64::NAN };
-                join.of_left(left, &matches, true).map(move |pair| pair.copied().unwrap_or(gap))
-            };
-            let found = if unmatched {
-                (0..join.left().len()).flat_map(of_left).collect()
-            } else {
-                matches
-            };
-            Ok((join, found))
-        })?;
-    Ok((arrays(py, &found)?, left.read(py, join.left())?, right.read(py, join.right())?))
+    let reading = |encoding: &Option<String>, settings| -> PyResult<_> {
+        let encoding = encoding.as_deref().map(str::parse).transpose().or_raise()?;
+        Ok(InputOptions { encoding: encoding.unwrap_or_default(), settings, ..Default::default() })
+    };
+    let find = |left: Documents, right: Documents, runtime: &Runtime| {
+        let join = Join::between(left.with_fields(), right.with_fields(), &settings, runtime)?;
+        let matches = join.matches(top.get(), threshold, runtime)?;
+        let of_left = |left| {
+            let gap = Pair { left, right: usize::MAX, similarity: f64::NAN };
+            join.of_left(left, &matches, unmatched).map(move |pair| pair.copied().unwrap_or(gap))
+        };
+        Ok((Vec::from_iter((0..join.left().len()).flat_map(of_left)), join))
+    };
+    left.0.lend(&settings.analyzer, reading(&left.1, InputSettings::default())?, |left| {
+        right.0.lend(&settings.analyzer, reading(&right.1, RIGHT_SETTINGS)?, |right| {
+            let size = (left.size() + right.size()).saturating_mul(COST);
+            let (found, join) =
+                job.run_sized(size, |runtime| find(left.documents, right.documents, runtime))?;
+            Ok((arrays(py, &found)?, left.read(py, join.left())?, right.read(py, join.right())?))
+        })
+    })
 }
 
 /// The duplicates or else all `pairs`, and what was read of the documents.
@@ -70,15 +70,19 @@ pub fn find_duplicates<'py>(
     options: Option<&Dict<'py>>,
 ) -> PyResult<(Pairs<'py>, Read<'py>)> {
     let (job, settings) = job_with(py, Settings::for_duplicates(), options)?;
-    let source = Source::of(documents, &settings.analyzer)?;
-    let (source, threshold) = (source.borrow(py)?, threshold.unwrap_or(Duplicates::MIN_SIMILARITY));
-    let (found, copies) = job.run_sized(source.size().saturating_mul(COST), |runtime| {
-        let copies = Duplicates::among(source.documents(), &settings, threshold, runtime)?;
-        Ok((if pairs { all_pairs(&copies, runtime)? } else { Some(copies.find(runtime)?) }, copies))
-    })?;
-    let too_many = "the pairs do not fit in memory. Leave out pairs=True, or use the command";
-    let found = found.ok_or_else(|| PyMemoryError::new_err(too_many))?;
-    Ok((arrays(py, &found)?, source.read(py, copies.records())?))
+    let threshold = threshold.unwrap_or(Duplicates::MIN_SIMILARITY);
+    documents.lend(&settings.analyzer, Default::default(), |source| {
+        let (found, copies) = job.run_sized(source.size().saturating_mul(COST), |runtime| {
+            let copies = Duplicates::among(source.documents, &settings, threshold, runtime)?;
+            Ok((
+                if pairs { all_pairs(&copies, runtime)? } else { Some(copies.find(runtime)?) },
+                copies,
+            ))
+        })?;
+        let too_many = "the pairs do not fit in memory. Leave out pairs=True, or use the command";
+        let found = found.ok_or_else(|| PyMemoryError::new_err(too_many))?;
+        Ok((arrays(py, &found)?, source.read(py, copies.records())?))
+    })
 }
 
 /// Unless they would fill the memory, as those of many copies of one text do.

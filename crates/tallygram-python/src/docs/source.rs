@@ -11,7 +11,7 @@ use tallygram::Runtime;
 use tallygram::docs::{
     Analyzer, Choices, Documents, Id, Limit, Ngrams, Per, Records, Settings, Terms, read_stop_words,
 };
-use tallygram::input::{Encoding, Input, InputOptions, InputSettings};
+use tallygram::input::{Encoding, Input, InputOptions};
 use tallygram::internal::docs::Columns;
 use tallygram::text::Tokens;
 
@@ -69,9 +69,8 @@ fn limit(value: &Object) -> PyResult<Limit> {
 }
 
 /// Lists of tokens are taken only where nothing would cut them again.
-pub fn texts_of(texts: &Object, analyzer: &Analyzer) -> PyResult<Texts> {
-    let cut = if let Terms::Tokens(tokens) = &analyzer.terms { tokens } else { &Tokens::Words };
-    Texts::of(texts, cut)
+pub fn cut_of(analyzer: &Analyzer) -> &Tokens {
+    if let Terms::Tokens(tokens) = &analyzer.terms { tokens } else { &Tokens::Words }
 }
 
 /// Texts or files, with their ids as JSON, the names of their fields, and what a document is.
@@ -84,97 +83,51 @@ pub struct Given<'py>(
     Option<String>,
 );
 
-pub struct Source {
-    origin: Origin,
-    ids: Option<Vec<PyBackedStr>>,
-    field: Option<String>,
-    id_field: Option<String>,
-    per: Option<Per>,
-}
-
-enum Origin {
-    Files(Input),
-    Texts(Texts),
-}
-
 /// Some rows' ids, their own fields by column, and their `file` and `row` if the ids repeat.
 pub type Read<'py> = Option<(Vec<Object<'py>>, Dict<'py>, Dict<'py>)>;
 
-/// A source that any thread can read.
-pub struct Borrowed<'a> {
-    source: &'a Source,
-    pub texts: Vec<&'a str>,
-    ids: Option<Vec<&'a str>>,
+/// Documents that any thread can read.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub documents: Documents<'a>,
+    /// None for files.
+    pub texts: Option<&'a [&'a str]>,
 }
 
-impl Source {
-    pub fn of(given: Given, analyzer: &Analyzer) -> PyResult<Self> {
-        Self::reading(given, analyzer, InputOptions::default())
-    }
-
-    /// One side of a match, with its encoding if it is a path, and what its keywords are called.
-    pub fn of_side(
-        given: Given,
-        analyzer: &Analyzer,
-        encoding: Option<&str>,
-        settings: InputSettings,
-    ) -> PyResult<Self> {
-        let encoding = encoding.map(str::parse).transpose().or_raise()?.unwrap_or_default();
-        Self::reading(given, analyzer, InputOptions { encoding, settings, ..Default::default() })
-    }
-
-    fn reading(
-        Given(texts, ids, field, id_field, per): Given,
+impl Given<'_> {
+    /// Lends the documents to `work`. A path is read under the given options.
+    pub fn lend<T>(
+        &self,
         analyzer: &Analyzer,
         options: InputOptions,
-    ) -> PyResult<Self> {
+        work: impl FnOnce(Source) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let Self(texts, ids, field, id_field, per) = self;
         let input = if texts.get_type().hasattr("__fspath__")? {
             let options = InputOptions { field: field.clone().unwrap_or(options.field), ..options };
             Some(Input::files([texts.extract::<PathBuf>()?], options).or_raise()?)
         } else {
-            Files::input_of(&texts)?
+            Files::input_of(texts)?
         };
-        let origin = match input {
-            Some(input) => Origin::Files(input),
-            None => Origin::Texts(texts_of(&texts, analyzer)?),
-        };
-        Ok(Self {
-            origin,
-            ids,
-            field,
-            id_field,
-            per: per.map(|per| per.parse()).transpose().or_raise()?,
-        })
-    }
-
-    pub fn borrow(&self, py: Python) -> PyResult<Borrowed<'_>> {
-        let texts = match &self.origin {
-            Origin::Texts(texts) => texts.with_gaps(py)?.0,
-            Origin::Files(_) => Vec::new(),
-        };
-        let ids = self.ids.as_ref().map(|ids| ids.iter().map(|id| &**id).collect());
-        Ok(Borrowed { source: self, texts, ids })
+        if let Some(input) = input {
+            let per = per.as_deref().map(str::parse::<Per>).transpose().or_raise()?;
+            let documents = Documents::files(&input).per(per).id_field(id_field.as_deref());
+            return work(Source { documents, texts: None });
+        }
+        let held = Texts::with_numbers(texts, cut_of(analyzer))?;
+        let (texts, _) = held.with_gaps(texts.py())?;
+        let ids = ids.as_ref().map(|ids| Vec::from_iter(ids.iter().map(|id| &**id)));
+        let documents =
+            ids.as_ref().map_or(Documents::texts(&texts), |ids| Documents::named(&texts, ids));
+        let documents = documents.field(field.as_deref()).id_field(id_field.as_deref());
+        work(Source { documents, texts: Some(&texts) })
     }
 }
 
-impl Borrowed<'_> {
-    pub fn documents(&self) -> Documents<'_> {
-        let Source { origin, field, id_field, per, .. } = self.source;
-        let documents = match (origin, &self.ids) {
-            (Origin::Files(input), _) => Documents::files(input).per(*per),
-            (_, Some(ids)) => Documents::named(&self.texts, ids).field(field.as_deref()),
-            (_, None) => Documents::texts(&self.texts).field(field.as_deref()),
-        };
-        documents.id_field(id_field.as_deref())
-    }
-
-    pub fn is_files(&self) -> bool {
-        matches!(self.source.origin, Origin::Files(_))
-    }
-
+impl Source<'_> {
     /// What Python does not yet know of its rows, which is nothing unless they came from files.
     pub fn read<'py>(&self, py: Python<'py>, records: &Records) -> PyResult<Read<'py>> {
-        if !self.is_files() {
+        if self.texts.is_some() {
             return Ok(None);
         }
         let (rows, table, places) = (0..records.len(), PyDict::new(py), PyDict::new(py));
@@ -197,7 +150,7 @@ impl Borrowed<'_> {
 
     /// Its bytes, or very many for files.
     pub fn size(&self) -> usize {
-        if self.is_files() { usize::MAX / 4 } else { size_of_texts(&self.texts) }
+        self.texts.map_or(usize::MAX / 4, size_of_texts)
     }
 }
 

@@ -6,10 +6,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 use tallygram::docs::{Documents, Settings, Vectors, cosine};
 
-use super::source::{Given, Read, Source, job_with, size_of_texts, texts_of};
+use super::source::{Given, Read, cut_of, job_with, size_of_texts};
 use crate::arguments::{Object, natural, positive};
 use crate::arrays::{Array, array_of, filled, vector};
 use crate::error::OrRaise;
+use crate::input::Texts;
 use crate::report::Dict;
 
 /// Each keyword's row, rank, term and weight, and what was read of the rows.
@@ -26,10 +27,12 @@ pub fn document_keywords<'py>(
     options: Option<&Dict<'py>>,
 ) -> PyResult<Listed<'py>> {
     let (job, settings) = job_with(py, Settings::for_keywords(), options)?;
-    let source = Source::of(documents, &settings.analyzer)?;
-    let source = source.borrow(py)?;
-    let count = |runtime: &_| Vectors::of(source.documents(), &settings, runtime);
-    let (vectors, terms) = (job.run_sized(source.size(), count)?, PyList::empty(py));
+    let (read, vectors) = documents.lend(&settings.analyzer, Default::default(), |source| {
+        let count = |runtime: &_| Vectors::of(source.documents, &settings, runtime);
+        let vectors = job.run_sized(source.size(), count)?;
+        Ok((source.read(py, vectors.records())?, vectors))
+    })?;
+    let terms = PyList::empty(py);
     let (mut rows, mut ranks, mut weights) = (Vec::new(), Vec::new(), Vec::new());
     for row in 0..vectors.records().len() {
         py.check_signals()?;
@@ -40,7 +43,6 @@ pub fn document_keywords<'py>(
             weights.push(weight);
         }
     }
-    let read = source.read(py, vectors.records())?;
     Ok((array_of(py, &rows)?, array_of(py, &ranks)?, terms, array_of(py, &weights)?, read))
 }
 
@@ -55,7 +57,7 @@ pub fn document_cosines<'py>(
 ) -> PyResult<Array<'py, f64>> {
     let py = texts.py();
     let (job, settings) = job_with(py, Settings::default(), options)?;
-    let texts = texts_of(texts, &settings.analyzer)?;
+    let texts = Texts::with_numbers(texts, cut_of(&settings.analyzer))?;
     let (texts, _) = texts.with_gaps(py)?;
     let columns = first_column..texts.len();
     filled(py, &[rows, columns.len()], |cosines| {
