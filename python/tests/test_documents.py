@@ -207,7 +207,8 @@ def test_each_side_has_its_own_encoding_and_fields():
     with pytest.raises(ValueError, match="right_encoding="):
         tg.match(new, old, "name")
     [row] = tg.match(new, old, "name", right_encoding="windows-1252")
-    assert tg.match(old, new, "name", encoding="windows-1252") == [row]
+    with pytest.warns(UserWarning, match="UTF-8"):
+        assert tg.match(old, new, "name", encoding="windows-1252") == [row]
     assert (row["right_name"], row["similarity"]) == ("Müller Söhne", 1.0)
     for right in (new, pd.DataFrame(OTHERS)):
         with pytest.raises((KeyError, ValueError), match="right_field="):
@@ -222,6 +223,39 @@ def test_ids_that_repeat_come_with_their_file_and_row(command):
         [row] = tg.dedup(Path("shards"))
     assert [row] == command("docs dedup shards")
     assert (Path(row["duplicate_file"]).name, row["duplicate_row"]) == ("b.csv", 3)
+
+
+@pytest.mark.parametrize("name", ["in.xlsx", "in.json", "in.arrow", "in.parquet", "bare.csv"])
+def test_every_command_reads_every_format(command, name):
+    firms = pl.DataFrame({"key": ["a", "b", "c"], "name": ["Acme Ltd", "Globex", "ACME Ltd"]})
+    firms.write_csv("in.csv")
+    firms.write_csv("bare.csv", include_header=False)
+    firms.write_json("in.json")
+    firms.write_ipc("in.arrow")
+    firms.write_parquet("in.parquet")
+    command("docs dedup in.csv --field key -o in.xlsx")
+
+    def results(source, fields):
+        command(f"docs index {source} {fields} -o i.tgi")
+        command(f"docs vectorize {source} {fields} -o m.mtx")
+        jobs = ["dedup", "keywords", "similarity", "search i.tgi --queries", f"match {source}"]
+        rows = [command(f"docs {job} {source} {fields}") for job in jobs]
+        values = [[list(row.values()) for row in some] for some in rows]
+        return values, Path("m.mtx").read_text(), Path("m.mtx.ids").read_text()
+
+    named = "--field name --id-field key"
+    fields = "--no-header --field 2 --id-field 1" if name == "bare.csv" else named
+    assert results(name, fields) == results("in.csv", named)
+    kept = "kept" + Path(name).suffix
+    command(f"docs dedup {name} {fields} -o {kept}")
+    assert [row["id"] for row in command(f"docs keywords {kept} {fields} --top 1")] == ["a", "b"]
+
+
+def test_rows_have_types_in_parquet(command):
+    pl.DataFrame(FIRMS).write_parquet("firms.parquet")
+    line = "docs match firms.parquet firms.parquet --field name --unmatched"
+    command(f"{line} -o out.parquet")
+    assert pl.read_parquet("out.parquet").to_dicts() == command(line)
 
 
 def test_parquet_keeps_its_ids_and_columns(command):

@@ -176,7 +176,6 @@ fn a_report_guards_formulas_and_leaves_amounts() {
     for name in ["out.ods", "out.XLS", "out.xlsb", "out.xlsx.gz"] {
         folder.fails(&format!("{line} {name}"), 2, &[".csv"]);
     }
-    folder.fails("docs dedup sums.csv --field name -o kept.xlsx", 2, &["workbook", ".jsonl"]);
 }
 
 #[test]
