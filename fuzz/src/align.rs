@@ -1,13 +1,12 @@
 //! Alignment models, links, parallel text, and fast_align's table.
 
 use tallygram::Result;
-use tallygram::align::fast_align::Flags;
 use tallygram::align::{
     AlignOptions, Aligner, Columns, Decoding, Direction, Gold, Lexicon, LexiconOptions, LinkGrid,
-    LinkedPairs, Links, PairFiles, Pairs, Placement, Symmetrization,
+    LinkedPairs, Links, PairFiles, Pairs, Placement, Smoothing, Symmetrization,
 };
 use tallygram::input::{Input, InputOptions};
-use tallygram::stats::Estimator;
+use tallygram::internal::align::Flags;
 use tallygram::text::Tokenizer;
 
 use crate::{TEXTS, choice, input, options_and_file, runtime};
@@ -49,7 +48,7 @@ pub fn links(bytes: &[u8]) -> Result<()> {
     let links = input("links", files.next().unwrap_or(bytes), InputOptions::default())?;
     let (other, links) = (Links::read(&gold, &runtime)?, Links::read(&links, &runtime)?);
     _ = Symmetrization::ALL[choice(bytes, 5) as usize].apply(&links, &other);
-    let gold = Gold::read(&gold, &runtime)?;
+    let gold = Gold::read(&gold, None, &runtime)?;
     for placement in [Placement::First, Placement::Last] {
         _ = gold
             .compare(&links, placement)
@@ -58,8 +57,7 @@ pub fn links(bytes: &[u8]) -> Result<()> {
             .map(|grid| grid.verdict(0, 0));
     }
     let linked = LinkedPairs { pairs: &pairs, links: &links, placement: Placement::First };
-    let lexicon =
-        Lexicon::of_links(linked, (Estimator::Mle, 1.0, None), LexiconOptions::default())?;
+    let lexicon = Lexicon::of_links(linked, Smoothing::default(), LexiconOptions::default())?;
     lexicon.entries().for_each(drop);
     Ok(())
 }

@@ -9,8 +9,10 @@ import threading
 import time
 from pathlib import Path
 
+import datasets
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import tallygram as tg
@@ -61,6 +63,13 @@ def test_every_form_of_pairs_gives_the_same_links():
         (frame, {"columns": ("en", "fr")}),
         (pl.DataFrame({"fr": TARGETS, "en": SOURCES}), {"columns": ["en", "fr"]}),
         (records, {"columns": ("translation.en", "translation.fr")}),
+        (frame, {"columns": (0, 1)}),
+        (datasets.Dataset.from_pandas(frame), {"columns": ("en", "fr")}),
+        (datasets.Dataset.from_pandas(frame)["en"], {"target": TARGETS}),
+        *(
+            (table(records), {"columns": ("translation.en", "translation.fr")})
+            for table in (pd.DataFrame, pl.DataFrame, pa.Table.from_pylist, datasets.Dataset.from_list)
+        ),
         (Path("set.parquet"), {"columns": ("translation.en", "translation.fr")}),
         (pl.Series(SOURCES), {"target": TARGETS}),
         (Path("source"), {"target": tg.Files("target")}),
@@ -145,6 +154,9 @@ def test_the_directions_combine_as_symmetrize_does():
     assert tg.symmetrize(forward, reverse, "union") == aligner.align(PAIRS, method="union")
     Path("gold").write_text("0-0 0?1\n")
     assert tg.alignment_error([[], [(0, 1)]], "gold") == {"precision": 1, "recall": 0, "aer": 0.5}
+    assert tg.alignment_error([[(0, 1)]], [[(1, 2)]], gold_from=1)["aer"] == 0
+    with pytest.warns(UserWarning, match="gold_from="):
+        assert tg.alignment_error([[(0, 1)]], [[(1, 2)]])["aer"] == 1
 
 
 @pytest.mark.parametrize(
@@ -152,6 +164,7 @@ def test_the_directions_combine_as_symmetrize_does():
     [
         ("a ||| b", {}, TypeError, "many pairs"),
         (pd.DataFrame(PAIRS), {}, TypeError, "target="),
+        (pl.DataFrame({"en": ["a"]}), {"columns": ("en", "fr")}, ValueError, 'no "fr" among'),
         ([("a", "b", "c")], {}, TypeError, "each pair"),
         (["a b"], {}, ValueError, "line 1: expected"),
         (["a"], {"target": ["b", "c"]}, ValueError, "2 texts, and the source has 1"),

@@ -20,8 +20,8 @@ use crate::session::Session;
 pub struct Filter {
     /// Lines of `source ||| target` or of TSV; records, with --columns; or - for standard input
     pairs: PathBuf,
-    /// Write here instead of to standard output: a file of the input's format, or .jsonl. With
-    /// --target, give it twice
+    /// Write here instead of to standard output: a file of the input's format, or .csv, .jsonl,
+    /// .parquet or .xlsx. With --target, give it twice
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: Vec<PathBuf>,
     /// Write the pairs that are dropped here. With --target, give it twice

@@ -72,6 +72,41 @@ fn a_sheet_keeps_its_header_and_cells_and_gains_scores() {
 }
 
 #[test]
+fn lines_become_records_with_a_field_for_each_side() {
+    let folder = Folder::new();
+    folder.write("all", &lines(|source, target| format!("{source} ||| {target}\n"))[0]);
+    folder.ok("align filter all -o kept.txt");
+    let expected = folder.ok("align train kept.txt --algorithm model1");
+    for kind in ["jsonl", "csv", "parquet", "xlsx"] {
+        folder.ok(&format!("align filter all -o kept.{kind} --add-scores"));
+        for columns in ["", " --columns source,target"] {
+            let command = format!("align train kept.{kind} --algorithm model1{columns}");
+            assert_eq!(folder.ok(&command), expected, "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_translation_memory_keeps_its_units_whole() {
+    let folder = Folder::new();
+    let [all, good, _] = lines(|source, target| {
+        let source = format!("<tuv xml:lang='en'><seg><ph>&lt;b></ph>{source}</seg></tuv>");
+        format!("\n <tu a='é'><note>n</note>{source}<tuv lang='fr'><seg>{target}</seg></tuv></tu>")
+    });
+    let memory = |encoding, units| {
+        let start = format!("<?xml version=\"1.0\" encoding=\"{encoding}\"?>");
+        format!("{start}\n<tmx><header srclang='en'></header><body>{units}\n</body></tmx>\n")
+    };
+    let utf16 = format!("\u{feff}{}", memory("UTF-16", all));
+    folder.write("all.tmx", Vec::from_iter(utf16.encode_utf16().flat_map(u16::to_le_bytes)));
+    folder.ok("align filter all.tmx -o kept.tmx");
+    assert_eq!(text(&folder, "kept.tmx"), memory("UTF-8", good));
+    folder.ok("align filter all.tmx -o kept.csv --rejected bad.tmx --add-scores");
+    assert!(text(&folder, "bad.tmx").contains("<prop type=\"x-flaw\">unrelated</prop><note>"));
+    assert!(text(&folder, "kept.csv").starts_with("en,fr,score,flaw"));
+}
+
+#[test]
 fn files_that_are_out_of_step_are_refused() {
     let folder = Folder::new();
     let pairs = pairs();

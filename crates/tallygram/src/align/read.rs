@@ -123,6 +123,10 @@ impl PairFiles {
         let first = reader.next()?.ok_or_else(|| input.error(AlignProblem::NoPairs))?;
         let names = first.decoded().rows().names().to_vec();
         drop(reader);
+        // Lines that were written as records are in their text.
+        if names.iter().any(|name| name.eq_ignore_ascii_case(&input.options().field)) {
+            return Ok(Cow::Owned(Self::Joined(input, columns.clone())));
+        }
         let has_header = input.options().header;
         // Nothing tells a header from a first pair, and to drop a pair puts the rest out of step.
         if has_header && [Format::Csv, Format::Tsv, Format::Workbook].into_iter().any(has) {
@@ -203,7 +207,7 @@ impl<'a> PairReader<'a> {
                 (Sides::InLine(Splitter::new(columns)), open(input)?)
             }
             PairFiles::Separate(source, target) => {
-                (Sides::Apart(open(target)?.into()), open(source)?)
+                (Sides::Apart(open(target)?.in_step().into()), open(source)?.in_step())
             }
         };
         Ok(Self { files, first, sides, has_ended: false, unread: 0, invalid: 0, runtime })

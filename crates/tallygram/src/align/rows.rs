@@ -1,7 +1,7 @@
 //! Links as rows: a line of `0-0 1-2` for each pair, or fields in any other format.
 
 use super::{Aligner, Alignments, Decoding, Link, Links, PairFiles};
-use crate::records::{Batch, Cell, Column, Listing, RowFormat, RowWriter, Style};
+use crate::records::{Batch, Cell, Column, Kind, Listing, RowFormat, RowWriter, Style};
 use crate::{Result, Runtime};
 
 /// A row of links is as much work as so many plain ones.
@@ -57,13 +57,21 @@ fn listing<'a>(
 }
 
 fn columns(has_scores: bool) -> Vec<Column> {
-    let scores = [Column::text("probabilities").for_programs(), Column::number("score")];
-    [Column::text("links")].into_iter().chain(scores.into_iter().filter(|_| has_scores)).collect()
+    let scores = [
+        Column::new("probabilities", Kind::List(&Kind::Number)).for_programs(),
+        Column::number("score"),
+    ];
+    [Column::new("links", Kind::List(&Kind::List(&Kind::Count)))]
+        .into_iter()
+        .chain(scores.into_iter().filter(|_| has_scores))
+        .collect()
 }
 
 fn push_row(links: &[Link], score: Option<f32>, rows: &mut Batch) {
     let rounded = |number: f32| f64::from((number * 1e4).round()) / 1e4;
-    let is_json = rows.format() == RowFormat::JsonLines;
+    // Formats that have lists take them as JSON.
+    let is_json =
+        !matches!(rows.format(), RowFormat::Text | RowFormat::Separated(_) | RowFormat::Workbook);
     let list = |push: &dyn Fn(&Link, &mut String)| {
         let mut list = String::with_capacity(8 * links.len() + 2);
         list.extend(is_json.then_some('['));

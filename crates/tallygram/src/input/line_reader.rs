@@ -56,6 +56,12 @@ impl<'a> LineReader<'a> {
         Self { reader: records.reader.with_columns(names), ..records }
     }
 
+    /// For lines that go with those of another file, which passing over a cut one would shift.
+    pub(crate) fn in_step(mut self) -> Self {
+        self.reader.passes_damage = false;
+        self
+    }
+
     /// Moves to the next line, and says whether there is one.
     pub(crate) fn advance(&mut self) -> Result<bool> {
         while self.reached == self.in_block {

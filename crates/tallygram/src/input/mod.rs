@@ -75,6 +75,8 @@ pub(crate) use request::{Keeps, Request, column_named};
 pub(crate) use rows::{Row, Rows};
 pub(crate) use source::{Source, Stream};
 pub(crate) use table::TableHead;
+#[cfg(all(feature = "tmx", feature = "align"))]
+pub(crate) use table::copy_units;
 
 use crate::{Error, Problem, Result, Runtime, message};
 

@@ -1,6 +1,6 @@
 //! Writes the lines or records of a parallel corpus out again, parted by their flaws.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Flaw, Judge, Judgement, Standards};
 use crate::align::{Columns, PairFiles};
@@ -11,14 +11,55 @@ use crate::store::Outputs;
 use crate::text::Tokenizer;
 use crate::{Error, Result, Runtime, Setting, Summary, message};
 
-const KEPT: usize = 0;
-const REJECTED: usize = 1;
-
 /// A parallel corpus, and the files that its pairs will be written to, as they are and in order.
 pub struct PairFilter {
     files: PairFiles,
-    /// One for each file of the corpus.
-    destinations: Vec<Destination>,
+    /// Each with whether it takes the pairs that have a flaw.
+    targets: Vec<(Target, bool)>,
+    prefix: String,
+}
+
+enum Target {
+    Records(Destination),
+    /// Whole lines as records, which gain a field for each side.
+    Sides(Destination),
+    /// A translation memory, made of another.
+    #[cfg(feature = "tmx")]
+    Units(crate::store::Output),
+}
+
+impl Target {
+    fn open(
+        files: &PairFiles,
+        input: &Input,
+        path: &Path,
+        outputs: &Outputs,
+        prefix: &str,
+    ) -> Result<Self> {
+        let (named, options) = (Format::named_by(path), input.options().clone());
+        #[cfg(feature = "tmx")]
+        if let (Some(Format::Tmx), [only]) = (named, input.sources())
+            && options.format_of(only) == Format::Tmx
+            && matches!(files, PairFiles::Joined(..))
+        {
+            return Ok(Self::Units(outputs.create(path)?.compressed()));
+        }
+        let is_table = named.is_some_and(|format| !matches!(format, Format::Text | Format::Tsv));
+        let (target, options): (fn(_) -> _, _) = match files {
+            PairFiles::Joined(_, Columns::Named([source, _])) => {
+                (Self::Records, InputOptions { field: source.clone(), ..options })
+            }
+            // TSV whose columns are not named has no header, and each line of it is a pair.
+            _ if input.is_lines() => {
+                let has_sides = is_table && matches!(files, PairFiles::Joined(..));
+                let options = InputOptions { format: Some(Format::Text), ..options };
+                (if has_sides { Self::Sides } else { Self::Records }, options)
+            }
+            _ => (Self::Records, options),
+        };
+        let writing = OutputOptions { prefix: prefix.to_owned(), ..OutputOptions::default() };
+        Destination::among(&input.with_options(options), &[path], outputs, writing).map(target)
+    }
 }
 
 /// What became of a corpus.
@@ -83,13 +124,13 @@ impl PairFilter {
         };
         let files = files.with_names(runtime)?.into_owned();
         outputs.protect(files.paths())?;
-        let open = |(side, input)| {
-            let paths = Vec::from_iter(kept.get(side).into_iter().chain(rejected.get(side)));
-            let options = OutputOptions { prefix: prefix.to_owned(), ..OutputOptions::default() };
-            Destination::among(&as_read(input, &files), &paths, outputs, options)
-        };
-        let destinations = files.inputs().enumerate().map(open).collect::<Result<_>>()?;
-        Ok(Self { files, destinations })
+        let mut targets = Vec::new();
+        for (paths, is_flawed) in [(kept, false), (rejected, true)] {
+            for (input, path) in files.inputs().zip(paths) {
+                targets.push((Target::open(&files, input, path, outputs, prefix)?, is_flawed));
+            }
+        }
+        Ok(Self { files, targets, prefix: prefix.to_owned() })
     }
 
     /// Judges the pairs, and writes each where it belongs, perhaps with its `score` and `flaw`.
@@ -102,7 +143,6 @@ impl PairFilter {
     ) -> Result<Filtered> {
         let text = self.files.read(&Tokenizer::default(), runtime)?;
         let filtered = Filtered { judgements: judge.run_where_read(&text, standards, runtime)? };
-        drop(text);
         let may_have_header = matches!(&self.files, PairFiles::Joined(input, Columns::Both | Columns::Chosen(_))
             if input.options().header && Format::of_path(input.name()) == Format::Tsv);
         if may_have_header
@@ -114,31 +154,48 @@ impl PairFilter {
                 columns
             ));
         }
-        let fields = [Field::new("score", Kind::Number), Field::new("flaw", Kind::Text)];
-        let added = if adds_scores { fields.len() } else { 0 };
-        let choose = |record: u64, put: &mut dyn FnMut(usize, &[Cell])| {
-            if let Some(Some(Judgement { score, flaw })) = filtered.judgements.get(record as usize)
-            {
-                let score = Cell::Number((f64::from(*score) * 1e4).round() / 1e4);
-                let values = [score, flaw.map_or(Cell::Null, |flaw| Cell::Text(flaw.name()))];
-                put(if flaw.is_some() { REJECTED } else { KEPT }, &values[..added]);
+        let scores = [Field::new("score", Kind::Number), Field::new("flaw", Kind::Text)];
+        let scores = if adds_scores { &scores[..] } else { &[] };
+        for (target, is_flawed) in self.targets {
+            let cells = |pair: u64| {
+                let Judgement { score, flaw } = (*filtered.judgements.get(pair as usize)?)?;
+                let score = Cell::Number((f64::from(score) * 1e4).round() / 1e4);
+                let cells = [score, flaw.map_or(Cell::Null, |flaw| Cell::Text(flaw.name()))];
+                (flaw.is_some() == is_flawed).then_some(cells)
+            };
+            match target {
+                Target::Records(to) => {
+                    let choose = |pair, put: &mut dyn FnMut(usize, &[Cell])| {
+                        cells(pair).iter().for_each(|cells| put(0, &cells[..scores.len()]));
+                    };
+                    to.copy_with(scores, choose, runtime)?;
+                }
+                Target::Sides(to) => {
+                    let sides = ["source", "target"].map(|name| Field::new(name, Kind::Text));
+                    let fields = [&sides, scores].concat();
+                    let choose = |pair, put: &mut dyn FnMut(usize, &[Cell])| {
+                        let Some([score, flaw]) = cells(pair) else { return };
+                        let [source, target] = text.texts(pair as usize);
+                        put(
+                            0,
+                            &[Cell::Text(&source), Cell::Text(&target), score, flaw]
+                                [..fields.len()],
+                        );
+                    };
+                    to.copy_with(&fields, choose, runtime)?;
+                }
+                #[cfg(feature = "tmx")]
+                Target::Units(to) => {
+                    let property = |(field, cell): (&Field, Cell)| {
+                        let name = format!("x-{}{}", self.prefix, field.name);
+                        (cell != Cell::Null).then(|| (name, cell.to_string()))
+                    };
+                    let choose =
+                        |pair| Some(scores.iter().zip(cells(pair)?).filter_map(property).collect());
+                    crate::input::copy_units(self.files.first(), to, choose, runtime)?;
+                }
             }
-        };
-        let copy = |to: Destination| to.copy_with(&fields[..added], choose, runtime).map(drop);
-        self.destinations.into_iter().try_for_each(copy)?;
+        }
         Ok(filtered)
     }
-}
-
-/// One of the corpus's inputs, with a record for each pair.
-fn as_read(input: &Input, files: &PairFiles) -> Input {
-    let options = input.options().clone();
-    input.with_options(match files {
-        PairFiles::Joined(_, Columns::Named([source, _])) => {
-            InputOptions { field: source.clone(), ..options }
-        }
-        // TSV whose columns are not named has no header, and each line of it is a pair.
-        _ if input.is_lines() => InputOptions { format: Some(Format::Text), ..options },
-        _ => options,
-    })
 }

@@ -4,6 +4,8 @@ mod delimited;
 mod header;
 #[cfg(feature = "tmx")]
 mod tmx;
+#[cfg(all(feature = "tmx", feature = "align"))]
+mod tmx_copy;
 #[cfg(feature = "workbooks")]
 mod workbook;
 
@@ -13,6 +15,8 @@ use std::sync::Arc;
 pub(super) use delimited::{Delimited, count_records, decode};
 #[cfg(feature = "tmx")]
 pub(super) use tmx::Tmx;
+#[cfg(all(feature = "tmx", feature = "align"))]
+pub(crate) use tmx_copy::copy_units;
 #[cfg(feature = "workbooks")]
 pub(super) use workbook::Workbook;
 

@@ -102,7 +102,7 @@ fn column_of(language: &str, columns: &[String]) -> Option<usize> {
 }
 
 /// What the start of a file shows or declares. One that was converted may still declare UTF-16.
-fn declared_encoding(start: &[u8]) -> Option<Encoding> {
+pub(super) fn declared_encoding(start: &[u8]) -> Option<Encoding> {
     let label = match (start, quick_xml::Reader::from_reader(start).read_event()) {
         ([b'<', 0, ..], _) => return Some(Encoding::UTF_16LE),
         ([0, b'<', ..], _) => return Some(Encoding::UTF_16BE),
