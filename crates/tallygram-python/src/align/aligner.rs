@@ -26,7 +26,7 @@ use crate::plot::Figure;
 /// Pairs are any iterable of `(source, target)`, each a `str` or a list of tokens; or of lines of
 /// `"source ||| target"`; or a `Path` or `Files` of such lines, or of TSV. With `target=`, they are
 /// the source side alone, and both can be lists, columns of a data frame, or files. `columns=("en", "fr")`
-/// picks the sides of a data frame, of dicts, or of the records in a file, and `columns=(2, 3)` those
+/// picks the sides of a data frame or a `datasets.Dataset`, of dicts, or of the records in a file, and `columns=(2, 3)` those
 /// of lines. Calls also take `threads` and `progress`.
 ///
 /// >>> pairs = [("the house", "la maison"), ("the flower", "la fleur"), ("a house", "une maison")]

@@ -52,21 +52,20 @@ impl Given {
             return Ok(Self::Files(PairFiles::Joined(input, columns)));
         }
         let names = column_names(pairs)?;
-        let is_table = names.is_some();
-        let chosen = match (&names, &columns) {
-            (Some(_), Columns::Named(chosen)) => {
-                Some(chosen.each_ref().map(|it| PyString::new(pairs.py(), it).into_any()))
+        if let Some(names) = &names {
+            let side = |name: &Object<'py>| Texts::of(&column(pairs, names, name)?, cut);
+            let named = |name: &str| side(&PyString::new(pairs.py(), name));
+            match &columns {
+                Columns::Named([source, target]) => {
+                    return Ok(Self::Sides([named(source)?, named(target)?]));
+                }
+                &Columns::Chosen([source, target]) if source.max(target) < names.len() => {
+                    return Ok(Self::Sides([side(&names[source])?, side(&names[target])?]));
+                }
+                _ => {}
             }
-            (Some(names), Columns::Chosen(at)) if at.iter().all(|&at| at < names.len()) => {
-                Some(at.map(|at| names[at].clone()))
-            }
-            _ => None,
-        };
-        if let Some(([source, target], names)) = chosen.zip(names) {
-            let side = |name| Texts::of(&column(pairs, &names, &name)?, cut);
-            return Ok(Self::Sides([side(source)?, side(target)?]));
         }
-        if pairs.is_instance_of::<PyString>() || is_table {
+        if pairs.is_instance_of::<PyString>() || names.is_some() {
             return Err(wrong_type(
                 "many pairs, a Path, a table with columns=, or one column with another as target=",
                 pairs,
@@ -76,23 +75,26 @@ impl Given {
         if items.iter().all(|item| item.is_instance_of::<PyString>()) {
             return Ok(Self::Lines(Texts::of(&items, cut)?, columns));
         }
-        let (mut sources, mut targets) = (Vec::new(), Vec::new());
-        for item in items.iter() {
-            if let Columns::Named([source, target]) = &columns {
-                sources.push(Text::of(&field(&item, source)?, cut)?);
-                targets.push(Text::of(&field(&item, target)?, cut)?);
-                continue;
-            }
+        let mut sides = [Vec::new(), Vec::new()];
+        for (row, item) in items.iter().enumerate() {
             let is_pair = !item.is_instance_of::<PyString>()
                 && item.cast::<PyMapping>().is_err()
                 && item.len().ok() == Some(2);
-            if !is_pair {
-                return Err(wrong_type("a source text and a target text in each pair", &item));
+            for (side, texts) in sides.iter_mut().enumerate() {
+                let text = match &columns {
+                    Columns::Named(names) => field(&item, &names[side])?,
+                    _ if is_pair => item.get_item(side)?,
+                    _ => {
+                        return Err(wrong_type(
+                            "a source text and a target text in each pair",
+                            &item,
+                        ));
+                    }
+                };
+                texts.push(Text::in_row(row, &text, cut)?);
             }
-            sources.push(Text::of(&item.get_item(0)?, cut)?);
-            targets.push(Text::of(&item.get_item(1)?, cut)?);
         }
-        Ok(Self::Sides([Texts::Items(sources), Texts::Items(targets)]))
+        Ok(Self::Sides(sides.map(Texts::Items)))
     }
 
     /// Reads the pairs and works on them, about so many times over, without the GIL. A missing text
