@@ -53,8 +53,7 @@ pub fn links(bytes: &[u8]) -> Result<()> {
         _ = gold
             .compare(&links, placement)
             .map(|both| (both.accuracy(), both.by_frequency(&pairs)));
-        _ = LinkGrid::of(&pairs, None, &links, Some(&gold), placement)
-            .map(|grid| grid.verdict(0, 0));
+        _ = LinkGrid::of(&pairs, None, &links, Some(&gold), placement).map(|grid| grid.sign(0, 0));
     }
     let linked = LinkedPairs { pairs: &pairs, links: &links, placement: Placement::First };
     let lexicon = Lexicon::of_links(linked, Smoothing::default(), LexiconOptions::default())?;

@@ -7,7 +7,6 @@ use tallygram::internal::align::{Flags, ForcedTable, Printer};
 use tallygram::text::Tokenizer;
 use tallygram::{Error, Result, Runtime};
 
-use super::pair_args::lines;
 use crate::args::check_stdin_once;
 use crate::session::Session;
 
@@ -90,11 +89,9 @@ impl FastAlign {
             null: (!self.no_null_word).then_some(self.p0.unwrap_or(Flags::NULL)),
             alpha: self.variational_bayes.then_some(self.alpha),
         };
-        let text = Input::files(
-            [&self.input],
-            InputOptions { format: Some(Format::Text), ..InputOptions::default() },
-        )?;
-        let files = PairFiles::Joined(text, Columns::FirstAndRest);
+        let as_text = InputOptions { format: Some(Format::Text), ..InputOptions::default() };
+        let lines = |path| Input::files([path], as_text.clone());
+        let files = PairFiles::Joined(lines(&self.input)?, Columns::FirstAndRest);
         let inputs = || files.paths().chain(self.force_align.as_deref());
         check_stdin_once(inputs())?;
         let mut output = session.create("-", inputs())?;

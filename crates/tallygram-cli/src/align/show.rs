@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tallygram::Result;
-use tallygram::align::{LinkGrid, Links, Verdict};
+use tallygram::align::{LinkGrid, Links};
 use tallygram::internal::align::read_one;
 use tallygram::store::printable;
 use unicode_width::UnicodeWidthStr;
@@ -12,9 +12,6 @@ use super::pair_args::{GoldArgs, PairArgs, lines};
 use crate::args::TokenArgs;
 use crate::plot_args::PlotArgs;
 use crate::session::{Session, json_line};
-
-const LEGEND: &str =
-    "● sure link  ◐ possible link  × wrong link  ○ sure, but missed  ∘ possible, not linked";
 
 /// Draw a pair as a grid, with a row for each source word and a column for each target word
 #[derive(Args)]
@@ -80,22 +77,8 @@ fn as_text(grid: &LinkGrid) -> String {
     }
     for (row, word) in source.iter().enumerate() {
         text.extend([&" ".repeat(margin.saturating_sub(word.width())), &**word]);
-        text.extend(
-            (0..target.len())
-                .flat_map(|column| [' ', mark(grid.verdict(row, column), grid.gold.is_some())]),
-        );
+        text.extend((0..target.len()).flat_map(|column| [' ', grid.sign(row, column)]));
         text.push('\n');
     }
-    if grid.gold.is_some() { format!("{text}\n{LEGEND}\n") } else { text }
-}
-
-fn mark(Verdict { is_linked, is_sure, is_possible }: Verdict, has_gold: bool) -> char {
-    match (is_linked, is_sure, is_possible) {
-        (true, false, true) => '◐',
-        (true, false, false) if has_gold => '×',
-        (true, ..) => '●',
-        (false, true, _) => '○',
-        (false, false, true) => '∘',
-        (false, false, false) => '·',
-    }
+    if grid.gold.is_some() { format!("{text}\n{}\n", LinkGrid::LEGEND) } else { text }
 }

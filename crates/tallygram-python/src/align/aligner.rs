@@ -5,8 +5,8 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
 use tallygram::align::{
-    self, AlignOptions, Alignments, Decoding, Flaw, Lexicon, LexiconOptions, Link, LinkGrid, Pairs,
-    Standards,
+    self, AlignOptions, Alignments, Decoding, Flaw, Judge, Lexicon, LexiconOptions, Link, LinkGrid,
+    Pairs, Standards,
 };
 use tallygram::store::Output;
 use tallygram::text::Tokenizer;
@@ -56,14 +56,6 @@ impl Aligner {
         given.run((py, job), tokenizer, 1, |pairs, runtime| {
             work(pairs, self.0.align(pairs, &decoding, runtime)?)
         })
-    }
-
-    fn alignments<'py>(
-        &self,
-        pairs: &Object<'py>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Alignments> {
-        self.with_alignments(pairs, options, false, |_, aligned| Ok(aligned))
     }
 }
 
@@ -119,7 +111,8 @@ impl Aligner {
         pairs: &Object<'py>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Vec<Bound<'py, PyList>>> {
-        to_lists(pairs.py(), &self.alignments(pairs, options)?.links)
+        let links = self.with_alignments(pairs, options, false, |_, aligned| Ok(aligned.links))?;
+        to_lists(pairs.py(), &links)
     }
 
     /// As `align`, with a dict from each link to its probability for each pair.
@@ -137,7 +130,8 @@ impl Aligner {
                 .try_for_each(|link| probabilities.set_item(cells.of(link)?, link.probability))?;
             Ok(probabilities)
         };
-        self.alignments(pairs, options)?.links.iter().map(of_pair).collect()
+        let links = self.with_alignments(pairs, options, false, |_, aligned| Ok(aligned.links))?;
+        links.iter().map(of_pair).collect()
     }
 
     /// For each pair, the natural log, per token, of how many times likelier than chance it is.
@@ -181,11 +175,12 @@ impl Aligner {
         };
         let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
         options.finish()?;
-        let judgements = given.run((py, job), tokenizer, 8, |pairs, runtime| {
-            self.0.judge(pairs, &standards, runtime)
+        let filtered = given.run((py, job), tokenizer, 8, |pairs, runtime| {
+            Judge::Model(&self.0).run(pairs, &standards, runtime)
         })?;
         let name = |flaw: Flaw| PyString::intern(py, flaw.name());
-        Ok(judgements.iter().map(|judgement| judgement.flaw.map(name)).collect())
+        let flaws = filtered.judgements.iter().map(|it| it.map_or(Some(Flaw::Empty), |it| it.flaw));
+        Ok(flaws.map(|flaw| flaw.map(name)).collect())
     }
 
     /// For each source word, its translations with their probabilities, the likeliest first.

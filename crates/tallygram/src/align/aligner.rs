@@ -159,12 +159,12 @@ impl Classic {
         runtime: &Runtime,
     ) -> Result<Alignments> {
         let Self { vocabularies, directions: models } = self;
-        let known = SIDES.map(|side| {
+        let sentences = parallel::each_side(runtime, |side| {
             let known = vocabularies[side].view();
             // An unknown word has the id after the last.
-            known.find_from(pairs.vocabularies[side].view(), known.len() as u32)
-        });
-        let sentences = parallel::renumbered(&pairs.sentences, &known, runtime)?;
+            let ids = known.find_from(pairs.vocabularies[side].view(), known.len() as u32);
+            Ok(pairs.sentences[side].map(|word| ids[word as usize]))
+        })?;
         let mut decided = Vec::new();
         for &given in direction.given() {
             let model = models[given].as_ref().expect("the direction was trained");

@@ -17,11 +17,7 @@ const PLAINLY_FROM_ONE: (usize, usize) = (100, 10);
 
 /// Reference links, some sure and some only possible, for some of the pairs of a corpus.
 #[derive(Clone, Debug)]
-pub struct Gold {
-    pub(super) sure: Links,
-    /// With the sure ones.
-    pub(super) possible: Links,
-}
+pub struct Gold(pub(super) Links);
 
 /// Counts of links, summed over the pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -114,41 +110,41 @@ impl Gold {
         if possible.len() > sure.len() {
             return Err(sure.out_of_step(possible.name(), possible.len()));
         }
-        if sure.count() + possible.count() == 0 {
-            return Err(AlignProblem::NoLinks.in_file(name));
-        }
         let mut all = Links { file: Some(name.to_owned()), ..Links::default() };
         for (sure, possible) in sure.iter().zip(possible.iter().chain(std::iter::repeat(&[][..]))) {
-            all.push(&mut [sure, possible].concat());
+            let sure = sure.iter().map(|link| Link::marked(link.cell(), true));
+            let possible = possible.iter().map(|link| Link::marked(link.cell(), false));
+            all.push(&mut sure.chain(possible).collect());
         }
-        Ok(Self { sure, possible: all })
+        Self::of(all)
+    }
+
+    pub(super) fn of(links: Links) -> Result<Self> {
+        if links.count() == 0 {
+            Err(AlignProblem::NoLinks.in_file(links.name()))
+        } else {
+            Ok(Self(links))
+        }
     }
 
     /// The same links, whose positions were counted from 0 or from 1. If that is not said, it is 1
     /// where many links have no position 0.
     pub fn counted_from(mut self, first: Option<u16>, runtime: &Runtime) -> Result<Self> {
-        let all = &self.possible;
+        let all = &self.0;
         let has_zero = all.iter().flatten().any(|link| link.source == 0 || link.target == 0);
         let is_plain = all.count() >= PLAINLY_FROM_ONE.0 && all.filled() >= PLAINLY_FROM_ONE.1;
+        let is_from_one = first.map_or(is_plain && !has_zero, |first| first == 1);
         match first {
             Some(2..) => return Err(Error::option("gold-from", "it must be 0 or 1")),
             Some(1) if has_zero => return Err(AlignProblem::GoldHasZero.in_file(all.name())),
-            Some(1) => {}
-            Some(_) => return Ok(self),
-            None if has_zero => return Ok(self),
-            None => {
-                let (taken, other) = if is_plain { (1, "0") } else { (0, "1") };
-                runtime.note(message!(
-                    "no gold link has a position 0. They are taken to count from {taken}; if they \
-                     count from {other}, use {}",
-                    Setting::any("gold_from")
-                ));
-                if !is_plain {
-                    return Ok(self);
-                }
-            }
+            None if !has_zero => runtime.note(message!(
+                "no gold link has a position 0. They are taken to count from {}; if not, use {}",
+                u8::from(is_from_one),
+                Setting::any("gold_from")
+            )),
+            _ => {}
         }
-        for link in self.sure.rows.items.iter_mut().chain(&mut self.possible.rows.items) {
+        for link in self.0.rows.items.iter_mut().filter(|_| is_from_one) {
             (link.source, link.target) = (link.source - 1, link.target - 1);
         }
         Ok(self)
@@ -159,25 +155,24 @@ impl Gold {
         if links.is_empty() {
             return Err(AlignProblem::NoLinks.in_file(links.name()));
         }
-        let (all, filled) = (self.possible.len(), self.possible.filled());
+        let (all, filled) = (self.0.len(), self.0.filled());
         let from = |first: usize| {
             let described = first..first + if first + all == links.len() { all } else { filled };
             Comparison { gold: self, links, placement, described }
         };
         let found = |&first: &usize| from(first).accuracy().possible_found;
         // From a wrong start, next to no links match.
-        let starts =
-            self.possible.starts(links.len(), |pair| links.get(pair).is_empty(), placement);
+        let starts = self.0.starts(links.len(), |pair| links.get(pair).is_empty(), placement);
         let Some(first) = starts.into_iter().min_by_key(|first| Reverse(found(first))) else {
             let problem = AlignProblem::TooMuchGold { gold: filled, pairs: links.len() };
-            return Err(problem.in_file(self.possible.name()));
+            return Err(problem.in_file(self.0.name()));
         };
         let last = links.len() - filled;
         let mut others = (first.saturating_sub(3)..=last.min(first + 3)).chain([0, last]);
         let plainly_more = 2 * found(&first) + 50;
         if let Some(better) = others.find(|other| found(other) > plainly_more) {
             let problem = AlignProblem::GoldMisplaced { taken: first + 1, better: better + 1 };
-            return Err(problem.in_file(self.possible.name()));
+            return Err(problem.in_file(self.0.name()));
         }
         Ok(from(first))
     }
@@ -216,8 +211,8 @@ impl Comparison<'_> {
         summary
     }
 
-    /// How well they match, by how often the source word occurs in `corpus`, from the rarest words up. The
-    /// links may be those of the whole corpus, or of the gold pairs alone.
+    /// How well they match, by how often the source word occurs in `corpus`, from the rarest words
+    /// up. The links may be those of the whole corpus, or of the gold pairs alone.
     pub fn by_frequency(&self, corpus: &Pairs) -> Result<Vec<FrequencyClass>> {
         let first = self.locate(corpus)? + self.described.start;
         let mut counts = vec![0; corpus.types()[SOURCE]];
@@ -243,18 +238,18 @@ impl Comparison<'_> {
     /// As [`Links::locate`], and checks that the gold links lie within their sentences too.
     pub(super) fn locate(&self, corpus: &Pairs) -> Result<usize> {
         let start = self.links.locate(corpus, self.placement)?;
-        self.gold.possible.check_within(corpus, start + self.described.start).map(|()| start)
+        self.gold.0.check_within(corpus, start + self.described.start).map(|()| start)
     }
 
     /// Counts the links of the gold pair with the given index, each in its class.
     fn count(&self, pair: usize, classes: &mut [Accuracy], class: impl Fn(&Link) -> usize) {
-        let (sure, possible) = (self.gold.sure.get(pair), self.gold.possible.get(pair));
-        sure.iter().for_each(|link| classes[class(link)].sure += 1);
+        let gold = self.gold.0.get(pair);
+        gold.iter().for_each(|link| classes[class(link)].sure += u64::from(link.is_sure()));
         for link in self.links.get(self.described.start + pair) {
-            let accuracy = &mut classes[class(link)];
+            let (accuracy, found) = (&mut classes[class(link)], find(gold, link.cell()));
             accuracy.links += 1;
-            accuracy.sure_found += u64::from(find(sure, link.cell()).is_some());
-            accuracy.possible_found += u64::from(find(possible, link.cell()).is_some());
+            accuracy.sure_found += u64::from(found.is_some_and(Link::is_sure));
+            accuracy.possible_found += u64::from(found.is_some());
         }
     }
 }

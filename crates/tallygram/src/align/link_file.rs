@@ -17,8 +17,7 @@ struct JsonRow {
 impl Links {
     /// Every link of a file, sure or possible.
     pub fn read(input: &Input, runtime: &Runtime) -> Result<Self> {
-        let mut links = Self { file: Some(input.name().to_owned()), ..Self::default() };
-        read(input, runtime, |all, _| links.push(all)).map(|_| links)
+        read(input, runtime).map(|(links, _)| links)
     }
 
     /// Those of the line with the given index alone, and how many lines there are. There are none
@@ -28,7 +27,7 @@ impl Links {
         pair: usize,
         runtime: &Runtime,
     ) -> Result<(Option<Self>, u64)> {
-        let (mut reader, mut links) = (LineReader::new(input, runtime)?, None);
+        let (mut reader, mut links) = (LineReader::new(input, runtime), None);
         while reader.advance()? {
             if reader.lines() == pair as u64 + 1 {
                 let line = reader.line().filter(|line| !starts_with_number(line));
@@ -44,45 +43,24 @@ impl Gold {
     /// HLT-NAACL 2003 form, `sentence i j S|P`, whose numbers count from 1. For the other forms,
     /// `first` is as in [`counted_from`](Self::counted_from).
     pub fn read(input: &Input, first: Option<u16>, runtime: &Runtime) -> Result<Self> {
-        let (mut sure, mut possible) = (Links::default(), Links::default());
-        let is_numbered = read(input, runtime, |all, certain| {
-            possible.push(all);
-            sure.push(certain);
-        })?;
-        if is_numbered && first == Some(0) {
-            return Err(Error::option(
-                "gold-from",
-                "links of the form `sentence i j` count from 1",
-            ));
+        match (read(input, runtime)?, first) {
+            ((_, true), Some(0)) => Err(Error::option("gold-from", "`sentence i j` counts from 1")),
+            ((links, true), _) => Self::of(links),
+            ((links, false), _) => Self::of(links)?.counted_from(first, runtime),
         }
-        let gold = Self::new(sure, &possible, input.name())?;
-        if is_numbered { Ok(gold) } else { gold.counted_from(first, runtime) }
     }
 }
 
-/// Hands over each pair's links, and those of them that are sure. Says whether each link had a
-/// line of its own.
-fn read(
-    input: &Input,
-    runtime: &Runtime,
-    mut take: impl FnMut(&mut Vec<Link>, &mut Vec<Link>),
-) -> Result<bool> {
-    let mut take_marked = {
-        let (mut all, mut sure) = (Vec::new(), Vec::new());
-        move |marked: &[(Link, bool)]| {
-            sure.clear();
-            sure.extend(marked.iter().filter(|(_, is_sure)| *is_sure).map(|(link, _)| *link));
-            all.extend(marked.iter().map(|(link, _)| *link));
-            take(&mut all, &mut sure);
-        }
-    };
+/// The links, and whether each had a line of its own.
+fn read(input: &Input, runtime: &Runtime) -> Result<(Links, bool)> {
     let (columns, is_lines) = ([COLUMN.to_owned()], input.is_lines());
     let mut reader = match is_lines {
-        true => LineReader::new(input, runtime)?,
+        true => LineReader::new(input, runtime),
         false => LineReader::of_columns(input, &columns, runtime),
     };
-    let mut is_tsv = false;
-    let (mut marked, mut numbered, mut is_numbered, mut blank) = (Vec::new(), Vec::new(), None, 0);
+    let mut links = Links { file: Some(input.name().to_owned()), ..Links::default() };
+    let (mut row, mut numbered, mut is_numbered, mut is_tsv) =
+        (Vec::new(), Vec::new(), None, false);
     while reader.advance()? {
         let line = if is_lines { reader.line() } else { reader.row().map(|row| row.cell(0)) };
         let line = line.unwrap_or_default();
@@ -93,60 +71,54 @@ fn read(
         }
         let line = if is_tsv { first_cell() } else { line };
         // `fast_align -s` puts a score after the links.
-        let line = line.split_once("|||").map_or(line, |(links, _)| links);
+        let line = line.split_once("|||").map_or(line, |(links, _)| links).trim_ascii();
         let refuse =
             |text: &str| reader.error(AlignProblem::NotALink(text.chars().take(40).collect()));
-        let Some(first) = line.split_ascii_whitespace().next() else {
-            blank += 1;
-            continue;
-        };
-        if *is_numbered.get_or_insert_with(|| starts_with_number(line)) {
+        if !line.is_empty() && *is_numbered.get_or_insert_with(|| starts_with_number(line)) {
             numbered.extend(parse_numbered(line).ok_or_else(|| refuse(line))?);
-            continue;
-        }
-        (0..std::mem::take(&mut blank)).for_each(|_| take_marked(&[]));
-        marked.clear();
-        if first.starts_with(['{', '[']) {
-            let cells = match first.starts_with('{') {
-                true => serde_json::from_str(line).map(|row: JsonRow| row.links),
-                false => serde_json::from_str(line),
-            };
-            let cells = cells.map_err(|_| refuse(line))?.into_iter();
-            marked.extend(cells.map(|(source, target)| (Link::new(source, target), true)));
+        } else if line.starts_with(['{', '[']) {
+            row.extend(parse_json(line).ok_or_else(|| refuse(line))?);
         } else {
             for text in line.split_ascii_whitespace() {
-                marked.push(parse_link(text).ok_or_else(|| refuse(text))?);
+                row.push(parse_link(text).ok_or_else(|| refuse(text))?);
             }
         }
-        take_marked(&marked);
+        links.push(&mut row);
     }
-    match numbered.iter().map(|&(sentence, _)| sentence as usize + 1).max() {
+    if let Some(sentence) = numbered.iter().map(|&(sentence, _)| sentence as usize + 1).max() {
         // Each lower number takes memory, so a damaged one must not be believed.
-        Some(sentence) if sentence > 100_000 + 100 * numbered.len() => {
-            return Err(
-                input.error(AlignProblem::SentenceNumber { sentence, links: numbered.len() })
-            );
+        if sentence > 100_000 + 100 * numbered.len() {
+            let links = numbered.len();
+            return Err(input.error(AlignProblem::SentenceNumber { sentence, links }));
         }
-        Some(pairs) => {
-            Ragged::grouped(pairs, numbered.iter().copied()).rows().for_each(take_marked)
-        }
-        None => (0..blank).for_each(|_| take_marked(&[])),
+        links.rows.clear();
+        let pairs = Ragged::grouped(sentence, numbered.iter().copied());
+        pairs.rows().for_each(|row| links.push(&mut row.to_vec()));
     }
-    Ok(is_numbered == Some(true))
+    Ok((links, is_numbered == Some(true)))
 }
 
 fn starts_with_number(line: &str) -> bool {
     line.split_ascii_whitespace().next().is_some_and(|first| first.parse::<u64>().is_ok())
 }
 
-fn parse_link(text: &str) -> Option<(Link, bool)> {
+fn parse_link(text: &str) -> Option<Link> {
     let at = text.bytes().position(|byte| matches!(byte, b'-' | b'?' | b'p' | b'P'))?;
-    let link = Link::new(text[..at].parse().ok()?, text[at + 1..].parse().ok()?);
-    Some((link, text.as_bytes()[at] == b'-'))
+    let cell = (text[..at].parse().ok()?, text[at + 1..].parse().ok()?);
+    Some(Link::marked(cell, text.as_bytes()[at] == b'-'))
+}
+
+/// A list of links, alone or in its row.
+fn parse_json(line: &str) -> Option<impl Iterator<Item = Link>> {
+    let cells = match line.starts_with('{') {
+        true => serde_json::from_str(line).map(|row: JsonRow| row.links),
+        false => serde_json::from_str(line),
+    };
+    Some(cells.ok()?.into_iter().map(|cell| Link::marked(cell, true)))
 }
 
 /// The pair's index and its link, unless the link is to position 0, which stands for no word.
-fn parse_numbered(line: &str) -> Option<Option<(u32, (Link, bool))>> {
+fn parse_numbered(line: &str) -> Option<Option<(u32, Link)>> {
     let mut fields = line.split_ascii_whitespace();
     let sentence = fields.next()?.parse().ok().filter(|&number: &u32| number > 0)?;
     let mut position = || fields.next()?.parse::<u16>().ok();
@@ -157,5 +129,5 @@ fn parse_numbered(line: &str) -> Option<Option<(u32, (Link, bool))>> {
         // The format lets a confidence stand in the mark's place.
         Some(confidence) => confidence.parse::<f64>().is_ok().then_some(true)?,
     };
-    Some(cell.map(|(source, target)| (sentence - 1, (Link::new(source, target), is_sure))))
+    Some(cell.map(|cell| (sentence - 1, Link::marked(cell, is_sure))))
 }

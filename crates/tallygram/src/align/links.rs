@@ -13,7 +13,7 @@ pub struct Link {
     pub source: u16,
     /// The target token's position.
     pub target: u16,
-    /// How sure the model is. A link that was read from a file has 1.
+    /// How sure the model is. A link from a file has 1, or 0 if it is marked as only possible.
     pub probability: f32,
 }
 
@@ -21,6 +21,16 @@ impl Link {
     /// A link that is certain.
     pub fn new(source: u16, target: u16) -> Self {
         Self { source, target, probability: 1.0 }
+    }
+
+    /// A gold link.
+    pub(super) fn marked((source, target): (u16, u16), is_sure: bool) -> Self {
+        Self { source, target, probability: is_sure.into() }
+    }
+
+    /// Whether a gold link is sure, and not only possible.
+    pub(super) fn is_sure(&self) -> bool {
+        self.probability > 0.0
     }
 
     /// The two positions, by which links are sorted.
@@ -80,10 +90,15 @@ impl Links {
         self.rows.rows()
     }
 
-    /// Adds a pair. Its links may come in any order, and one that comes twice counts once.
+    /// Adds a pair. Its links may come in any order, and of two alike the surer counts.
     pub fn push(&mut self, links: &mut Vec<Link>) {
         links.sort_by_key(Link::cell);
-        links.dedup_by_key(|link| link.cell());
+        links.dedup_by(|second, first| {
+            let is_alike = first.cell() == second.cell();
+            first.probability =
+                first.probability.max(if is_alike { second.probability } else { 0.0 });
+            is_alike
+        });
         self.rows.push(links.drain(..));
     }
 

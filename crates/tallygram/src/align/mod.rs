@@ -47,7 +47,7 @@ mod tokenize;
 pub use aligner::{Aligner, Alignments};
 pub use eval::{Accuracy, Comparison, FrequencyClass, Gold};
 pub use filter::{Filtered, Flaw, Judge, Judgement, PairFilter, Standards};
-pub use grid::{LinkGrid, Verdict};
+pub use grid::LinkGrid;
 pub use lexicon::{Lexicon, LexiconOptions, LinkedPairs, Smoothing, Translation};
 pub use links::{Link, Links, Placement};
 pub use options::{Algorithm, AlignOptions, Decoding, Direction, MStep};

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::line::Splitter;
 use super::{Columns, SIDES, SOURCE, TARGET};
-use crate::input::Skipped;
 use crate::ragged::{Ragged, runs};
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Error, Result, Runtime, Setting, message};
@@ -55,11 +54,6 @@ impl Pairs {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    /// The lines that could not be read, each of which is here as an empty pair.
-    pub fn skipped(&self) -> Skipped {
-        Skipped { invalid: self.unread.len() as u64, ..Skipped::default() }
     }
 
     pub(super) fn note_unsegmented(&self, runtime: &Runtime) {
@@ -150,9 +144,8 @@ pub fn pairs_of_sides(
     tokenizer: &Tokenizer,
     runtime: &Runtime,
 ) -> Result<Pairs> {
-    let bytes_of = |pair: usize| texts[pair].iter().map(|side| side.as_ref().len()).sum();
-    let sides_of = |pair: usize| Some(texts[pair].each_ref());
-    Pairs::empty(tokenizer).filled_from(texts.len(), bytes_of, sides_of, runtime)
+    let texts = texts.iter().map(|sides| Some(sides.each_ref()));
+    Pairs::empty(tokenizer).filled_from(texts.enumerate(), runtime)
 }
 
 /// From lines of `source ||| target`, or with a tab between the two.

@@ -4,8 +4,6 @@ use super::SIDES;
 use crate::ragged::Ragged;
 use crate::{Result, Runtime};
 
-const TASK_ITEMS: usize = 1 << 19;
-
 /// [`Runtime::map`], with a working space for each thread.
 #[track_caller]
 pub(super) fn map_with<S: Default + Send, T, R: Send>(
@@ -29,28 +27,6 @@ pub(super) fn each_side<R: Send>(
 ) -> Result<[R; 2]> {
     let mut results = runtime.map(SIDES, work)?.into_iter();
     Ok(SIDES.map(|_| results.next().expect("each side has a result")))
-}
-
-/// Each side's sentences, with each word replaced by its entry in the side's table.
-#[track_caller]
-pub(super) fn renumbered(
-    sides: &[Ragged<u32>; 2],
-    tables: &[Vec<u32>; 2],
-    runtime: &Runtime,
-) -> Result<[Ragged<u32>; 2]> {
-    let zeros =
-        |side: &Ragged<_>| Ragged { items: vec![0; side.items.len()], starts: side.starts.clone() };
-    let mut all = sides.each_ref().map(zeros);
-    let tasks = all.iter_mut().zip(sides).zip(tables).flat_map(|((new, old), table)| {
-        let chunks = new.items.chunks_mut(TASK_ITEMS).zip(old.items.chunks(TASK_ITEMS));
-        chunks.map(move |(new, old)| (new, old, table))
-    });
-    let items = sides.iter().map(|side| side.items.len() as u64).sum();
-    runtime.fitting(items, TASK_ITEMS as u64 / 2).map(tasks, |(new, old, table)| {
-        new.iter_mut().zip(old).for_each(|(new, &old)| *new = table[old as usize]);
-        Ok(())
-    })?;
-    Ok(all)
 }
 
 impl<T: Copy> Ragged<T> {

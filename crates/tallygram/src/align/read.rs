@@ -68,7 +68,7 @@ impl PairFiles {
     /// All the pairs. It is an error if none has words on both sides.
     pub fn read(&self, tokenizer: &Tokenizer, runtime: &Runtime) -> Result<Pairs> {
         let files = self.with_names(runtime)?;
-        let pairs = PairReader::new(&files, runtime)?.pairs(tokenizer, None)?;
+        let pairs = PairReader::new(&files, runtime).pairs(tokenizer, None)?;
         if pairs.with_empty_side() == pairs.len() {
             return Err(self.first().error(AlignProblem::NoPairs));
         }
@@ -83,7 +83,7 @@ impl PairFiles {
         mut take: impl FnMut(&Pairs) -> Result<()>,
     ) -> Result<()> {
         let files = self.with_names(runtime)?;
-        let mut reader = PairReader::new(&files, runtime)?;
+        let mut reader = PairReader::new(&files, runtime);
         while !reader.has_ended {
             let pairs = reader.pairs(tokenizer, Some(STREAMED_BYTES))?;
             if !pairs.is_empty() {
@@ -159,23 +159,24 @@ pub fn read_one(
 ) -> Option<(Pairs, Links)> {
     files.inputs().chain([links]).try_for_each(|input| input.size().map(drop))?;
     let files = files.with_names(runtime).ok()?;
-    let (mut reader, mut wanted) = (PairReader::new(&files, runtime).ok()?, Texts::default());
-    while reader.advance().ok()? {
-        match reader.first.lines() as usize - 1 {
-            index if index == pair => reader.add_to(&mut wanted).ok()?,
+    let mut reader = PairReader::new(&files, runtime);
+    let add = |texts: &mut Texts| {
+        let has_line = reader.advance()?;
+        match reader.first.lines() as usize {
+            line if has_line && line == pair + 1 => reader.add_to(texts)?,
             // The first line says what separates the sides.
-            0 => reader.add_to(&mut Texts::default()).ok()?,
+            1 if has_line => reader.add_to(&mut Texts::default())?,
             _ => {}
         }
-    }
-    let pairs = Pairs::empty(tokenizer).filled([Ok(wanted)].into_iter(), |it| it, runtime).ok()?;
+        Ok(has_line)
+    };
+    let pairs = Pairs::empty(tokenizer).filled(add, runtime).ok()?;
     let (links, lines) = Links::read_one(links, pair, runtime).ok()?;
     let links = links.filter(|links| links.check_within(&pairs, 0).is_ok())?;
     (lines == reader.first.lines()).then_some((pairs, links))
 }
 
 struct PairReader<'a> {
-    files: &'a PairFiles,
     first: LineReader<'a>,
     sides: Sides<'a>,
     has_ended: bool,
@@ -194,51 +195,38 @@ enum Sides<'a> {
 }
 
 impl<'a> PairReader<'a> {
-    fn new(files: &'a PairFiles, runtime: &'a Runtime) -> Result<Self> {
-        let open = |input: &'a Input| match input.is_lines() {
-            true => LineReader::new(input, runtime),
-            false => Ok(LineReader::of_records(input, runtime)),
-        };
+    fn new(files: &'a PairFiles, runtime: &'a Runtime) -> Self {
+        let open = |input| LineReader::new(input, runtime);
         let (sides, first) = match files {
             PairFiles::Joined(input, Columns::Named(names)) => {
                 (Sides::InCells, LineReader::of_columns(input, names, runtime))
             }
             PairFiles::Joined(input, columns) => {
-                (Sides::InLine(Splitter::new(columns)), open(input)?)
+                (Sides::InLine(Splitter::new(columns)), open(input))
             }
             PairFiles::Separate(source, target) => {
-                (Sides::Apart(open(target)?.in_step().into()), open(source)?.in_step())
+                (Sides::Apart(open(target).in_step().into()), open(source).in_step())
             }
         };
-        Ok(Self { files, first, sides, has_ended: false, unread: 0, invalid: 0, runtime })
+        Self { first, sides, has_ended: false, unread: 0, invalid: 0, runtime }
     }
 
     /// The rest of the pairs. Under a limit on their bytes, it also stops where a pipe may wait.
     fn pairs(&mut self, tokenizer: &Tokenizer, limit: Option<usize>) -> Result<Pairs> {
-        let (input, runtime) = (self.files.first(), self.runtime);
+        let (input, runtime) = (self.first.input(), self.runtime);
         let (file, skips_invalid) = (Some(input.name().to_owned()), input.options().skip_invalid);
-        let (mut bytes, mut is_over) = (0, false);
-        let mut next = || {
-            let mut texts = Texts::default();
-            // An error is the end too.
-            if std::mem::replace(&mut is_over, true) {
-                return Ok(None);
+        let mut bytes = 0;
+        let add = |texts: &mut Texts| {
+            if !self.advance()? {
+                return Ok(false);
             }
-            while self.advance()? {
-                self.add_to(&mut texts)?;
-                if limit.is_some_and(|limit| bytes >= limit || self.first.may_wait()) {
-                    break;
-                }
-                if texts.is_full() {
-                    (bytes, is_over) = (bytes + texts.bytes(), false);
-                    break;
-                }
-            }
-            Ok(Some(texts))
+            let before = texts.bytes();
+            self.add_to(texts)?;
+            bytes += texts.bytes() - before;
+            Ok(limit.is_none_or(|limit| bytes < limit && !self.first.may_wait()))
         };
-        let batches = std::iter::from_fn(|| next().transpose());
-        let empty = Pairs { file, skips_invalid, ..Pairs::empty(tokenizer) };
-        let pairs = empty.filled(batches, |it| it, runtime)?;
+        let pairs =
+            Pairs { file, skips_invalid, ..Pairs::empty(tokenizer) }.filled(add, runtime)?;
         self.unread += pairs.unread.len();
         if self.has_ended && self.unread > self.invalid {
             let lines = counted((self.unread - self.invalid) as u64, "line");
@@ -258,14 +246,9 @@ impl<'a> PairReader<'a> {
             // Editors leave blank lines at the end, but anything else is out of step.
             if !(is_rest_blank(&mut self.first)? & is_rest_blank(second)?) {
                 let (lines, other_lines) = (self.first.lines(), second.lines());
-                let other = String::from_iter(
-                    self.files.inputs().skip(1).map(|it| it.name().to_string_lossy()),
-                );
-                return Err(self.files.first().error(AlignProblem::LengthsDiffer {
-                    lines,
-                    other,
-                    other_lines,
-                }));
+                let other = second.input().name().display().to_string();
+                let problem = AlignProblem::LengthsDiffer { lines, other, other_lines };
+                return Err(self.first.input().error(problem));
             }
             self.has_ended = true;
         }
@@ -274,7 +257,7 @@ impl<'a> PairReader<'a> {
 
     /// Adds the current pair.
     fn add_to(&mut self, texts: &mut Texts) -> Result<()> {
-        let Self { first, files, .. } = self;
+        let first = &self.first;
         let borrowed = |sides: [_; 2]| Ok(sides.map(Cow::Borrowed));
         let sides = match &mut self.sides {
             Sides::InLine(splitter) => {
@@ -292,7 +275,7 @@ impl<'a> PairReader<'a> {
         };
         self.invalid += usize::from(sides.is_none());
         let sides = match sides.transpose() {
-            Err(problem) if !files.first().options().skip_invalid => {
+            Err(problem) if !first.input().options().skip_invalid => {
                 return Err(first.error(problem));
             }
             sides => sides.unwrap_or_default(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{AlignProblem, MAX_SENTENCE_TOKENS, Pairs, SIDES, SOURCE, TARGET};
-use crate::ragged::{Ragged, cut, runs};
+use crate::ragged::{Ragged, cut};
 use crate::text::{Counter, Order, Separators, Split, Tokenizer, WordCounts};
 use crate::{Problem, Result, Runtime};
 
@@ -39,10 +39,6 @@ impl Texts {
     /// About how much memory it takes.
     pub(super) fn bytes(&self) -> usize {
         self.text.len() + size_of_val(&*self.pairs)
-    }
-
-    pub(super) fn is_full(&self) -> bool {
-        self.bytes() >= BATCH_BYTES
     }
 }
 
@@ -91,22 +87,32 @@ impl Worker {
 }
 
 impl Pairs {
-    /// Fills pairs that are empty with the texts of each task in turn. Words are numbered in the
-    /// order in which they first come.
-    pub(super) fn filled<T: Send>(
+    /// Fills pairs that are empty. `add` is called to add a pair, until it says that it has no
+    /// more. Words are numbered in the order in which they first come.
+    pub(super) fn filled(
         mut self,
-        mut tasks: impl Iterator<Item = Result<T>> + Send,
-        texts_of: impl Fn(T) -> Texts + Sync,
+        mut add: impl FnMut(&mut Texts) -> Result<bool> + Send,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let first = Vec::from_iter(tasks.by_ref().take(2));
-        let threads = if first.len() < 2 { 1 } else { MOST_THREADS };
+        let mut has_more = true;
+        let mut next = || {
+            let mut texts = Texts::default();
+            // An error is the end too.
+            while texts.bytes() < BATCH_BYTES && std::mem::take(&mut has_more) {
+                has_more = add(&mut texts)?;
+            }
+            Ok(Some(texts).filter(|texts| !texts.pairs.is_empty()))
+        };
+        let first = next()?;
+        let is_long = first.as_ref().is_some_and(|texts| texts.bytes() >= BATCH_BYTES);
+        let runtime = &runtime.fitting(if is_long { MOST_THREADS } else { 1 }, 1);
+        let batches = first.map(Ok).into_iter().chain(std::iter::from_fn(|| next().transpose()));
         let Self { sentences, unread, tokenizer, skips_invalid, .. } = &mut self;
         let (workers, mut parts) = (AtomicUsize::new(0), Vec::new());
-        let mut workers = runtime.fitting(threads, 1).for_each(
-            (0..).zip(first.into_iter().chain(tasks)),
-            |worker: &mut Worker, (number, task), part: &mut Part| {
-                let Texts { files, text, pairs } = texts_of(task?);
+        let mut workers = runtime.for_each(
+            (0..).zip(batches),
+            |worker: &mut Worker, (number, texts): (_, Result<_>), part: &mut Part| {
+                let Texts { files, text, pairs } = texts?;
                 let next_number = || workers.fetch_add(1, Ordering::Relaxed);
                 part.worker = *worker.number.get_or_insert_with(next_number);
                 for (index, (file, line, sides)) in pairs.into_iter().enumerate() {
@@ -129,10 +135,9 @@ impl Pairs {
             |part| {
                 unread.extend(part.unread.drain(..).map(|index| sentences[SOURCE].len() + index));
                 parts.push((part.worker, SIDES.map(|side| part.sentences[side].items.len())));
-                sentences
-                    .iter_mut()
-                    .zip(&mut part.sentences)
-                    .for_each(|(all, own)| all.append(own));
+                SIDES
+                    .into_iter()
+                    .for_each(|side| sentences[side].append(&mut part.sentences[side]));
                 Ok(())
             },
         )?;
@@ -142,7 +147,6 @@ impl Pairs {
             self.vocabularies = std::mem::take(&mut only.words).map(|own| own.words);
             return Ok(self);
         }
-        let runtime = &runtime.fitting(threads, 1);
         for side in SIDES {
             let own = workers.iter_mut().map(|worker| std::mem::take(&mut worker.words[side]));
             let (ranked, final_ids) = Counter::merge(own.collect(), Order::Arrival, runtime)?;
@@ -156,25 +160,20 @@ impl Pairs {
         Ok(self)
     }
 
-    /// Fills pairs that are empty with so many, whose texts are at hand and about so long.
+    /// The same, from each pair's index in its file and its sides, unless it is to be unread.
     pub(super) fn filled_from<S: AsRef<str>>(
         self,
-        count: usize,
-        bytes_of: impl Fn(usize) -> usize,
-        sides_of: impl Fn(usize) -> Option<[S; 2]> + Sync,
+        mut pairs: impl Iterator<Item = (usize, Option<[S; 2]>)> + Send,
         runtime: &Runtime,
     ) -> Result<Self> {
         let name = self.name().to_owned();
-        let texts_of = |task: Range<usize>| {
-            let mut texts = Texts::default();
-            for pair in task {
-                let sides = sides_of(pair);
-                let sides = sides.as_ref().map(|sides| sides.each_ref().map(S::as_ref));
-                texts.push((&name, pair as u64 + 1), sides);
-            }
-            texts
+        let add = |texts: &mut Texts| {
+            let Some((pair, sides)) = pairs.next() else { return Ok(false) };
+            let sides = sides.as_ref().map(|sides| sides.each_ref().map(S::as_ref));
+            texts.push((&name, pair as u64 + 1), sides);
+            Ok(true)
         };
-        self.filled(runs(count, BATCH_BYTES, bytes_of).into_iter().map(Ok), texts_of, runtime)
+        self.filled(add, runtime)
     }
 
     /// As if their text had been read with that tokeniser. Pairs that were cut already stay so.
@@ -183,7 +182,8 @@ impl Pairs {
             return Ok(Cow::Borrowed(self));
         }
         let text_of = |pair| self.unread.binary_search(&pair).is_err().then(|| self.texts(pair));
-        self.with_texts(tokenizer, text_of, runtime).map(Cow::Owned)
+        let texts = (0..self.len()).map(text_of).enumerate();
+        self.emptied(tokenizer).filled_from(texts, runtime).map(Cow::Owned)
     }
 
     /// With other text for each pair that `text_of` gives any for.
@@ -192,43 +192,29 @@ impl Pairs {
         text_of: impl Fn(usize) -> Option<[String; 2]> + Sync,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let text_of = |pair| (self.cells(pair) > 0).then(|| text_of(pair)).flatten();
-        let mut other = self.with_texts(&self.tokenizer, text_of, runtime)?;
-        let mut all =
-            Self { vocabularies: self.vocabularies.clone(), ..self.emptied(&self.tokenizer) };
+        let mut changed = Vec::new();
+        let texts = (0..self.len()).filter(|&pair| self.cells(pair) > 0);
+        let texts = texts.map(|pair| (pair, text_of(pair))).filter(|(_, text)| text.is_some());
+        let texts = texts.inspect(|&(pair, _)| changed.push(pair));
+        let mut new = self.emptied(&self.tokenizer).filled_from(texts, runtime)?;
+        let mut all = self.emptied(&self.tokenizer);
+        all.vocabularies = self.vocabularies.clone();
+        all.unread =
+            self.unread.iter().chain(new.unread.iter().map(|&at| &changed[at])).copied().collect();
         for side in SIDES {
-            let (words, new) = (other.vocabularies[side].view(), &mut other.sentences[side]);
+            let (words, new) = (new.vocabularies[side].view(), &mut new.sentences[side]);
             let added = all.vocabularies[side].intern_from(words, &mut new.items);
             added.map_err(|problem| problem.in_file(self.name()))?;
-        }
-        all.unread = self.unread.clone();
-        for pair in 0..self.len() {
-            let is_unread = other.unread.binary_search(&pair).is_ok();
-            let is_kept = is_unread && text_of(pair).is_none();
-            all.unread.extend((is_unread && !is_kept).then_some(pair));
-            let sides = all.sentences.iter_mut().zip(if is_kept { self } else { &other }.get(pair));
-            sides.for_each(|(side, words)| side.push(words.iter().copied()));
+            for (pair, old) in self.sentences[side].rows().enumerate() {
+                let words = changed.binary_search(&pair).map_or(old, |at| new.row(at));
+                all.sentences[side].push(words.iter().copied());
+            }
         }
         Ok(all)
     }
 
-    /// As many pairs from the same file, with the texts that `text_of` gives, or else unread.
-    fn with_texts(
-        &self,
-        tokenizer: &Tokenizer,
-        text_of: impl Fn(usize) -> Option<[String; 2]> + Sync,
-        runtime: &Runtime,
-    ) -> Result<Self> {
-        const TOKEN_BYTES: usize = 6;
-        let bytes_of = |pair| TOKEN_BYTES * self.get(pair).iter().map(|it| it.len()).sum::<usize>();
-        self.emptied(tokenizer).filled_from(self.len(), bytes_of, text_of, runtime)
-    }
-
     fn emptied(&self, tokenizer: &Tokenizer) -> Self {
-        Self {
-            file: self.file.clone(),
-            skips_invalid: self.skips_invalid,
-            ..Self::empty(tokenizer)
-        }
+        let (file, skips_invalid) = (self.file.clone(), self.skips_invalid);
+        Self { file, skips_invalid, ..Self::empty(tokenizer) }
     }
 }

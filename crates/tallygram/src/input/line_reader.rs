@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use super::InputProblem;
 use super::lane::SHORT_BLOCK_BYTES;
 use super::{Format, Input, Reader, Row};
 use crate::{Error, Problem, Result, Runtime};
 
 pub(crate) struct LineReader<'a> {
-    input: &'a Input,
     reader: Reader<'a>,
     /// How many of the block's lines have been reached, and how many it has.
     reached: usize,
@@ -27,32 +25,18 @@ impl Input {
 }
 
 impl<'a> LineReader<'a> {
-    /// TSV is read as plain lines. Other formats of records are refused.
-    pub(crate) fn new(input: &'a Input, runtime: &'a Runtime) -> Result<Self> {
-        if !input.is_lines() {
-            return Err(input.error(InputProblem::NotLines));
-        }
-        let mut lines = Self::of_records(input, runtime);
-        lines.reader.manner.takes_lines = true;
-        Ok(lines)
-    }
-
-    /// Takes each record's text for a line. A missing text is an empty one.
-    pub(crate) fn of_records(input: &'a Input, runtime: &'a Runtime) -> Self {
-        Self {
-            input,
-            reader: Reader::new(input, runtime, "Reading").with_records(&[]).keeping_files_apart(),
-            reached: 0,
-            in_block: 0,
-            lines: 0,
-            format: Format::Text,
-            has_ended: false,
-        }
+    /// Text and TSV are read as plain lines. Of other records, the text is the line.
+    pub(crate) fn new(input: &'a Input, runtime: &'a Runtime) -> Self {
+        let mut reader =
+            Reader::new(input, runtime, "Reading").with_records(&[]).keeping_files_apart();
+        reader.manner.takes_lines = input.is_lines();
+        Self { reader, reached: 0, in_block: 0, lines: 0, format: Format::Text, has_ended: false }
     }
 
     /// Takes each record for a [`row`](Self::row) of these columns.
     pub(crate) fn of_columns(input: &'a Input, names: &'a [String], runtime: &'a Runtime) -> Self {
-        let records = Self::of_records(input, runtime);
+        let mut records = Self::new(input, runtime);
+        records.reader.manner.takes_lines = false;
         Self { reader: records.reader.with_columns(names), ..records }
     }
 
@@ -70,8 +54,11 @@ impl<'a> LineReader<'a> {
                 return Ok(false);
             }
             self.in_block = self.reader.current().decoded().records().len();
-            self.format =
-                self.input.options.format.unwrap_or(Format::of_path(self.reader.current().path()));
+            self.format = self
+                .input()
+                .options
+                .format
+                .unwrap_or(Format::of_path(self.reader.current().path()));
             self.reached = 0;
         }
         self.reached += 1;
@@ -100,6 +87,10 @@ impl<'a> LineReader<'a> {
         self.lines
     }
 
+    pub(crate) fn input(&self) -> &'a Input {
+        self.reader.input
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         self.has_ended
     }
@@ -113,7 +104,7 @@ impl<'a> LineReader<'a> {
     pub(crate) fn may_wait(&self) -> bool {
         self.reached == self.in_block
             && (self.in_block == 1 || self.reader.current().text().len() < SHORT_BLOCK_BYTES)
-            && self.input.size().is_none()
+            && self.input().size().is_none()
     }
 
     /// The error for a problem in the current line.

@@ -7,10 +7,13 @@ use tallygram::text::{Tokenizer, Tokens};
 
 use crate::support::{Parallel, threads, train};
 
+fn judged_by(judge: Judge, parallel: &Parallel, runtime: &Runtime) -> Vec<Judgement> {
+    let filtered = judge.run(&parallel.pairs(), &Standards::default(), runtime).unwrap();
+    filtered.judgements.into_iter().map(Option::unwrap).collect()
+}
+
 fn judged(parallel: &Parallel, runtime: &Runtime) -> Vec<Judgement> {
-    Judge::Corpus(&Judge::tokenizer())
-        .run(&parallel.pairs(), &Standards::default(), runtime)
-        .unwrap()
+    judged_by(Judge::Corpus(&Judge::tokenizer()), parallel, runtime)
 }
 
 fn flaws(parallel: &Parallel) -> Vec<Option<Flaw>> {
@@ -35,8 +38,9 @@ fn each_flaw_is_found_and_good_pairs_have_none() {
     }
     parallel.texts.push(parallel.texts[99].clone());
     let (pairs, runtime) = (parallel.pairs(), Runtime::default());
-    let judgements = train(&pairs, Default::default()).judge(&pairs, &Default::default(), &runtime);
-    let found = Vec::from_iter(judgements.unwrap().iter().map(|judgement| judgement.flaw));
+    let judgements =
+        judged_by(Judge::Model(&train(&pairs, Default::default())), &parallel, &runtime);
+    let found = Vec::from_iter(judgements.iter().map(|judgement| judgement.flaw));
     assert!(found[..25].chunks(5).all(|five| five[..4] == flaws.map(Some)[..4]), "{found:?}");
     // Frequent words come several times in a pair, and some order can be found among them.
     assert!(found[..25].iter().filter(|&&flaw| flaw == Some(Flaw::Shuffled)).count() >= 2);
@@ -100,11 +104,8 @@ fn a_model_of_the_same_pairs_judges_as_the_corpus_does() {
     for tokens in [Tokens::Whitespace, Tokens::Words] {
         let texts = parallel.texts.iter().map(|[source, target]| (&**source, &**target));
         let pairs = Pairs::of_texts(texts, &Tokenizer { tokens, ..Tokenizer::default() }).unwrap();
-        let found = train(&pairs, Default::default()).judge(
-            &parallel.pairs(),
-            &Standards::default(),
-            &runtime,
-        );
-        assert_eq!(found.unwrap(), judged(&parallel, &runtime));
+        let found =
+            judged_by(Judge::Model(&train(&pairs, Default::default())), &parallel, &runtime);
+        assert_eq!(found, judged(&parallel, &runtime));
     }
 }

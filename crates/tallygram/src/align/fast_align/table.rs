@@ -51,7 +51,7 @@ impl Flags {
         let mut settings = [None::<f64>; SETTINGS.len()];
         let ([mut given, mut generated], mut rows) =
             (<[VocabularyBuilder; 2]>::default(), Vec::<Vec<WordCount>>::new());
-        let mut reader = LineReader::new(table, runtime)?;
+        let mut reader = LineReader::new(table, runtime);
         while reader.advance()? {
             let mut fields = reader.line().unwrap_or_default().split_ascii_whitespace();
             let Some(word) = fields.next() else { continue };

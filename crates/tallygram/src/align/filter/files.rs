@@ -65,7 +65,7 @@ impl Target {
 /// What became of a corpus.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filtered {
-    /// That of each pair, or None where it could not be read and was written nowhere.
+    /// That of each pair, or None where it could not be read.
     pub judgements: Vec<Option<Judgement>>,
 }
 
@@ -142,7 +142,7 @@ impl PairFilter {
         runtime: &Runtime,
     ) -> Result<Filtered> {
         let text = self.files.read(&Tokenizer::default(), runtime)?;
-        let filtered = Filtered { judgements: judge.run_where_read(&text, standards, runtime)? };
+        let filtered = judge.run(&text, standards, runtime)?;
         let may_have_header = matches!(&self.files, PairFiles::Joined(input, Columns::Both | Columns::Chosen(_))
             if input.options().header && Format::of_path(input.name()) == Format::Tsv);
         if may_have_header

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::flaws::Corpus;
-use super::{Flaw, Judgement, Standards, markup};
+use super::{Filtered, Standards, markup};
 use crate::align::aligner::Model;
 use crate::align::hmm::Hmm;
 use crate::align::{AlignOptions, AlignProblem, Aligner, Pairs, SIDES};
@@ -34,24 +34,7 @@ impl Judge<'_> {
     /// by default, so that their markup and signs can still be seen.
     ///
     /// What is usual, in scores, lengths and wording, is taken from the pairs that are judged together.
-    pub fn run(
-        self,
-        text: &Pairs,
-        standards: &Standards,
-        runtime: &Runtime,
-    ) -> Result<Vec<Judgement>> {
-        let unread = Judgement { score: 0.0, flaw: Some(Flaw::Empty) };
-        let judgements = self.run_where_read(text, standards, runtime)?;
-        Ok(judgements.into_iter().map(|judgement| judgement.unwrap_or(unread)).collect())
-    }
-
-    /// The same, with None for a pair that was skipped as invalid.
-    pub(super) fn run_where_read(
-        self,
-        text: &Pairs,
-        standards: &Standards,
-        runtime: &Runtime,
-    ) -> Result<Vec<Option<Judgement>>> {
+    pub fn run(self, text: &Pairs, standards: &Standards, runtime: &Runtime) -> Result<Filtered> {
         if standards.min_score.is_some_and(f64::is_nan) {
             return Err(Error::option("min-score", "it must be a number"));
         }
@@ -100,19 +83,7 @@ impl Judge<'_> {
         let mut judgements =
             Vec::from_iter(corpus.judge(standards, runtime)?.into_iter().map(Some));
         tokens.unread.iter().chain(&words.unread).for_each(|&pair| judgements[pair] = None);
-        Ok(judgements)
-    }
-}
-
-impl Aligner {
-    /// [`Judge::run`] with this model. Only the HMMs can.
-    pub fn judge(
-        &self,
-        pairs: &Pairs,
-        standards: &Standards,
-        runtime: &Runtime,
-    ) -> Result<Vec<Judgement>> {
-        Judge::Model(self).run(pairs, standards, runtime)
+        Ok(Filtered { judgements })
     }
 }
 

@@ -81,9 +81,10 @@ impl Trainer<'_> {
     /// For each direction and generated token, its best links under a diagonal model of prefixes.
     fn shortlists(&self, words: &[Words; 2]) -> Result<[Vec<Shortlist>; 2]> {
         let (level, iterations) = (1, if prior_share(words) < 1.0 { 5 } else { 2 });
-        let prefix = |word: &Traits| word.classes[level];
-        let prefixes = self.traits.each_ref().map(|words| words.iter().map(prefix).collect());
-        let prefixes = parallel::renumbered(&self.pairs.sentences, &prefixes, self.runtime)?;
+        let prefixes = parallel::each_side(self.runtime, |side| {
+            let traits = &self.traits[side];
+            Ok(self.pairs.sentences[side].map(|word| traits[word as usize].classes[level]))
+        })?;
         let settings = Settings {
             step: MStep::Variational,
             alpha: 0.1,

@@ -34,37 +34,22 @@ pub(super) struct Translations {
     pub(super) unlinked: [Vec<f32>; 2],
 }
 
-/// One way to add the links up, with the place for its result.
-enum Sum<'a> {
-    Level(usize, &'a mut Level),
-    Shapes(&'a mut [Vec<Margin>; 2], &'a mut [[f32; SHAPES]]),
-}
-
 impl Translations {
     pub(super) fn of(
         words: &[Words; 2],
         links: &Ragged<WordCount>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let (mut levels, mut shapes) = (<[Level; LEVELS]>::default(), Default::default());
         let mut shape_odds = vec![[0.0; SHAPES]; SHAPES];
-        let of_levels =
-            levels.iter_mut().enumerate().map(|(number, level)| Sum::Level(number, level));
-        let sums = of_levels.chain([Sum::Shapes(&mut shapes, &mut shape_odds)]);
-        runtime.unordered(sums, |(), sum| {
-            match sum {
-                Sum::Level(number, Level { links: lookup, margins }) => {
-                    let classes = SIDES.map(|side| words[side].classes(number));
-                    let take = |_, row: &[WordCount]| lookup.push(row.iter().copied());
-                    *margins = add_up(words, links, |word| word.classes[number], classes, take);
-                }
-                Sum::Shapes(margins, counts) => {
-                    let take = |source: usize, row: &[WordCount]| {
-                        row.iter().for_each(|it| counts[source][it.word as usize] = it.count);
-                    };
-                    *margins = add_up(words, links, |word| word.shape.into(), [SHAPES; 2], take);
-                }
-            }
+        let by_shape = |source: usize, row: &[WordCount]| {
+            row.iter().for_each(|entry| shape_odds[source][entry.word as usize] = entry.count);
+        };
+        let shapes = add_up(words, links, |word| word.shape.into(), [SHAPES; 2], by_shape);
+        let mut levels: [Level; LEVELS] = Default::default();
+        runtime.unordered(levels.iter_mut().enumerate(), |(): &mut (), (number, level)| {
+            let classes = SIDES.map(|side| words[side].classes(number));
+            let take = |_, row: &[WordCount]| level.links.push(row.iter().copied());
+            level.margins = add_up(words, links, |word| word.classes[number], classes, take);
             Ok(())
         })?;
         let [source_shapes, target_shapes] = &shapes;

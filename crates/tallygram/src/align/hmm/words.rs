@@ -8,9 +8,8 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::spelling::Sketch;
 use super::{LEVELS, TUNED};
-use crate::align::pairs::{spelling, spellings};
-use crate::align::{Pairs, SIDES};
-use crate::ragged::runs;
+use crate::align::pairs::spellings;
+use crate::align::{Pairs, parallel};
 use crate::store::FileProblem;
 use crate::text::{Vocabulary, VocabularyBuilder};
 use crate::{Problem, Result, Runtime};
@@ -28,8 +27,6 @@ const MOST_CONTEXTS: usize = 2000;
 const FIXED_CONTEXTS: [&str; 2] = [" edge", " other"];
 pub(super) const EDGE: u16 = 0;
 const OTHER: u16 = 1;
-/// How many words make a task for a thread.
-const TASK_WORDS: usize = 1 << 11;
 
 /// How often a word occurred in training.
 #[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
@@ -174,13 +171,10 @@ pub(super) fn traits_of(
     pairs: &Pairs,
     runtime: &Runtime,
 ) -> Result<[Vec<Traits>; 2]> {
-    let [source, target] = SIDES.map(|side| {
-        let words = pairs.vocabularies[side].view();
-        let tasks = runs(words.len(), TASK_WORDS, |_| 0);
-        let traits = |id| known[side].traits_of(spelling(words, id as u32));
-        runtime.map(tasks, |ids| Ok(Vec::from_iter(ids.map(traits))))
-    });
-    Ok([source?.concat(), target?.concat()])
+    parallel::each_side(runtime, |side| {
+        let words = spellings(pairs.vocabularies[side].view());
+        Ok(words.map(|word| known[side].traits_of(word)).collect())
+    })
 }
 
 /// In lower case, with accents joined to their letters.
