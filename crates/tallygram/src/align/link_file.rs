@@ -1,7 +1,7 @@
 //! Reads links: a line of `i-j`, `i?j` and `ipj` for each pair, or `sentence i j S|P` for each link.
 
 use super::{AlignProblem, Gold, Link, Links};
-use crate::input::{Input, LineReader};
+use crate::input::{Format, Input, LineReader};
 use crate::ragged::Ragged;
 use crate::{Error, Result, Runtime};
 
@@ -53,6 +53,11 @@ impl Gold {
 
 /// The links, and whether each had a line of its own.
 fn read(input: &Input, runtime: &Runtime) -> Result<(Links, bool)> {
+    let mut options = input.options().clone();
+    if input.sources().iter().all(|file| options.format_of(file) == Format::JsonLines) {
+        options.format = Some(Format::Text);
+    }
+    let input = &input.with_options(options);
     let (columns, is_lines) = ([COLUMN.to_owned()], input.is_lines());
     let mut reader = match is_lines {
         true => LineReader::new(input, runtime),
