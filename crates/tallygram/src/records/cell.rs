@@ -74,7 +74,7 @@ impl<'a> Cell<'a> {
     }
 
     /// Without what only people see: null, a count, a number, text or JSON.
-    #[inline]
+    #[inline(always)]
     fn exact(self) -> Self {
         match self {
             Self::Amount(n) if n.fract() == 0.0 && (0.0..=MAX_WHOLE).contains(&n) => {
@@ -87,17 +87,19 @@ impl<'a> Cell<'a> {
     }
 
     /// Appends a number in the fewest digits that read back as the same one, and text by `push`.
-    #[inline]
+    #[inline(always)]
     fn push_with(self, row: &mut Vec<u8>, push: impl FnOnce(&str, &mut Vec<u8>)) {
         match self.exact() {
             Self::Count(count) => row.extend(itoa::Buffer::new().format(count).as_bytes()),
             Self::Number(number) if number.is_nan() => row.extend(b"nan"),
             Self::Number(number) => row.extend(zmij::Buffer::new().format(number).as_bytes()),
+            Self::Text(text) => push(text, row),
             other => other.text().map_or((), |text| push(&text, row)),
         }
     }
 
     /// In a line of text, which has no quoting.
+    #[inline(always)]
     pub(super) fn push_plain(self, row: &mut Vec<u8>) {
         match self {
             Self::Tabbed(texts) => row.extend(crate::store::printable_lines(texts).as_bytes()),
@@ -105,6 +107,7 @@ impl<'a> Cell<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn push_json(self, row: &mut Vec<u8>) {
         match self.exact() {
             Self::Null => row.extend(b"null"),
@@ -117,6 +120,7 @@ impl<'a> Cell<'a> {
     }
 
     /// In CSV or TSV, where a spreadsheet must neither split a text nor run it as a formula.
+    #[inline]
     pub(super) fn push_quoted(self, row: &mut Vec<u8>) {
         if matches!(self.exact(), Self::Number(number) if number.is_nan()) {
             return;
@@ -135,6 +139,7 @@ impl<'a> Cell<'a> {
     }
 
     /// For people.
+    #[inline]
     pub(super) fn push_shown(self, row: &mut Vec<u8>) {
         let _ = match (self, self.exact()) {
             (_, Self::Count(count @ 1000..)) => row.write_all(grouped(count).as_bytes()),
@@ -182,6 +187,7 @@ fn is_amount(text: &str) -> bool {
 }
 
 /// As `{x:.6}` does, which is several times slower, and is needed only near a tie.
+#[inline]
 fn push_six_places(x: f64, row: &mut Vec<u8>) -> std::io::Result<()> {
     let millionths = (x * 1e6 + 0.5) as u32;
     if !(0.0..1000.0).contains(&x) || (x * 1e6 - f64::from(millionths)).abs() > 0.499 {

@@ -108,14 +108,7 @@ pub(super) fn fixed_width(at: usize, heading: &str, least: usize) -> usize {
     Cell::Text(heading).to_string().width().max(least) + if at == 0 { 0 } else { GAP }
 }
 
-/// Pads what a row has from `start` on, so that it ends a column of that width.
-pub(super) fn move_right(row: &mut Vec<u8>, start: usize, width: usize) {
-    let (end, padding) = (row.len(), width.saturating_sub(width_of(&row[start..])));
-    row.resize(end + padding, b' ');
-    row.copy_within(start..end, start + padding);
-    row[start..start + padding].fill(b' ');
-}
-
-fn width_of(shown: &[u8]) -> usize {
+#[inline]
+pub(super) fn width_of(shown: &[u8]) -> usize {
     if shown.is_ascii() { shown.len() } else { String::from_utf8_lossy(shown).width() }
 }

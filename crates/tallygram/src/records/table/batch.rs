@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::aligned::{ShownCells, fixed_width, move_right};
+use super::aligned::{ShownCells, fixed_width, width_of};
 use super::{Column, RowFormat, Style};
 use crate::input::{Compression, Format};
 use crate::records::arrow::{ColumnRows, Encoded, Own};
@@ -58,12 +58,14 @@ pub struct Batch {
     pub(super) values: Vec<Value>,
     columns: Option<ColumnRows>,
     pub(super) encoded: Option<Encoded>,
+    /// Scratch.
+    cell: Vec<u8>,
 }
 
 impl Batch {
     pub(super) fn new(form: &Arc<Form>) -> Self {
-        let (bytes, shown, values, columns, encoded) = Default::default();
-        Self { form: form.clone(), rows: 0, bytes, shown, values, columns, encoded }
+        let (bytes, shown, values, columns, encoded, cell) = Default::default();
+        Self { form: form.clone(), rows: 0, bytes, shown, values, columns, encoded, cell }
     }
 
     /// What the rows will be written as, for a cell that differs by format.
@@ -74,7 +76,8 @@ impl Batch {
     /// Adds a row. Cells past the last column are ignored, and those that it lacks are null.
     pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) {
         let (form, row) = (&*self.form, &mut self.bytes);
-        let cells = cells.into_iter().chain(std::iter::repeat(Cell::Null)).take(form.names.len());
+        let mut given = cells.into_iter();
+        let cells = (0..form.names.len()).map(|_| given.next().unwrap_or(Cell::Null));
         self.rows += 1;
         match (form.format, form.style) {
             (RowFormat::JsonLines, _) => {
@@ -101,9 +104,10 @@ impl Batch {
             (RowFormat::Text, Style::Tabs) => push_line(cells, b'\t', row, push_rounded),
             (RowFormat::Text, Style::Fixed(_)) => {
                 for (cell, &width) in cells.zip(&form.widths) {
-                    let start = row.len();
-                    push_rounded(cell, row);
-                    move_right(row, start, width);
+                    self.cell.clear();
+                    push_rounded(cell, &mut self.cell);
+                    row.resize(row.len() + width.saturating_sub(width_of(&self.cell)), b' ');
+                    row.extend_from_slice(&self.cell);
                 }
                 row.push(b'\n');
             }
@@ -139,7 +143,7 @@ impl Batch {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_line<'a>(
     cells: impl Iterator<Item = Cell<'a>>,
     separator: u8,
@@ -156,6 +160,7 @@ fn push_line<'a>(
 }
 
 /// For people and for `cut`, which would stumble at a dash for null or commas in a count.
+#[inline(always)]
 fn push_rounded(cell: Cell, row: &mut Vec<u8>) {
     match cell {
         Cell::Amount(amount) if cell.count().is_none() => Cell::Number(amount).push_shown(row),
