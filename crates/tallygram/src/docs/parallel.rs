@@ -7,6 +7,8 @@ use crate::{Result, Runtime};
 
 /// About how many entries, shingles or rows make a task.
 pub(super) const TASK: usize = 1 << 15;
+/// Fewer than so many light steps, such as copying a number, do not pay for starting a thread.
+pub(super) const PER_THREAD: u64 = 1 << 18;
 /// With more ranges, a part would have too few items in each.
 const MOST_RANGES: usize = 512;
 
@@ -40,7 +42,7 @@ pub(super) fn array_of<T: Zeroable + Send>(
         return Ok((0..length).map(item).collect());
     }
     let pieces = (0..length).step_by(TASK).map(|start| start..length.min(start + TASK));
-    joined(pieces.map(|places| places.map(&item)), runtime)
+    joined(pieces.map(|places| places.map(&item)), 2, runtime)
 }
 
 /// So many atomic zeros. Threads write them, since a page that is first read is faulted in twice.
@@ -62,17 +64,18 @@ pub(super) fn rows_mut<T>(rows: &mut Ragged<T>) -> impl Iterator<Item = &mut [T]
     rows.starts.array_windows().map_while(move |&[start, end]| rest.split_off_mut(..end - start))
 }
 
-/// The pieces' items, end to end.
+/// The pieces' items, end to end. Making one counts as so many light steps.
 #[track_caller]
 pub(super) fn joined<T: Zeroable + Send>(
     pieces: impl Iterator<Item: ExactSizeIterator<Item = T> + Send>,
+    steps: usize,
     runtime: &Runtime,
 ) -> Result<Vec<T>> {
     let pieces = Vec::from_iter(pieces);
-    let length = pieces.iter().map(ExactSizeIterator::len).sum();
-    let mut all = bytemuck::zeroed_vec(length);
+    let mut all = bytemuck::zeroed_vec(pieces.iter().map(ExactSizeIterator::len).sum());
+    let threads = runtime.fitting((all.len() * steps) as u64, PER_THREAD);
     let places = cut(&mut all, pieces.iter().map(ExactSizeIterator::len));
-    runtime.map(places.into_iter().zip(pieces), |(places, items)| {
+    threads.map(places.into_iter().zip(pieces), |(places, items)| {
         places.iter_mut().zip(items).for_each(|(place, item)| *place = item);
         Ok(())
     })?;
@@ -105,7 +108,7 @@ impl<T: Copy + Zeroable + Send + Sync> HashRanges<T> {
             Ok(())
         };
         let mut all = Vec::new();
-        runtime.fitting(total as u64, TASK as u64).for_each(parts, work, |sorted| {
+        runtime.fitting(total as u64, TASK as u64 / 2).for_each(parts, work, |sorted| {
             all.push(std::mem::take(sorted));
             Ok(())
         })?;
@@ -139,7 +142,7 @@ impl<T: Copy + Zeroable + Send + Sync> HashRanges<T> {
             found.drain(..).for_each(&mut take);
             Ok(())
         };
-        runtime.fitting(self.count as u64, 2).for_each(0..self.count, work, finish).map(drop)
+        runtime.fitting(self.count as u64, 4).for_each(0..self.count, work, finish).map(drop)
     }
 }
 

@@ -128,7 +128,8 @@ impl Space {
             };
             Factors { damping, scale: inverse(divisor) }
         };
-        let factors = joined(tasks().map(|rows| rows.map(factors_of)), runtime)?;
+        let steps = space.entries.len() / space.len().max(1);
+        let factors = joined(tasks().map(|rows| rows.map(factors_of)), 1 + steps, runtime)?;
         Ok(Self { factors: factors.into(), ..space })
     }
 

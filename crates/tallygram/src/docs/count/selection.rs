@@ -3,6 +3,7 @@
 use super::DROPPED;
 use super::sort::Sorter;
 use super::thread::Part;
+use crate::docs::parallel::TASK;
 use crate::ragged::cut;
 use crate::{Result, Runtime, Unit};
 
@@ -92,7 +93,8 @@ impl Selection {
             runtime.advance(part.lengths.len() as u64);
             Ok(())
         };
-        runtime.unordered(self.parts.into_iter().zip(pieces), work)?;
+        let threads = runtime.fitting(self.entries() as u64, 2 * TASK as u64);
+        threads.unordered(self.parts.into_iter().zip(pieces), work)?;
         Ok(self.starts)
     }
 }

@@ -19,7 +19,7 @@ use shingles::{Shingler, Texts};
 use super::copies::Copies;
 use super::count::fingerprint;
 use super::join::check_threshold;
-use super::parallel::{array_of, joined};
+use super::parallel::{PER_THREAD, array_of, joined};
 use super::source::Batch;
 use super::space::{Space, rounded};
 use super::terms::{Cutter, Rules, is_placeholder};
@@ -60,11 +60,13 @@ impl Duplicates {
             return Ok(Self { join, threshold, spellings: Vec::new() });
         }
         let (parts, records) = read(documents, &settings.analyzer, threshold >= STRICT, runtime)?;
-        let mut keys = joined(parts.iter().map(|part| part.keys.iter().copied()), runtime)?;
-        let spellings = joined(parts.iter().map(|part| part.spellings.iter().copied()), runtime)?;
+        let mut keys = joined(parts.iter().map(|part| part.keys.iter().copied()), 4, runtime)?;
+        let spellings =
+            joined(parts.iter().map(|part| part.spellings.iter().copied()), 2, runtime)?;
         let (names, mut texts): (Vec<_>, Vec<_>) =
             parts.into_iter().map(|part| ((part.texts.first_row, part.names), part.texts)).unzip();
-        names::group(names, threshold <= OF_VARIANTS, &mut keys, runtime)?;
+        names::group(&names, threshold <= OF_VARIANTS, &mut keys, runtime)?;
+        runtime.fitting(keys.len() as u64, PER_THREAD / 4).free(names)?;
         let (rows, copies) = (keys.len(), Copies::of(keys.len(), runtime, move |row| keys[row])?);
         sieve::sift(&mut texts, &copies, threshold, runtime)?;
         let passages = Passages::of(&texts, runtime)?;

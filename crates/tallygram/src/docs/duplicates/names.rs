@@ -202,14 +202,14 @@ type Part = (usize, Vec<(u32, Name)>);
 /// Gives the rows of each name one key. Without `allows_variants`, they have the same words in the
 /// same order.
 pub(super) fn group(
-    parts: Vec<Part>,
+    parts: &[Part],
     allows_variants: bool,
     keys: &mut [u128],
     runtime: &Runtime,
 ) -> Result<()> {
     let total = parts.iter().map(|(_, names)| names.len()).sum();
-    let tasks = || batches(&parts, TASK / 4, |(_, names)| names.len());
-    let surveys = runtime.map(tasks(), |parts| {
+    let tasks = || batches(parts, TASK / 4, |(_, names)| names.len());
+    let surveys = runtime.fitting(total as u64, TASK as u64).map(tasks(), |parts| {
         let (mut with_forms, mut with_sure_forms, mut titles) = (0, 0, Vec::new());
         for (row, name) in names_in(parts) {
             with_forms += usize::from(name.forms != [0; 2]);

@@ -38,7 +38,7 @@ pub(super) fn terms(
 ) -> Result<(Ragged<Entry>, Vec<u32>)> {
     let total = Texts::total(&parts);
     runtime.start("Grouping", Some(3 * total as u64), Unit::Items("steps"));
-    let runtime = &runtime.fitting(total as u64, TASK as u64);
+    let runtime = &runtime.fitting(total as u64, 2 * TASK as u64);
     let tasks = batches(parts, 2 * TASK, |part| part.shingles.len());
     let mut shingles = HashRanges::of(tasks, total, runtime, |parts, items| {
         for (row, text) in parts.iter().flat_map(Texts::iter) {
@@ -46,18 +46,20 @@ pub(super) fn terms(
         }
         runtime.advance(items.len() as u64);
     })?;
-    runtime.unordered(shingles.ranges_mut(), |namer: &mut Namer, range| {
+    let namers = runtime.unordered(shingles.ranges_mut(), |namer: &mut Namer, range| {
         namer.name_terms(range);
         runtime.advance(namer.numbers.len() as u64);
         Ok(())
     })?;
+    runtime.free(namers)?;
     let counted = HashRanges::of(shingles.parts, total, runtime, |part, items| {
         count_terms(&part.items, items);
         runtime.advance(part.items.len() as u64);
     })?;
     let ranges = runtime.map(0..counted.count, |range| Ok(gathered(counted.range(range))))?;
-    drop(counted);
-    by_row(&ranges, rows, runtime)
+    runtime.free(counted.parts)?;
+    let by_row = by_row(&ranges, rows, runtime)?;
+    runtime.free(ranges).map(|()| by_row)
 }
 
 /// Buffers that are reused from range to range.
@@ -149,7 +151,7 @@ fn by_row(ranges: &[Terms], rows: usize, runtime: &Runtime) -> Result<(Ragged<En
 
     const TERMS: usize = TASK / 8;
     let size_of = |&[range, at]: &[u32; 2]| ranges[range as usize].sizes[at as usize];
-    let sizes = joined(order.chunks(TERMS).map(|terms| terms.iter().map(size_of)), runtime)?;
+    let sizes = joined(order.chunks(TERMS).map(|terms| terms.iter().map(size_of)), 8, runtime)?;
     let entries = |&first: &usize| {
         let terms = (first as u32..).zip(order[first..].iter().zip(&sizes[first..])).take(TERMS);
         terms.flat_map(|(term, (&[range, at], &count))| {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::chained;
 use super::shingles::Texts;
-use crate::docs::parallel::{TASK, batches};
+use crate::docs::parallel::{PER_THREAD, TASK, batches};
 use crate::{Result, Runtime};
 
 /// A passage is made of the shingles at these distances, so it has 18 words or more.
@@ -36,7 +36,7 @@ impl Passages {
             }
             Ok(())
         };
-        let threads = runtime.fitting(Texts::total(parts) as u64, TASK as u64);
+        let threads = runtime.fitting(Texts::total(parts) as u64, PER_THREAD);
         let found = threads.unordered(batches(parts, TASK, |part| part.shingles.len()), work)?;
         Ok(Self(found.into_iter().flat_map(|(found, _)| found).collect()))
     }

@@ -1,5 +1,7 @@
 //! Turns a text into shingles: the hashes of its overlapping runs of words.
 
+use std::ops::Range;
+
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::chained;
@@ -26,6 +28,23 @@ impl Texts {
     /// How many shingles the parts have.
     pub(super) fn total(parts: &[Self]) -> usize {
         parts.iter().map(|part| part.shingles.len()).sum()
+    }
+
+    /// `is_kept` gets a text's row, and where its shingles lie among those of its neighbours.
+    pub(super) fn retain(&mut self, is_kept: impl Fn(usize, &[u64], Range<usize>) -> bool) {
+        let (Self { first_row, rows, shingles }, mut read, mut written) = (self, 0, 0);
+        rows.retain(|&(row, length)| {
+            let own = read..read + length as usize;
+            read = own.end;
+            let is_kept = is_kept(*first_row + row as usize, shingles, own.clone());
+            if is_kept && written < own.start {
+                shingles.copy_within(own, written);
+            }
+            written += if is_kept { length as usize } else { 0 };
+            is_kept
+        });
+        shingles.truncate(written);
+        shingles.shrink_to_fit();
     }
 
     /// Each text's row and shingles.

@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 use prefetch_index::prefetch_index;
 
 use super::groups::Member;
-use crate::docs::parallel::TASK;
+use crate::docs::parallel::{PER_THREAD, TASK};
 use crate::docs::space::Space;
 use crate::ragged::cut;
 use crate::{Result, Runtime};
@@ -52,14 +52,17 @@ impl<'a> RoundedRows<'a> {
         let (starts, mut entries) = (&*space.starts, bytemuck::zeroed_vec(space.entries.len()));
         let tasks = || space.batches(space.len(), TASK);
         let sizes = tasks().map(|rows| (starts[rows.end] - starts[rows.start]) as usize);
-        runtime.map(tasks().zip(cut(&mut entries, sizes)), |(rows, piece)| {
-            let first = starts[rows.start];
-            for row in rows {
-                let own = &mut piece[(starts[row] - first) as usize..];
-                own.iter_mut().zip(space.weights(row)).for_each(|(d, e)| *d = Weight::of(e));
-            }
-            Ok(())
-        })?;
+        runtime.fitting(starts[space.len()], PER_THREAD).map(
+            tasks().zip(cut(&mut entries, sizes)),
+            |(rows, piece)| {
+                let first = starts[rows.start];
+                for row in rows {
+                    let own = &mut piece[(starts[row] - first) as usize..];
+                    own.iter_mut().zip(space.weights(row)).for_each(|(d, e)| *d = Weight::of(e));
+                }
+                Ok(())
+            },
+        )?;
         Ok(Self { starts, entries })
     }
 

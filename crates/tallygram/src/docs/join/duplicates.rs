@@ -121,7 +121,9 @@ impl Join {
             probes.lock().unwrap().push(probe);
             Ok(())
         };
-        let tasks = rows.chunks(self.space.rows_with(64 * TASK).min(TASK));
+        // A row may have very many pairs, unless copies are left out.
+        let most = if copies == 1 { TASK.max(rows.len() / 1024) } else { TASK };
+        let tasks = rows.chunks(self.space.rows_with(64 * most).min(most));
         runtime.fitting(tasks.len() as u64, 1).for_each(tasks, work, |pairs| take(pairs)).map(drop)
     }
 

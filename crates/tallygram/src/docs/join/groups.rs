@@ -129,7 +129,7 @@ impl Split {
                 });
             }
         };
-        let tasks = members.chunks(goal.space.rows_with(TASK / 2).min(512));
+        let tasks = members.chunks(goal.space.rows_with(TASK / 2).min(2048));
         let threads = runtime.fitting(tasks.len() as u64, 1);
         threads.unordered(tasks.clone(), |places: &mut Vec<Place>, members| {
             list(members, places);

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable, zeroed_vec};
 
-use crate::docs::parallel::{TASK, converted};
+use crate::docs::parallel::{PER_THREAD, TASK, converted};
 use crate::docs::space::Space;
 use crate::store::Array;
 use crate::{Result, Runtime, Unit};
@@ -67,8 +67,8 @@ impl Postings {
     ) -> Result<Self> {
         runtime.start("Indexing", Some(2 * rows as u64), Unit::Items("steps"));
         let (terms, entries) = (space.idf.len(), space.starts[rows]);
-        // The stripes' shares must not outgrow the entries.
-        let runtime = &runtime.fitting(entries, terms.max(TASK) as u64);
+        // The stripes' shares must not take more than twice the room of the entries.
+        let runtime = &runtime.fitting(entries, (terms / 2).max(TASK) as u64);
         let size = (entries as usize).max(rows) / runtime.thread_count() + 1;
         let stripes = Vec::from_iter(space.batches(rows, size));
         let each_row = |stripe: &Range<usize>, visit: &mut dyn FnMut(usize)| {
@@ -124,10 +124,14 @@ impl Postings {
         })?;
         let [levels, mut columns] = [levels, columns]
             .map(|bytes| Vec::from_iter(bytes.into_iter().map(AtomicU8::into_inner)));
-        runtime.map(columns.chunks_mut(column_bytes(rows).max(1)), |column| {
-            let (levels, peaks) = column.split_at_mut(rows.next_multiple_of(BLOCK));
-            for (peak, block) in peaks.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
-                *peak = block.iter().copied().fold(0, u8::max);
+        let size = column_bytes(rows).max(1);
+        let threads = runtime.fitting(in_columns as u64, 16 * PER_THREAD);
+        threads.map(columns.chunks_mut(size * TASK.div_ceil(size)), |some| {
+            for column in some.chunks_mut(size) {
+                let (levels, peaks) = column.split_at_mut(rows.next_multiple_of(BLOCK));
+                for (peak, block) in peaks.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
+                    *peak = block.iter().copied().fold(0, u8::max);
+                }
             }
             Ok(())
         })?;
