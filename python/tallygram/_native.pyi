@@ -25,6 +25,7 @@ __all__ = [
     "Multinomial",
     "Polya",
     "Probabilities",
+    "Report",
     "SpreadTraining",
     "State",
     "TermCounts",
@@ -281,6 +282,7 @@ class _Rule(TypedDict, total=False):
     max_difference: float | None
     allow: str | Iterable[str] | None
     cuts: float | Iterable[float | None] | None
+    keep_blank: bool
 
 @final
 class Filter:
@@ -329,6 +331,7 @@ class Classifier:
 class Comparison:
     @property
     def rows(self) -> list[dict[str, Any]]: ...
+    def save(self, path: _Path) -> None: ...
     def plot(self) -> Figure: ...
 
 def compare(sentences: _Input, test: _Input, **options: Unpack[_Comparing]) -> Comparison: ...
@@ -440,6 +443,15 @@ class Beta:
 
 # Counts. A label is a `str`, and any other object stands for its `str`.
 
+@overload
+def estimate(
+    counts: Mapping[Any, float] | Counts,
+    smoothing: _Estimator | None = None,
+    *,
+    alpha: ArrayLike | Mapping[Any, float] | None = None,
+    held_out: Mapping[Any, float] | Counts | None = None,
+) -> dict[str, float]: ...
+@overload
 def estimate(
     counts: ArrayLike,
     smoothing: _Estimator | None = None,
@@ -447,6 +459,13 @@ def estimate(
     alpha: ArrayLike | None = None,
     held_out: ArrayLike | None = None,
 ) -> _Floats: ...
+
+@final
+class Report:
+    @property
+    def summary(self) -> dict[str, Any]: ...
+    def rows(self) -> list[dict[str, Any]]: ...
+    def save(self, path: _Path) -> None: ...
 
 @final
 class Counts:
@@ -475,6 +494,26 @@ class Counts:
         alpha: ArrayLike | None = None,
         held_out: Counts | None = None,
     ) -> dict[str, float]: ...
+    def estimates(
+        self,
+        *,
+        alpha: ArrayLike | None = None,
+        held_out: Counts | None = None,
+        outcomes: Sequence[str] | None = None,
+        top: int | None = None,
+    ) -> Report: ...
+    def posterior(
+        self, *, alpha: ArrayLike | None = None, level: float = 0.95, top: int | None = None
+    ) -> Report: ...
+    def predict(self, next: object, *, alpha: ArrayLike | None = None) -> Report: ...
+    def entropy(
+        self,
+        against: Counts | None = None,
+        *,
+        smoothing: _Estimator | None = None,
+        alpha: ArrayLike | None = None,
+    ) -> dict[str, Any]: ...
+    def ranks(self, top: int = 20) -> Report: ...
     def zipf(self) -> tuple[float, float] | None: ...
     def plot_zipf(self) -> Figure: ...
     def plot_posterior(self, outcome: object, *, alpha: ArrayLike | None = None) -> Figure: ...
@@ -512,6 +551,7 @@ class CountTable(_Grid):
     @property
     def total(self) -> float: ...
     def cells(self) -> list[tuple[str, str, float]]: ...
+    def save(self, path: _Path) -> None: ...
     def joint(self) -> Probabilities: ...
     def given_row(
         self,
@@ -536,6 +576,7 @@ class Probabilities(_Grid):
     def rows(self) -> list[str]: ...
     @property
     def columns(self) -> list[str]: ...
+    def save(self, path: _Path, *, row: str | None = None, column: str | None = None) -> None: ...
 
 # Documents
 

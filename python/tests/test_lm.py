@@ -162,6 +162,19 @@ def test_predictions_are_the_commands(lm, command):
     assert sum(p for _, p in lm.next_tokens("w0é", top=1000)) == pytest.approx(1, abs=1e-3)
 
 
+def test_summaries_and_notes_are_the_commands(train, command):
+    expected = command("lm train train.txt --order 3 -o m.tgm")
+    with pytest.warns(UserWarning, match="dev= is not used"):
+        model = LanguageModel.train(train, order=3, dev=train)
+    assert model.summary | {"bytes": model.info["bytes"]} == expected[0]
+    assert model.info == command("lm info m.tgm")[0]
+    assert model.evaluate(train) == command("lm eval m.tgm train.txt")[0]
+    pruned = command("lm prune m.tgm --threshold 1e-4 -o small.tgm")[0]
+    assert model.prune(1e-4).summary.items() < pruned.items()
+    counted = command("lm count train.txt --order 2 -o counts.txt")[0]
+    assert tg.count_ngrams(train, "counts.txt", order=2) == counted
+
+
 def test_comparing_is_the_commands(train, held_out, command):
     rows = command("lm compare train.txt --test test.txt --order 2 --alpha 0.1,2")
     table = tg.compare(train, held_out, order=2, alpha=[0.1, 2])

@@ -36,7 +36,7 @@ def expected(shards, tmp_path_factory):
     path = tmp_path_factory.mktemp("expected") / "model.tgm"
     model = tg.LanguageModel.train_files(shards, order=4)
     model.save(path)
-    return path.read_bytes(), model.summary | {"ngrams": model.info["ngrams"]}
+    return path.read_bytes(), model.summary
 
 
 def test_several_workers_estimate_the_same_model(tr, shards, expected, folder):
@@ -47,7 +47,7 @@ def test_several_workers_estimate_the_same_model(tr, shards, expected, folder):
     assert set(folder.iterdir()) - before == {folder / "model.tgm"}
 
     stages = {stage["name"]: stage for stage in runs[1].pop("stages")}
-    assert 0 < runs[1].pop("largest_shard") < sum(runs[1]["ngrams"]) / 10
+    assert 0 < runs[1]["largest_shard"] < sum(runs[1]["ngrams"]) / 10
     assert runs[1] | {"scratch_bytes": 0} == expected[1]
     assert 0 < runs[1]["scratch_bytes"] < sum(stage["bytes_written"] for stage in stages.values())
     for name in ("count", "estimate", "write"):

@@ -208,3 +208,17 @@ fn mistakes_are_found_before_any_work() {
     }
     assert_eq!((folder.names(), folder.text("in/a.jsonl")), (names, crawl(0..3)));
 }
+
+#[test]
+fn blank_lines_between_documents_can_be_kept() {
+    let folder = Folder::with_model();
+    folder
+        .write("documents.txt", "the cat sat\nsat zebra the the\n\n \nzebra on on\nthe cat sat\n");
+    let filter = "lm filter m.tgm documents.txt --keep 50% -o kept.txt --rejected others.txt";
+    let summary = &folder.json(&format!("{filter} --keep-blank"))[0];
+    assert_eq!([&summary["kept"], &summary["rejected"], &summary["empty"]], [4, 2, 2]);
+    assert_eq!(folder.read("kept.txt"), b"the cat sat\n\n \nthe cat sat\n");
+    assert_eq!(folder.read("others.txt"), b"sat zebra the the\nzebra on on\n");
+    folder.ok(filter);
+    assert_eq!(folder.read("kept.txt"), b"the cat sat\nthe cat sat\n");
+}

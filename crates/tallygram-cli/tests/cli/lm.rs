@@ -237,3 +237,74 @@ fn estimators_are_ranked_without_unknown_words() {
     let bits = -(3.0f64 / 9.0 * 2.0 / 9.0 * 1.0 / 9.0).log2() / 3.0;
     assert!((rows[0]["cross_entropy_bits_without_oov"].as_f64().unwrap() - bits).abs() < 1e-6);
 }
+
+#[test]
+fn a_word_frequency_list_of_any_layout_gives_a_unigram_model() {
+    let folder = Folder::new();
+    for (name, list) in [
+        ("after.txt", "the 6\n\" 3\n1990 1\n"),
+        ("uniq.txt", "      6 the\n      3 \"\n      1 1990\n"),
+        ("headed.txt", "word\tfrequency\nthe\t6\n\"\t3\n1990\t1\n"),
+        ("commas.txt", "the,6\n\"\"\"\",3\n1990,1\n"),
+        ("plain.tsv", "the\t6\n\"\t3\n1990\t1\n"),
+        ("ranked.csv", "rank,word,count\n1,the,6\n2,\"\"\"\",3\n3,1990,1\n"),
+        (
+            "rows.jsonl",
+            "{\"w\":\"the\",\"n\":6}\n{\"w\":\"\\\"\",\"n\":3}\n{\"w\":\"1990\",\"n\":1}\n",
+        ),
+    ] {
+        folder.write(name, list);
+        let train = format!("lm train --counts {name} --order 1 --smoothing mle -o m.tgm");
+        assert!(folder.run(&train, 0).1.contains("the counts have no </s>"), "{name}");
+        let rows = folder.json("lm next m.tgm the");
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| &row["token"])),
+            ["the", "\"", "1990"],
+            "{name}"
+        );
+        for (row, expected) in rows.iter().zip([0.6, 0.3, 0.1]) {
+            assert!((row["probability"].as_f64().unwrap() - expected).abs() < 1e-6, "{name}");
+        }
+    }
+    folder.write("shares.csv", "word,count\nthe,0.6\ncat,0.4\n");
+    folder.fails(
+        "lm train --counts shares.csv --order 1 -o m.tgm",
+        1,
+        &["shares.csv", "whole number"],
+    );
+    folder.fails("lm train --counts after.txt --order 2 -o m.tgm", 1, &["2-gram counts"]);
+}
+
+#[test]
+fn counts_in_every_format_give_the_model_of_their_text() {
+    let folder = Folder::new();
+    folder.write("odd.txt", "=1+1 is , \"two\"\n- 5 is a number\nis it ; @home\n");
+    folder.run("lm train odd.txt --order 3 -o text.tgm", 0);
+    for name in ["c.counts.gz", "c.csv", "c.tsv.gz", "c.jsonl", "c.parquet", "c.xlsx"] {
+        folder.run(&format!("lm count odd.txt --order 3 -o {name}"), 0);
+        folder.run(&format!("lm train --counts {name} --order 3 -o m.tgm"), 0);
+        assert!(folder.read("m.tgm") == folder.read("text.tgm"), "{name}");
+    }
+}
+
+#[test]
+fn tokens_stay_text_in_a_sheet_and_on_a_terminal() {
+    let folder = Folder::new();
+    folder.write("odd.txt", "=1+1 \x1b[2Jx\n");
+    folder.run("lm train odd.txt --order 2 -o m.tgm", 0);
+    for command in [
+        "score m.tgm odd.txt --per-token",
+        "next m.tgm x",
+        "sample m.tgm --top-k 1",
+        "info m.tgm --vocabulary",
+    ] {
+        folder.ok(&format!("lm {command} -o rows.tsv"));
+        let sheet = String::from_utf8(folder.read("rows.tsv")).unwrap();
+        assert_eq!(
+            (sheet.matches("'=1+1").count(), sheet.matches("=1+1").count()),
+            (1, 1),
+            "{sheet}"
+        );
+    }
+    assert!(!folder.ok("lm score m.tgm odd.txt --per-token").contains('\x1b'));
+}
