@@ -3,34 +3,26 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::model::Model;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::{Listing, Lookup, Shard, Shards};
-use crate::lm::{Description, Model};
-use crate::store::Scratch;
-use crate::text::Vocabulary;
+use crate::lm::ngrams::shard::{Load, Lookup, Shard, Shards};
 use crate::{Result, Runtime};
 
-struct WithoutGaps {
-    shards: Arc<dyn Shards>,
-    scorer: Model,
-    description: Description,
-}
+/// Some shards, and their model.
+struct WithoutGaps(Arc<dyn Load>, Model);
 
 /// The same n-grams and the prefixes and suffixes that their file left out. Scores stay the same,
 /// but those now count in an `ngram_length`, as they do in KenLM.
-pub(super) fn without_gaps(
-    shards: Arc<dyn Shards>,
-    description: &mut Description,
-    runtime: &Runtime,
-) -> Result<Arc<dyn Shards>> {
-    if description.gaps.iter().all(|&gaps| gaps == 0) {
-        return Ok(shards);
+pub(super) fn without_gaps(mut shards: Shards, runtime: &Runtime) -> Result<Shards> {
+    if shards.description.gaps.iter().any(|&gaps| gaps > 0) {
+        let model = Model::build(shards.clone(), runtime)?;
+        shards.source = Arc::new(WithoutGaps(shards.source, model));
+        for (listed, gaps) in shards.description.ngrams.iter_mut().zip(&mut shards.description.gaps)
+        {
+            *listed += std::mem::take(gaps);
+        }
     }
-    let scorer = Model::build(shards.clone(), description, runtime)?;
-    for (listed, gaps) in description.ngrams.iter_mut().zip(&mut description.gaps) {
-        *listed += std::mem::take(gaps);
-    }
-    Ok(Arc::new(WithoutGaps { shards, scorer, description: description.clone() }))
+    Ok(shards)
 }
 
 impl Model {
@@ -48,38 +40,14 @@ impl Model {
     }
 }
 
-impl Shards for WithoutGaps {
-    fn description(&self) -> &Description {
-        &self.description
-    }
-
-    fn vocabulary(&self) -> Vocabulary<'_> {
-        self.shards.vocabulary()
-    }
-
-    fn unigram(&self, word: u32) -> (f32, f32) {
-        self.shards.unigram(word)
-    }
-
-    fn plan(&self) -> &Plan {
-        self.shards.plan()
-    }
-
-    fn limit(&self, runtime: &Runtime) -> Runtime {
-        self.shards.limit(runtime)
-    }
-
-    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
-        self.shards.load(index, orders, shard)?;
-        self.scorer.fill_gaps(shard);
-        Ok(())
-    }
-
-    fn listing(&self) -> Option<&Listing> {
-        self.shards.listing()
-    }
-
-    fn scratch(&self) -> Option<&Scratch> {
-        self.shards.scratch()
+impl Load for WithoutGaps {
+    fn load(
+        &self,
+        plan: &Plan,
+        index: usize,
+        orders: RangeInclusive<usize>,
+        shard: &mut Shard,
+    ) -> Result<()> {
+        self.0.load(plan, index, orders, shard).map(|()| self.1.fill_gaps(shard))
     }
 }

@@ -12,7 +12,7 @@ use super::sink::Sink;
 use super::tgm::{KIND, Tgm, TgmWriter, View};
 use crate::lm::ngrams::description::Rule;
 use crate::lm::ngrams::plan::{Block, Plan};
-use crate::lm::ngrams::shard::{Countdown, Shard, Shards};
+use crate::lm::ngrams::shard::{Countdown, Load, Shard, Shards, Words};
 use crate::lm::{Description, ModelProblem, UNKNOWN_ID};
 use crate::report::figures::size;
 use crate::store::{Container, FileProblem};
@@ -29,7 +29,7 @@ pub(super) const NAMELESS: &str = "the model";
 pub struct Model {
     file: Stored,
     description: Description,
-    plan: Plan,
+    pub(crate) plan: Plan,
 }
 
 #[derive(Clone)]
@@ -86,14 +86,10 @@ impl Model {
     }
 
     /// Indexes n-grams: in memory if they fit in the runtime's share, and else in a scratch file.
-    pub(super) fn build(
-        source: Arc<dyn Shards>,
-        description: &Description,
-        runtime: &Runtime,
-    ) -> Result<Self> {
+    pub(super) fn build(source: Shards, runtime: &Runtime) -> Result<Self> {
         const BYTES_PER_NGRAM: u64 = 16;
-        let size = BYTES_PER_NGRAM * description.ngrams.iter().sum::<u64>();
-        let write = |sink: Sink| write_tgm(source, description, false, sink, runtime);
+        let size = BYTES_PER_NGRAM * source.description.ngrams.iter().sum::<u64>();
+        let write = |sink: Sink| write_tgm(source, false, sink, runtime);
         if size <= runtime.memory_limit() / 8 {
             let mut bytes = Vec::new();
             write(Sink::Other(&mut |more| {
@@ -211,8 +207,7 @@ impl Model {
         if self.binary().is_none() {
             return Ok(self.clone());
         }
-        let (shards, description) = self.listed(runtime)?;
-        Self::build(shards, &description, runtime)
+        Self::build(self.listed(runtime)?, runtime)
     }
 
     /// The same for n-grams that are to be copied into another model.
@@ -223,15 +218,27 @@ impl Model {
 
     /// Its n-grams. A trie is unpacked. A `.tgm` file is verified, or else its damage would be
     /// copied and would get a fresh checksum.
-    pub(super) fn listed(&self, runtime: &Runtime) -> Result<(Arc<dyn Shards>, Description)> {
-        self.verify_if_tgm(runtime)?;
-        let shards: Arc<dyn Shards> = match self.binary() {
-            Some(binary) => Arc::new(binary.unpack(runtime)?),
-            None => Arc::new(self.clone()),
-        };
-        let tokenizer = self.description.tokenizer.clone();
-        let description = Description { tokenizer, ..shards.description().clone() };
-        Ok((shards, description))
+    pub(super) fn listed(&self, runtime: &Runtime) -> Result<Shards> {
+        if let Some(binary) = self.binary() {
+            let mut shards = binary.unpack(runtime)?;
+            shards.description.tokenizer = self.description.tokenizer.clone();
+            return Ok(shards);
+        }
+        self.verify(runtime)?;
+        let unigrams = self.view().unigrams.iter().map(|it| [it.prob, it.backoff]).collect();
+        let (description, plan) = (self.description.clone(), self.plan.clone());
+        Ok(Shards::new(description, Arc::new(self.clone()), unigrams, plan, self.clone()))
+    }
+
+    /// A word's probability and back-off weight, in a model that is [`indexed`](Self::indexed).
+    pub(crate) fn unigram(&self, word: u32) -> (f32, f32) {
+        let unigram = self.view().unigrams[word as usize];
+        (unigram.prob, unigram.backoff)
+    }
+
+    /// Replaces `shard` by all of one of such a model's.
+    pub(crate) fn load(&self, index: usize, shard: &mut Shard) -> Result<()> {
+        Load::load(self, &self.plan, index, 2..=self.order(), shard)
     }
 
     /// Refuses a model whose scores are not probabilities.
@@ -284,8 +291,7 @@ impl Model {
         }
     }
 
-    /// The tables of a model that is [`indexed`](Self::indexed). So must one be that serves as
-    /// [`Shards`].
+    /// The tables of a model that is [`indexed`](Self::indexed).
     #[inline(always)]
     pub(crate) fn view(&self) -> &View<'_> {
         match &self.file {
@@ -297,49 +303,43 @@ impl Model {
     }
 }
 
-impl Shards for Model {
-    fn description(&self) -> &Description {
-        &self.description
+impl Words for Model {
+    fn view(&self) -> Vocabulary<'_> {
+        self.vocabulary()
     }
+}
 
-    fn vocabulary(&self) -> Vocabulary<'_> {
-        Self::vocabulary(self)
-    }
-
-    fn unigram(&self, word: u32) -> (f32, f32) {
-        let unigram = self.view().unigrams[word as usize];
-        (unigram.prob, unigram.backoff)
-    }
-
-    fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
-    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
-        let decoded = self.view().decode(index, self.plan.block_of(index), *orders.end(), shard);
+impl Load for Model {
+    fn load(
+        &self,
+        plan: &Plan,
+        index: usize,
+        orders: RangeInclusive<usize>,
+        shard: &mut Shard,
+    ) -> Result<()> {
+        let decoded = self.view().decode(index, plan.block_of(index), *orders.end(), shard);
         decoded.ok_or_else(|| self.error(FileProblem::Damaged("a table is inconsistent")))
     }
 }
 
-/// If no one else holds the source, its memory is given up as the file takes it over.
+/// If no one else holds the shards, their memory is given up as the file takes it over.
 pub(super) fn write_tgm(
-    source: Arc<dyn Shards>,
-    description: &Description,
+    shards: Shards,
     compact: bool,
     sink: Sink,
     runtime: &Runtime,
 ) -> Result<()> {
-    let (is_last_use, plan) = (Arc::strong_count(&source) == 1, source.plan());
-    let writer = TgmWriter::new(&*source, description, compact);
+    let (is_last_use, plan) = (Arc::strong_count(&shards.source) == 1, &shards.plan);
+    let writer = TgmWriter::new(&shards, compact);
     let blocks = Countdown::of(plan.blocks.iter().map(Block::shards));
     let shard = |worker: &mut _, index, bytes: &mut _| {
         let tables = writer.build(worker, index, bytes)?;
         if is_last_use && blocks.was_last(plan.block_index(index)) {
-            source.discard(plan.block_of(index).shards());
+            shards.source.discard(plan.block_of(index).shards());
         }
         Ok(tables)
     };
-    writer.write(shard, sink, &source.limit(runtime))
+    writer.write(shard, sink, &shards.limit(runtime))
 }
 
 /// What a model says about itself, and the size of its file if it has one.

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::arpa::{self, ArpaWriter, Leniency};
 use super::gaps::without_gaps;
@@ -74,7 +73,7 @@ pub struct Ngrams(Form);
 
 #[derive(Clone)]
 enum Form {
-    Listed(Arc<dyn Shards>, Description),
+    Listed(Shards),
     /// A file that is queried in place. Its n-grams are listed only if they are written.
     Ready(Model),
 }
@@ -102,15 +101,14 @@ impl Ngrams {
         }
     }
 
-    pub(crate) fn of(shards: impl Shards + 'static) -> Self {
-        let description = shards.description().clone();
-        Self(Form::Listed(Arc::new(shards), description))
+    pub(crate) fn of(shards: Shards) -> Self {
+        Self(Form::Listed(shards))
     }
 
     /// Its order, sizes and settings.
     pub fn description(&self) -> &Description {
         match &self.0 {
-            Form::Listed(_, description) => description,
+            Form::Listed(shards) => &shards.description,
             Form::Ready(model) => model.description(),
         }
     }
@@ -123,7 +121,7 @@ impl Ngrams {
     /// Its words; see [`Model::vocabulary`].
     pub fn vocabulary(&self) -> Vocabulary<'_> {
         match &self.0 {
-            Form::Listed(shards, _) => shards.vocabulary(),
+            Form::Listed(shards) => shards.words.view(),
             Form::Ready(model) => model.vocabulary(),
         }
     }
@@ -136,32 +134,29 @@ impl Ngrams {
     /// Records another tokeniser. ARPA files from other tools do not say which they need.
     pub fn set_tokenizer(&mut self, tokenizer: Tokenizer) {
         match &mut self.0 {
-            Form::Listed(_, description) => description.tokenizer = tokenizer,
+            Form::Listed(shards) => shards.description.tokenizer = tokenizer,
             Form::Ready(model) => *model = model.clone().with_tokenizer(tokenizer),
         }
     }
 
     /// How its ARPA file had its words.
     pub(crate) fn listing(&self) -> Option<&Listing> {
-        if let Form::Listed(shards, _) = &self.0 { shards.listing() } else { None }
+        if let Form::Listed(shards) = &self.0 { shards.listing.as_deref() } else { None }
     }
 
-    fn listed(self, runtime: &Runtime) -> Result<(Arc<dyn Shards>, Description)> {
+    fn listed(self, runtime: &Runtime) -> Result<Shards> {
         match self.0 {
-            Form::Listed(shards, description) => Ok((shards, description)),
+            Form::Listed(shards) => Ok(shards),
             Form::Ready(model) => model.listed(runtime),
         }
     }
 
     /// Its n-grams as ARPA, and the formats that are made from it, must have them.
-    pub(super) fn in_arpa_form(
-        self,
-        name: &Path,
-        runtime: &Runtime,
-    ) -> Result<(Arc<dyn Shards>, Description)> {
-        let (shards, mut description) = self.listed(runtime)?;
+    pub(super) fn in_arpa_form(self, name: &Path, runtime: &Runtime) -> Result<Shards> {
+        let shards = self.listed(runtime)?;
+        let description = &shards.description;
         description.rule.check_arpa_form(description.length()).map_err(|it| it.in_file(name))?;
-        Ok((without_gaps(shards, &mut description, runtime)?, description))
+        without_gaps(shards, runtime)
     }
 
     /// The size of its file in a format.
@@ -193,17 +188,17 @@ impl Ngrams {
         runtime: &Runtime,
     ) -> Result<()> {
         if let ModelFormat::Arpa(compression) = format {
-            let (shards, description) = self.in_arpa_form(name, runtime)?;
-            let writer = ArpaWriter { source: &*shards, description: &description, compression };
+            let shards = self.in_arpa_form(name, runtime)?;
+            let writer = ArpaWriter { source: &shards, compression };
             let render =
                 |worker: &mut _, passage, text: &mut _| writer.render(worker, passage, text);
             return writer.write(render, sink, &shards.limit(runtime));
         }
         let (compact, ready) = (format == ModelFormat::CompactTgm, self.as_model().cloned());
-        let (shards, description) = self.listed(runtime)?;
-        match ready.as_ref().and_then(|model| model.file_for(&description)) {
-            Some(file) if !compact && !description.quantized => sink.write(file),
-            _ => write_tgm(shards, &description, compact, sink, runtime),
+        let shards = self.listed(runtime)?;
+        match ready.as_ref().and_then(|model| model.file_for(&shards.description)) {
+            Some(file) if !compact && !shards.description.quantized => sink.write(file),
+            _ => write_tgm(shards, compact, sink, runtime),
         }
     }
 
@@ -211,7 +206,7 @@ impl Ngrams {
     /// otherwise in a scratch file.
     pub fn into_model(self, runtime: &Runtime) -> Result<Model> {
         match self.0 {
-            Form::Listed(shards, description) => Model::build(shards, &description, runtime),
+            Form::Listed(shards) => Model::build(shards, runtime),
             Form::Ready(model) => Ok(model),
         }
     }
@@ -246,8 +241,7 @@ pub fn into_kenlm_model(ngrams: Ngrams, runtime: &Runtime) -> Result<Model> {
     if ngrams.description().gaps.iter().all(|&gaps| gaps == 0) {
         return ngrams.into_model(runtime);
     }
-    let (shards, description) = ngrams.in_arpa_form(NAMELESS.as_ref(), runtime)?;
-    Model::build(shards, &description, runtime)
+    Model::build(ngrams.in_arpa_form(NAMELESS.as_ref(), runtime)?, runtime)
 }
 
 /// The format, the settings and the size of a model's file. Only ARPA is read whole, unless the

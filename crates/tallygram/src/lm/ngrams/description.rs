@@ -63,16 +63,8 @@ impl Rule {
 impl Description {
     /// Of a plain back-off model without gaps.
     pub(crate) fn new(ngrams: Vec<u64>, tokenizer: Tokenizer) -> Self {
-        let gaps = vec![0; ngrams.len()];
-        Self {
-            ngrams,
-            gaps,
-            tokenizer,
-            estimator: None,
-            quantized: false,
-            rule: Rule::BackOff,
-            lengths: None,
-        }
+        let (gaps, rule) = (vec![0; ngrams.len()], Rule::BackOff);
+        Self { ngrams, gaps, tokenizer, estimator: None, quantized: false, rule, lengths: None }
     }
 
     /// The length of its longest n-grams.

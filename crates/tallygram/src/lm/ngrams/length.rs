@@ -42,10 +42,9 @@ impl Lengths {
 
     /// Adds another distribution, scaled by `weight`.
     pub(crate) fn add(&mut self, other: &Self, weight: f64) {
-        other
-            .seen
-            .iter()
-            .for_each(|(&length, mass)| *self.seen.entry(length).or_default() += weight * mass);
+        for (&length, mass) in &other.seen {
+            *self.seen.entry(length).or_default() += weight * mass;
+        }
         self.geometric.extend(other.geometric.iter().map(|&(mass, mean)| (weight * mass, mean)));
     }
 
@@ -69,10 +68,8 @@ impl Lengths {
         // A geometric distribution is the same beyond any point.
         let geometric = self.geometric.iter().map(|&(mass, mean)| {
             let ln_going_on = libm::log(mean / (mean + 1.0));
-            (
-                mass * libm::exp(least as f64 * ln_going_on),
-                (libm::log1p(-within) / ln_going_on) as u64,
-            )
+            let beyond = (libm::log1p(-within) / ln_going_on) as u64;
+            (mass * libm::exp(least as f64 * ln_going_on), beyond)
         });
         let parts = seen.chain(geometric);
         let mut point = choice * parts.clone().map(|(mass, _)| mass).sum::<f64>();

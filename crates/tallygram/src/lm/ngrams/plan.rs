@@ -79,7 +79,7 @@ impl Plan {
         if order == 1 {
             return Self { blocks };
         }
-        for (word, &weight) in (0..).zip(weights) {
+        for (first_word, &weight) in (0..).zip(weights) {
             match blocks.last_mut() {
                 Some(block) if !block.is_split() && weight <= room => {
                     block.word_count += 1;
@@ -87,16 +87,11 @@ impl Plan {
                 }
                 last => {
                     let first_shard = last.map_or(0, |block| block.shards().end as u32);
-                    let can_split = order > 2 && word != START_ID;
+                    let can_split = order > 2 && first_word != START_ID;
                     let parts =
                         if can_split { (weight / target).min(weights.len() as u64) } else { 1 };
                     let shard_count = parts.next_power_of_two() as u32;
-                    blocks.push(Block {
-                        first_word: word,
-                        word_count: 1,
-                        first_shard,
-                        shard_count,
-                    });
+                    blocks.push(Block { first_word, word_count: 1, first_shard, shard_count });
                     room = target.saturating_sub(weight);
                 }
             }

@@ -5,9 +5,6 @@ use crate::text::{
     SENTENCE_END, SENTENCE_START, Separators, Span, Split, UNKNOWN, VocabularyBuilder,
 };
 
-/// Text is split in pieces of about this size, so that a huge line needs no huge buffers.
-const PIECE_BYTES: usize = 16 << 10;
-
 /// The words that every model has, in the order of their ids.
 pub(crate) const MARKERS: [&str; 3] = [UNKNOWN, SENTENCE_START, SENTENCE_END];
 
@@ -65,9 +62,7 @@ impl Sentences {
         let separators =
             if self.dialect == Dialect::Ours { Separators::Text } else { Separators::Arpa };
         while !rest.is_empty() {
-            let gap = rest.iter().skip(PIECE_BYTES).position(|&byte| separators.contains(byte));
-            let length = gap.map_or(rest.len(), |gap| PIECE_BYTES + gap + 1);
-            self.split.run(&rest[..length], separators);
+            let length = self.split.run_on_start(rest, separators);
             look_up(rest, self.split.spans(), &mut self.found)?;
             self.append_piece(&mut line);
             rest = &rest[length..];

@@ -1,13 +1,14 @@
 //! The form in which n-grams pass from whatever makes them to whatever writes them.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::plan::Plan;
 use super::sentences::MARKERS;
 use crate::lm::Description;
 use crate::store::{Scratch, Tape, TapeReader};
-use crate::text::Vocabulary;
+use crate::text::{Vocabulary, VocabularyBuilder};
 use crate::{Result, Runtime};
 
 /// The probability of an n-gram that is not in the model, and is there only to lead to longer
@@ -50,17 +51,17 @@ impl Level {
     }
 
     pub(crate) fn put(&self, tape: &mut Tape) -> Result<()> {
-        [&self.words, &self.parents].into_iter().try_for_each(|column| tape.put_packed(column))?;
-        [&self.probs, &self.backoffs].into_iter().try_for_each(|column| tape.put_plain(column))
+        tape.put_packed(&self.words)?;
+        tape.put_packed(&self.parents)?;
+        tape.put_plain(&self.probs)?;
+        tape.put_plain(&self.backoffs)
     }
 
     pub(crate) fn get(&mut self, reader: &mut TapeReader) -> Result<()> {
-        [&mut self.words, &mut self.parents]
-            .into_iter()
-            .try_for_each(|column| reader.get_packed(column))?;
-        [&mut self.probs, &mut self.backoffs]
-            .into_iter()
-            .try_for_each(|column| reader.get_plain(column))
+        reader.get_packed(&mut self.words)?;
+        reader.get_packed(&mut self.parents)?;
+        reader.get_plain(&mut self.probs)?;
+        reader.get_plain(&mut self.backoffs)
     }
 }
 
@@ -137,37 +138,82 @@ pub(crate) struct Listing {
     pub(crate) lacks: [bool; MARKERS.len()],
 }
 
-/// A whole model, as its unigrams and its shards.
-pub(crate) trait Shards: Send + Sync {
-    fn description(&self) -> &Description;
+/// A whole model, as its unigrams and its shards. Clones share all that is large.
+#[derive(Clone)]
+pub(crate) struct Shards {
+    pub(crate) description: Description,
+    pub(crate) words: Arc<dyn Words>,
+    /// Each word's probability and back-off weight.
+    pub(crate) unigrams: Arc<[[f32; 2]]>,
+    pub(crate) plan: Plan,
+    pub(crate) source: Arc<dyn Load>,
+    /// How many threads can work on shards without passing the memory limit.
+    pub(crate) most_threads: usize,
+    /// How its file had its words, if that is not the order of their ids.
+    pub(crate) listing: Option<Arc<Listing>>,
+    /// The storage that it lies in, which a writer can share.
+    pub(crate) scratch: Option<Scratch>,
+}
 
-    fn vocabulary(&self) -> Vocabulary<'_>;
-
-    /// A word's probability and back-off weight.
-    fn unigram(&self, word: u32) -> (f32, f32);
-
-    fn plan(&self) -> &Plan;
-
-    /// The runtime with only as many threads as can work on shards within the memory limit.
-    fn limit(&self, runtime: &Runtime) -> Runtime {
-        runtime.clone()
+impl Shards {
+    pub(crate) fn new(
+        description: Description,
+        words: Arc<dyn Words>,
+        unigrams: Arc<[[f32; 2]]>,
+        plan: Plan,
+        source: impl Load + 'static,
+    ) -> Self {
+        let (source, most_threads) = (Arc::new(source), usize::MAX);
+        Self {
+            description,
+            words,
+            unigrams,
+            plan,
+            source,
+            most_threads,
+            listing: None,
+            scratch: None,
+        }
     }
 
-    /// Replaces `shard` by one of the model's, with weights for `orders` and with words up to the
-    /// last of them.
-    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()>;
+    pub(crate) fn load(
+        &self,
+        index: usize,
+        orders: RangeInclusive<usize>,
+        shard: &mut Shard,
+    ) -> Result<()> {
+        self.source.load(&self.plan, index, orders, shard)
+    }
+
+    pub(crate) fn limit(&self, runtime: &Runtime) -> Runtime {
+        runtime.fitting(self.most_threads as u64, 1)
+    }
+}
+
+/// Where a model's shards come from.
+pub(crate) trait Load: Send + Sync {
+    /// Replaces `shard` by one of them, with weights for `orders` and with words up to the last of
+    /// those.
+    fn load(
+        &self,
+        plan: &Plan,
+        index: usize,
+        orders: RangeInclusive<usize>,
+        shard: &mut Shard,
+    ) -> Result<()>;
 
     /// Says that the shards of a block will never be loaded again.
     fn discard(&self, _shards: Range<usize>) {}
+}
 
-    /// How its file had its words, if that is not the order of their ids.
-    fn listing(&self) -> Option<&Listing> {
-        None
-    }
+/// A vocabulary, in memory or in a file.
+pub(crate) trait Words: Send + Sync {
+    fn view(&self) -> Vocabulary<'_>;
+}
 
-    /// The storage that it lies in, which a writer can share.
-    fn scratch(&self) -> Option<&Scratch> {
-        None
+impl Words for VocabularyBuilder {
+    fn view(&self) -> Vocabulary<'_> {
+        self.view()
     }
 }
 

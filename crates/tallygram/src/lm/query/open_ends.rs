@@ -32,13 +32,12 @@ pub struct WordScores<'a> {
 impl WordScores<'_> {
     /// Each in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = WordScore> {
-        self.ids.iter().zip(self.probs).zip(self.lengths).map(
-            |((&id, &log10_prob), &ngram_length)| WordScore {
-                log10_prob,
-                ngram_length,
-                is_oov: id == UNKNOWN_ID,
-            },
-        )
+        let scores = self.ids.iter().zip(self.probs).zip(self.lengths);
+        scores.map(|((&id, &log10_prob), &ngram_length)| WordScore {
+            log10_prob,
+            ngram_length,
+            is_oov: id == UNKNOWN_ID,
+        })
     }
 
     /// Their sum.

@@ -10,19 +10,8 @@ use crate::lm::format::arpa::CAPITAL_UNKNOWN;
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::sentences::MARKERS;
 use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
-use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder, WordCounts};
+use crate::text::{Tokenizer, VocabularyBuilder, WordCounts};
 use crate::{Problem, Result, Runtime};
-
-/// A vocabulary, in memory or in a file.
-pub(super) trait Words: Send + Sync {
-    fn view(&self) -> Vocabulary<'_>;
-}
-
-impl Words for VocabularyBuilder {
-    fn view(&self) -> Vocabulary<'_> {
-        self.view()
-    }
-}
 
 pub(super) struct Corpus {
     pub(super) vocabulary: VocabularyBuilder,
@@ -99,13 +88,8 @@ pub(super) fn settle(
         ..TrainSummary::default()
     };
     counts[START_ID as usize] = summary.sentences;
-    let ids = CorpusIds {
-        segments,
-        final_ids: final_ids.into(),
-        word_counts: counts.into(),
-        len: ids,
-        is_weighted: options.from_counts,
-    };
+    let ids =
+        CorpusIds { segments, final_ids: final_ids.into(), word_counts: counts.into(), len: ids };
     Ok(Corpus { vocabulary, allowed_words, ids, summary })
 }
 

@@ -71,7 +71,7 @@ pub(super) fn count<R: Packed>(
     let work = |worker: &mut Worker<R>, (shard, windows): (usize, Tape)| {
         let (block, tokens) = (plan.block_index(shard), window_count(&windows));
         let is_split = plan.blocks[block].is_split();
-        worker.totals.make_room(order, 0);
+        worker.totals.orders.resize(order, Default::default());
         worker.last_seen.resize(words, 0);
         worker.sorter.run(windows, layout, &mut worker.occurrences)?;
         if worker.sorter.rows.len() > MOST_WINDOWS {
@@ -95,8 +95,8 @@ pub(super) fn count<R: Packed>(
         levels[0].put(&mut tape, spare)?;
         tape.close()?;
         tape = higher[shard].lock().unwrap();
-        for (level, tally) in levels[1..].iter().zip(&mut totals.orders[2..]) {
-            tally.add_level(level);
+        for (level, counts) in levels[1..].iter().zip(&mut totals.orders[2..]) {
+            counts.add_level(level);
             level.put(&mut tape, spare)?;
         }
         runtime.advance(tokens);
@@ -153,10 +153,8 @@ impl<R: Packed> Worker<R> {
         for order in (3..=packing.words).rev() {
             self.find_suffixes(order);
             if order == 3 && is_split {
-                self.suffixes
-                    .iter_mut()
-                    .zip(&self.entries)
-                    .for_each(|(suffix, entry)| *suffix = entry.last_word);
+                self.suffixes.clear();
+                self.suffixes.extend(self.entries.iter().map(|entry| entry.last_word));
             } else if order > 3 {
                 self.renumber_suffixes_without_padding(order - 1, packing);
             }
@@ -176,20 +174,18 @@ impl<R: Packed> Worker<R> {
         let rows = &self.sorter.rows;
         let mut before = rows.first().copied().unwrap_or_default();
         self.entries.clear();
-        self.entries.extend(rows.iter().zip(&self.occurrences).zip(0..).map(
-            |((&row, &occurrences), index)| {
-                let differing = differing_words
-                    [row.differing_bits(std::mem::replace(&mut before, row)) as usize];
-                let shared = packing.words as u32 - u32::from(differing);
-                Entry {
-                    occurrences,
-                    row: index,
-                    last_word: packing.word(row, 0),
-                    extensions: 0,
-                    shared,
-                }
-            },
-        ));
+        let entry = |((&row, &occurrences), index): ((&R, &u64), u32)| {
+            let bits = row.differing_bits(std::mem::replace(&mut before, row));
+            let shared = packing.words as u32 - u32::from(differing_words[bits as usize]);
+            Entry {
+                occurrences,
+                row: index,
+                last_word: packing.word(row, 0),
+                extensions: 0,
+                shared,
+            }
+        };
+        self.entries.extend(rows.iter().zip(&self.occurrences).zip(0..).map(entry));
         if let Some(first) = self.entries.first_mut() {
             first.shared = 0;
         }
@@ -245,19 +241,15 @@ impl<R: Packed> Worker<R> {
             let row = self.sorter.rows[entry.row as usize];
             let oldest = packing.word(row, packing.words + 1 - order);
             // Nothing can be seen to the left of `<s>`, so there the count stays as it is.
-            let adjusted = select_unpredictable(
-                oldest == START_ID,
-                entry.occurrences,
-                entry.extensions.into(),
-            );
+            let Entry { occurrences, extensions, .. } = *entry;
+            let adjusted = select_unpredictable(oldest == START_ID, occurrences, extensions.into());
             let known_words = self.known_words.get(entry.row as usize);
             let is_known = known_words.is_none_or(|&known| usize::from(known) >= order);
             let counts = u64::from((entry.last_word != unpredicted) & is_known);
             level.words[real] = oldest;
             level.parents[real] = suffix;
             level.opens[real] = (entry.shared < order as u32 - 1).into();
-            (level.raw[real], level.adjusted[real]) =
-                (entry.occurrences * counts, adjusted * counts);
+            (level.raw[real], level.adjusted[real]) = (occurrences * counts, adjusted * counts);
             real += usize::from(order == 2 || !is_padded(row, order, packing));
         }
         level.resize(real);

@@ -30,28 +30,27 @@ impl CountLevel {
     }
 
     pub(super) fn resize(&mut self, length: usize) {
-        [&mut self.words, &mut self.parents, &mut self.opens]
-            .into_iter()
-            .for_each(|column| column.resize(length, 0));
-        [&mut self.raw, &mut self.adjusted].into_iter().for_each(|column| column.resize(length, 0));
+        self.words.resize(length, 0);
+        self.parents.resize(length, 0);
+        self.opens.resize(length, 0);
+        self.raw.resize(length, 0);
+        self.adjusted.resize(length, 0);
     }
 
     pub(super) fn put(&self, tape: &mut Tape, spare: &mut Vec<u32>) -> Result<()> {
-        [&self.words, &self.parents, &self.opens]
-            .into_iter()
-            .try_for_each(|column| tape.put_packed(column))?;
-        [&self.raw, &self.adjusted]
-            .into_iter()
-            .try_for_each(|column| tape.put_packed_u64(column, spare))
+        tape.put_packed(&self.words)?;
+        tape.put_packed(&self.parents)?;
+        tape.put_packed(&self.opens)?;
+        tape.put_packed_u64(&self.raw, spare)?;
+        tape.put_packed_u64(&self.adjusted, spare)
     }
 
     pub(super) fn get(&mut self, reader: &mut TapeReader, spare: &mut Vec<u32>) -> Result<()> {
-        [&mut self.words, &mut self.parents, &mut self.opens]
-            .into_iter()
-            .try_for_each(|column| reader.get_packed(column))?;
-        [&mut self.raw, &mut self.adjusted]
-            .into_iter()
-            .try_for_each(|column| reader.get_packed_u64(column, spare))
+        reader.get_packed(&mut self.words)?;
+        reader.get_packed(&mut self.parents)?;
+        reader.get_packed(&mut self.opens)?;
+        reader.get_packed_u64(&mut self.raw, spare)?;
+        reader.get_packed_u64(&mut self.adjusted, spare)
     }
 }
 
@@ -88,9 +87,8 @@ pub(super) struct Totals {
 
 impl Totals {
     pub(super) fn new(order: usize, words: usize) -> Self {
-        let mut totals = Self::default();
-        totals.make_room(order, words);
-        totals
+        let orders = vec![CountsOfCounts::default(); order];
+        Self { orders, left_neighbours: vec![0; words], largest_shard: 0 }
     }
 
     pub(super) fn put(&self, tape: &mut Tape) -> Result<()> {
@@ -105,26 +103,18 @@ impl Totals {
         reader.get().map(|largest| self.largest_shard = largest)
     }
 
-    pub(super) fn make_room(&mut self, order: usize, words: usize) {
-        self.orders.resize(order, CountsOfCounts::default());
-        self.left_neighbours.resize(words, 0);
-    }
-
     pub(super) fn add_bigrams(&mut self, bigrams: &CountLevel) {
         self.orders[1].add_level(bigrams);
         bigrams.words.iter().for_each(|&word| self.left_neighbours[word as usize] += 1);
     }
 
     pub(super) fn add(&mut self, other: &Self) {
-        for (tally, other) in self.orders.iter_mut().zip(&other.orders) {
-            tally.raw = std::array::from_fn(|count| tally.raw[count] + other.raw[count]);
-            tally.adjusted =
-                std::array::from_fn(|count| tally.adjusted[count] + other.adjusted[count]);
+        let sums: &mut [u64] = bytemuck::cast_slice_mut(&mut self.orders);
+        let more: &[u64] = bytemuck::cast_slice(&other.orders);
+        sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        for (sum, more) in self.left_neighbours.iter_mut().zip(&other.left_neighbours) {
+            *sum += more;
         }
-        self.left_neighbours
-            .iter_mut()
-            .zip(&other.left_neighbours)
-            .for_each(|(sum, more)| *sum += more);
         self.largest_shard = self.largest_shard.max(other.largest_shard);
     }
 }
@@ -150,7 +140,7 @@ pub(super) struct Counted {
     /// The levels from order 3 up, for each shard.
     pub(super) higher: Vec<Arc<Tape>>,
     /// From order 1 up.
-    pub(super) tallies: Vec<CountsOfCounts>,
+    pub(super) counts_of_counts: Vec<CountsOfCounts>,
     /// In n-grams.
     pub(super) largest_shard: u64,
 }

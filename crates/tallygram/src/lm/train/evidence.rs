@@ -37,8 +37,8 @@ pub(super) struct Evidence {
 
 impl Evidence {
     /// `counts` is a model whose probabilities are counts, and whose weights are totals.
-    pub(super) fn new(counts: &dyn Shards, outcomes: usize) -> Result<Self> {
-        let (order, plan) = (counts.description().order(), counts.plan());
+    pub(super) fn new(counts: &Shards, outcomes: usize) -> Result<Self> {
+        let (order, plan) = (counts.description.order(), &counts.plan);
         let mut census: Vec<_> = (0..=order).map(|_| Census::default()).collect();
         census[0].contexts = 1;
         let mut add = |order: usize, weights: &mut dyn Iterator<Item = (f32, f32)>| {
@@ -55,7 +55,7 @@ impl Evidence {
                 *census[order - 1].by_count.entry(count).or_default() += ngrams
             });
         };
-        let unigrams = || (0..counts.vocabulary().len() as u32).map(|word| counts.unigram(word));
+        let unigrams = || counts.unigrams.iter().map(|&[count, total]| (count, total));
         add(1, &mut unigrams());
         let mut shard = Shard::default();
         for index in 0..plan.shard_count() {
@@ -66,13 +66,8 @@ impl Evidence {
             }
         }
         let training_tokens = unigrams().map(|(count, _)| f64::from(count.max(0.0))).sum();
-        Ok(Self {
-            outcomes: outcomes as f64,
-            census,
-            seen: Vec::new(),
-            ends: Vec::new(),
-            training_tokens,
-        })
+        let (seen, ends) = Default::default();
+        Ok(Self { outcomes: outcomes as f64, census, seen, ends, training_tokens })
     }
 
     /// Looks sentences of ids up in that model.
@@ -92,11 +87,10 @@ impl Evidence {
                 history += 1;
             } else if word != END_ID || options.length == Length::EndMarker {
                 for context in 0..=history.min(counts.order() - 1) {
-                    let total = context
-                        .checked_sub(1)
-                        .map_or(Some(self.training_tokens as f32), |longest| {
-                            state.backoffs().get(longest).copied()
-                        });
+                    let total = match context {
+                        0 => Some(self.training_tokens as f32),
+                        _ => state.backoffs().get(context - 1).copied(),
+                    };
                     self.seen.push(total.map_or_else(Seen::default, |total| {
                         let score = counts.advance(&mut state.truncated(context), word);
                         let is_listed = usize::from(score.ngram_length) == context + 1;

@@ -28,9 +28,6 @@ pub(super) struct CorpusIds {
     pub(super) word_counts: Arc<[u64]>,
     /// How many ids there are.
     pub(super) len: u64,
-    /// Whether this came from counts. Then a column has whole padded n-grams instead of sentences,
-    /// and is followed by one of their counts.
-    pub(super) is_weighted: bool,
 }
 
 pub(super) struct Segment {
@@ -208,7 +205,6 @@ impl CorpusIds {
             final_ids: final_ids.into(),
             word_counts: word_counts.into(),
             len: self.len - held_out.len() as u64,
-            is_weighted: false,
         };
         Ok(Some((rest, held_out)))
     }

@@ -129,6 +129,8 @@ impl Seen {
 
     pub(super) fn check_has_sentences(&self, input: &Input, options: &TrainOptions) -> Result<()> {
         match self.words.counts[END_ID as usize] {
+            // A list of word frequencies need not say how often sentences end.
+            0 if self.totals.ids > 0 && options.order == 1 => Ok(()),
             0 if self.totals.ids > 0 => {
                 Err(input.error(ModelProblem::IncompleteCounts(options.order)))
             }

@@ -44,8 +44,8 @@ impl<R: Packed> Sorter<R> {
                 layout.windows_on(&windows),
                 extra,
                 |row, weight| {
-                    counts[self.rows.partition_point(|other| *other < row)] +=
-                        bytemuck::pod_read_unaligned::<u64>(weight);
+                    let at = self.rows.partition_point(|other| *other < row);
+                    counts[at] += bytemuck::pod_read_unaligned::<u64>(weight);
                 },
             )?;
         }

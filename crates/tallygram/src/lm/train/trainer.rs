@@ -1,16 +1,15 @@
 //! Runs the stages for one text, within one budget of memory.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::Arc;
 
 use super::corpus::Corpus;
-use super::corpus::Words;
 use super::counts::{Counted, CountsOfCounts, ShardCounts};
 use super::estimate::{Estimated, Recipe, estimate};
 use super::evidence::Evidence;
 use super::formulas::{self, Formulas};
 use super::ids::{CorpusIds, sentence_lengths};
-use super::trained::Trained;
 use super::tune::Tuned;
 use super::{TrainOptions, TrainSummary, corpus, count, pairs, windows};
 use crate::input::Input;
@@ -19,6 +18,7 @@ use crate::lm::ngrams::length::Lengths;
 use crate::lm::ngrams::packed::with_packed;
 use crate::lm::ngrams::plan::Plan;
 use crate::lm::ngrams::sentences::MARKERS;
+use crate::lm::ngrams::shard::{Shards, Words};
 use crate::lm::{Description, Length, ModelProblem, Ngrams};
 use crate::text::VocabularyBuilder;
 use crate::{Result, Runtime};
@@ -88,10 +88,8 @@ impl<'a> Trainer<'a> {
         let vocabulary = self.lexicon.words.view();
         let words = vocabulary.len() as u64;
         let fixed = vocabulary.bytes() + words * BYTES_PER_WORD;
-        self.budget.divide(
-            self.runtime,
-            Needs { fixed, per_thread: words * 8 + (8 << 20), ngrams, open_tapes },
-        )
+        let per_thread = words * 8 + (8 << 20);
+        self.budget.divide(self.runtime, Needs { fixed, per_thread, ngrams, open_tapes })
     }
 
     /// The runtime for estimating and for writing.
@@ -124,7 +122,7 @@ impl<'a> Trainer<'a> {
             unigrams: Arc::new(count::unigrams(&word_counts, &mut totals, self.options)),
             bigrams: bigrams.into(),
             higher: higher.into_iter().map(Arc::new).collect(),
-            tallies: totals.orders,
+            counts_of_counts: totals.orders,
             largest_shard: totals.largest_shard,
         })
     }
@@ -163,7 +161,7 @@ impl<'a> Trainer<'a> {
             kept_words: self.lexicon.words.view().len(),
             options: self.options,
         };
-        let counts = self.apply(counted, &recipe)?;
+        let counts = self.apply(counted, &recipe)?.0;
         let mut evidence = Evidence::new(&counts, self.outcomes())?;
         evidence.observe(&Ngrams::of(counts).into_model(self.runtime)?, held_out, self.options)?;
         Ok(evidence)
@@ -174,17 +172,17 @@ impl<'a> Trainer<'a> {
         counted: Counted,
         tuned: &Tuned,
         summary: &mut TrainSummary,
-    ) -> Result<Trained> {
-        let formulas = self.formulas(tuned, &counted.tallies);
+    ) -> Result<Shards> {
+        let formulas = self.formulas(tuned, &counted.counts_of_counts);
         summary.largest_shard = counted.largest_shard;
         let trained = self.apply(counted, &self.recipe(&formulas))?;
         Ok(self.describe(trained, tuned, &formulas, summary))
     }
 
-    pub(super) fn formulas(&self, tuned: &Tuned, tallies: &[CountsOfCounts]) -> Formulas {
+    pub(super) fn formulas(&self, tuned: &Tuned, counts_of_counts: &[CountsOfCounts]) -> Formulas {
         let lmplz = self.options.lmplz.as_ref();
         let outcomes = self.outcomes().max(lmplz.map_or(0, |lmplz| lmplz.vocabulary_pad));
-        formulas::of(tuned, tallies, outcomes, self.options)
+        formulas::of(tuned, counts_of_counts, outcomes, self.options)
     }
 
     pub(super) fn recipe<'f>(&'f self, formulas: &'f Formulas) -> Recipe<'f> {
@@ -197,7 +195,7 @@ impl<'a> Trainer<'a> {
         }
     }
 
-    fn apply(&self, counted: Counted, recipe: &Recipe) -> Result<Trained> {
+    fn apply(&self, counted: Counted, recipe: &Recipe) -> Result<(Shards, Vec<u64>)> {
         let has_shards = recipe.formulas.levels.len() > 1;
         let plan = if has_shards { counted.plan.clone() } else { Plan::default() };
         let runtime = self.limit_to_shards(&plan, counted.largest_shard);
@@ -205,42 +203,47 @@ impl<'a> Trainer<'a> {
         self.assemble(plan, estimated, recipe, &runtime)
     }
 
+    /// The model, and how many n-grams were pruned at each order.
     pub(super) fn assemble(
         &self,
         plan: Plan,
-        estimated: Estimated,
+        mut estimated: Estimated,
         &Recipe { formulas, kept_words, .. }: &Recipe,
         runtime: &Runtime,
-    ) -> Result<Trained> {
+    ) -> Result<(Shards, Vec<u64>)> {
         let mut vocabulary = self.lexicon.words.clone();
         if kept_words < vocabulary.view().len() {
             let kept =
                 VocabularyBuilder::of_chosen(vocabulary.view(), (0..kept_words as u32).collect());
             vocabulary = Arc::new(kept.map_err(|problem| self.text.error(problem))?);
         }
-        let kept = estimated.sizes.iter().map(|size| size.kept).collect();
+        let (kept, pruned) = estimated.sizes.iter().map(|size| (size.kept, size.pruned)).unzip();
         let description = Description {
             rule: formulas.rule,
             ..Description::new(kept, self.options.tokenizer.clone())
         };
         let (plan, most_threads) = (plan.truncated(kept_words as u32), runtime.thread_count());
-        Ok(Trained { description, vocabulary, plan, estimated, most_threads })
+        let unigrams = take(&mut estimated.unigram_probs)
+            .into_iter()
+            .zip(take(&mut estimated.unigram_backoffs));
+        let unigrams = unigrams.map(Into::into).collect();
+        let shards = Shards::new(description, vocabulary, unigrams, plan, estimated);
+        Ok((Shards { most_threads, ..shards }, pruned))
     }
 
     /// Records how a model was estimated, in it and in the summary.
     pub(super) fn describe(
         &self,
-        mut trained: Trained,
+        (mut trained, pruned): (Shards, Vec<u64>),
         tuned: &Tuned,
         formulas: &Formulas,
         summary: &mut TrainSummary,
-    ) -> Trained {
+    ) -> Shards {
         trained.description.estimator = Some(tuned.estimator.clone());
         trained.description.lengths.clone_from(&self.lexicon.lengths);
         summary.estimator = Some(tuned.estimator.clone());
-        summary.ngrams.clone_from(&trained.description.ngrams);
+        (summary.ngrams, summary.pruned) = (trained.description.ngrams.clone(), pruned);
         summary.discounts.clone_from(&formulas.discounts);
-        summary.pruned = trained.estimated.sizes.iter().map(|size| size.pruned).collect();
         summary.scratch_bytes = self.budget.scratch.peak_disk_bytes();
         trained
     }

@@ -49,10 +49,8 @@ struct Term {
 
 fn pseudo_count(evidence: &Evidence, order: usize, min_context_count: u64) -> f64 {
     let terms = evidence.tokens(order).map(|contexts| {
-        let seen = *contexts
-            .iter()
-            .rfind(|seen| seen.total >= min_context_count as f32)
-            .unwrap_or(&contexts[0]);
+        let longest = contexts.iter().rfind(|seen| seen.total >= min_context_count as f32);
+        let seen = *longest.unwrap_or(&contexts[0]);
         Term { seen, prior: 1.0 / evidence.outcomes, scale: 1.0, fixed: 0.0 }
     });
     best(&Vec::from_iter(terms.filter(|term| term.seen.total > 0.0)), evidence.outcomes)
@@ -88,21 +86,13 @@ fn best(terms: &[Term], unit: f64) -> f64 {
     }
     let likelihood = |power: f64| {
         let setting = libm::exp10(power) * unit;
-        let prob = |term: &Term| {
-            term.fixed
-                + term.scale
-                    * with_prior(
-                        term.seen.count.into(),
-                        term.seen.total.into(),
-                        setting * term.prior,
-                        setting,
-                    )
+        let prob = |Term { seen, prior, scale, fixed }: &Term| {
+            fixed
+                + scale * with_prior(seen.count.into(), seen.total.into(), setting * prior, setting)
         };
         // One logarithm serves several tokens.
-        terms
-            .chunks(4)
-            .map(|terms| libm::log(terms.iter().map(prob).product::<f64>().max(f64::MIN_POSITIVE)))
-            .sum::<f64>()
+        let product = |terms: &[Term]| terms.iter().map(prob).product::<f64>();
+        terms.chunks(4).map(|terms| libm::log(product(terms).max(f64::MIN_POSITIVE))).sum::<f64>()
     };
     let scored = |power: f64| (power, likelihood(power));
     let better = |a: (f64, f64), b: (f64, f64)| if b.1 > a.1 { b } else { a };
@@ -124,11 +114,8 @@ fn classes(evidence: &Evidence, order: usize) -> Classes {
     let unseen =
         census.contexts as f64 * evidence.outcomes - census.by_count.values().sum::<u64>() as f64;
     by_count.insert(0, (unseen, 0.0));
-    for seen in evidence
-        .tokens(order)
-        .filter_map(|contexts| contexts.get(order - 1))
-        .filter(|seen| seen.total > 0.0)
-    {
+    let at_order = evidence.tokens(order).filter_map(|contexts| contexts.get(order - 1));
+    for seen in at_order.filter(|seen| seen.total > 0.0) {
         by_count.entry(seen.count as u64).or_default().1 += 1.0;
     }
     Classes::pool(&by_count)

@@ -137,12 +137,9 @@ impl Weights {
         if model.min_context_count > 1 && !is_unigrams {
             self.drop_rare_contexts(level, model.min_context_count as f64);
         }
-        let each_unlisted = |listed: &Listed| {
-            if listed.count < outcomes {
-                listed.spare / (outcomes - listed.count)
-            } else {
-                1.0 / outcomes
-            }
+        let each_unlisted = |listed: &Listed| match listed.count < outcomes {
+            true => listed.spare / (outcomes - listed.count),
+            false => 1.0 / outcomes,
         };
         let oldest_words =
             if matches!(shorter, Shorter::Unigrams(_)) { &level.parents } else { &level.words };

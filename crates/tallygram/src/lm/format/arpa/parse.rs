@@ -34,10 +34,8 @@ impl Parser {
         self.weights.clear();
         for (number, fields) in (origin.first_line..).zip(self.split.lines()) {
             if !fields.is_empty() {
-                self.weights.push(
-                    weights(block, fields, origin.order, highest)
-                        .map_err(|problem| problem.at(path, number))?,
-                );
+                let weights = weights(block, fields, origin.order, highest);
+                self.weights.push(weights.map_err(|problem| problem.at(path, number))?);
                 self.words.extend_from_slice(&fields[1..=origin.order]);
             }
         }
@@ -58,16 +56,12 @@ fn weights(block: &[u8], fields: &[Span], order: usize, highest: f32) -> Result<
         _ => None,
     };
     let Some((prob, backoff)) = number(&fields[0]).zip(backoff) else {
-        return Err(wrong(&format!(
-            "a probability, {order} word(s) and perhaps a back-off weight"
-        )));
+        let expected = format!("a probability, {order} word(s) and perhaps a back-off weight");
+        return Err(wrong(&expected));
     };
-    if prob <= highest {
-        Ok([
-            if prob < 0.0 { prob } else { -0.0 },
-            if backoff == 0.0 { NO_CONTEXT } else { backoff },
-        ])
-    } else {
-        Err(wrong("a log10 probability of at most 0"))
+    let backoff = if backoff == 0.0 { NO_CONTEXT } else { backoff };
+    match prob <= highest {
+        true => Ok([if prob < 0.0 { prob } else { -0.0 }, backoff]),
+        false => Err(wrong("a log10 probability of at most 0")),
     }
 }

@@ -7,9 +7,9 @@ use super::parse::Parser;
 use super::sections::{Origin, Sections};
 use super::unigrams::{self, CAPITAL_UNKNOWN, NO_UNKNOWN, Unigrams};
 use crate::input::{Stream, count_lines};
-use crate::lm::ModelProblem;
-use crate::lm::UNKNOWN_ID;
-use crate::lm::ngrams::assemble::{Assembled, Assembly, Backoffs, Grouped};
+use crate::lm::ngrams::assemble::{Assembly, Backoffs, Grouped};
+use crate::lm::ngrams::shard::Shards;
+use crate::lm::{ModelProblem, UNKNOWN_ID};
 use crate::text::MISSING;
 use crate::{Result, Runtime};
 
@@ -26,11 +26,8 @@ pub(crate) struct Leniency {
 
 impl Default for Leniency {
     fn default() -> Self {
-        Self {
-            unknown_log10_prob: NO_UNKNOWN,
-            allow_positive: false,
-            predicts_missing_unknown: false,
-        }
+        let unknown_log10_prob = NO_UNKNOWN;
+        Self { unknown_log10_prob, allow_positive: false, predicts_missing_unknown: false }
     }
 }
 
@@ -51,7 +48,7 @@ pub(crate) fn read(
     path: &Path,
     leniency: Leniency,
     runtime: &Runtime,
-) -> Result<Assembled> {
+) -> Result<Shards> {
     let mut sections = Sections::open(stream, path)?;
     let Unigrams { vocabulary, weights, listing } = unigrams::read(&mut sections, path, leniency)?;
     let order = sections.announced.len();
@@ -96,7 +93,6 @@ pub(crate) fn read(
             return Err(ModelProblem::ArpaCount { order, announced, found }.in_file(path));
         }
     }
-    let mut assembled = assembly.finish(collected, Backoffs::Given, sections.tokenizer, runtime)?;
-    assembled.listing = Some(listing);
-    Ok(assembled)
+    let shards = assembly.finish(collected, Backoffs::Given, sections.tokenizer, runtime)?;
+    Ok(Shards { listing: Some(listing.into()), ..shards })
 }

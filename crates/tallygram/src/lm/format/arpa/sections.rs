@@ -6,8 +6,7 @@ use memchr::memmem;
 
 use super::tokenizer_of_comment;
 use crate::input::{Encoding, Lines, Stream, lines_of};
-use crate::lm::MAX_ORDER;
-use crate::lm::ModelProblem;
+use crate::lm::{MAX_ORDER, ModelProblem};
 use crate::store::FileProblem;
 use crate::text::Tokenizer;
 use crate::{Problem, Result};
@@ -36,16 +35,9 @@ pub(super) struct Origin {
 impl<'a> Sections<'a> {
     pub(super) fn open(stream: Stream, path: &'a Path) -> Result<Self> {
         let lines = Lines::new(stream.decoded(Encoding::default())?);
-        let mut sections = Self {
-            lines,
-            path,
-            tokenizer: Tokenizer::default(),
-            announced: Vec::new(),
-            order: 0,
-            ended: false,
-        };
-        sections.read_header()?;
-        Ok(sections)
+        let (tokenizer, announced) = Default::default();
+        let mut sections = Self { lines, path, tokenizer, announced, order: 0, ended: false };
+        sections.read_header().map(|()| sections)
     }
 
     fn read_header(&mut self) -> Result<()> {
@@ -66,15 +58,13 @@ impl<'a> Sections<'a> {
             }
             skipped += block.len();
         }
-        Err(if in_data {
-            Problem::from(FileProblem::Truncated)
-        } else {
-            ModelProblem::NotAModel.into()
+        match in_data {
+            true => Err(FileProblem::Truncated.in_file(self.path)),
+            false => Err(ModelProblem::NotAModel.in_file(self.path)),
         }
-        .in_file(self.path))
     }
 
-    fn header_line(&mut self, line: &str, in_data: &mut bool) -> Result<(), crate::Problem> {
+    fn header_line(&mut self, line: &str, in_data: &mut bool) -> Result<(), Problem> {
         if !*in_data {
             *in_data = line == "\\data\\";
             if matches!(line.split(' ').next(), Some("iARPA" | "qARPA")) {
@@ -117,7 +107,7 @@ impl<'a> Sections<'a> {
     }
 
     /// An order without n-grams need not have a heading.
-    fn enter(&mut self, heading: &str) -> Result<(), crate::Problem> {
+    fn enter(&mut self, heading: &str) -> Result<(), Problem> {
         let order =
             heading.strip_prefix('\\').and_then(|rest| rest.strip_suffix("-grams:")?.parse().ok());
         match order {

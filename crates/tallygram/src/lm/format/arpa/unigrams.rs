@@ -25,7 +25,6 @@ pub(crate) struct Unigrams {
 }
 
 pub(super) fn read(sections: &mut Sections, path: &Path, leniency: Leniency) -> Result<Unigrams> {
-    let in_file = |problem: Problem| problem.in_file(path);
     let (mut block, mut parser, mut ids) = (Vec::new(), Parser::default(), Vec::new());
     let mut listed = Listed::default();
     while let Some(origin) = sections.read(&mut block, 1)? {
@@ -35,13 +34,10 @@ pub(super) fn read(sections: &mut Sections, path: &Path, leniency: Leniency) -> 
                 block[span.start as usize..span.end as usize].make_ascii_lowercase();
             }
         }
-        listed
-            .words
-            .intern_all(&block, &parser.words, &mut ids)
-            .map_err(|problem| problem.in_file(path))?;
+        listed.words.intern_all(&block, &parser.words, &mut ids).map_err(|it| it.in_file(path))?;
         ids.iter().zip(&parser.weights).for_each(|(&id, &weights)| listed.note(id, weights));
     }
-    listed.finish(leniency.unknown_log10_prob).map_err(in_file)
+    listed.finish(leniency.unknown_log10_prob).map_err(|problem| problem.in_file(path))
 }
 
 /// The 1-grams so far, numbered as they came.

@@ -25,8 +25,7 @@ pub(crate) enum Passage {
 
 pub(crate) struct ArpaWriter<'a> {
     /// It must have no gaps.
-    pub(crate) source: &'a dyn Shards,
-    pub(crate) description: &'a Description,
+    pub(crate) source: &'a Shards,
     pub(crate) compression: Compression,
 }
 
@@ -41,8 +40,8 @@ impl ArpaWriter<'_> {
         mut sink: Sink,
         runtime: &Runtime,
     ) -> Result<()> {
-        let Description { ngrams, tokenizer, .. } = self.description;
-        let (comment, words) = (tokenizer_comment(tokenizer), self.source.vocabulary().len());
+        let Description { ngrams, tokenizer, .. } = &self.source.description;
+        let (comment, words) = (tokenizer_comment(tokenizer), self.source.words.view().len());
         let announced: String =
             (1..).zip(ngrams).map(|(order, count)| format!("ngram {order}={count}\n")).collect();
         let mut passages =
@@ -52,7 +51,7 @@ impl ArpaWriter<'_> {
         for order in 2..=ngrams.len() {
             passages.push(Passage::Text(format!("\n\\{order}-grams:\n")));
             passages.extend(
-                self.source.plan().holders(order).map(|index| Passage::Shard { index, order }),
+                self.source.plan.holders(order).map(|index| Passage::Shard { index, order }),
             );
         }
         passages.push(Passage::Text("\n\\end\\\n".to_owned()));
@@ -71,13 +70,13 @@ impl ArpaWriter<'_> {
         passage: Passage,
         text: &mut Vec<u8>,
     ) -> Result<()> {
-        let (source, top) = (self.source, self.description.order());
-        let mut lines = Lines { text, numbers, vocabulary: source.vocabulary() };
+        let (source, top) = (self.source, self.source.description.order());
+        let mut lines = Lines { text, numbers, vocabulary: source.words.view() };
         match passage {
             Passage::Text(literal) => lines.text.extend_from_slice(literal.as_bytes()),
             Passage::Unigrams(words) => {
                 for word in words.start as u32..words.end as u32 {
-                    let (prob, backoff) = source.unigram(word);
+                    let [prob, backoff] = source.unigrams[word as usize];
                     lines.number(prob, b'\t');
                     lines.vocabulary.append_with_space(word, lines.text);
                     lines.end((top > 1).then_some(backoff));

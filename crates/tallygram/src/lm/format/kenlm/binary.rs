@@ -13,8 +13,7 @@ use crate::Result;
 use crate::lm::ngrams::sentences::{MARKERS, marker_vocabulary};
 use crate::lm::{Description, END_ID, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::runtime::Memo;
-use crate::store::Ends;
-use crate::store::FileProblem;
+use crate::store::{Ends, FileProblem};
 use crate::text::{Span, Tokenizer, UNKNOWN, Vocabulary, VocabularyBuilder};
 
 /// Words whose cache misses overlap.

@@ -2,8 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::lm::MAX_ORDER;
-use crate::lm::ModelProblem;
+use crate::lm::{MAX_ORDER, ModelProblem};
 use crate::store::FileProblem;
 use crate::text::MAX_WORDS;
 use crate::{Error, Result};

@@ -31,9 +31,9 @@ pub(super) fn hash_of_span(text: &[u8], span: Span) -> u64 {
 
 /// A model's words in the order of their ids in a probing binary: `<unk>`, and then as they were
 /// listed.
-pub(super) fn probing_order(model: &dyn Shards) -> Vec<u32> {
-    let count = model.vocabulary().len();
-    let Some(listing) = model.listing() else { return Vec::from_iter(0..count as u32) };
+pub(super) fn probing_order(model: &Shards) -> Vec<u32> {
+    let count = model.words.view().len();
+    let Some(listing) = &model.listing else { return Vec::from_iter(0..count as u32) };
     let mut is_new = vec![true; count];
     let words = [UNKNOWN_ID].into_iter().chain(listing.ids.iter().copied());
     words.filter(|&word| std::mem::take(&mut is_new[word as usize])).collect()

@@ -7,8 +7,8 @@ use super::search::{Level, Search};
 use super::trie::Trie;
 use crate::lm::ModelProblem;
 use crate::lm::format::arpa::{Listed, NO_UNKNOWN, Unigrams};
-use crate::lm::ngrams::assemble::{Assembled, Assembly, Backoffs, Grouped, Weights};
-use crate::lm::ngrams::shard::is_context;
+use crate::lm::ngrams::assemble::{Assembly, Backoffs, Grouped, Weights};
+use crate::lm::ngrams::shard::{Shards, is_context};
 use crate::store::FileProblem;
 use crate::text::Tokenizer;
 use crate::{Error, Result, Runtime, Unit};
@@ -17,7 +17,7 @@ const NGRAMS_PER_TASK: usize = 1 << 14;
 
 impl Binary {
     /// Its n-grams, with words numbered afresh.
-    pub(crate) fn unpack(&self, runtime: &Runtime) -> Result<Assembled> {
+    pub(crate) fn unpack(&self, runtime: &Runtime) -> Result<Shards> {
         let Tables::Trie(trie) = &self.tables else {
             return Err(ModelProblem::KenlmProbing.in_file(&self.path));
         };
@@ -44,7 +44,7 @@ impl Binary {
         let mut assembled =
             assembly.finish(collected, Backoffs::Given, Tokenizer::default(), runtime)?;
         assembled.description.quantized = self.description().quantized;
-        assembled.listing = Some(listing);
+        assembled.listing = Some(listing.into());
         Ok(assembled)
     }
 

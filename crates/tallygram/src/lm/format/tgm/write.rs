@@ -17,8 +17,7 @@ use crate::{Result, Runtime, Unit};
 const BY_WORD: [Tag; 4] = [tags::UNIGRAMS, tags::SPELLINGS, tags::WORD_INDEX, tags::LONG_WORDS];
 
 pub(crate) struct TgmWriter<'a> {
-    source: &'a dyn Shards,
-    description: Description,
+    source: &'a Shards,
     style: Style,
 }
 
@@ -26,10 +25,10 @@ pub(crate) struct TgmWriter<'a> {
 pub(crate) struct Worker(Shard, Builder);
 
 impl<'a> TgmWriter<'a> {
-    pub(crate) fn new(source: &'a dyn Shards, description: &Description, compact: bool) -> Self {
-        let quantized = compact || description.quantized;
-        let style = Style { circle: Circle::new(source.vocabulary().len()), compact, quantized };
-        Self { source, description: Description { quantized, ..description.clone() }, style }
+    pub(crate) fn new(source: &'a Shards, compact: bool) -> Self {
+        let quantized = compact || source.description.quantized;
+        let style = Style { circle: Circle::new(source.words.view().len()), compact, quantized };
+        Self { source, style }
     }
 
     /// Replaces `bytes` by a shard's lines, and returns its tables, whose offsets count from there.
@@ -39,8 +38,8 @@ impl<'a> TgmWriter<'a> {
         index: usize,
         bytes: &mut Vec<u8>,
     ) -> Result<Vec<Table>> {
-        let plan = self.source.plan();
-        self.source.load(index, 2..=self.description.order(), shard)?;
+        let plan = &self.source.plan;
+        self.source.load(index, 2..=self.source.description.order(), shard)?;
         let lines = bytemuck::try_cast_vec(std::mem::take(bytes)).unwrap_or_default();
         let mut built = Built { lines, tables: Vec::new() };
         builder.build(
@@ -61,7 +60,7 @@ impl<'a> TgmWriter<'a> {
         sink: Sink,
         runtime: &Runtime,
     ) -> Result<()> {
-        let (plan, sink) = (self.source.plan(), RefCell::new(sink));
+        let (plan, sink) = (&self.source.plan, RefCell::new(sink));
         let mut file = ContainerWriter::new(&KIND, |bytes: &[u8]| sink.borrow_mut().write(bytes))?;
         runtime.start("Indexing", Some(plan.shard_count() as u64), Unit::Items("shards"));
         let work = |state: &mut S, (index, tag), bytes: &mut Vec<u8>| {
@@ -79,7 +78,7 @@ impl<'a> TgmWriter<'a> {
         let tasks = std::iter::repeat_n(tags::SHARD, plan.shard_count()).chain(BY_WORD).enumerate();
         let sections = sink.borrow_mut().write_each(tasks, work, runtime)?;
 
-        let (mut tables, levels) = (Vec::new(), self.description.order() - 1);
+        let (mut tables, levels) = (Vec::new(), self.source.description.order() - 1);
         for (index, (tag, length, checksum, own)) in sections.into_iter().enumerate() {
             let offset = file.add_written(tag, length, checksum);
             tables.extend(own.into_iter().map(|table| moved(table, offset)));
@@ -89,21 +88,26 @@ impl<'a> TgmWriter<'a> {
         }
         file.add(tags::BLOCKS, Section::of(&plan.blocks))?;
         file.add(tags::TABLES, Section::of(&tables))?;
-        file.add_json(tags::DESCRIPTION, &self.description)?;
+        let quantized = self.style.quantized;
+        file.add_json(
+            tags::DESCRIPTION,
+            &Description { quantized, ..self.source.description.clone() },
+        )?;
         file.finish()
     }
 
     fn by_word(&self, tag: Tag, bytes: &mut Vec<u8>) {
-        let (source, vocabulary) = (self.source, self.source.vocabulary());
+        let (source, vocabulary) = (self.source, self.source.words.view());
         match tag {
             tags::SPELLINGS => bytes.extend_from_slice(bytemuck::cast_slice(vocabulary.spellings)),
             tags::WORD_INDEX => bytes.extend_from_slice(bytemuck::cast_slice(vocabulary.index)),
             tags::LONG_WORDS => bytes.extend_from_slice(vocabulary.long_words),
             _ => {
                 bytes.reserve(vocabulary.len() * size_of::<Unigram>());
-                let routes = source.plan().routes().chain(std::iter::repeat(Route::default()));
-                for (word, route) in (0..vocabulary.len() as u32).zip(routes) {
-                    let (prob, backoff) = source.unigram(word);
+                let routes = source.plan.routes().chain(std::iter::repeat(Route::default()));
+                for (&[prob, backoff], route) in
+                    source.unigrams[..vocabulary.len()].iter().zip(routes)
+                {
                     bytes.extend_from_slice(bytemuck::bytes_of(&Unigram { prob, backoff, route }));
                 }
             }

@@ -2,62 +2,27 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::lm::Description;
+use super::close::Closed;
+use crate::Result;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::{Level, Listing, Shard, Shards};
-use crate::store::{Scratch, Tape};
-use crate::text::{Vocabulary, VocabularyBuilder};
-use crate::{Result, Runtime};
+use crate::lm::ngrams::shard::{Level, Load, Shard};
+use crate::store::Tape;
 
-pub(crate) struct Assembled {
-    pub(crate) description: Description,
-    pub(super) vocabulary: VocabularyBuilder,
-    pub(super) unigrams: Vec<[f32; 2]>,
-    pub(super) plan: Plan,
-    /// As in [`Closed`](super::close::Closed).
-    pub(super) levels: Vec<Vec<Tape>>,
-    pub(crate) listing: Option<Listing>,
-    pub(super) scratch: Scratch,
-    pub(super) most_threads: usize,
-}
-
-impl Shards for Assembled {
-    fn description(&self) -> &Description {
-        &self.description
-    }
-
-    fn vocabulary(&self) -> Vocabulary<'_> {
-        self.vocabulary.view()
-    }
-
-    fn unigram(&self, word: u32) -> (f32, f32) {
-        self.unigrams[word as usize].into()
-    }
-
-    fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
-    fn limit(&self, runtime: &Runtime) -> Runtime {
-        runtime.fitting(self.most_threads as u64, 1)
-    }
-
-    fn listing(&self) -> Option<&Listing> {
-        self.listing.as_ref()
-    }
-
-    fn scratch(&self) -> Option<&Scratch> {
-        Some(&self.scratch)
-    }
-
+impl Load for Closed {
     fn discard(&self, shards: Range<usize>) {
         self.levels.iter().flat_map(|tapes| &tapes[shards.clone()]).for_each(Tape::discard);
     }
 
-    fn load(&self, index: usize, orders: RangeInclusive<usize>, shard: &mut Shard) -> Result<()> {
+    fn load(
+        &self,
+        plan: &Plan,
+        index: usize,
+        orders: RangeInclusive<usize>,
+        shard: &mut Shard,
+    ) -> Result<()> {
         shard.levels.resize_with(orders.end() - 1, Level::default);
         for ((order, level), tapes) in (2..).zip(&mut shard.levels).zip(&self.levels) {
-            let holder = if order == 2 { self.plan.bigram_holder(index) } else { index };
+            let holder = if order == 2 { plan.bigram_holder(index) } else { index };
             let mut reader = tapes[holder].reader();
             level.clear();
             reader.get_packed(&mut level.words)?;

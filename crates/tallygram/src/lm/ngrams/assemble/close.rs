@@ -71,15 +71,8 @@ pub(super) fn close<R: Packed>(
     while let Some(listed) = collected.pop() {
         let packing = assembly.packing(collected.len() + 2);
         let unigrams = Mutex::new(&mut *unigrams);
-        let step = Step {
-            assembly,
-            backoffs,
-            packing,
-            complete: tapes(),
-            above,
-            prefixes: tapes(),
-            unigrams,
-        };
+        let (complete, sent) = (tapes(), tapes());
+        let step = Step { assembly, backoffs, packing, complete, above, prefixes: sent, unigrams };
         let tasks = listed.into_iter().zip(prefixes).enumerate();
         let workers =
             runtime.unordered(tasks, |worker: &mut Worker<R>, (shard, (listed, prefixes))| {
@@ -185,15 +178,8 @@ impl<R: Packed> Worker<R> {
 
     /// Turns the complete n-grams of the order above into a level, whose parents are in this one.
     fn link(&mut self, step: &Step, tape: &mut Tape) -> Result<()> {
-        let Self {
-            ngrams,
-            weights,
-            spare_rows: rows,
-            spare_weights: weights_above,
-            words,
-            parents,
-            ..
-        } = self;
+        let Self { ngrams, weights, words, parents, .. } = self;
+        let (rows, weights_above) = (&mut self.spare_rows, &mut self.spare_weights);
         let mut reader = tape.reader();
         reader.get_plain(rows)?;
         reader.get_plain(weights_above)?;
@@ -244,17 +230,9 @@ impl<R: Packed> Worker<R> {
     fn post_prefixes(&mut self, step: &Step) -> Result<()> {
         let (rows, packing) = (&self.contexts.rows, step.assembly.packing(step.packing.words - 1));
         let context = |index: usize| (packing.word(rows[index], 1), packing.word(rows[index], 2));
-        step.assembly.scatter(
-            packing,
-            &self.backoffs,
-            context,
-            |index| rows[index],
-            &mut self.grouped,
-        );
-        self.grouped
-            .scatter
-            .groups()
-            .try_for_each(|(shard, bytes)| step.prefixes[shard].lock().unwrap().write(bytes))
+        step.assembly.scatter(packing, &self.backoffs, context, |at| rows[at], &mut self.grouped);
+        let mut groups = self.grouped.scatter.groups();
+        groups.try_for_each(|(shard, bytes)| step.prefixes[shard].lock().unwrap().write(bytes))
     }
 
     fn finish_bigrams(&mut self, step: &Step, tape: &mut Tape) -> Result<()> {

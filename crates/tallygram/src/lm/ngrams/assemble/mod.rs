@@ -4,13 +4,14 @@ mod assembled;
 mod close;
 mod mass;
 
-pub(crate) use assembled::Assembled;
 pub(crate) use mass::{ListedMass, linear};
+
+use std::sync::Arc;
 
 use super::budget::{Budget, Needs};
 use super::packed::{Packed, Packing, with_packed};
 use super::plan::{Plan, Route};
-use super::shard::Lookup;
+use super::shard::{Lookup, Shards};
 use crate::lm::{Description, END_ID, START_ID};
 use crate::store::{Scatter, Tape};
 use crate::text::{Tokenizer, VocabularyBuilder};
@@ -56,10 +57,8 @@ pub(crate) struct Collected(Vec<Vec<Tape>>);
 
 impl Collected {
     pub(crate) fn add(&mut self, grouped: &Grouped) -> Result<()> {
-        grouped
-            .scatter
-            .groups()
-            .try_for_each(|(shard, bytes)| self.0[grouped.order - 2][shard].write(bytes))
+        let tapes = &mut self.0[grouped.order - 2];
+        grouped.scatter.groups().try_for_each(|(shard, bytes)| tapes[shard].write(bytes))
     }
 }
 
@@ -164,7 +163,7 @@ impl Assembly {
         backoffs: Backoffs,
         tokenizer: Tokenizer,
         runtime: &Runtime,
-    ) -> Result<Assembled> {
+    ) -> Result<Shards> {
         let size = |shard| {
             (2..).zip(&collected.0).map(|(order, tapes)| self.ngrams_on(order, &tapes[shard])).sum()
         };
@@ -174,17 +173,15 @@ impl Assembly {
         let closed = with_packed!(self.packing(self.order).bits(), R => {
             close::close::<R>(collected.0, &mut unigrams, backoffs, &self, &runtime)?
         });
-        let ngrams = [self.vocabulary.len() as u64].into_iter().chain(closed.listed).collect();
-        let gaps = [0].into_iter().chain(closed.gaps).collect();
-        Ok(Assembled {
-            description: Description { gaps, ..Description::new(ngrams, tokenizer) },
-            vocabulary: self.vocabulary,
-            unigrams,
-            plan: self.plan,
-            levels: closed.levels,
-            listing: None,
-            scratch: self.budget.scratch,
+        let ngrams = [&[self.vocabulary.len() as u64], &*closed.listed].concat();
+        let gaps = [&[0], &*closed.gaps].concat();
+        let description = Description { gaps, ..Description::new(ngrams, tokenizer) };
+        let shards =
+            Shards::new(description, Arc::new(self.vocabulary), unigrams.into(), self.plan, closed);
+        Ok(Shards {
+            scratch: Some(self.budget.scratch),
             most_threads: runtime.thread_count(),
+            ..shards
         })
     }
 }

@@ -10,7 +10,7 @@ pub use sample::SampleOptions;
 use successors::{Entry, List, LongList, Successors, Tempering};
 
 use crate::lm::ngrams::description::Rule;
-use crate::lm::ngrams::shard::{Shard, Shards, is_context};
+use crate::lm::ngrams::shard::{Shard, is_context};
 use crate::lm::{END_ID, Length, MAX_ORDER, Model, START_ID};
 use crate::runtime::Memo;
 use crate::store::FileProblem;
@@ -74,15 +74,9 @@ impl Predictor {
             .map(|word| Entry::new(0, word, model.unigram(word).0.max(f32::NEG_INFINITY)))
             .collect();
         unigrams.sort_unstable();
-        let shards = (0..model.plan().shard_count()).map(|_| Memo::new()).collect();
-        Ok(Self {
-            model,
-            temperature,
-            tempering,
-            unigrams: LongList::new(&unigrams, tempering),
-            shards,
-            buffers: Mutex::default(),
-        })
+        let shards = (0..model.plan.shard_count()).map(|_| Memo::new()).collect();
+        let unigrams = LongList::new(&unigrams, tempering);
+        Ok(Self { model, temperature, tempering, unigrams, shards, buffers: Mutex::default() })
     }
 
     /// The one that it was made with.
@@ -132,8 +126,8 @@ impl Predictor {
         let build = || {
             let spare = self.buffers.try_lock().ok().and_then(|mut buffers| buffers.pop());
             let mut shard = spare.unwrap_or_default();
-            self.model.load(index, 2..=self.model.order(), &mut shard).ok()?;
-            let has_bigrams = self.model.plan().holds_bigrams(index);
+            self.model.load(index, &mut shard).ok()?;
+            let has_bigrams = self.model.plan.holds_bigrams(index);
             let successors = Successors::new(&mut shard, has_bigrams, self.tempering);
             if let Ok(mut buffers) = self.buffers.try_lock() {
                 buffers.push(shard);
@@ -172,10 +166,8 @@ impl Predictor {
             sources.push(source(shard.list(hash), sources.len() + 1))
         })?;
         let backoffs = state.backoffs();
-        if let Some(&each) = backoffs
-            .last()
-            .filter(|&&each| is_context(each) && self.model.description().rule == Rule::Flat)
-        {
+        let is_flat = self.model.description().rule == Rule::Flat;
+        if let Some(&each) = backoffs.last().filter(|&&each| is_flat && is_context(each)) {
             sources.drain(1..backoffs.len());
             (sources[0].shift, sources[0].is_even) = (each, true);
         } else {

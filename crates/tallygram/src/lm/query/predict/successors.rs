@@ -191,11 +191,7 @@ impl Successors {
             }
             for list in entries[range].chunk_by(|a, b| a.check == b.check) {
                 if list.len() > SHORT {
-                    short.push(Entry {
-                        check: list[0].check,
-                        magnitude: LONG,
-                        word: long_lists.len() as u32,
-                    });
+                    short.push(Entry { magnitude: LONG, word: long_lists.len() as u32, ..list[0] });
                     long_lists.push(LongList::new(list, tempering));
                 } else {
                     short.extend_from_slice(list);
@@ -224,10 +220,8 @@ impl Successors {
     pub(super) fn list(&self, context: u64) -> List<'_> {
         let bucket = bucket_of(context, self.starts.len() - 1);
         let bucket = &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-        match bucket
-            .chunk_by(|a, b| a.check == b.check)
-            .find(|list| list[0].check == context as u32)
-        {
+        let mut lists = bucket.chunk_by(|a, b| a.check == b.check);
+        match lists.find(|list| list[0].check == context as u32) {
             Some([Entry { magnitude: LONG, word, .. }]) => self.long_lists[*word as usize].list(),
             entries => List { entries: entries.unwrap_or_default(), sums: &[] },
         }

@@ -30,10 +30,8 @@ impl Scorer {
     }
 
     pub(crate) fn run_texts(&mut self, model: &Model, texts: &[impl AsRef<str>]) -> Scored<'_> {
-        model
-            .description()
-            .tokenizer
-            .space_texts(texts.iter().map(AsRef::as_ref), &mut self.spaced);
+        let tokenizer = &model.description().tokenizer;
+        tokenizer.space_texts(texts.iter().map(AsRef::as_ref), &mut self.spaced);
         Scored::of(model, &self.spaced, &mut self.sentences, &mut self.batch)
     }
 
@@ -149,11 +147,8 @@ pub(crate) struct Texts<'a> {
 impl<'a> Texts<'a> {
     /// The scores of the next text, which is this one.
     pub(crate) fn take(&mut self, text: &'a str) -> ScoredText<'a> {
-        let lines = if self.scored.normalize.is_some() {
-            1
-        } else {
-            count_lines(text.as_bytes()) as usize + 1
-        };
+        let is_joined = self.scored.normalize.is_some();
+        let lines = if is_joined { 1 } else { count_lines(text.as_bytes()) as usize + 1 };
         let newline = memchr::memchr_iter(b'\n', self.rest.as_bytes()).nth(lines - 1);
         let (spaced, rest) = self.rest.split_at(newline.map_or(0, |at| at + 1));
         let lines = self.next_line..self.next_line + lines;
@@ -205,10 +200,8 @@ impl<'a> ScoredText<'a> {
         let (scored, mut words) = (self.scored, crate::text::chunks(self.spaced).filter(is_word));
         self.predicted().flatten().map(move |index| {
             let is_end = scored.sentences.ids[index] == END_ID;
-            (
-                if is_end { SENTENCE_END } else { words.next().unwrap_or_default() },
-                scored.word_score(index),
-            )
+            let token = if is_end { SENTENCE_END } else { words.next().unwrap_or_default() };
+            (token, scored.word_score(index))
         })
     }
 

@@ -160,9 +160,8 @@ impl Standards {
         let is_unknown = self.expects_unknown
             && score.oov >= UNKNOWN_WORDS
             && score.oov as f64 > UNKNOWN * words as f64;
-        is_repetitive
-            .then_some(Flaw::Repetition)
-            .or(is_unknown.then_some(Flaw::Unknown).filter(minds))
+        let unknown = is_unknown.then_some(Flaw::Unknown).filter(minds);
+        is_repetitive.then_some(Flaw::Repetition).or(unknown)
     }
 
     #[inline]

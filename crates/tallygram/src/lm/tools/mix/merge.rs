@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::lm::ngrams::assemble::{Weights, linear};
 use crate::lm::ngrams::description::Rule;
-use crate::lm::ngrams::shard::{Level, NEVER, Shard, Shards};
+use crate::lm::ngrams::shard::{Level, NEVER, Shard};
 use crate::lm::query::score::{BREAK, Batch};
 
 use crate::lm::{END_ID, Model, START_ID, UNKNOWN_ID};
@@ -104,7 +104,7 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn load(&mut self, part: &Part, index: usize) -> Result<()> {
-        part.model.load(index, 2..=part.model.order(), &mut self.shard)?;
+        part.model.load(index, &mut self.shard)?;
         part.model.fill_gaps(&mut self.shard);
         for (order, Level { words, parents, .. }) in (2..).zip(&mut self.shard.levels) {
             let first_words = if order == 2 { &mut parents[..] } else { &mut [] };
@@ -158,10 +158,9 @@ impl Worker {
         std::mem::swap(weights, weights_below);
         weights.clear();
         weights.extend(ngrams().zip(&*sums).map(|((ngram, &parent), &sum)| {
-            let shorter = if order == 2 {
-                unigrams[ngram[1] as usize]
-            } else {
-                weights_below[parent as usize][0]
+            let shorter = match order {
+                2 => unigrams[ngram[1] as usize],
+                _ => weights_below[parent as usize][0],
             };
             // Some tools give `<s>` a probability, which must not count as a context's mass.
             [if ngram[order - 1] == START_ID { NEVER } else { log10_prob(sum) }, shorter]

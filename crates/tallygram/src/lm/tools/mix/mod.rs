@@ -10,7 +10,7 @@ use super::shared_vocabulary::{SharedVocabulary, require_same};
 use crate::lm::ngrams::assemble::{Assembly, Backoffs, Grouped};
 
 use crate::lm::ngrams::sentences::MARKERS;
-use crate::lm::ngrams::shard::{NEVER, NO_CONTEXT, Shards};
+use crate::lm::ngrams::shard::{NEVER, NO_CONTEXT};
 
 use crate::input::Input;
 use crate::lm::ngrams::estimator::listed;
@@ -63,14 +63,14 @@ impl Mixture {
         let assembly = Assembly::new((vocabulary, unigram_weights), order, most_ngrams, runtime);
 
         let shards = |(index, model): (usize, &Model)| {
-            (0..model.plan().shard_count()).map(move |shard| (index, shard))
+            (0..model.plan.shard_count()).map(move |shard| (index, shard))
         };
         let tasks: Vec<_> = self.models.iter().enumerate().flat_map(shards).collect();
         runtime.start("Mixing", Some(tasks.len() as u64), Unit::Items("shards"));
         let work =
             |worker: &mut Worker, (own, shard): (usize, usize), groups: &mut Vec<Grouped>| {
                 worker.load(&parts[own], shard)?;
-                let skips_bigrams = !parts[own].model.plan().holds_bigrams(shard);
+                let skips_bigrams = !parts[own].model.plan.holds_bigrams(shard);
                 groups.resize_with(worker.shard.levels.len(), Grouped::default);
                 for (order, grouped) in (2..).zip(groups) {
                     worker.mix_level(order, &parts, own, &unigrams);

@@ -11,7 +11,7 @@ use prefetch_index::prefetch_index;
 use super::weigh::Flows;
 use crate::lm::format::tgm::locate::Places;
 use crate::lm::ngrams::assemble::linear;
-use crate::lm::ngrams::shard::{Level, Shards};
+use crate::lm::ngrams::shard::Level;
 use crate::lm::{END_ID, Model, START_ID};
 use crate::store::Tape;
 use crate::{Result, Runtime, Unit};
@@ -106,7 +106,7 @@ pub(super) fn marginals(
             let mut worker = workers.lock().unwrap().pop().unwrap_or_default();
             share.marginals = lists.lock().unwrap().pop().unwrap_or_default();
             worker.shard.load(tape, model.order().min(round + 2))?;
-            let is_first = model.plan().holds_bigrams(index);
+            let is_first = model.plan.holds_bigrams(index);
             worker.follow_flows(&now, is_first, share);
             worker.list_marginals(&unigrams, |order| places.first(index, order), share);
             workers.lock().unwrap().push(worker);

@@ -16,7 +16,7 @@ use crate::lm::format::tgm::locate::Places;
 use crate::lm::ngrams::assemble::{Assembly, Backoffs, Grouped, Weights};
 use crate::lm::ngrams::budget::{Budget, Needs};
 use crate::lm::ngrams::description::{Rule, sizes};
-use crate::lm::ngrams::shard::{GAP, Level, NO_CONTEXT, Shard, Shards};
+use crate::lm::ngrams::shard::{GAP, Level, NO_CONTEXT, Shard};
 use crate::lm::{Model, ModelFormat, ModelProblem, Ngrams};
 use crate::store::{FileProblem, Tape};
 use crate::text::VocabularyBuilder;
@@ -107,7 +107,7 @@ fn step_of(cost: f32) -> usize {
 impl<'a> Costs<'a> {
     /// N-grams that cost less than `least` are not kept.
     fn of(model: &'a Model, least: f32, runtime: &Runtime) -> Result<Self> {
-        let (plan, budget) = (model.plan(), Budget::new(runtime));
+        let (plan, budget) = (&model.plan, Budget::new(runtime));
         let places = Places::new(model.view(), plan);
         let ngrams = model.description().ngrams.iter().sum::<u64>() / 50;
         let needs =

@@ -5,7 +5,7 @@ use crate::lm::Model;
 use crate::lm::format::tgm::locate::{Node, Places};
 use crate::lm::ngrams::assemble::{ListedMass, linear};
 use crate::lm::ngrams::packed_set::PackedSet;
-use crate::lm::ngrams::shard::{Shard, Shards};
+use crate::lm::ngrams::shard::Shard;
 use crate::store::{Tape, TapeReader};
 
 /// What it takes to follow probability through one order of a shard.
@@ -70,7 +70,7 @@ impl Weigher {
         index: usize,
         tape: &mut Tape,
     ) -> Result<()> {
-        model.load(index, 2..=model.order(), &mut self.shard)?;
+        model.load(index, &mut self.shard)?;
         model.fill_gaps(&mut self.shard);
         for order in 2..=model.order() {
             self.find_contexts(model, order);

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use super::folder::Folder;
 use super::{Settled, Stage, TrainSummary, counting};
+use crate::lm::ngrams::shard::Shards;
 use crate::lm::train::counts::CountsOfCounts;
 use crate::lm::train::estimate::{self, Estimated, Size};
 use crate::lm::train::formulas::Formulas;
-use crate::lm::train::trained::Trained;
 use crate::lm::train::tune::{Tuned, tune};
 use crate::lm::train::{backoffs, count};
 use crate::store::{Bundle, BundleWriter, Name};
 use crate::{Result, Runtime};
 
-const TALLIES: Name = *b"tall";
+const COUNTS_OF_COUNTS: Name = *b"tall";
 const LARGEST_SHARD: Name = *b"larg";
 const UNIGRAM_PROBS: Name = *b"ulog";
 const LINEAR_UNIGRAMS: Name = *b"ulin";
@@ -30,10 +30,10 @@ struct Fitted {
 }
 
 impl Fitted {
-    fn new(settled: &Settled, tallies: &[CountsOfCounts]) -> Self {
+    fn new(settled: &Settled, counts_of_counts: &[CountsOfCounts]) -> Self {
         let options = settled.trainer.options;
         let tuned = tune(&options.estimator, options.order, None);
-        Self { formulas: settled.trainer.formulas(&tuned, tallies), tuned }
+        Self { formulas: settled.trainer.formulas(&tuned, counts_of_counts), tuned }
     }
 }
 
@@ -48,7 +48,7 @@ pub(super) fn sum_totals(folder: &Folder, out: &mut BundleWriter, runtime: &Runt
     let unigrams = count::unigrams(settled.word_counts()?, &mut totals, &folder.options);
     let Fitted { formulas, .. } = Fitted::new(&settled, &totals.orders);
     let (probs, linear) = estimate::unigrams(&unigrams, &settled.trainer.recipe(&formulas));
-    out.put(TALLIES, &totals.orders)?;
+    out.put(COUNTS_OF_COUNTS, &totals.orders)?;
     out.put(LARGEST_SHARD, &[totals.largest_shard])?;
     out.put(UNIGRAM_PROBS, &probs)?;
     out.put(LINEAR_UNIGRAMS, &linear)
@@ -63,7 +63,7 @@ pub(super) fn estimate(
     let (settled, totals) = (Settled::load(folder, runtime)?, folder.read(Stage::Totals, 0)?);
     let (trainer, plan, shards) =
         (&settled.trainer, &settled.layout.plan, settled.shards(partition));
-    let Fitted { formulas, .. } = Fitted::new(&settled, totals.get(TALLIES)?);
+    let Fitted { formulas, .. } = Fitted::new(&settled, totals.get(COUNTS_OF_COUNTS)?);
     let (bigrams, higher) = counting::counts(folder, partition, &settled)?;
     let higher = higher.into_iter().map(Arc::new).enumerate();
     let estimated = estimate::shards(
@@ -91,10 +91,10 @@ pub(super) fn trained(
     folder: &Folder,
     settled: &Settled,
     wanted: Wanted,
-) -> Result<(Trained, TrainSummary)> {
+) -> Result<(Shards, TrainSummary)> {
     let (trainer, plan) = (&settled.trainer, &settled.layout.plan);
     let (totals, scratch) = (folder.read(Stage::Totals, 0)?, &trainer.budget.scratch);
-    let Fitted { tuned, formulas } = Fitted::new(settled, totals.get(TALLIES)?);
+    let Fitted { tuned, formulas } = Fitted::new(settled, totals.get(COUNTS_OF_COUNTS)?);
     let recipe = trainer.recipe(&formulas);
     let mut estimated = Estimated {
         shards: scratch.tapes(plan.shard_count()),
@@ -124,7 +124,9 @@ pub(super) fn trained(
         estimated.unigram_probs = totals.get(UNIGRAM_PROBS)?.to_vec();
     }
     let trained = trainer.assemble(plan.clone(), estimated, &recipe, &limit(settled, &totals)?)?;
-    let mut summary =
-        TrainSummary { largest_shard: totals.get(LARGEST_SHARD)?[0], ..settled.summary() };
+    let mut summary = TrainSummary {
+        largest_shard: totals.get(LARGEST_SHARD)?[0],
+        ..settled.outline.summary.clone()
+    };
     Ok((trainer.describe(trained, &tuned, &formulas, &mut summary), summary))
 }

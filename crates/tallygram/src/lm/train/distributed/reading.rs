@@ -11,8 +11,8 @@ use super::words::{MappedWords, WORD_COUNTS, put_words};
 use super::{Settled, Stage};
 use crate::input::Input;
 use crate::lm::ngrams::budget::Budget;
+use crate::lm::ngrams::shard::Words;
 use crate::lm::train::corpus;
-use crate::lm::train::corpus::Words;
 use crate::lm::train::ids::{CorpusIds, Segment, sentence_lengths};
 use crate::lm::train::reading::{Seen, Totals, word_counter};
 use crate::lm::train::trainer::Lexicon;
@@ -86,7 +86,6 @@ pub(super) fn part(folder: &Folder, part: usize, settled: &Settled) -> Result<Co
         final_ids: Vec::from_iter(final_ids).into(),
         word_counts: Arc::default(),
         len: figures.totals.ids,
-        is_weighted: folder.options.from_counts,
     })
 }
 

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::{Folder, share};
 use super::{Stage, TrainSummary};
-use crate::input::Skipped;
+
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::length::Lengths;
 use crate::lm::ngrams::packed::Packing;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::train::corpus::Words;
+use crate::lm::ngrams::shard::Words;
 use crate::lm::train::trainer::{Lexicon, Trainer};
 use crate::lm::train::windows::Layout;
 use crate::store::{Bundle, BundleWriter, Name};
@@ -67,8 +67,8 @@ pub(super) struct Outline {
     pub(super) split_partitions: usize,
     kept_words: usize,
     lengths: Option<Lengths>,
-    /// See [`Settled::summary`].
-    summary: [u64; 6],
+    /// What reading saw.
+    pub(super) summary: TrainSummary,
 }
 
 impl Outline {
@@ -98,16 +98,13 @@ impl<'a> Settled<'a> {
         let by_size = (summary.tokens / PARTITION_TOKENS).min(MOST_PARTITIONS_BY_SIZE) as usize;
         let partitions = folder.settings.least_partitions.max(by_size).min(shards);
         let last_split = plan.blocks.iter().rfind(|block| block.is_split());
-        let &TrainSummary { sentences, tokens, unknown_tokens, stray_markers, skipped, .. } =
-            summary;
-        let Skipped { invalid, without_text } = skipped;
         let outline = Outline {
             partitions,
             split_partitions: last_split
                 .map_or(0, |block| partition_of(block.shards().start, shards, partitions) + 1),
             kept_words: lexicon.kept_words,
             lengths: lexicon.lengths,
-            summary: [sentences, tokens, unknown_tokens, stray_markers, invalid, without_text],
+            summary: summary.clone(),
         };
         put_words(lexicon.words.view(), out)?;
         out.put(WORD_COUNTS, word_counts)?;
@@ -132,21 +129,6 @@ impl<'a> Settled<'a> {
 
     pub(super) fn word_counts(&self) -> Result<&[u64]> {
         self.file.get(WORD_COUNTS)
-    }
-
-    /// What reading saw.
-    pub(super) fn summary(&self) -> TrainSummary {
-        let [sentences, tokens, unknown_tokens, stray_markers, invalid, without_text] =
-            self.outline.summary;
-        let skipped = Skipped { invalid, without_text };
-        TrainSummary {
-            sentences,
-            tokens,
-            unknown_tokens,
-            stray_markers,
-            skipped,
-            ..TrainSummary::default()
-        }
     }
 
     /// A partition is a run of shards.

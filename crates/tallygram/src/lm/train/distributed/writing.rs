@@ -6,7 +6,7 @@ use super::{Settled, Stage, TrainSummary};
 use crate::lm::format::arpa::{ArpaWriter, Passage};
 use crate::lm::format::sink::Sink;
 use crate::lm::format::tgm::TgmWriter;
-use crate::lm::ngrams::shard::{Countdown, Shards};
+use crate::lm::ngrams::shard::Countdown;
 use crate::lm::{Description, ModelFormat};
 use crate::store::{Bundle, BundleWriter, Name, Output, Section};
 use crate::{Result, Runtime};
@@ -30,9 +30,9 @@ pub(super) fn write_pieces(
     let model = trained(folder, &settled, Wanted::Shards(shards.clone()))?.0;
     // Pruning words may have left out the last shards.
     shards.end = shards.end.min(model.plan.shard_count());
-    let (description, runtime) = (&model.description, model.limit(runtime));
+    let runtime = model.limit(runtime);
     let ModelFormat::Arpa(compression) = folder.settings.format else {
-        let writer = TgmWriter::new(&model, description, is_compact(folder));
+        let writer = TgmWriter::new(&model, is_compact(folder));
         let build = |worker: &mut _, index, (own, lines, tables): &mut (_, Vec<u8>, Vec<_>)| {
             (*own, *tables) = (index, writer.build(worker, index, lines)?);
             Ok(())
@@ -43,8 +43,8 @@ pub(super) fn write_pieces(
         });
         return stored.map(drop);
     };
-    let writer = ArpaWriter { source: &model, description, compression };
-    for order in 2..=description.order() {
+    let writer = ArpaWriter { source: &model, compression };
+    for order in 2..=model.description.order() {
         let own = || model.plan.holders(order).filter(|index| shards.contains(index));
         let render = |worker: &mut _, index, text: &mut _| {
             writer.render(worker, Passage::Shard { index, order }, text)
@@ -71,9 +71,9 @@ pub(super) fn join(
         let pieces = file.pieces(name, shard..shard + 1);
         pieces.map(|pieces| pieces.iter().for_each(|piece| bytes.extend_from_slice(&piece.bytes)))
     };
-    let (description, runtime) = (&model.description, &model.limit(runtime));
+    let runtime = &model.limit(runtime);
     if let ModelFormat::Arpa(compression) = folder.settings.format {
-        let writer = ArpaWriter { source: &model, description, compression };
+        let writer = ArpaWriter { source: &model, compression };
         let fetch = |worker: &mut _, passage, text: &mut _| match passage {
             Passage::Shard { index, order } => append(
                 &folder.read(Stage::Write, partition_of(index))?,
@@ -98,7 +98,7 @@ pub(super) fn join(
             Ok(bytemuck::pod_collect_to_vec(&tables))
         };
         output.keep_cached();
-        let writer = TgmWriter::new(&model, description, is_compact(folder));
+        let writer = TgmWriter::new(&model, is_compact(folder));
         writer.write(fetch, Sink::Output(&mut output), runtime)?;
     }
     output.finish().map(|()| (model.description, summary))

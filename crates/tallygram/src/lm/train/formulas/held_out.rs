@@ -44,11 +44,8 @@ impl Classes {
     /// A count that tuning did not meet takes the nearest class below it. Tuning knows counts only
     /// as `f32`.
     fn of(&self, count: u64) -> f64 {
-        let search = || {
-            self.classes
-                [self.classes.partition_point(|class| class.0 <= count as f32 as u64).max(1) - 1]
-                .1
-        };
+        let after = || self.classes.partition_point(|class| class.0 <= count as f32 as u64);
+        let search = || self.classes[after().max(1) - 1].1;
         self.small.get(count as usize).copied().unwrap_or_else(search)
     }
 }

@@ -21,11 +21,8 @@ impl Katz {
         let factors = std::array::from_fn(|count| {
             let turing = (count + 1) as f64 * n[count + 1] / (count as f64 * n[count]);
             let factor = (turing - correction) / (1.0 - correction);
-            if (1..=most).contains(&count) && factor > 1e-12 && factor < 1.0 - 1e-12 {
-                factor
-            } else {
-                1.0
-            }
+            let is_usable = (1..=most).contains(&count) && factor > 1e-12 && factor < 1.0 - 1e-12;
+            if is_usable { factor } else { 1.0 }
         });
         let spare = match order {
             // What is saved is the chance of any new word, which is far too much for one.

@@ -37,12 +37,12 @@ pub(super) struct KneserNey {
 
 impl KneserNey {
     pub(super) fn new(
-        tally: &CountsOfCounts,
+        counts: &CountsOfCounts,
         order: usize,
         is_top: bool,
         lmplz: Option<&Lmplz>,
     ) -> Self {
-        let [_, one, two, three, four, ..] = if is_top { tally.raw } else { tally.adjusted };
+        let [_, one, two, three, four, ..] = if is_top { counts.raw } else { counts.adjusted };
         let fallback = lmplz.map_or(Discounts::FALLBACK, |lmplz| lmplz.fallback_discounts);
         let to_unknown = order == 1 && lmplz.is_some_and(|lmplz| !lmplz.interpolates_unigrams);
         let spare = if to_unknown { Spare::ToUnknown } else { Spare::Interpolated };

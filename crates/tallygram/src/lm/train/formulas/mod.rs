@@ -94,7 +94,7 @@ pub(super) struct Formulas {
 
 pub(super) fn of(
     tuned: &Tuned,
-    tallies: &[CountsOfCounts],
+    counts_of_counts: &[CountsOfCounts],
     outcomes: usize,
     options: &TrainOptions,
 ) -> Formulas {
@@ -108,11 +108,11 @@ pub(super) fn of(
         _ => estimator.alpha.unwrap_or(0.0),
     };
     let mut discounts = Vec::new();
-    let level = |(order, tally): (usize, &CountsOfCounts)| -> Box<dyn Weigh> {
+    let level = |(order, counts): (usize, &CountsOfCounts)| -> Box<dyn Weigh> {
         let is_top = order == tuned.order;
         match estimator.smoothing {
             Smoothing::KneserNey => {
-                let formula = KneserNey::new(tally, order, is_top, options.lmplz.as_ref());
+                let formula = KneserNey::new(counts, order, is_top, options.lmplz.as_ref());
                 discounts.push(formula.discounts);
                 Box::new(formula)
             }
@@ -120,7 +120,7 @@ pub(super) fn of(
                 Box::new(Dirichlet(estimator.strength[(order - 1) % estimator.strength.len()]))
             }
             Smoothing::WittenBell => Box::new(WittenBell),
-            Smoothing::Katz => Box::new(Katz::new(tally.raw, order, options.skips_unknown())),
+            Smoothing::Katz => Box::new(Katz::new(counts.raw, order, options.skips_unknown())),
             Smoothing::HeldOut => {
                 Box::new(HeldOut { classes: tuned.classes[order - 1].clone(), outcomes })
             }
@@ -138,7 +138,7 @@ pub(super) fn of(
             }
         }
     };
-    let levels = (1..=tuned.order).zip(tallies).map(level).collect();
+    let levels = (1..=tuned.order).zip(counts_of_counts).map(level).collect();
     let min_context_count = estimator.min_context_count;
     Formulas { levels, rule, outcomes, min_context_count, unknown_share, discounts }
 }
@@ -146,12 +146,6 @@ pub(super) fn of(
 /// Makes a model whose probabilities are the counts, and whose weights are the contexts' totals.
 pub(super) fn counts(order: usize) -> Formulas {
     let levels = (0..order).map(|_| Box::new(RawCounts) as _).collect();
-    Formulas {
-        levels,
-        rule: Rule::BackOff,
-        outcomes: 1.0,
-        min_context_count: 0,
-        unknown_share: 1.0,
-        discounts: Vec::new(),
-    }
+    let (rule, discounts) = (Rule::BackOff, Vec::new());
+    Formulas { levels, rule, outcomes: 1.0, min_context_count: 0, unknown_share: 1.0, discounts }
 }

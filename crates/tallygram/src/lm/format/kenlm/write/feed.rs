@@ -50,7 +50,7 @@ pub(super) trait Filing: Sync {
 }
 
 pub(super) struct Feed<'a> {
-    shards: &'a dyn Shards,
+    shards: &'a Shards,
     name: &'a Path,
     /// Our id for each of the file's.
     pub(super) words: Vec<u32>,
@@ -73,28 +73,28 @@ struct Worker<K> {
 
 impl<'a> Feed<'a> {
     pub(super) fn new(
-        shards: &'a dyn Shards,
+        shards: &'a Shards,
         structure: Structure,
         name: &'a Path,
         runtime: &Runtime,
     ) -> Self {
-        let vocabulary = shards.vocabulary();
+        let vocabulary = shards.words.view();
         let mut words = probing_order(shards);
         if matches!(structure, Structure::Trie { .. }) {
             words[1..].sort_by_cached_key(|&id| hash_of(vocabulary.word(id).unwrap_or_default()));
         }
         let mut ids = vec![MISSING; vocabulary.len()];
         (0..).zip(&words).for_each(|(id, &word)| ids[word as usize] = id);
-        let listed = shards.listing().map_or(&[][..], |listing| &listing.ids);
+        let listed = shards.listing.as_ref().map_or(&[][..], |listing| &listing.ids);
         let spare_words = listed.iter().filter(|&&word| word == UNKNOWN_ID).skip(1).count();
         // The pages that reading has freed are still warm.
-        let scratch = shards.scratch().cloned().unwrap_or_else(|| Budget::new(runtime).scratch);
+        let scratch = shards.scratch.clone().unwrap_or_else(|| Budget::new(runtime).scratch);
         Self { shards, name, words, spare_words, ids, scratch, runtime: shards.limit(runtime) }
     }
 
     /// In the order of the file's ids.
     pub(super) fn spellings(&self) -> impl Iterator<Item = &[u8]> {
-        let vocabulary = self.shards.vocabulary();
+        let vocabulary = self.shards.words.view();
         self.words.iter().map(move |&word| vocabulary.word(word).unwrap_or_default())
     }
 
@@ -112,12 +112,12 @@ impl<'a> Feed<'a> {
         let is_used = |id: usize| is_first[id] || children[id] > 0;
         let mut markers = UNKNOWN_ID as usize..=END_ID as usize;
         if let Some(id) = markers.find(|&id| self.ids[id] == MISSING && is_used(id)) {
-            let word = self.shards.vocabulary().word(id as u32).unwrap_or_default();
+            let word = self.shards.words.view().word(id as u32).unwrap_or_default();
             let word = String::from_utf8_lossy(word).into();
             return Err(ModelProblem::ArpaUnknownWord(word).in_file(self.name));
         }
         let words = self.words.iter().map(move |&word| {
-            let (prob, backoff) = self.shards.unigram(word);
+            let [prob, backoff] = self.shards.unigrams[word as usize];
             Weights { prob, backoff, children: children[word as usize] }
         });
         let empty = Weights { prob: 0.0, backoff: 0.0, children: 0 };
@@ -136,12 +136,12 @@ impl<'a> Feed<'a> {
             visit(&shard.levels[order - 2]);
             Ok(())
         };
-        self.runtime.for_each(self.shards.plan().holders(order), load, finish).map(drop)
+        self.runtime.for_each(self.shards.plan.holders(order), load, finish).map(drop)
     }
 
     /// Each pile is in the same order for any number of threads.
     pub(super) fn piles<F: Filing>(&self, order: usize, filing: &F) -> Result<Vec<Tape>> {
-        let total = self.shards.description().ngrams[order - 1];
+        let total = self.shards.description.ngrams[order - 1];
         self.runtime.start("Arranging", Some(total), Unit::Items("n-grams"));
         let key_bytes = filing.packing().bytes();
         let sizes = (key_bytes + filing.value_bytes(), size_of::<(F::Key, [u32; 3])>());
@@ -163,7 +163,7 @@ impl<'a> Feed<'a> {
             Ok(())
         };
         let mut tapes = Vec::from_iter((0..filing.pile_count()).map(|_| self.scratch.tape()));
-        self.runtime.for_each(self.shards.plan().holders(order), work, |scatter| {
+        self.runtime.for_each(self.shards.plan.holders(order), work, |scatter| {
             scatter.groups().try_for_each(|(pile, bytes)| tapes[pile].write(bytes))
         })?;
         tapes.iter_mut().try_for_each(Tape::close)?;
@@ -174,8 +174,8 @@ impl<'a> Feed<'a> {
     /// shard of its block.
     fn load<K>(&self, index: usize, order: usize, worker: &mut Worker<K>) -> Result<()> {
         let Worker { shard, children, .. } = worker;
-        let above = (order + 1).min(self.shards.description().order());
-        let block = self.shards.plan().block_of(index).shards();
+        let above = (order + 1).min(self.shards.description.order());
+        let block = self.shards.plan.block_of(index).shards();
         children.clear();
         for index in if order == 2 { block } else { index..index + 1 }.rev() {
             self.shards.load(index, order..=above, shard)?;
@@ -198,10 +198,9 @@ impl<'a> Feed<'a> {
         for level in &shard.levels[1..order - 1] {
             std::mem::swap(keys, shorter_keys);
             keys.clear();
+            let ngrams = level.words.iter().zip(&level.parents);
             keys.extend(
-                (level.words.iter().zip(&level.parents)).map(|(&word, &parent)| {
-                    filing.extended(shorter_keys[parent as usize], id(word))
-                }),
+                ngrams.map(|(&word, &at)| filing.extended(shorter_keys[at as usize], id(word))),
             );
         }
     }

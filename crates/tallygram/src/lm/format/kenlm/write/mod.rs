@@ -6,7 +6,6 @@ mod probing;
 mod trie;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use feed::Feed;
 
@@ -93,8 +92,7 @@ impl BinaryOptions {
 
 /// A model that is ready to be written as a binary.
 pub struct Builder {
-    shards: Arc<dyn Shards>,
-    description: Description,
+    shards: Shards,
     options: BinaryOptions,
     name: PathBuf,
 }
@@ -112,8 +110,9 @@ impl Builder {
         let predicts_missing_unknown = matches!(options.structure, Structure::Trie { .. });
         let leniency = Leniency { unknown_log10_prob, allow_positive, predicts_missing_unknown };
         let ngrams = Ngrams::read_with(model, leniency, runtime)?;
-        let (shards, description) = ngrams.in_arpa_form(model, runtime)?;
-        let lacks = |&marker: &u32| shards.listing().is_some_and(|it| it.lacks[marker as usize]);
+        let shards = ngrams.in_arpa_form(model, runtime)?;
+        let lacks =
+            |&marker: &u32| shards.listing.as_ref().is_some_and(|it| it.lacks[marker as usize]);
         let lacking = [START_ID, END_ID].into_iter().find(lacks);
         if let Some(marker) = lacking.filter(|_| !options.allow_missing_markers) {
             return Err(ModelProblem::MissingMarker(MARKERS[marker as usize]).in_file(model));
@@ -122,23 +121,23 @@ impl Builder {
             let prob = unknown_log10_prob;
             runtime.note(format!("the model lacks <unk>, which gets the log10 probability {prob}"));
         }
-        let order = description.order();
+        let order = shards.description.order();
         if order > USUAL_MAX_ORDER {
             runtime.note(format!("KenLM needs -DKENLM_MAX_ORDER={order} to load this file"));
         }
-        note_tokenizer(&description.tokenizer, runtime);
-        Ok(Self { shards, description, options, name: model.to_owned() })
+        note_tokenizer(&shards.description.tokenizer, runtime);
+        Ok(Self { shards, options, name: model.to_owned() })
     }
 
     /// The model's order, sizes and settings. A binary cannot record its tokeniser.
     pub fn description(&self) -> &Description {
-        &self.description
+        &self.shards.description
     }
 
     /// Writes the binary and finishes the output.
     pub fn write(&self, mut output: Output, runtime: &Runtime) -> Result<()> {
-        let feed = Feed::new(&*self.shards, self.options.structure, &self.name, runtime);
-        let mut counts = self.description.ngrams.clone();
+        let feed = Feed::new(&self.shards, self.options.structure, &self.name, runtime);
+        let mut counts = self.shards.description.ngrams.clone();
         counts[0] = (feed.words.len() + feed.spare_words) as u64;
         let header = self.options.header(&counts)?;
         output.write(&header.to_bytes())?;

@@ -103,11 +103,8 @@ impl<'a> Parts<'a> {
     ) -> Result<Vec<Entry>> {
         let work = |entries: &mut Vec<Entry>, index: usize, part: &mut Part| {
             read_pile(&piles[index], self, entries)?;
-            let end = if index + 1 == self.count {
-                self.table.buckets
-            } else {
-                (index + 1) << self.shift
-            };
+            let is_last = index + 1 == self.count;
+            let end = if is_last { self.table.buckets } else { (index + 1) << self.shift };
             part.fill(self.table, index << self.shift..end, entries);
             Ok(())
         };

@@ -20,12 +20,9 @@ pub(super) fn write(feed: &Feed, header: &Header, trie: &Trie, output: &mut Outp
         Structure::Probing { .. } => (None, 0),
     };
     // The array has a place to spare, since `<unk>` is not in it.
-    let hashes = feed.spellings().skip(1).map(hash_of);
-    let hashes = [feed.words.len() as u64 - 1]
-        .into_iter()
-        .chain(hashes)
-        .chain(vec![0; 1 + feed.spare_words]);
-    output.write(bytemuck::cast_slice(&Vec::from_iter(hashes)))?;
+    let mut hashes = vec![feed.words.len() as u64 - 1];
+    hashes.extend(feed.spellings().skip(1).map(hash_of).chain(vec![0; 1 + feed.spare_words]));
+    output.write(bytemuck::cast_slice(&hashes))?;
 
     let mut bins = Vec::new();
     if let Some(bits) = quantization {
