@@ -744,5 +744,5 @@ def symmetrize(
     forward: _Links, reverse: _Links, method: _Symmetrization = "grow-diag-final-and"
 ) -> list[list[tuple[int, int]]]: ...
 def alignment_error(
-    links: _Links, gold: _Links, possible: _Links | None = None, *, gold_first: bool = False
+    links: _Links, gold: _Links, possible: _Links | None = None, *, gold_first: bool = False, gold_from: int | None = None
 ) -> dict[str, float]: ...

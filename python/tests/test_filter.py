@@ -90,7 +90,8 @@ def test_parquet_becomes_json_lines(lm, held_out):
     rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     for name in ("nested", "id", "text", "vector", "flag", "nothing"):
         assert [row[name] for row in rows] == table[name].to_pylist()
-    assert [row["when"] for row in rows] == table["when"].cast(pa.int64()).to_pylist()
+    moments = [row["when"] and pd.Timestamp(row["when"]).value for row in rows]
+    assert moments == table["when"].cast(pa.int64()).to_pylist()
 
 
 def test_other_readers_see_added_columns(lm, held_out):

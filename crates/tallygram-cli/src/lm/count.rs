@@ -16,7 +16,7 @@ pub struct Count {
     /// Files or folders with one sentence a line, or - for standard input
     #[arg(required = true)]
     text: Vec<PathBuf>,
-    /// Where the counts go: text, or .csv, .tsv, .jsonl, .parquet or .xlsx; compressed if the name says so
+    /// Where the counts go: text, or .csv, .jsonl, .parquet or .xlsx; compressed if the name says so
     #[arg(short, long, value_name = "COUNTS")]
     output: PathBuf,
     /// The length of the longest n-grams, from 1 to 32

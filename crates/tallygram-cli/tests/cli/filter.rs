@@ -194,7 +194,7 @@ fn mistakes_are_found_before_any_work() {
         ("in --buckets --rejected r.jsonl", "cannot be used with"),
         ("in --buckets=60%,30%", "rising"),
         ("in --min-perplexity 9 --max-perplexity 3", "above the highest"),
-        ("in --keep 1 -o k.parquet", "records keep their format"),
+        ("in --keep 1 -o k.txt", "records keep their format"),
         ("in clean.txt --keep 1", "clean.txt is not in that of"),
         ("in --keep 1 -o k.jsonl --rejected ./k.jsonl", "named twice"),
         ("in --keep 1 -o in/kept", "overlaps the input"),

@@ -1,11 +1,10 @@
 //! A model whose gaps are listed, with the probabilities that the back-off rule gives them.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::model::Model;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::{Load, Lookup, Shard, Shards};
+use crate::lm::ngrams::shard::{Load, Lookup, Orders, Shard, Shards};
 use crate::{Result, Runtime};
 
 /// Some shards, and their model.
@@ -41,13 +40,7 @@ impl Model {
 }
 
 impl Load for WithoutGaps {
-    fn load(
-        &self,
-        plan: &Plan,
-        index: usize,
-        orders: RangeInclusive<usize>,
-        shard: &mut Shard,
-    ) -> Result<()> {
+    fn load(&self, plan: &Plan, index: usize, orders: Orders, shard: &mut Shard) -> Result<()> {
         self.0.load(plan, index, orders, shard).map(|()| self.1.fill_gaps(shard))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use super::sink::Sink;
 use super::tgm::{KIND, Tgm, TgmWriter, View};
 use crate::lm::ngrams::description::Rule;
 use crate::lm::ngrams::plan::{Block, Plan};
-use crate::lm::ngrams::shard::{Countdown, Load, Shard, Shards, Words};
+use crate::lm::ngrams::shard::{Countdown, Load, Orders, Shard, Shards, Words};
 use crate::lm::{Description, ModelProblem, UNKNOWN_ID};
 use crate::report::figures::size;
 use crate::store::{Container, FileProblem};
@@ -310,13 +309,7 @@ impl Words for Model {
 }
 
 impl Load for Model {
-    fn load(
-        &self,
-        plan: &Plan,
-        index: usize,
-        orders: RangeInclusive<usize>,
-        shard: &mut Shard,
-    ) -> Result<()> {
+    fn load(&self, plan: &Plan, index: usize, orders: Orders, shard: &mut Shard) -> Result<()> {
         let decoded = self.view().decode(index, plan.block_of(index), *orders.end(), shard);
         decoded.ok_or_else(|| self.error(FileProblem::Damaged("a table is inconsistent")))
     }

@@ -138,6 +138,9 @@ pub(crate) struct Listing {
     pub(crate) lacks: [bool; MARKERS.len()],
 }
 
+/// Some of the orders of a model.
+pub(crate) type Orders = RangeInclusive<usize>;
+
 /// A whole model, as its unigrams and its shards. Clones share all that is large.
 #[derive(Clone)]
 pub(crate) struct Shards {
@@ -176,12 +179,7 @@ impl Shards {
         }
     }
 
-    pub(crate) fn load(
-        &self,
-        index: usize,
-        orders: RangeInclusive<usize>,
-        shard: &mut Shard,
-    ) -> Result<()> {
+    pub(crate) fn load(&self, index: usize, orders: Orders, shard: &mut Shard) -> Result<()> {
         self.source.load(&self.plan, index, orders, shard)
     }
 
@@ -194,13 +192,7 @@ impl Shards {
 pub(crate) trait Load: Send + Sync {
     /// Replaces `shard` by one of them, with weights for `orders` and with words up to the last of
     /// those.
-    fn load(
-        &self,
-        plan: &Plan,
-        index: usize,
-        orders: RangeInclusive<usize>,
-        shard: &mut Shard,
-    ) -> Result<()>;
+    fn load(&self, plan: &Plan, index: usize, orders: Orders, shard: &mut Shard) -> Result<()>;
 
     /// Says that the shards of a block will never be loaded again.
     fn discard(&self, _shards: Range<usize>) {}

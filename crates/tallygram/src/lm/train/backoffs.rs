@@ -5,7 +5,7 @@
 //! newest word back. The receiver's n-grams that end in the same two words are in that order too,
 //! so it only has to know in which order those pairs of words arrive.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
@@ -14,7 +14,7 @@ use super::counts::CountLevel;
 use crate::Result;
 use crate::lm::END_ID;
 use crate::lm::ngrams::plan::{Plan, Route};
-use crate::lm::ngrams::shard::{NO_CONTEXT, Shard, Spare};
+use crate::lm::ngrams::shard::{NO_CONTEXT, Orders, Shard, Spare};
 use crate::store::{Scatter, Scratch, Tape};
 
 /// Comes before the weights that one shard sends to another for one order.
@@ -158,7 +158,7 @@ pub(super) fn receive(
     inboxes: &[Tape],
     plan: &Plan,
     index: usize,
-    orders: RangeInclusive<usize>,
+    orders: Orders,
     shard: &mut Shard,
 ) -> Result<()> {
     if orders.is_empty() {

@@ -69,16 +69,17 @@ impl Comparison {
         options.note_unused_dev(needs_tuning, runtime);
         let (test, options) =
             (test.buffered(runtime)?, TrainOptions { order: top, ..options.clone() });
-        let (trainer, ids, mut summary) = Trainer::read(text, &options, runtime)?;
+        let (trainer, ids) = Trainer::read(text, &options, runtime)?;
         let (counted, evidence) = trainer.count_with_evidence(ids, needs_tuning)?;
         let mut candidates = Vec::new();
         for &order in orders {
             for estimator in estimators {
                 let tuned = tune::tune(estimator, order, evidence.as_ref());
-                let model = Ngrams::of(trainer.estimate(counted.clone(), &tuned, &mut summary)?)
-                    .into_model(runtime)?;
+                let recipe = trainer.recipe(tuned, &counted.counts_of_counts);
+                let (shards, summary) = trainer.estimate(counted.clone(), &recipe)?;
+                let model = Ngrams::of(shards).into_model(runtime)?;
                 candidates.push(Candidate {
-                    estimator: tuned.estimator,
+                    estimator: summary.estimator.unwrap_or_default(),
                     is_tuned: estimator.needs_tuning(),
                     order,
                     ngrams: model.description().ngrams.iter().sum(),

@@ -2,22 +2,27 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::ids::CorpusIds;
 use super::reading::{Seen, Totals};
 use super::{TrainOptions, TrainSummary, word_list};
 use crate::input::Input;
 use crate::lm::format::arpa::CAPITAL_UNKNOWN;
 use crate::lm::ngrams::budget::Budget;
+use crate::lm::ngrams::length::Lengths;
 use crate::lm::ngrams::sentences::MARKERS;
-use crate::lm::{END_ID, ModelProblem, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, Length, ModelProblem, START_ID, UNKNOWN_ID};
 use crate::text::{Tokenizer, VocabularyBuilder, WordCounts};
 use crate::{Problem, Result, Runtime};
 
+/// What is settled with the vocabulary.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Corpus {
-    pub(super) vocabulary: VocabularyBuilder,
-    /// The first so many words may be in the model.
-    pub(super) allowed_words: usize,
-    pub(super) ids: CorpusIds,
+    /// The words that survive pruning, which are the first ones.
+    pub(super) kept_words: usize,
+    pub(super) lengths: Option<Lengths>,
+    /// What reading saw.
     pub(super) summary: TrainSummary,
 }
 
@@ -27,16 +32,6 @@ pub(super) struct WordLists {
     pub(super) listed: Option<VocabularyBuilder>,
     /// Any other is pruned.
     pub(super) allowed: Option<VocabularyBuilder>,
-}
-
-pub(super) fn read(
-    text: &Input,
-    options: &TrainOptions,
-    budget: &Budget,
-    runtime: &Runtime,
-) -> Result<Corpus> {
-    let lists = WordLists::read(options, budget, runtime)?;
-    settle(Seen::read(text, "Reading", options, budget, runtime)?, lists, text, options)
 }
 
 impl WordLists {
@@ -61,7 +56,7 @@ pub(super) fn settle(
     lists: WordLists,
     text: &Input,
     options: &TrainOptions,
-) -> Result<Corpus> {
+) -> Result<(VocabularyBuilder, Corpus, CorpusIds)> {
     seen.check_has_sentences(text, options)?;
     let Seen { words: mut seen, id_by_ticket: mut final_ids, segments, totals } = seen;
     let in_text = |problem: Problem| text.error(problem);
@@ -78,7 +73,7 @@ pub(super) fn settle(
         seen = WordCounts { words: words.map_err(|problem| text.error(problem))?, counts };
     }
     let WordCounts { words: vocabulary, mut counts } = seen;
-    let Totals { ids, stray_markers, skipped } = totals;
+    let Totals { ids, stray_markers, skipped, lengths } = totals;
     let summary = TrainSummary {
         sentences: counts[END_ID as usize],
         tokens: total - counts[START_ID as usize],
@@ -88,9 +83,13 @@ pub(super) fn settle(
         ..TrainSummary::default()
     };
     counts[START_ID as usize] = summary.sentences;
+    let (threshold, allowed) = (options.prune_threshold(1), &counts[MARKERS.len()..allowed_words]);
+    let kept_words =
+        MARKERS.len() + allowed.partition_point(|&it| it > threshold || threshold == 0);
+    let lengths = (options.length == Length::Direct).then(|| Lengths::estimate(&lengths));
     let ids =
         CorpusIds { segments, final_ids: final_ids.into(), word_counts: counts.into(), len: ids };
-    Ok(Corpus { vocabulary, allowed_words, ids, summary })
+    Ok((vocabulary, Corpus { kept_words, lengths, summary }, ids))
 }
 
 /// The ids of the words that keep one, in their final order, and how many of the first may be in

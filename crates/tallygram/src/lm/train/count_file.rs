@@ -27,9 +27,11 @@ pub fn write_counts(
     let options =
         TrainOptions { estimator, prune, length, lmplz, count_unknown: true, ..options.clone() };
     options.check()?;
-    let is_table = RowFormat::of_path(output.name())? != RowFormat::Text;
-    let (trainer, ids, summary) = Trainer::read(text, &options, runtime)?;
-    let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.lexicon.words.view());
+    // SRILM's lines have a tab between the n-gram and its count already.
+    let format = RowFormat::of_path(output.name())?;
+    let is_table = !matches!(format, RowFormat::Text | RowFormat::Separated(b'\t'));
+    let (trainer, ids) = Trainer::read(text, &options, runtime)?;
+    let (word_counts, vocabulary) = (ids.word_counts.clone(), trainer.words.view());
     let counted = trainer.count(ids)?;
     let plan = &counted.plan;
     let compression =
@@ -87,7 +89,11 @@ pub fn write_counts(
         output.finish().map(|()| sizes)?
     };
     let ngrams = (0..order).map(|level| sizes.iter().map(|sizes| sizes[level]).sum()).collect();
-    Ok(TrainSummary { ngrams, largest_shard: counted.largest_shard, ..summary })
+    Ok(TrainSummary {
+        ngrams,
+        largest_shard: counted.largest_shard,
+        ..trainer.corpus.summary.clone()
+    })
 }
 
 fn push_rows(lines: &[u8], rows: &mut RowWriter) -> Result<()> {

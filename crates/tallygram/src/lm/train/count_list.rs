@@ -58,23 +58,28 @@ pub(super) fn as_lines(counts: &Input, order: usize, runtime: &Runtime) -> Resul
 fn are_lines(text: &str, named: Format) -> bool {
     let tabs = if named == Format::Text { 0..=1 } else { 1..=1 };
     text.lines().map(str::trim).filter(|line| !line.is_empty()).all(|line| {
-        let count = line.rsplit_once([' ', '\t']).map(|(_, count)| count.parse::<u64>());
-        count.is_some_and(|count| count.is_ok()) && tabs.contains(&line.matches('\t').count())
+        line.rsplit_once([' ', '\t']).is_some_and(|(_, count)| is_count(count))
+            && tabs.contains(&line.matches('\t').count())
     })
 }
 
-/// A list whose columns may have spaces between them, as those of `uniq -c` do.
+/// A list as a table with tabs. Its columns may have spaces between them, and its counts may come
+/// first, as those of `uniq -c` do.
 fn with_tabs(mut list: Reader) -> Result<Input> {
-    let mut table = String::new();
+    let mut text = String::new();
     while let Some(block) = list.next()? {
-        for line in block.text().lines().map(str::trim_ascii) {
-            let fields = Vec::from_iter(line.split_ascii_whitespace());
-            _ = writeln!(
-                table,
-                "{}",
-                if line.contains('\t') { line.into() } else { fields.join("\t") }
-            );
-        }
+        text += block.text();
     }
-    Ok(Input::text(table))
+    let lines = || text.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+    let gap = if text.contains('\t') { '\t' } else { ' ' };
+    let starts_with_count = |line: &str| line.split(gap).next().is_some_and(is_count);
+    let is_reversed = lines().all(|line| starts_with_count(line) && line.split(gap).count() == 2);
+    let heading = if is_reversed { "count\tword\n" } else { "" };
+    let rows = lines()
+        .map(|line| Vec::from_iter(line.split(gap).filter(|it| !it.is_empty())).join("\t") + "\n");
+    Ok(Input::text(rows.fold(heading.to_owned(), |table, row| table + &row)))
+}
+
+fn is_count(field: &str) -> bool {
+    field.parse::<u64>().is_ok()
 }

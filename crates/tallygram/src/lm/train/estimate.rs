@@ -12,13 +12,15 @@ use super::formulas::Formulas;
 use super::weights::{Shorter, Weights};
 use crate::lm::ngrams::plan::Plan;
 use crate::lm::ngrams::shard::{NEVER, NO_CONTEXT};
-use crate::lm::{END_ID, Length, START_ID};
+use crate::lm::{END_ID, Estimator, Length, START_ID};
 use crate::store::{Scratch, Tape};
 use crate::{Result, Runtime, Unit};
 
 /// Which model to make of the counts.
 pub(super) struct Recipe<'a> {
-    pub(super) formulas: &'a Formulas,
+    pub(super) formulas: Formulas,
+    /// There is none for a model of the counts themselves.
+    pub(super) estimator: Option<Estimator>,
     /// For each order, the count at or below which n-grams are pruned.
     pub(super) thresholds: Vec<u64>,
     /// N-grams with a later word are pruned.
@@ -107,7 +109,7 @@ pub(super) fn shards(
             }
             let shorter =
                 if order == 2 { Shorter::Unigrams(linear_unigrams) } else { Shorter::LevelBelow };
-            recipe.formulas.levels[order - 1].apply(weights, level, shorter, recipe.formulas);
+            recipe.formulas.levels[order - 1].apply(weights, level, shorter, &recipe.formulas);
 
             if order == 2 {
                 backoffs::arrival_order(level, &routes, arrival_order);
@@ -188,7 +190,7 @@ pub(super) fn unigrams(unigrams: &CountLevel, recipe: &Recipe) -> (Vec<f32>, Vec
     let mut weights = Weights::default();
     let is_kept = |(word, &count): (usize, &u64)| count > 0 && word < recipe.kept_words;
     weights.is_kept.extend(unigrams.raw.iter().enumerate().map(is_kept));
-    recipe.formulas.levels[0].apply(&mut weights, unigrams, Shorter::Uniform, recipe.formulas);
+    recipe.formulas.levels[0].apply(&mut weights, unigrams, Shorter::Uniform, &recipe.formulas);
     // A common recipe copies the line of `<s>` in `lmplz`'s files to make one for `</s>`.
     weights.probs[START_ID as usize] = if recipe.options.lmplz.is_some() { 0.0 } else { NEVER };
     if recipe.options.length == Length::Direct {

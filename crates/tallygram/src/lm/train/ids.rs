@@ -1,6 +1,5 @@
 //! A text as word ids on tapes, and the ways of going through it.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -122,24 +121,6 @@ impl SegmentWriter {
         legend.put_packed(tickets)?;
         legend.close().and(ids.close()).map(|()| Arc::new(self.segment))
     }
-}
-
-/// How many sentences have each number of words.
-pub(super) fn sentence_lengths(segments: &[Arc<Segment>]) -> Result<BTreeMap<u64, u64>> {
-    let (mut lengths, mut column, mut ids) = (BTreeMap::new(), Vec::new(), 0);
-    for segment in segments {
-        let mut reader = segment.ids.reader();
-        while reader.remaining() > 0 {
-            reader.get_packed(&mut column)?;
-            for part in column.split_inclusive(|&id| id == END_ID) {
-                ids += part.len() as u64;
-                if part.ends_with(&[END_ID]) {
-                    *lengths.entry(std::mem::take(&mut ids) - 2).or_default() += 1;
-                }
-            }
-        }
-    }
-    Ok(lengths)
 }
 
 impl CorpusIds {

@@ -58,13 +58,14 @@ impl Ngrams {
         let needs_tuning = options.estimator.needs_tuning();
         options.check()?;
         options.note_unused_dev(needs_tuning, runtime);
-        let (trainer, ids, mut summary) = Trainer::read(text, options, runtime)?;
+        let (trainer, ids) = Trainer::read(text, options, runtime)?;
         let (counted, evidence) = trainer.count_with_evidence(ids, needs_tuning)?;
         let tuned = tune::tune(&options.estimator, options.order, evidence.as_ref());
-        summary.tuning_tokens = evidence.map_or(0, |evidence| evidence.len() as u64);
-        let trained = trainer.estimate(counted, &tuned, &mut summary)?;
-        summary.note_fallback(runtime);
-        Ok((Self::of(trained), summary))
+        let tuning_tokens = evidence.map_or(0, |evidence| evidence.len() as u64);
+        let recipe = trainer.recipe(tuned, &counted.counts_of_counts);
+        let (shards, summary) = trainer.estimate(counted, &recipe)?;
+        summary.note_surprises(runtime);
+        Ok((Self::of(shards), TrainSummary { tuning_tokens, ..summary }))
     }
 }
 

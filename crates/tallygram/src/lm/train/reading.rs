@@ -15,7 +15,7 @@ use super::ids::{Segment, SegmentWriter};
 use crate::input::{Block, Input, InputProblem, Reader, Skipped};
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::sentences::{Dialect, MARKERS, Sentences, marker_vocabulary};
-use crate::lm::{END_ID, ModelProblem, UNKNOWN_ID};
+use crate::lm::{END_ID, Length, ModelProblem, UNKNOWN_ID};
 use crate::text::{Counter, Order, Ranked, Tokenizer, Vocabulary, WordCounts};
 use crate::{Result, Runtime};
 
@@ -32,19 +32,25 @@ pub(super) struct Seen {
     pub(super) totals: Totals,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Totals {
     /// How many ids the segments hold, or how many n-grams if they came from counts.
     pub(super) ids: u64,
     pub(super) stray_markers: u64,
     pub(super) skipped: Skipped,
+    /// How many sentences have each number of words, if the model predicts that.
+    pub(super) lengths: BTreeMap<u64, u64>,
 }
 
 impl Totals {
-    pub(super) fn add(&mut self, other: Self) {
+    pub(super) fn add(&mut self, other: &Self) {
         self.ids += other.ids;
         self.stray_markers += other.stray_markers;
         self.skipped += other.skipped;
+        other
+            .lengths
+            .iter()
+            .for_each(|(&words, more)| *self.lengths.entry(words).or_default() += more);
     }
 }
 
@@ -109,7 +115,8 @@ impl Seen {
                 worker.sentences.ids.len()
             };
             let (stray_markers, skipped) = (worker.sentences.stray_markers, block.skipped());
-            worker.totals.add(Totals { ids: ids as u64, stray_markers, skipped });
+            let lengths = BTreeMap::new();
+            worker.totals.add(&Totals { ids: ids as u64, stray_markers, skipped, lengths });
             let is_full = words.words.bytes() > most_bytes;
             worker.segment = Some((words, segment));
             if is_full { worker.end_segment(&counter) } else { Ok(()) }
@@ -121,7 +128,7 @@ impl Seen {
         }
         workers.retain(|worker| worker.segment.is_some() || !worker.ended.is_empty());
         let mut totals = Totals::default();
-        workers.iter().for_each(|worker| totals.add(worker.totals));
+        workers.iter().for_each(|worker| totals.add(&worker.totals));
         let end = |mut worker: Worker| worker.end_segment(&counter).map(|()| worker.ended);
         let segments = runtime.map(workers, end)?.concat();
         Self::of(counter, segments, totals, &runtime)
@@ -159,7 +166,14 @@ impl Worker {
         };
         let read =
             sentences.read(spaced, |text, spans, ids| own.words.intern_all(text, spans, ids));
-        read.map(|()| own.count(&sentences.ids)).map_err(|problem| input.error(problem))
+        read.map_err(|problem| input.error(problem))?;
+        own.count(&sentences.ids);
+        if options.length == Length::Direct {
+            for sentence in sentences.ids.split_inclusive(|&id| id == END_ID) {
+                *self.totals.lengths.entry(sentence.len() as u64 - 2).or_default() += 1;
+            }
+        }
+        Ok(())
     }
 
     fn end_segment(&mut self, counter: &Counter) -> Result<()> {

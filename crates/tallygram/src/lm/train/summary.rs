@@ -64,8 +64,11 @@ impl TrainSummary {
         summary
     }
 
-    /// Says so if some order had to do with default discounts.
-    pub(super) fn note_fallback(&self, runtime: &Runtime) {
+    /// Says so if the model had to do without sentences, or some order with default discounts.
+    pub(super) fn note_surprises(&self, runtime: &Runtime) {
+        if self.sentences == 0 {
+            runtime.note("the counts have no </s>, so it is as probable as an unseen word");
+        }
         let fallbacks = || (1u32..).zip(&self.discounts).filter(|(_, each)| each.is_fallback);
         let Some([one, two, more]) = fallbacks().next().map(|it| it.1.amounts) else { return };
         let orders = Vec::from_iter(fallbacks().map(|(order, _)| order.to_string())).join(", ");

@@ -1,12 +1,12 @@
 //! The last stage: puts a shard together from its probabilities and the weights sent to it.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use super::backoffs;
 use super::estimate::Estimated;
 use crate::Result;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::{Level, Load, NO_CONTEXT, Shard};
+use crate::lm::ngrams::shard::{Level, Load, NO_CONTEXT, Orders, Shard};
 use crate::store::Tape;
 
 impl Load for Estimated {
@@ -15,13 +15,7 @@ impl Load for Estimated {
         self.shards[shards].iter().chain(inboxes).for_each(Tape::discard);
     }
 
-    fn load(
-        &self,
-        plan: &Plan,
-        index: usize,
-        orders: RangeInclusive<usize>,
-        shard: &mut Shard,
-    ) -> Result<()> {
+    fn load(&self, plan: &Plan, index: usize, orders: Orders, shard: &mut Shard) -> Result<()> {
         let (top, last) = (self.sizes.len(), *orders.end());
         let mut reader = self.shards[index].reader();
         reader.get_packed(&mut shard.spare.indices[0])?;

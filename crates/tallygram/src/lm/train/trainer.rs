@@ -1,63 +1,37 @@
 //! Runs the stages for one text, within one budget of memory.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 
-use super::corpus::Corpus;
+use super::corpus::{self, Corpus, WordLists};
 use super::counts::{Counted, CountsOfCounts, ShardCounts};
 use super::estimate::{Estimated, Recipe, estimate};
 use super::evidence::Evidence;
-use super::formulas::{self, Formulas};
-use super::ids::{CorpusIds, sentence_lengths};
+use super::ids::CorpusIds;
+use super::reading::{Seen, read_known};
 use super::tune::Tuned;
-use super::{TrainOptions, TrainSummary, corpus, count, pairs, windows};
+use super::{TrainOptions, TrainSummary, count, formulas, pairs, windows};
 use crate::input::Input;
 use crate::lm::ngrams::budget::{Budget, Needs};
-use crate::lm::ngrams::length::Lengths;
+
 use crate::lm::ngrams::packed::with_packed;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::sentences::MARKERS;
+
 use crate::lm::ngrams::shard::{Shards, Words};
-use crate::lm::{Description, Length, ModelProblem, Ngrams};
+use crate::lm::{Description, ModelProblem, Ngrams};
 use crate::text::VocabularyBuilder;
 use crate::{Result, Runtime};
 
 /// What the stages keep for each word besides its spelling: counts, weights and its route.
 const BYTES_PER_WORD: u64 = 56;
 
-/// What is settled when the text has been read.
-pub(super) struct Lexicon {
-    pub(super) words: Arc<dyn Words>,
-    /// The words that survive pruning, which are the first ones.
-    pub(super) kept_words: usize,
-    pub(super) lengths: Option<Lengths>,
-}
-
-impl Lexicon {
-    /// `count_lengths` is called only if the model predicts lengths.
-    pub(super) fn of(
-        Corpus { vocabulary, allowed_words, ids, summary }: Corpus,
-        options: &TrainOptions,
-        count_lengths: impl FnOnce(&CorpusIds) -> Result<BTreeMap<u64, u64>>,
-    ) -> Result<(Self, CorpusIds, TrainSummary)> {
-        let threshold = options.prune_threshold(1);
-        let counts = &ids.word_counts[MARKERS.len()..allowed_words];
-        let kept_words =
-            MARKERS.len() + counts.partition_point(|&count| count > threshold || threshold == 0);
-        let lengths =
-            (options.length == Length::Direct).then(|| count_lengths(&ids)).transpose()?;
-        let lengths = lengths.as_ref().map(Lengths::estimate);
-        Ok((Self { words: Arc::new(vocabulary), kept_words, lengths }, ids, summary))
-    }
-}
-
 pub(super) struct Trainer<'a> {
     pub(super) text: &'a Input,
     pub(super) options: &'a TrainOptions,
     pub(super) runtime: &'a Runtime,
     pub(super) budget: Budget,
-    pub(super) lexicon: Lexicon,
+    pub(super) words: Arc<dyn Words>,
+    pub(super) corpus: Corpus,
 }
 
 impl<'a> Trainer<'a> {
@@ -65,27 +39,22 @@ impl<'a> Trainer<'a> {
         text: &'a Input,
         options: &'a TrainOptions,
         runtime: &'a Runtime,
-    ) -> Result<(Self, CorpusIds, TrainSummary)> {
-        let budget = Budget::new(runtime);
-        let corpus = corpus::read(&options.readable(text, runtime)?, options, &budget, runtime)?;
-        if corpus.summary.sentences == 0 {
-            runtime.note(
-                "the counts have no </s>, so it is as probable as a word that was never seen",
-            );
-        }
-        let (lexicon, ids, summary) =
-            Lexicon::of(corpus, options, |ids| sentence_lengths(&ids.segments))?;
-        Ok((Self { text, options, runtime, budget, lexicon }, ids, summary))
+    ) -> Result<(Self, CorpusIds)> {
+        let (budget, input) = (Budget::new(runtime), &options.readable(text, runtime)?);
+        let lists = WordLists::read(options, &budget, runtime)?;
+        let seen = Seen::read(input, "Reading", options, &budget, runtime)?;
+        let (words, corpus, ids) = corpus::settle(seen, lists, text, options)?;
+        Ok((Self { text, options, runtime, budget, words: Arc::new(words), corpus }, ids))
     }
 
     /// V: the words that can be predicted.
     fn outcomes(&self) -> usize {
-        self.lexicon.kept_words - 1 - usize::from(self.lexicon.lengths.is_some())
+        self.corpus.kept_words - 1 - usize::from(self.corpus.lengths.is_some())
     }
 
     /// The runtime for a stage whose largest shard has so many n-grams.
     pub(super) fn limit(&self, ngrams: u64, open_tapes: usize) -> Runtime {
-        let vocabulary = self.lexicon.words.view();
+        let vocabulary = self.words.view();
         let words = vocabulary.len() as u64;
         let fixed = vocabulary.bytes() + words * BYTES_PER_WORD;
         let per_thread = words * 8 + (8 << 20);
@@ -137,12 +106,7 @@ impl<'a> Trainer<'a> {
             return Ok((self.count(ids)?, None));
         }
         if let Some(dev) = &self.options.dev {
-            let dev = super::reading::read_known(
-                dev,
-                &self.options.tokenizer,
-                self.lexicon.words.view(),
-                self.runtime,
-            )?;
+            let dev = read_known(dev, &self.options.tokenizer, self.words.view(), self.runtime)?;
             let counted = self.count(ids)?;
             return Ok((counted.clone(), Some(self.evidence(counted, &dev)?)));
         }
@@ -156,95 +120,77 @@ impl<'a> Trainer<'a> {
     /// Puts the counts themselves in a model, to look the held-out text up in.
     fn evidence(&self, counted: Counted, held_out: &[u32]) -> Result<Evidence> {
         let recipe = Recipe {
-            formulas: &formulas::counts(self.options.order),
+            formulas: formulas::counts(self.options.order),
+            estimator: None,
             thresholds: vec![0; self.options.order],
-            kept_words: self.lexicon.words.view().len(),
+            kept_words: self.words.view().len(),
             options: self.options,
         };
-        let counts = self.apply(counted, &recipe)?.0;
+        let counts = self.estimate(counted, &recipe)?.0;
         let mut evidence = Evidence::new(&counts, self.outcomes())?;
         evidence.observe(&Ngrams::of(counts).into_model(self.runtime)?, held_out, self.options)?;
         Ok(evidence)
     }
 
-    pub(super) fn estimate(
-        &self,
-        counted: Counted,
-        tuned: &Tuned,
-        summary: &mut TrainSummary,
-    ) -> Result<Shards> {
-        let formulas = self.formulas(tuned, &counted.counts_of_counts);
-        summary.largest_shard = counted.largest_shard;
-        let trained = self.apply(counted, &self.recipe(&formulas))?;
-        Ok(self.describe(trained, tuned, &formulas, summary))
-    }
-
-    pub(super) fn formulas(&self, tuned: &Tuned, counts_of_counts: &[CountsOfCounts]) -> Formulas {
-        let lmplz = self.options.lmplz.as_ref();
-        let outcomes = self.outcomes().max(lmplz.map_or(0, |lmplz| lmplz.vocabulary_pad));
-        formulas::of(tuned, counts_of_counts, outcomes, self.options)
-    }
-
-    pub(super) fn recipe<'f>(&'f self, formulas: &'f Formulas) -> Recipe<'f> {
-        let orders = 1..=formulas.levels.len();
+    pub(super) fn recipe(&self, tuned: Tuned, counts: &[CountsOfCounts]) -> Recipe<'_> {
+        let padded = self.options.lmplz.as_ref().map_or(0, |lmplz| lmplz.vocabulary_pad);
         Recipe {
-            formulas,
-            thresholds: orders.map(|order| self.options.prune_threshold(order)).collect(),
-            kept_words: self.lexicon.kept_words,
+            formulas: formulas::of(&tuned, counts, self.outcomes().max(padded), self.options),
+            estimator: Some(tuned.estimator),
+            thresholds: (1..=tuned.order)
+                .map(|order| self.options.prune_threshold(order))
+                .collect(),
+            kept_words: self.corpus.kept_words,
             options: self.options,
         }
     }
 
-    fn apply(&self, counted: Counted, recipe: &Recipe) -> Result<(Shards, Vec<u64>)> {
-        let has_shards = recipe.formulas.levels.len() > 1;
+    pub(super) fn estimate(
+        &self,
+        counted: Counted,
+        recipe: &Recipe,
+    ) -> Result<(Shards, TrainSummary)> {
+        let (has_shards, largest_shard) = (recipe.formulas.levels.len() > 1, counted.largest_shard);
         let plan = if has_shards { counted.plan.clone() } else { Plan::default() };
-        let runtime = self.limit_to_shards(&plan, counted.largest_shard);
+        let runtime = self.limit_to_shards(&plan, largest_shard);
         let estimated = estimate(counted, recipe, &self.budget.scratch, &runtime)?;
-        self.assemble(plan, estimated, recipe, &runtime)
+        self.assemble(plan, estimated, recipe, largest_shard)
     }
 
-    /// The model, and how many n-grams were pruned at each order.
+    /// The model, and all that is known of how it came about.
     pub(super) fn assemble(
         &self,
         plan: Plan,
         mut estimated: Estimated,
-        &Recipe { formulas, kept_words, .. }: &Recipe,
-        runtime: &Runtime,
-    ) -> Result<(Shards, Vec<u64>)> {
-        let mut vocabulary = self.lexicon.words.clone();
-        if kept_words < vocabulary.view().len() {
-            let kept =
-                VocabularyBuilder::of_chosen(vocabulary.view(), (0..kept_words as u32).collect());
-            vocabulary = Arc::new(kept.map_err(|problem| self.text.error(problem))?);
+        recipe: &Recipe,
+        largest_shard: u64,
+    ) -> Result<(Shards, TrainSummary)> {
+        let (mut words, kept_words) = (self.words.clone(), recipe.kept_words as u32);
+        if recipe.kept_words < words.view().len() {
+            let kept = VocabularyBuilder::of_chosen(words.view(), (0..kept_words).collect());
+            words = Arc::new(kept.map_err(|problem| self.text.error(problem))?);
         }
-        let (kept, pruned) = estimated.sizes.iter().map(|size| (size.kept, size.pruned)).unzip();
-        let description = Description {
-            rule: formulas.rule,
-            ..Description::new(kept, self.options.tokenizer.clone())
+        let summary = TrainSummary {
+            estimator: recipe.estimator.clone(),
+            ngrams: estimated.sizes.iter().map(|size| size.kept).collect(),
+            pruned: estimated.sizes.iter().map(|size| size.pruned).collect(),
+            discounts: recipe.formulas.discounts.clone(),
+            largest_shard,
+            scratch_bytes: self.budget.scratch.peak_disk_bytes(),
+            ..self.corpus.summary.clone()
         };
-        let (plan, most_threads) = (plan.truncated(kept_words as u32), runtime.thread_count());
-        let unigrams = take(&mut estimated.unigram_probs)
-            .into_iter()
-            .zip(take(&mut estimated.unigram_backoffs));
-        let unigrams = unigrams.map(Into::into).collect();
-        let shards = Shards::new(description, vocabulary, unigrams, plan, estimated);
-        Ok((Shards { most_threads, ..shards }, pruned))
-    }
-
-    /// Records how a model was estimated, in it and in the summary.
-    pub(super) fn describe(
-        &self,
-        (mut trained, pruned): (Shards, Vec<u64>),
-        tuned: &Tuned,
-        formulas: &Formulas,
-        summary: &mut TrainSummary,
-    ) -> Shards {
-        trained.description.estimator = Some(tuned.estimator.clone());
-        trained.description.lengths.clone_from(&self.lexicon.lengths);
-        summary.estimator = Some(tuned.estimator.clone());
-        (summary.ngrams, summary.pruned) = (trained.description.ngrams.clone(), pruned);
-        summary.discounts.clone_from(&formulas.discounts);
-        summary.scratch_bytes = self.budget.scratch.peak_disk_bytes();
-        trained
+        let description = Description {
+            rule: recipe.formulas.rule,
+            estimator: recipe.estimator.clone(),
+            lengths: self.corpus.lengths.clone().filter(|_| recipe.estimator.is_some()),
+            ..Description::new(summary.ngrams.clone(), self.options.tokenizer.clone())
+        };
+        let most_threads = self.limit_to_shards(&plan, largest_shard).thread_count();
+        let (probs, backoffs) =
+            (take(&mut estimated.unigram_probs), take(&mut estimated.unigram_backoffs));
+        let unigrams = probs.into_iter().zip(backoffs).map(Into::into).collect();
+        let shards =
+            Shards::new(description, words, unigrams, plan.truncated(kept_words), estimated);
+        Ok((Shards { most_threads, ..shards }, summary))
     }
 }

@@ -1,11 +1,11 @@
 //! A model once it has been assembled.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use super::close::Closed;
 use crate::Result;
 use crate::lm::ngrams::plan::Plan;
-use crate::lm::ngrams::shard::{Level, Load, Shard};
+use crate::lm::ngrams::shard::{Level, Load, Orders, Shard};
 use crate::store::Tape;
 
 impl Load for Closed {
@@ -13,13 +13,7 @@ impl Load for Closed {
         self.levels.iter().flat_map(|tapes| &tapes[shards.clone()]).for_each(Tape::discard);
     }
 
-    fn load(
-        &self,
-        plan: &Plan,
-        index: usize,
-        orders: RangeInclusive<usize>,
-        shard: &mut Shard,
-    ) -> Result<()> {
+    fn load(&self, plan: &Plan, index: usize, orders: Orders, shard: &mut Shard) -> Result<()> {
         shard.levels.resize_with(orders.end() - 1, Level::default);
         for ((order, level), tapes) in (2..).zip(&mut shard.levels).zip(&self.levels) {
             let holder = if order == 2 { plan.bigram_holder(index) } else { index };

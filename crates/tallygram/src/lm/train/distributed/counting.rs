@@ -1,12 +1,11 @@
 //! The tasks that lead from ids to counts.
 
-use super::folder::Folder;
 use super::{Settled, Stage, reading};
+use crate::Result;
 use crate::lm::ngrams::packed::with_packed;
 use crate::lm::train::counts::{ShardCounts, Totals};
 use crate::lm::train::{count, pairs, windows};
 use crate::store::{BundleWriter, Name, Tape};
-use crate::{Result, Runtime};
 
 const WINDOWS: Name = *b"wind";
 const IMBALANCE: Name = *b"imba";
@@ -17,14 +16,8 @@ const BIGRAM_SHARES: Name = *b"shar";
 const HIGHER: Name = *b"high";
 const TOTALS: Name = *b"tots";
 
-pub(super) fn shuffle(
-    folder: &Folder,
-    part: usize,
-    out: &mut BundleWriter,
-    runtime: &Runtime,
-) -> Result<()> {
-    let settled = Settled::load(folder, runtime)?;
-    let (Settled { trainer, layout, .. }, ids) = (&settled, reading::part(folder, part, &settled)?);
+pub(super) fn shuffle(settled: &Settled, part: usize, out: &mut BundleWriter) -> Result<()> {
+    let (Settled { trainer, layout, .. }, ids) = (settled, reading::part(settled, part)?);
     let runtime = trainer.limit(0, layout.plan.shard_count());
     let (tapes, imbalance) = with_packed!(layout.packing.bits(), R => {
         windows::scatter::<R>(ids, layout, &trainer.budget.scratch, &runtime)
@@ -33,17 +26,11 @@ pub(super) fn shuffle(
     out.put_tapes(WINDOWS, tapes)
 }
 
-pub(super) fn count(
-    folder: &Folder,
-    partition: usize,
-    out: &mut BundleWriter,
-    runtime: &Runtime,
-) -> Result<()> {
-    let settled = Settled::load(folder, runtime)?;
-    let (Settled { trainer, layout, .. }, shards) = (&settled, settled.shards(partition));
+pub(super) fn count(settled: &Settled, partition: usize, out: &mut BundleWriter) -> Result<()> {
+    let (Settled { folder, trainer, layout, .. }, shards) = (settled, settled.shards(partition));
     let scratch = &trainer.budget.scratch;
     let (mut windows, mut imbalance) = (scratch.tapes(layout.plan.shard_count()), 0u64);
-    folder.read_each(Stage::Shuffle, 0..folder.settings.parts, runtime, |file| {
+    folder.read_each(Stage::Shuffle, 0..folder.settings.parts, trainer.runtime, |file| {
         imbalance = imbalance.wrapping_add(file.get(IMBALANCE)?[0]);
         file.lend(WINDOWS, shards.clone(), &mut windows)
     })?;
@@ -58,27 +45,28 @@ pub(super) fn count(
         out.put_tape(if block.is_split() { BIGRAM_SHARES } else { BIGRAMS }, index, &tape)?;
     }
     out.put_tapes(HIGHER, higher)?;
-    put_totals(&totals, &settled, out)
+    put_totals(&totals, settled, out)
 }
 
 pub(super) fn merge_pairs(
-    folder: &Folder,
+    settled: &Settled,
     partition: usize,
     out: &mut BundleWriter,
-    runtime: &Runtime,
 ) -> Result<()> {
-    let settled = Settled::load(folder, runtime)?;
-    let (plan, scratch) = (&settled.layout.plan, &settled.trainer.budget.scratch);
+    let (Settled { folder, trainer, .. }, plan) = (settled, &settled.layout.plan);
     let blocks = plan.blocks_held_by(settled.shards(partition));
-    let mut bigrams = scratch.tapes(plan.blocks.len());
-    folder.read_each(Stage::Count, settled.partitions_of(blocks.clone()), runtime, |file| {
-        file.lend(BIGRAM_SHARES, blocks.clone(), &mut bigrams)
-    })?;
+    let mut bigrams = trainer.budget.scratch.tapes(plan.blocks.len());
+    folder.read_each(
+        Stage::Count,
+        settled.partitions_of(blocks.clone()),
+        trainer.runtime,
+        |file| file.lend(BIGRAM_SHARES, blocks.clone(), &mut bigrams),
+    )?;
     let mut totals = Totals::new(folder.options.order, plan.word_count());
-    let runtime = settled.trainer.limit(plan.word_count() as u64, 0);
+    let runtime = trainer.limit(plan.word_count() as u64, 0);
     pairs::merge_shares(&mut bigrams, blocks, plan, &mut totals, &runtime)?;
     out.put_tapes(BIGRAMS, bigrams)?;
-    put_totals(&totals, &settled, out)
+    put_totals(&totals, settled, out)
 }
 
 fn put_totals(totals: &Totals, settled: &Settled, out: &mut BundleWriter) -> Result<()> {
@@ -88,9 +76,9 @@ fn put_totals(totals: &Totals, settled: &Settled, out: &mut BundleWriter) -> Res
 }
 
 /// Of all shards.
-pub(super) fn totals(folder: &Folder, settled: &Settled) -> Result<Totals> {
-    let Settled { trainer, outline, .. } = settled;
-    let mut sum = Totals::new(folder.options.order, trainer.lexicon.words.view().len());
+pub(super) fn totals(settled: &Settled) -> Result<Totals> {
+    let Settled { folder, trainer, outline, .. } = settled;
+    let mut sum = Totals::new(folder.options.order, trainer.words.view().len());
     let mut totals = Totals::default();
     for (stage, tasks) in
         [(Stage::Count, outline.partitions), (Stage::Pairs, outline.split_partitions)]
@@ -105,12 +93,8 @@ pub(super) fn totals(folder: &Folder, settled: &Settled) -> Result<Totals> {
 }
 
 /// The tapes of bigrams by block and of higher orders by shard, filled for one partition.
-pub(super) fn counts(
-    folder: &Folder,
-    partition: usize,
-    settled: &Settled,
-) -> Result<(Vec<Tape>, Vec<Tape>)> {
-    let (Settled { trainer, outline, .. }, plan) = (settled, &settled.layout.plan);
+pub(super) fn counts(settled: &Settled, partition: usize) -> Result<(Vec<Tape>, Vec<Tape>)> {
+    let (Settled { folder, trainer, outline, .. }, plan) = (settled, &settled.layout.plan);
     let (shards, scratch) = (settled.shards(partition), &trainer.budget.scratch);
     let blocks = plan.block_index(shards.start)..plan.block_index(shards.end - 1) + 1;
     let (mut bigrams, mut higher) =

@@ -15,6 +15,7 @@ use std::num::NonZero;
 use std::path::Path;
 
 use folder::{Folder, Settings};
+use reading::put_seen;
 pub use stage::Stage;
 use tempfile::TempDir;
 use words::Settled;
@@ -118,23 +119,24 @@ impl SpreadTraining {
     /// The task of the first stage: reads one part of the text. Returns how many bytes it wrote.
     pub fn read(folder: &Path, part: usize, text: &Input, runtime: &Runtime) -> Result<u64> {
         let folder = Folder::open(folder)?;
-        let text = &folder.options.readable(text, runtime)?;
-        folder.write(Stage::Read, part, |out| reading::read(&folder, text, out, runtime))
+
+        folder.write(Stage::Read, part, |out| put_seen(reading::read(&folder, text, runtime)?, out))
     }
 
     /// A task of any later stage. Returns how many bytes it wrote.
     pub fn run(folder: &Path, stage: Stage, task: usize, runtime: &Runtime) -> Result<u64> {
         let folder = &Folder::open(folder)?;
+        let settled = || Settled::load(folder, runtime);
         folder.write(stage, task, |out| match stage {
             Stage::Read => Err(Error::option("stage", "reading needs a text")),
-            Stage::Merge => reading::merge(folder, task, out, runtime),
+            Stage::Merge => put_seen(reading::merge(folder, task, runtime)?, out),
             Stage::Vocabulary => reading::settle(folder, out, runtime),
-            Stage::Shuffle => counting::shuffle(folder, task, out, runtime),
-            Stage::Count => counting::count(folder, task, out, runtime),
-            Stage::Pairs => counting::merge_pairs(folder, task, out, runtime),
-            Stage::Totals => estimating::sum_totals(folder, out, runtime),
-            Stage::Estimate => estimating::estimate(folder, task, out, runtime),
-            Stage::Write => writing::write_pieces(folder, task, out, runtime),
+            Stage::Shuffle => counting::shuffle(&settled()?, task, out),
+            Stage::Count => counting::count(&settled()?, task, out),
+            Stage::Pairs => counting::merge_pairs(&settled()?, task, out),
+            Stage::Totals => estimating::sum_totals(&settled()?, out),
+            Stage::Estimate => estimating::estimate(&settled()?, task, out),
+            Stage::Write => writing::write_pieces(&settled()?, task, out),
         })
     }
 
@@ -164,8 +166,8 @@ impl SpreadTraining {
         if let Some((stage, _)) = self.current {
             return Err(Error::option("stage", format!("{stage} has not ended")));
         }
-        let (description, summary) = writing::join(&self.folder, output, runtime)?;
-        summary.note_fallback(runtime);
+        let (description, summary) = writing::join(&Settled::load(&self.folder, runtime)?, output)?;
+        summary.note_surprises(runtime);
         Ok((description, TrainSummary { scratch_bytes: self.peak_bytes, ..summary }))
     }
 }

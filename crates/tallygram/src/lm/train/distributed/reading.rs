@@ -1,6 +1,5 @@
 //! The tasks that lead to the vocabulary.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,10 +12,10 @@ use crate::input::Input;
 use crate::lm::ngrams::budget::Budget;
 use crate::lm::ngrams::shard::Words;
 use crate::lm::train::corpus;
-use crate::lm::train::ids::{CorpusIds, Segment, sentence_lengths};
+use crate::lm::train::ids::{CorpusIds, Segment};
 use crate::lm::train::reading::{Seen, Totals, word_counter};
-use crate::lm::train::trainer::Lexicon;
-use crate::lm::{Length, UNKNOWN_ID};
+
+use crate::lm::UNKNOWN_ID;
 use crate::store::{BundleWriter, Name};
 use crate::{Result, Runtime};
 
@@ -25,60 +24,43 @@ const IDS: Name = *b"ids\0";
 const LEGENDS: Name = *b"lgnd";
 const ID_BY_TICKET: Name = *b"tckt";
 
-/// How many sentences have each number of words. It is empty unless the model predicts that.
-type LengthCounts = BTreeMap<u64, u64>;
-
 /// What was seen in some parts of the text, besides their words.
 #[derive(Serialize, Deserialize)]
 struct Figures {
     segments: usize,
     totals: Totals,
-    lengths: LengthCounts,
 }
 
-pub(super) fn read(
-    folder: &Folder,
-    text: &Input,
-    out: &mut BundleWriter,
-    runtime: &Runtime,
-) -> Result<()> {
-    let options = &folder.options;
-    let seen = Seen::read(text, "Reading", options, &Budget::new(runtime), runtime)?;
-    let lengths = (options.length == Length::Direct).then(|| sentence_lengths(&seen.segments));
-    put_seen(&seen, lengths.transpose()?.unwrap_or_default(), out)
+pub(super) fn read(folder: &Folder, text: &Input, runtime: &Runtime) -> Result<Seen> {
+    let text = folder.options.readable(text, runtime)?;
+    Seen::read(&text, "Reading", &folder.options, &Budget::new(runtime), runtime)
 }
 
-pub(super) fn merge(
-    folder: &Folder,
-    group: usize,
-    out: &mut BundleWriter,
-    runtime: &Runtime,
-) -> Result<()> {
+pub(super) fn merge(folder: &Folder, group: usize, runtime: &Runtime) -> Result<Seen> {
     let parts = share(folder.settings.parts, group, folder.task_count(Stage::Merge)?);
-    let (seen, lengths) = sum(folder, Stage::Read, parts, runtime)?;
-    put_seen(&seen, lengths, out)
+    sum(folder, Stage::Read, parts, runtime)
 }
 
 pub(super) fn settle(folder: &Folder, out: &mut BundleWriter, runtime: &Runtime) -> Result<()> {
-    let (seen, lengths) = match folder.task_count(Stage::Merge)? {
+    let seen = match folder.task_count(Stage::Merge)? {
         0 => sum(folder, Stage::Read, 0..folder.settings.parts, runtime)?,
         groups => sum(folder, Stage::Merge, 0..groups, runtime)?,
     };
-    let corpus = corpus::settle(seen, folder.word_lists()?, &folder.text, &folder.options)?;
-    let (lexicon, ids, summary) = Lexicon::of(corpus, &folder.options, |_| Ok(lengths))?;
-    Settled::put(folder, lexicon, &ids.word_counts, &summary, out)
+    let (words, corpus, ids) =
+        corpus::settle(seen, folder.word_lists()?, &folder.text, &folder.options)?;
+    Settled::put(folder, words.view(), &ids.word_counts, corpus, out)
 }
 
 /// A part of the text, with the way from its own ids to the final ones.
-pub(super) fn part(folder: &Folder, part: usize, settled: &Settled) -> Result<CorpusIds> {
-    let file = folder.read(Stage::Read, part)?;
+pub(super) fn part(settled: &Settled, part: usize) -> Result<CorpusIds> {
+    let file = settled.folder.read(Stage::Read, part)?;
     let (figures, own_words) = (file.get_json::<Figures>(FIGURES)?, MappedWords::of(&file)?);
     let tapes = |name| {
         let mut tapes = settled.trainer.budget.scratch.tapes(figures.segments);
         file.lend(name, 0..figures.segments, &mut tapes).map(|()| tapes)
     };
     let segments = tapes(IDS)?.into_iter().zip(tapes(LEGENDS)?);
-    let words = settled.trainer.lexicon.words.view();
+    let words = settled.trainer.words.view();
     let by_own_id = words.find_from(own_words.view(), UNKNOWN_ID);
     let final_ids = file.get::<u32>(ID_BY_TICKET)?.iter().map(|&id| by_own_id[id as usize]);
     Ok(CorpusIds {
@@ -89,7 +71,7 @@ pub(super) fn part(folder: &Folder, part: usize, settled: &Settled) -> Result<Co
     })
 }
 
-fn put_seen(seen: &Seen, lengths: LengthCounts, out: &mut BundleWriter) -> Result<()> {
+pub(super) fn put_seen(seen: Seen, out: &mut BundleWriter) -> Result<()> {
     put_words(seen.words.words.view(), out)?;
     out.put(WORD_COUNTS, &seen.words.counts)?;
     out.put(ID_BY_TICKET, &seen.id_by_ticket)?;
@@ -97,26 +79,15 @@ fn put_seen(seen: &Seen, lengths: LengthCounts, out: &mut BundleWriter) -> Resul
         out.put_tape(IDS, number, &segment.ids)?;
         out.put_tape(LEGENDS, number, &segment.legend)?;
     }
-    out.put_json(FIGURES, &Figures { segments: seen.segments.len(), totals: seen.totals, lengths })
+    out.put_json(FIGURES, &Figures { segments: seen.segments.len(), totals: seen.totals })
 }
 
 /// All that some tasks saw, but for the text itself.
-fn sum(
-    folder: &Folder,
-    stage: Stage,
-    tasks: Range<usize>,
-    runtime: &Runtime,
-) -> Result<(Seen, LengthCounts)> {
-    let (counter, mut totals, mut lengths) =
-        (word_counter()?, Totals::default(), LengthCounts::new());
+fn sum(folder: &Folder, stage: Stage, tasks: Range<usize>, runtime: &Runtime) -> Result<Seen> {
+    let (counter, mut totals) = (word_counter()?, Totals::default());
     folder.read_each(stage, tasks, runtime, |file| {
         counter.add(MappedWords::of(file)?.view(), file.get(WORD_COUNTS)?)?;
-        let figures: Figures = file.get_json(FIGURES)?;
-        totals.add(figures.totals);
-        for (length, sentences) in figures.lengths {
-            *lengths.entry(length).or_default() += sentences;
-        }
-        Ok(())
+        file.get_json(FIGURES).map(|figures: Figures| totals.add(&figures.totals))
     })?;
-    Ok((Seen::of(counter, Vec::new(), totals, runtime)?, lengths))
+    Seen::of(counter, Vec::new(), totals, runtime)
 }

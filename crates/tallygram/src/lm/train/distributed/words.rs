@@ -6,15 +6,15 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::Stage;
 use super::folder::{Folder, share};
-use super::{Stage, TrainSummary};
 
 use crate::lm::ngrams::budget::Budget;
-use crate::lm::ngrams::length::Lengths;
 use crate::lm::ngrams::packed::Packing;
 use crate::lm::ngrams::plan::Plan;
 use crate::lm::ngrams::shard::Words;
-use crate::lm::train::trainer::{Lexicon, Trainer};
+use crate::lm::train::corpus::Corpus;
+use crate::lm::train::trainer::Trainer;
 use crate::lm::train::windows::Layout;
 use crate::store::{Bundle, BundleWriter, Name};
 use crate::text::Vocabulary;
@@ -65,10 +65,7 @@ pub(super) struct Outline {
     pub(super) partitions: usize,
     /// The first so many partitions hold the first shards of all split blocks.
     pub(super) split_partitions: usize,
-    kept_words: usize,
-    lengths: Option<Lengths>,
-    /// What reading saw.
-    pub(super) summary: TrainSummary,
+    corpus: Corpus,
 }
 
 impl Outline {
@@ -79,6 +76,7 @@ impl Outline {
 
 /// What every task after the vocabulary's starts from.
 pub(super) struct Settled<'a> {
+    pub(super) folder: &'a Folder,
     pub(super) trainer: Trainer<'a>,
     pub(super) layout: Layout,
     pub(super) outline: Outline,
@@ -88,25 +86,21 @@ pub(super) struct Settled<'a> {
 impl<'a> Settled<'a> {
     pub(super) fn put(
         folder: &Folder,
-        lexicon: Lexicon,
+        words: Vocabulary,
         word_counts: &[u64],
-        summary: &TrainSummary,
+        corpus: Corpus,
         out: &mut BundleWriter,
     ) -> Result<()> {
         let plan = Layout::new(word_counts, &folder.options).plan;
         let shards = plan.shard_count();
-        let by_size = (summary.tokens / PARTITION_TOKENS).min(MOST_PARTITIONS_BY_SIZE) as usize;
+        let by_size =
+            (corpus.summary.tokens / PARTITION_TOKENS).min(MOST_PARTITIONS_BY_SIZE) as usize;
         let partitions = folder.settings.least_partitions.max(by_size).min(shards);
         let last_split = plan.blocks.iter().rfind(|block| block.is_split());
-        let outline = Outline {
-            partitions,
-            split_partitions: last_split
-                .map_or(0, |block| partition_of(block.shards().start, shards, partitions) + 1),
-            kept_words: lexicon.kept_words,
-            lengths: lexicon.lengths,
-            summary: summary.clone(),
-        };
-        put_words(lexicon.words.view(), out)?;
+        let last_holder = last_split.map(|it| partition_of(it.shards().start, shards, partitions));
+        let outline =
+            Outline { partitions, split_partitions: last_holder.map_or(0, |it| it + 1), corpus };
+        put_words(words, out)?;
         out.put(WORD_COUNTS, word_counts)?;
         out.put(BLOCKS, &plan.blocks)?;
         out.put_json(OUTLINE, &outline)
@@ -120,11 +114,10 @@ impl<'a> Settled<'a> {
             packing: Packing::new(words.view().len(), options.order),
             is_weighted: options.from_counts,
         };
-        let (kept_words, lengths) = (outline.kept_words, outline.lengths.clone());
-        let lexicon = Lexicon { words: Arc::new(words), kept_words, lengths };
-        let budget = Budget::new(runtime);
-        let trainer = Trainer { text: &folder.text, options, runtime, budget, lexicon };
-        Ok(Self { trainer, layout, outline, file })
+        let (budget, words, corpus) =
+            (Budget::new(runtime), Arc::new(words), outline.corpus.clone());
+        let trainer = Trainer { text: &folder.text, options, runtime, budget, words, corpus };
+        Ok(Self { folder, trainer, layout, outline, file })
     }
 
     pub(super) fn word_counts(&self) -> Result<&[u64]> {

@@ -1,15 +1,14 @@
 //! The tasks that write the model in pieces, and the step that joins those.
 
 use super::estimating::{Wanted, trained};
-use super::folder::Folder;
 use super::{Settled, Stage, TrainSummary};
+use crate::Result;
 use crate::lm::format::arpa::{ArpaWriter, Passage};
 use crate::lm::format::sink::Sink;
 use crate::lm::format::tgm::TgmWriter;
 use crate::lm::ngrams::shard::Countdown;
 use crate::lm::{Description, ModelFormat};
 use crate::store::{Bundle, BundleWriter, Name, Output, Section};
-use crate::{Result, Runtime};
 
 /// These are by shard.
 const LINES: Name = *b"line";
@@ -20,19 +19,17 @@ fn arpa_text(order: usize) -> Name {
 }
 
 pub(super) fn write_pieces(
-    folder: &Folder,
+    settled: &Settled,
     partition: usize,
     out: &mut BundleWriter,
-    runtime: &Runtime,
 ) -> Result<()> {
-    let settled = Settled::load(folder, runtime)?;
-    let mut shards = settled.shards(partition);
-    let model = trained(folder, &settled, Wanted::Shards(shards.clone()))?.0;
+    let (format, mut shards) = (settled.folder.settings.format, settled.shards(partition));
+    let model = trained(settled, Wanted::Shards(shards.clone()))?.0;
     // Pruning words may have left out the last shards.
     shards.end = shards.end.min(model.plan.shard_count());
-    let runtime = model.limit(runtime);
-    let ModelFormat::Arpa(compression) = folder.settings.format else {
-        let writer = TgmWriter::new(&model, is_compact(folder));
+    let runtime = model.limit(settled.trainer.runtime);
+    let ModelFormat::Arpa(compression) = format else {
+        let writer = TgmWriter::new(&model, format == ModelFormat::CompactTgm);
         let build = |worker: &mut _, index, (own, lines, tables): &mut (_, Vec<u8>, Vec<_>)| {
             (*own, *tables) = (index, writer.build(worker, index, lines)?);
             Ok(())
@@ -57,13 +54,9 @@ pub(super) fn write_pieces(
     Ok(())
 }
 
-pub(super) fn join(
-    folder: &Folder,
-    mut output: Output,
-    runtime: &Runtime,
-) -> Result<(Description, TrainSummary)> {
-    let settled = Settled::load(folder, runtime)?;
-    let (model, summary) = trained(folder, &settled, Wanted::Unigrams)?;
+pub(super) fn join(settled: &Settled, mut output: Output) -> Result<(Description, TrainSummary)> {
+    let (folder, runtime) = (settled.folder, settled.trainer.runtime);
+    let (model, summary) = trained(settled, Wanted::Unigrams)?;
     folder.remove(Stage::Estimate, runtime)?;
     let partitions = Vec::from_iter((0..settled.outline.partitions).map(|at| settled.shards(at)));
     let partition_of = |shard| partitions.partition_point(|shards| shards.end <= shard);
@@ -98,12 +91,8 @@ pub(super) fn join(
             Ok(bytemuck::pod_collect_to_vec(&tables))
         };
         output.keep_cached();
-        let writer = TgmWriter::new(&model, is_compact(folder));
+        let writer = TgmWriter::new(&model, folder.settings.format == ModelFormat::CompactTgm);
         writer.write(fetch, Sink::Output(&mut output), runtime)?;
     }
     output.finish().map(|()| (model.description, summary))
-}
-
-fn is_compact(folder: &Folder) -> bool {
-    folder.settings.format == ModelFormat::CompactTgm
 }

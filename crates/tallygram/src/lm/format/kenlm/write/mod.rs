@@ -14,7 +14,7 @@ use super::header::{Header, Quantization, Structure};
 use crate::lm::format::arpa::Leniency;
 use crate::lm::ngrams::sentences::MARKERS;
 use crate::lm::ngrams::shard::Shards;
-use crate::lm::{Description, END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
+use crate::lm::{END_ID, ModelProblem, Ngrams, START_ID, UNKNOWN_ID};
 use crate::store::Output;
 use crate::text::Tokenizer;
 use crate::{Error, Result, Runtime};
@@ -127,11 +127,6 @@ impl Builder {
         }
         note_tokenizer(&shards.description.tokenizer, runtime);
         Ok(Self { shards, options, name: model.to_owned() })
-    }
-
-    /// The model's order, sizes and settings. A binary cannot record its tokeniser.
-    pub fn description(&self) -> &Description {
-        &self.shards.description
     }
 
     /// Writes the binary and finishes the output.
