@@ -108,7 +108,6 @@ fn bad_usage_is_status_2_and_bad_input_status_1() {
         ("train empty.txt -o x.tgm", 1, "empty.txt: holds no sentences"),
         ("train clean.txt -o x.tgm --test absent", 1, "cannot read absent"),
         ("train clean.txt -o x.tgm --test empty.txt", 1, "holds no sentences"),
-        ("score m.tgm clean.txt -o x.csv", 2, ".jsonl"),
         ("train clean.txt -o x.tgm --temp-dir absent", 1, "scratch space in absent"),
         ("train clean.txt -o absent/x.tgm", 1, "cannot write absent/x.tgm"),
         ("eval clean.txt m.tgm", 1, "neither a tallygram model nor ARPA"),

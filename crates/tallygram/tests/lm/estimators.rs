@@ -199,7 +199,7 @@ fn without_dev_text_a_share_is_held_out_and_then_trained_on() {
     let options = TrainOptions { estimator: HeldOut.into(), ..of_order(2) };
     let error =
         Ngrams::train(&Input::text("a b\na b"), &options, &Runtime::default()).err().unwrap();
-    assert!(error.to_string().contains("--dev"));
+    assert!(error.to_string().contains("`dev`"));
     assert_sums_to_one(&estimated("a b\na c", 2, HeldOut), "a b c");
 }
 
