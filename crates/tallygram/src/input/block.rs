@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::content::check_is_text;
-use super::labels::Labels;
-use super::{Batch, Encoding, Format, Rows, TableHead};
+use super::{BLOCK_BYTES, Batch, Encoding, Format, Rows, TableHead};
 use crate::{Error, Place, Problem, Result};
 
 /// A block of this size holds a huge line, which should not be in memory twice.
-pub(super) const HUGE_BYTES: usize = 16 * super::BLOCK_BYTES;
+pub(super) const HUGE_BYTES: usize = 16 * BLOCK_BYTES;
 
 /// What was left out of the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +42,16 @@ pub(crate) struct Record<'a> {
     pub(crate) is_valid: bool,
 }
 
+/// A record, seen as a document.
+pub(crate) struct Labelled<'a> {
+    /// Its text, unless it only holds a place: a blank line, an empty row, or an invalid one.
+    pub(crate) text: Option<&'a str>,
+    /// As JSON, for a reader that was made [`with_ids`](super::Reader::with_ids).
+    pub(crate) id: Option<&'a str>,
+    /// Its own fields as a JSON object, if it has any and they were asked for.
+    pub(crate) fields: Option<&'a str>,
+}
+
 /// What a file says about all its records.
 #[derive(Clone, Default)]
 pub(crate) enum Shape {
@@ -56,11 +65,17 @@ pub(crate) enum Shape {
 
 /// Where the parts of a record lie in its block.
 #[derive(Default)]
-struct Extents {
+pub(super) struct Extents {
     text: Range<usize>,
+    /// These three lie in the block's `own`.
     fields: Range<usize>,
     row: Range<usize>,
+    id: Range<usize>,
+    /// It is 0 where each record follows the one before it.
+    pub(super) line: u64,
     is_valid: bool,
+    /// Whether it is a table's row with nothing in it.
+    pub(super) is_blank: bool,
 }
 
 #[derive(Default)]
@@ -84,17 +99,14 @@ pub(crate) struct Block {
 #[derive(Default)]
 pub(crate) struct Decoded {
     pub(super) text: String,
-    fields: String,
-    rows: String,
+    /// What records keep besides their text.
+    own: String,
     records: Vec<Extents>,
     pub(crate) shape: Shape,
     /// The rows of a Parquet or Arrow file.
     pub(crate) batch: Option<Batch>,
     pub(super) cells: Rows,
-    /// The records' lines, unless they simply follow the block's first.
-    pub(super) lines: Vec<u64>,
     pub(crate) skipped: Skipped,
-    pub(super) labels: Labels,
 }
 
 impl Block {
@@ -126,6 +138,24 @@ impl Block {
         &self.decoded
     }
 
+    /// Whether it is of a text file, and not of records.
+    pub(crate) fn is_text(&self) -> bool {
+        self.format == Format::Text
+    }
+
+    /// The records as documents, once they are decoded.
+    pub(crate) fn labelled(&self) -> impl Iterator<Item = Labelled<'_>> {
+        self.decoded.records().zip(&self.decoded.records).map(|(record, extents)| {
+            let text = record.text.and_then(|text| text.strip_suffix('\n')).unwrap_or_default();
+            let is_blank = extents.is_blank || (self.is_text() && text.trim_ascii().is_empty());
+            Labelled {
+                text: Some(text).filter(|_| record.is_valid && !is_blank),
+                id: Some(&self.decoded.own[extents.id.clone()]).filter(|id| !id.is_empty()),
+                fields: record.fields,
+            }
+        })
+    }
+
     /// Sorts blocks as the input does. Its low 32 bits are free for the index of a line.
     pub(crate) fn order(&self) -> u128 {
         self.order
@@ -141,11 +171,14 @@ impl Block {
 
     /// A decoded record's line in its file, or its row where there are no lines, from 1.
     pub(crate) fn row(&self, index: usize) -> u64 {
-        self.decoded.lines.get(index).copied().unwrap_or(self.first_line + index as u64)
+        match self.decoded.records.get(index) {
+            Some(record) if record.line > 0 => record.line,
+            _ => self.first_line + index as u64,
+        }
     }
 
     /// The error for a problem in a record, by its index in the block.
-    pub(crate) fn error(&self, problem: impl Into<Problem>, index: usize) -> crate::Error {
+    pub(crate) fn error(&self, problem: impl Into<Problem>, index: usize) -> Error {
         problem.into().at(&self.path, self.row(index))
     }
 
@@ -191,26 +224,24 @@ impl Decoded {
     }
 
     pub(crate) fn record(&self, index: usize) -> Record<'_> {
-        let Extents { text, fields, row, is_valid } = &self.records[index];
+        let Extents { text, fields, row, is_valid, .. } = &self.records[index];
         Record {
             text: Some(&self.text[text.clone()]).filter(|text| !text.is_empty()),
-            fields: Some(&self.fields[fields.clone()]).filter(|fields| !fields.is_empty()),
-            row: &self.rows[row.clone()],
+            fields: Some(&self.own[fields.clone()]).filter(|fields| !fields.is_empty()),
+            row: &self.own[row.clone()],
             is_valid: *is_valid,
         }
     }
 
     pub(super) fn clear(&mut self) {
-        for buffer in [&mut self.text, &mut self.fields, &mut self.rows] {
+        for buffer in [&mut self.text, &mut self.own] {
             buffer.clear();
             buffer.shrink_to(HUGE_BYTES);
         }
         self.records.clear();
         self.batch = None;
         self.cells.clear();
-        self.lines.clear();
         self.skipped = Skipped::default();
-        self.labels.clear();
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -218,16 +249,11 @@ impl Decoded {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.text.len()
-            + self.fields.len()
-            + self.rows.len()
-            + self.records.len()
-            + self.cells.bytes()
-            >= super::BLOCK_BYTES
+        self.text.len() + self.own.len() + self.records.len() + self.cells.bytes() >= BLOCK_BYTES
     }
 
     pub(super) fn push(&mut self, text: Option<&str>, fields: &str) {
-        let (text_start, fields_start) = (self.text.len(), self.fields.len());
+        let start = self.text.len();
         match text {
             Some(text) => {
                 self.text.reserve(text.len() + 1);
@@ -235,10 +261,8 @@ impl Decoded {
             }
             None => self.skipped.without_text += 1,
         }
-        self.fields.push_str(fields);
-        let (text, fields) = (text_start..self.text.len(), fields_start..self.fields.len());
-        self.records.push(Extents { text, fields, row: 0..0, is_valid: true });
-        self.labels.push(false);
+        let (text, fields) = (start..self.text.len(), self.keep(fields));
+        self.records.push(Extents { text, fields, is_valid: true, ..Extents::default() });
     }
 
     /// Makes each line of the text a record.
@@ -247,34 +271,42 @@ impl Decoded {
         for end in memchr::memchr_iter(b'\n', self.text.as_bytes()) {
             let text = std::mem::replace(&mut start, end + 1)..end + 1;
             self.records.push(Extents { text, is_valid: true, ..Extents::default() });
-            self.labels.push(false);
-        }
-    }
-
-    /// Gives the latest record its row, and so many more separators.
-    pub(super) fn set_row(&mut self, row: &str, padding: impl Iterator<Item = char>) {
-        let start = self.rows.len();
-        self.rows.push_str(row);
-        self.rows.extend(padding);
-        if let Some(record) = self.records.last_mut() {
-            record.row = start..self.rows.len();
         }
     }
 
     /// Stops at a record that cannot be read, or leaves an empty one in its place.
-    pub(super) fn reject(&mut self, error: crate::Error, request: &Request) -> Result<()> {
-        if !request.options.skip_invalid {
-            return Err(error);
+    pub(super) fn reject(&mut self, error: Error, request: &Request) -> Result<()> {
+        match error {
+            Error::Data { place: Place { line: Some(line), .. }, .. }
+                if request.options.skip_invalid =>
+            {
+                self.skipped.invalid += 1;
+                self.records.push(Extents { line, ..Extents::default() });
+                Ok(())
+            }
+            _ => Err(error),
         }
-        if let Error::Data { place: Place { line: Some(line), .. }, .. } = error
-            && self.lines.len() == self.records.len()
-        {
-            self.lines.push(line);
-        }
-        self.skipped.invalid += 1;
-        self.records.push(Extents::default());
-        self.labels.push(true);
-        Ok(())
+    }
+
+    pub(super) fn last(&mut self) -> &mut Extents {
+        self.records.last_mut().expect("a record was just added")
+    }
+
+    /// Gives the latest record its id, as JSON.
+    pub(super) fn name_last(&mut self, id: &str) {
+        self.last().id = self.keep(if id == "null" { "" } else { id });
+    }
+
+    /// Gives the latest record its row, and so many more separators.
+    pub(super) fn set_row(&mut self, row: &str, padding: impl Iterator<Item = char>) {
+        let start = self.keep(row).start;
+        self.own.extend(padding);
+        self.last().row = start..self.own.len();
+    }
+
+    fn keep(&mut self, text: &str) -> Range<usize> {
+        self.own.push_str(text);
+        self.own.len() - text.len()..self.own.len()
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 #[cfg(feature = "encodings")]
 use super::transcode::{name_of, transcoded};
 use super::{InputProblem, Request, Stream};
-use crate::{Error, Result, Setting};
+use crate::{Error, Result, Runtime, Setting};
 
 /// How much text, from the first byte that is not ASCII, shows whether a file is UTF-8.
 const SAMPLE_BYTES: u64 = 64 << 10;
@@ -116,14 +116,18 @@ impl Stream {
 
     /// Whether it has characters beyond ASCII that are valid as UTF-8, and so many that those of
     /// the other encoding would hardly be so by chance.
-    pub(super) fn is_utf8_rather_than(mut self, other: Encoding) -> Result<bool> {
+    pub(super) fn is_utf8_rather_than(
+        mut self,
+        other: Encoding,
+        runtime: &Runtime,
+    ) -> Result<bool> {
         let mut sample = Vec::new();
         let mut read = |sample: &mut Vec<u8>| {
             let read = self.bytes.by_ref().take(SAMPLE_BYTES).read_to_end(sample);
             read.map(|count| count as u64 == SAMPLE_BYTES).map_err(Error::io("read", &self.name))
         };
         while read(&mut sample)? && sample.is_ascii() {
-            self.runtime.check_interrupted()?;
+            runtime.check_interrupted()?;
             sample.clear();
         }
         let may_be_cut = read(&mut sample)?;

@@ -9,8 +9,8 @@ use super::json::{self, JsonLines};
 use super::steady::SteadyFile;
 use super::table::{self, Delimited};
 use super::{
-    Block, Compression, Format, InputProblem, Lines, MAX_LINE_BYTES, Request, Shape, Source,
-    Stream, count_lines,
+    Block, Compression, Encoding, Format, InputProblem, Lines, MAX_LINE_BYTES, Request, Shape,
+    Source, Stream, count_lines,
 };
 use crate::{Error, Result, Runtime, message};
 
@@ -88,7 +88,10 @@ impl<'a> OpenSource<'a> {
             #[cfg(not(feature = "workbooks"))]
             Format::Workbook => return Err(InputProblem::NeedsFeature("workbooks").in_file(name)),
             #[cfg(feature = "tmx")]
-            Format::Tmx => Box::new(table::Tmx::open(stored.bytes()?, request)?),
+            Format::Tmx => {
+                let encoding = stored.encoding()?;
+                Box::new(table::Tmx::open(stored.bytes()?, encoding, request)?)
+            }
             #[cfg(not(feature = "tmx"))]
             Format::Tmx => return Err(InputProblem::NeedsFeature("tmx").in_file(name)),
         };
@@ -168,19 +171,23 @@ impl Stored<'_> {
         }
     }
 
-    fn text(self) -> Result<Stream> {
-        let mut encoding = self.request.options.encoding;
-        // One setting serves all of a job's files, and must not garble those that did not need it.
-        if encoding.is_legacy() && self.source.size().is_some() {
-            let (fetched, runtime) = (self.fetched.clone(), &Runtime::default());
-            let mut again = Stored { fetched, runtime, ..self }.bytes()?;
-            again.runtime = self.runtime.clone();
-            if again.is_utf8_rather_than(encoding)? {
-                let other = std::mem::take(&mut encoding).0;
-                self.runtime
-                    .note(message!("files that are UTF-8 are read as that, not as {other}"));
-            }
+    /// One setting serves all of a job's files, and must not garble those that did not need it.
+    fn encoding(&self) -> Result<Encoding> {
+        let named = self.request.options.encoding;
+        if !named.is_legacy() || self.source.size().is_none() {
+            return Ok(named);
         }
+        let (fetched, quiet) = (self.fetched.clone(), &Runtime::default());
+        let again = Stored { fetched, runtime: quiet, ..*self }.bytes()?;
+        if !again.is_utf8_rather_than(named, self.runtime)? {
+            return Ok(named);
+        }
+        self.runtime.note(message!("files that are UTF-8 are read as that, not as {}", named.0));
+        Ok(Encoding::UTF_8)
+    }
+
+    fn text(self) -> Result<Stream> {
+        let encoding = self.encoding()?;
         // Only a file has a byte-order mark. In a string, U+FEFF is a character wherever it is.
         match self.source.path() {
             Some(_) => self.bytes()?.decoded(encoding),

@@ -127,7 +127,7 @@ pub(crate) struct Stream {
     pub(super) encoding: Encoding,
     /// Whether they had neither another encoding nor a byte-order mark.
     pub(super) is_plain_utf8: bool,
-    pub(super) runtime: Runtime,
+    runtime: Runtime,
 }
 
 impl Stream {

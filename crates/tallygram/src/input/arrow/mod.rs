@@ -234,7 +234,7 @@ impl Batch {
                 } else {
                     decoded.push(cells.text(row, request)?.as_deref(), &fields);
                 }
-                decoded.labels.name_last(&id);
+                decoded.name_last(&id);
                 Ok::<_, InputProblem>(())
             };
             if let Err(problem) = push() {

@@ -11,8 +11,7 @@ use super::block::HUGE_BYTES;
 use super::open::Blocks;
 use super::{Block, Decoded, InputProblem, Lines, Request, Shape, lines_of};
 use crate::{Result, Runtime};
-use object::Object;
-pub(crate) use object::write_strictly;
+use object::{Object, write_strictly};
 
 /// A record may lack a field, but a file whose first records all do has it under another name.
 const FIRST_RECORDS: usize = 1000;
@@ -91,7 +90,7 @@ pub(super) fn decode(block: &mut Block, request: &Request) -> Result<()> {
         match pushed.and_then(|line| push(line, number, decoded, request)) {
             Err(clash @ InputProblem::FieldClash(_)) => return Err(clash.at(path, number)),
             Err(problem) => decoded.reject(problem.at(path, number), request)?,
-            Ok(()) => decoded.lines.push(number),
+            Ok(()) => decoded.last().line = number,
         }
     }
     Ok(())
@@ -116,7 +115,7 @@ fn push(
             decoded.push_cells(number, object.cells(decoded.rows().names(), request)?, fields)
         }
     }
-    decoded.labels.name_last(request.id_field.and_then(|id| object.get(id)).unwrap_or_default());
+    decoded.name_last(request.id_field.and_then(|id| object.get(id)).unwrap_or_default());
     Ok(())
 }
 

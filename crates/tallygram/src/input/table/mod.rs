@@ -22,7 +22,7 @@ pub(super) use workbook::Workbook;
 
 use super::{Block, Decoded, InputOptions, InputProblem, Request, Row, Shape};
 
-/// How a table is written. One that is not text is described as CSV.
+/// A table's columns, and how it is written if it is text.
 #[derive(Default)]
 pub(crate) struct TableHead {
     /// An empty file has none.
@@ -46,10 +46,7 @@ impl TableHead {
     /// The head of a table whose header, or else whose first row, has these cells.
     fn new(mut names: Vec<String>, line: u64, request: &Request) -> Result<Self, InputProblem> {
         let InputOptions { header, field, .. } = request.options;
-        let mut row = String::new();
-        if *header {
-            push_csv(names.iter().map(String::as_str), &mut row);
-        } else {
+        if !header {
             names = Vec::from_iter((1..=names.len()).map(|number| number.to_string()));
         }
         let is_only_text = !header && names.len() == 1 && *field == InputOptions::default().field;
@@ -61,10 +58,8 @@ impl TableHead {
         Ok(Self {
             id_column: request.id_column_among(&names),
             json_keys: if request.keeps.json { json_keys(&names) } else { Vec::new() },
-            separator: b',',
             chosen,
             names,
-            row,
             line,
             ..Self::default()
         })
@@ -99,24 +94,12 @@ impl TableHead {
             let text = self.chosen.first().filter(|&&column| column < row.cells().len());
             decoded.push(text.map(|&column| row.cell(column)), as_text(json));
         }
-        decoded.lines.push(row.line);
-        if row.cells().all(|cell| cell.trim_start().is_empty()) {
-            decoded.labels.void_last();
-        } else if let Some(column) = self.id_column {
+        let is_blank = row.cells().all(|cell| cell.trim_start().is_empty());
+        (decoded.last().line, decoded.last().is_blank) = (row.line, is_blank);
+        if let Some(column) = self.id_column.filter(|_| !is_blank) {
             json.clear();
             push_quoted(row.cell(column).trim(), json);
-            decoded.labels.name_last(as_text(json));
-        }
-    }
-
-    /// Adds a row of a table that is not text. It is kept as CSV, and as wide as the header.
-    #[cfg(any(feature = "tmx", feature = "workbooks"))]
-    fn push_unwritten(&self, row: Row, decoded: &mut Decoded, request: &Request) {
-        self.push(row, &mut Vec::new(), decoded, request);
-        if request.keeps.own {
-            let mut written = String::new();
-            push_csv((0..self.names.len()).map(|column| row.cell(column)), &mut written);
-            decoded.set_row(&written, std::iter::empty());
+            decoded.name_last(as_text(json));
         }
     }
 }
@@ -139,17 +122,6 @@ fn json_keys(names: &[String]) -> Vec<String> {
         }
     };
     names.iter().map(unique).map(|name| format!("{}:", serde_json::Value::from(name))).collect()
-}
-
-/// Text that a spreadsheet would run as a formula gets an apostrophe.
-fn push_csv<'a>(cells: impl Iterator<Item = &'a str>, row: &mut String) {
-    for (index, cell) in cells.enumerate() {
-        let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
-        let quote = if cell.contains([',', ';', '\t', '"', '\n', '\r']) { "\"" } else { "" };
-        let guard = if is_formula && cell.parse::<f64>().is_err() { "'" } else { "" };
-        row.extend([if index > 0 { "," } else { "" }, quote, guard]);
-        row.extend([&cell.replace('"', "\"\""), quote]);
-    }
 }
 
 fn push_quoted(text: &str, json: &mut Vec<u8>) {

@@ -41,9 +41,9 @@ struct Unit {
 }
 
 impl Tmx {
-    pub(crate) fn open(mut stream: Stream, request: &Request) -> Result<Self> {
+    pub(crate) fn open(mut stream: Stream, encoding: Encoding, request: &Request) -> Result<Self> {
         let start = stream.peek(512)?;
-        let declared = declared_encoding(&start).unwrap_or(request.options.encoding);
+        let declared = declared_encoding(&start).unwrap_or(encoding);
         let mut stream = stream.decoded(declared)?;
         check_is_text(&stream.peek(512)?).map_err(|problem| problem.in_file(&stream.name))?;
         let (mut units, mut first, mut columns) = (Units::new(stream), VecDeque::new(), Vec::new());
@@ -91,7 +91,8 @@ impl Blocks for Tmx {
             }
             rows.clear();
             rows.push(line, cells);
-            rows.iter().for_each(|row| self.head.push_unwritten(row, &mut block.decoded, request));
+            rows.iter()
+                .for_each(|row| self.head.push(row, &mut Vec::new(), &mut block.decoded, request));
         }
         Ok(!block.decoded.is_empty())
     }

@@ -11,7 +11,7 @@ use super::TableHead;
 use super::header::{SAMPLE_ROWS, find_header};
 use crate::input::guarded;
 use crate::input::open::Blocks;
-use crate::input::{Block, InputProblem, Request, Rows};
+use crate::input::{Block, InputProblem, Request, Row, Rows};
 use crate::{Error, Result, Runtime, Setting, message};
 
 /// A workbook may expand to so many bytes, and to so many times its size besides.
@@ -43,15 +43,13 @@ impl Workbook {
         if (rows.iter().count() * width) as u64 > file.limit {
             return Err(file.too_large());
         }
-        let padded =
-            |row: crate::input::Row| (0..width).map(|at| row.cell(at).to_owned()).collect();
+        let padded = |row: Row| (0..width).map(|at| row.cell(at).to_owned()).collect();
         let sample = Vec::from_iter(rows.iter().take(SAMPLE_ROWS).map(padded));
         let at = find_header(&sample, request);
         let (names, line) = rows.get(at).map(|row| (padded(row), row.line)).unwrap_or_default();
         let head = TableHead::new(names, line, request)
             .map_err(|problem| problem.in_table(request.options).in_file(path))?;
-        let head = Arc::new(TableHead { needs_mark: true, ..head });
-        Ok(Self { head, rows, next: at + usize::from(request.options.header) })
+        Ok(Self { head: Arc::new(head), rows, next: at + usize::from(request.options.header) })
     }
 }
 
@@ -59,7 +57,7 @@ impl Blocks for Workbook {
     fn read(&mut self, block: &mut Block, request: &Request, _: &Runtime) -> Result<bool> {
         self.head.describe(block, request);
         while let Some(row) = self.rows.get(self.next).filter(|_| !block.decoded.is_full()) {
-            self.head.push_unwritten(row, &mut block.decoded, request);
+            self.head.push(row, &mut Vec::new(), &mut block.decoded, request);
             self.next += 1;
         }
         Ok(!block.decoded.is_empty())
