@@ -3,6 +3,7 @@
 import gc
 import sqlite3
 
+import datasets
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,6 +11,13 @@ import pyarrow as pa
 import pytest
 
 import tallygram as tg
+
+
+def backwards(columns):
+    """A Dataset whose rows are not in the order of its table."""
+    dataset = datasets.Dataset.from_dict(columns)
+    return dataset.select(range(len(dataset) - 1, -1, -1))
+
 
 CONTAINERS = {
     "tuple": tuple,
@@ -29,6 +37,14 @@ CONTAINERS = {
     "arrow slice": lambda texts: pa.array(["x", None, "y", *texts, "z"])[3:-1],
     "arrow chunks": lambda texts: pa.chunked_array([texts[:7], [], texts[7:]], pa.string()),
     "arrow dictionary": lambda texts: pa.array(texts).dictionary_encode(),
+    "arrow dictionary chunks": lambda texts: pa.chunked_array(
+        [pa.array(part, pa.string()).dictionary_encode() for part in (texts[:-1], texts[-1:])]
+    ),
+    "datasets": lambda texts: backwards({"text": texts[::-1]})["text"],
+    "datasets member": lambda texts: backwards({"a": [{"b": t} for t in texts[::-1]]})["a"]["b"],
+    "datasets transform": lambda texts: backwards({"raw": texts[::-1]}).with_transform(
+        lambda rows: {"raw": [text and f" {text}" for text in rows["raw"]]}
+    )["raw"],
 }
 
 
@@ -39,6 +55,30 @@ def test_containers(lm, train, name):
     expected = [np.nan if text is None else lm.score(text) for text in texts]
     np.testing.assert_array_equal(lm.score_batch(CONTAINERS[name](texts)), expected)
     assert lm.evaluate(CONTAINERS[name](texts)) == lm.evaluate(filter(None, texts))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda columns: pa.table(pl.DataFrame(columns)),
+        lambda columns: pl.DataFrame(columns).to_arrow(compat_level=pl.CompatLevel.newest())[:3],
+        lambda columns: pa.table(pl.DataFrame(columns)).to_batches()[0],
+        lambda columns: backwards({name: values[::-1] for name, values in columns.items()}),
+    ],
+)
+def test_views_and_datasets_are_frames(make):
+    columns = {
+        "id": ["a", "b", "c"],
+        "text": ["red fox", "owl", "Red fox"],
+        "tags": [["x"], [], None],
+    }
+    frame, plain = make(columns), pa.table(columns)
+    for call in (tg.dedup, tg.keywords, lambda docs: tg.match(docs, docs)):
+        assert call(frame).to_pylist() == call(plain).to_pylist()
+        assert call(frame["text"]).to_pylist() == call(plain["text"]).to_pylist()
+    kept = tg.drop_duplicates(frame)
+    assert type(kept) is type(frame) and len(kept) == 2
+    assert tg.drop_duplicates(frame["text"]).to_pylist() == ["red fox", "owl"]
 
 
 def test_no_texts_give_an_empty_array(lm):
@@ -88,7 +128,9 @@ def test_a_generators_own_exception_comes_through(train):
         (pd.DataFrame({"text": ["a"]}), TypeError, "one column"),
         (pl.DataFrame({"text": ["a"]}), TypeError, "one column"),
         (pa.table({"text": ["a"]}), TypeError, "one column"),
+        (datasets.Dataset.from_dict({"text": ["a"]}), TypeError, "one column"),
         (pa.array([1]), TypeError, "not int"),
+        (["a", None, 7], TypeError, "row 2, from 0: .* not int"),
         ([b"a"], TypeError, "not bytes"),
         ([{"text": "a"}], TypeError, "not dict"),
         ([[1, 2]], TypeError, "str token"),
