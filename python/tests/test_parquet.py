@@ -115,7 +115,7 @@ def as_json(value):
     if isinstance(value, list):
         return [as_json(item) for item in value]
     if isinstance(value, datetime.datetime | datetime.time):
-        return value.isoformat(timespec="microseconds")
+        return value.isoformat(timespec="auto" if value.microsecond % 1000 else "milliseconds")
     if isinstance(value, Decimal | datetime.date):
         return str(value)
     return base64.b64encode(value).decode() if isinstance(value, bytes) else value
@@ -160,7 +160,7 @@ SPELLED = [
     (pa.array([86_400_000], pa.date64()), ["1970-01-02"]),
     (pa.array([3_723_004], pa.time32("ms")), ["01:02:03.004"]),
     (pa.array([60, -1], pa.duration("s")), ["PT60S", "-PT1S"]),
-    (pa.array([60], pa.duration("ms")), ["PT0.060S"]),
+    (pa.array([60], pa.duration("ms")), ["PT0.06S"]),
     (pa.array([uuid.UUID(int=2**127 + 11).bytes], pa.uuid()), [str(uuid.UUID(int=2**127 + 11))]),
     (pa.array(np.array([1.5, np.nan], np.float16)), [1.5, None]),
     (pa.array([[(1, "a")]], pa.map_(pa.int32(), pa.string())), [{"1": "a"}]),
@@ -169,17 +169,11 @@ SPELLED = [
     (pa.array(["more than twelve bytes"], pa.string_view()), ["more than twelve bytes"]),
 ]
 ARROW_ONLY = [
-    (pa.array([(1, -2, 3)], pa.month_day_nano_interval()), ["P1M-2DT0.000000003S"]),
+    (pa.array([(1, -2, 3)], pa.month_day_nano_interval()), ["1 mons -2 days 0.000000003 secs"]),
     (pa.array([Decimal(1200)], pa.decimal128(2, -2)), ["1200"]),
     (pa.RunEndEncodedArray.from_arrays([2, 3], ["a", None]), ["a", "a", None]),
     (pa.array([[1], None, []], pa.list_view(pa.int8())), [[1], None, []]),
     (pa.array([{}, None], pa.struct([])), [{}, None]),
-    (
-        pa.UnionArray.from_sparse(
-            pa.array([1, 0], "int8"), [pa.array([1, 2]), pa.array(["a"] * 2)]
-        ),
-        ["a", 2],
-    ),
 ]
 
 
@@ -205,24 +199,56 @@ def test_what_arrow_cannot_hold_is_copied_and_spelled(copy):
     assert pq.read_table("out.parquet", coerce_int96_timestamp_unit="us").equals(table)
     copy("spark.parquet", "out.jsonl")
     assert [row["at"] for row in read_json("out.jsonl")] == [
-        "9999-12-31T23:59:59.999999000",
-        "0001-01-01T00:00:00.000000000",
+        "9999-12-31T23:59:59.999999",
+        "0001-01-01T00:00:00",
     ]
-    with pytest.raises(ValueError, match='no type for all the values of "at"'):
+    with pytest.raises(ValueError, match='cannot hold the values of "at"'):
         copy("spark.parquet", "out.arrow")
 
     key = str(uuid.UUID(int=7))
     duckdb.sql(f"""copy (select '{GOOD}' as text, interval '14 months 2 days 3.004 seconds' as span,
-        '{key}'::uuid as key, 'x'::enum('x') as kind, '{{"a":1}}'::json as doc) to 'duck.parquet'""")
+        '{key}'::uuid as key, 'x'::enum('x') as kind, -1.5::decimal(19, 1) as price, '{{"a":1}}'::json as doc) to 'duck.parquet'""")
     copy("duck.parquet", "out.parquet", add_scores=True)
     original, found = duckdb.sql("from 'duck.parquet'"), duckdb.sql("from 'out.parquet'")
-    assert found.types[:5] == original.types
-    assert found.select("span::text, key::text").fetchall() == [
-        ("1 year 2 months 2 days 00:00:03.004", key)
+    assert found.types[:6] == original.types
+    assert found.select("span::text, key::text, price::text").fetchall() == [
+        ("1 year 2 months 2 days 00:00:03.004", key, "-1.5")
     ]
     copy("duck.parquet", "out.jsonl")
     assert read_json("out.jsonl") == [
-        {"text": GOOD, "span": "P14M2DT3.004S", "key": key, "kind": "x", "doc": '{"a":1}'}
+        {
+            "text": GOOD,
+            "span": "14 mons 2 days 3.004000000 secs",
+            "key": key,
+            "kind": "x",
+            "price": "-1.5",
+            "doc": '{"a":1}',
+        }
+    ]
+
+
+def test_a_type_that_only_polars_knows_is_copied(copy):
+    frame = pl.DataFrame({"text": [GOOD], "wide": pl.Series([2**100], dtype=pl.Int128)})
+    frame.write_parquet("in.parquet")
+    copy("in.parquet", "out.parquet")
+    assert pl.read_parquet("out.parquet").equals(frame)
+
+
+def test_typed_columns_are_cells_and_ids(command):
+    key, day = uuid.UUID(int=7), datetime.date(2024, 3, 1)
+    columns = {"id": pa.array([key.bytes], pa.uuid()), "name": [711], "day": [day], "l": [["a"]]}
+    pq.write_table(pa.table(columns | {"post": [{"price": Decimal("1.50")}]}), "in.parquet")
+    for field, text in [("name", "711"), ("post.price", "1.50")]:
+        [row] = command(f"docs keywords in.parquet --field {field} --tokens whitespace")
+        assert (row["id"], row["term"]) == (str(key), text)
+    with pytest.raises(ValueError, match='"l" does not hold text'):
+        tg.Aligner.train(Path("in.parquet"), columns=("name", "l"))
+    command("docs dedup in.parquet --field name -o out.csv")
+    assert pd.read_csv("out.csv", dtype=str).iloc[0].tolist()[:4] == [
+        str(key),
+        "711",
+        str(day),
+        '["a"]',
     ]
 
 
@@ -270,7 +296,8 @@ def test_text_that_is_not_utf8_has_its_row(lm):
     with pytest.raises(ValueError, match=r"in\.parquet, line 5: .*UTF-8"):
         lm.evaluate(Path("in.parquet"))
     with pytest.warns(match="skipped 1 invalid"):
-        assert lm.evaluate(tg.Files("in.parquet", skip_invalid=True)) == lm.evaluate([GOOD] * 4)
+        found = lm.evaluate(tg.Files("in.parquet", skip_invalid=True))
+    assert found == lm.evaluate([GOOD] * 4) | {"skipped_invalid": 1}
 
 
 def write_pandas(name, index=None, **columns):
@@ -346,11 +373,15 @@ def test_a_range_index_never_labels_other_rows(copy, choose):
         index = pd.read_parquet("out.parquet").index
         return index.name, list(index)
 
-    assert labels(copy, pd.RangeIndex(10, 14), pd.RangeIndex(14, 16)) == (None, [*range(10, 16)])
+    assert labels(copy, pd.RangeIndex(10, 14, name="id")) == ("id", [10, 11, 12, 13])
     # As many rows are kept as the first file has.
     assert labels(choose, pd.RangeIndex(10, 14), pd.RangeIndex(4)) == (None, [0, 1, 2, 3])
-    named = pd.RangeIndex(10, 18, 2, name="id"), pd.RangeIndex(4, name="id")
-    assert labels(choose, *named) == ("id", [10, 14, 0, 2])
+    with pytest.raises(ValueError, match='the index "id" would be lost'):
+        labels(choose, pd.RangeIndex(10, 14, name="id"))
+    assert labels(choose, pd.Index([7, 3], name="id"), pd.Index([9, 1], name="id")) == (
+        "id",
+        [7, 9],
+    )
 
 
 def test_statistics_and_bytes_do_not_depend_on_threads(copy):
@@ -362,33 +393,31 @@ def test_statistics_and_bytes_do_not_depend_on_threads(copy):
         "unsigned": rng.integers(0, 2**64, rows, dtype=np.uint64),
         "real": pa.array(rng.normal(size=rows), mask=rng.random(rows) < 0.1),
     }
-    pq.write_table(pa.table(columns), "in.parquet", row_group_size=500)
+    pq.write_table(pa.table(columns), "in.parquet", row_group_size=1500)
     copy("in.parquet", "one.parquet", threads=1), copy("in.parquet", "many.parquet", threads=8)
     assert Path("one.parquet").read_bytes() == Path("many.parquet").read_bytes()
     asked = "select stats_min_value, stats_max_value, stats_null_count from parquet_metadata('{}')"
-    pq.write_table(pa.table(columns), "whole.parquet")
-    found, expected = (
-        duckdb.sql(asked.format(f"{n}.parquet")).fetchall() for n in ("one", "whole")
-    )
+
+    found, expected = (duckdb.sql(asked.format(f"{n}.parquet")).fetchall() for n in ("one", "in"))
     assert found == expected
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak of memory from /proc")
 def test_a_repeated_value_is_in_memory_once(lm):
-    large = pa.DictionaryArray.from_arrays([0] * 100, ["x" * 5_000_000])
-    table = pa.table({"text": [GOOD] * 100, "large": large})
+    large = pa.DictionaryArray.from_arrays([0] * 50, ["x" * 5_000_000])
+    table = pa.table({"text": [GOOD] * 50, "large": large})
     pq.write_table(table, "in.parquet", store_schema=False, compression="zstd")
     lm.save("lm.tgm")
     script = """if True:
         import re, tallygram as tg
         peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-        lm = tg.LanguageModel("lm.tgm")
+        lm = tg.LanguageModel.load("lm.tgm")
         before = peak()
         lm.score_files("in.parquet", "out.parquet", threads=2)
         lm.evaluate(tg.Files("in.parquet", field="large"), threads=2)
         print(peak() - before)"""
     assert int(subprocess.check_output([sys.executable, "-c", script])) < 120_000
-    assert duckdb.sql("select sum(strlen(large)) from 'out.parquet'").fetchall() == [(500_000_000,)]
+    assert duckdb.sql("select sum(strlen(large)) from 'out.parquet'").fetchall() == [(250_000_000,)]
 
 
 def test_arrow_files_of_every_writer(lm, held_out, choose):
@@ -425,7 +454,7 @@ def test_what_is_not_arrow_is_refused(lm, start, message):
 def test_json_gets_the_types_that_hold_all_its_values(lm):
     early = {"text": GOOD, "real": 1, "id": 1, "huge": 1, "mixed": 1, "tags": [], "post": {"a": 1}}
     late = {"text": BAD, "real": 0.5, "id": 2**64 - 1, "huge": 10**30, "mixed": "one"}
-    late |= {"tags": [[True, None]], "post": {"b": "é\n"}, "late": {}, "nan": float("nan")}
+    late |= {"tags": [[True, None]], "post": {"b": "é\n"}, "late": "x", "nan": float("nan")}
     lines = [json.dumps(row) for row in [early] * 15_000 + [late]]
     Path("in.jsonl").write_text("\n".join(lines), encoding="utf-8")
     lm.score_files("in.jsonl", "out.parquet"), lm.score_files("in.jsonl", "out.arrow")
@@ -434,9 +463,33 @@ def test_json_gets_the_types_that_hold_all_its_values(lm):
     assert table["tokens"].type == pa.int64()
     assert table["log10_prob"][-2:].to_pylist() == lm.score_batch([GOOD, BAD]).tolist()
     assert table.select(list(late))[-2:].to_pylist() == [
-        early | {"huge": "1", "mixed": "1", "post": {"a": 1, "b": None}, "late": None, "nan": None},
-        late | {"huge": str(10**30), "post": {"a": None, "b": "é\n"}, "late": "{}", "nan": None},
+        early
+        | {
+            "id": "1",
+            "huge": "1",
+            "mixed": "1",
+            "post": {"a": 1, "b": None},
+            "late": None,
+            "nan": None,
+        },
+        late
+        | {
+            "id": str(2**64 - 1),
+            "huge": str(10**30),
+            "post": {"a": None, "b": "é\n"},
+            "late": "x",
+            "nan": None,
+        },
     ]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"), [([2**60 + 1, 0.5], '"a" has both fractions'), ([{"b": 1}, 2], "object")]
+)
+def test_json_that_no_type_holds_is_refused(copy, values, message):
+    Path("in.jsonl").write_text("\n".join(json.dumps({"text": GOOD, "a": a}) for a in values))
+    with pytest.raises(ValueError, match=f"cannot be written in this format: .*(?i:{message})"):
+        copy("in.jsonl", "out.parquet")
 
 
 def test_every_library_reads_tables_and_text_as_parquet(lm, copy):

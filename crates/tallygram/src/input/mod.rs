@@ -62,7 +62,7 @@ pub use encoding::Encoding;
 pub use format::Format;
 pub(crate) use guard::guarded;
 pub use guard::is_panic_caught;
-pub(crate) use json::members_of;
+pub(crate) use json::{members_of, write_strictly};
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};

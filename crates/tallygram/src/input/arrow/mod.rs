@@ -1,246 +1,207 @@
 //! Reads Parquet and Arrow files, as batches of rows that any thread can decode.
 
-mod blocks;
-mod cells;
-mod head;
+mod batch;
 mod ipc;
-mod meaning;
-mod parquet;
+pub(crate) mod parquet;
+mod values;
 
 use std::fs::File;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
-use arrow_schema::ArrowError;
+use arrow_array::{Array, RecordBatchReader, StructArray};
+use arrow_schema::{ArrowError, DataType, Fields, Schema};
 
-pub(crate) use self::parquet::{ParquetHead, plain_leaf, with_leaves};
-use super::{BLOCK_BYTES, Decoded, Format, InputProblem, Request, guarded};
-use crate::Result;
-pub(crate) use blocks::ColumnBlocks;
-use cells::Cells;
-pub(crate) use head::{Head, Storage, children_of};
+use self::parquet::{Categories, Footer};
+use super::open::Blocks;
+use super::{BLOCK_BYTES, Block, Format, InputProblem, Request, Shape, guarded};
+use crate::{Error, Result, Runtime};
+pub(crate) use batch::Batch;
+pub(crate) use values::{cast, children_of, with_leaves};
 
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
+/// A block that is copied becomes a row group, which should not be small.
+pub(crate) const GROUP_BYTES: usize = 4 << 20;
+/// The most rows in a block, however short they seem.
+const MOST_ROWS: usize = 1 << 16;
 
-/// A Parquet or Arrow file, of which only the description has been read.
-struct ColumnFile {
+/// An open file, and what is wanted of it.
+pub(crate) struct Head {
+    pub(crate) path: PathBuf,
+    /// The types that its values stand for. Parquet's are read in plainer ones.
+    pub(crate) schema: Schema,
+    pub(crate) parquet: Option<Footer>,
+    pub(crate) is_stream: bool,
     file: Arc<File>,
-    head: Arc<Head>,
+    /// The text's column or else those of the cells, each as the names on the way to it.
+    wanted: Vec<Vec<String>>,
+    id: Option<Vec<String>>,
+    /// Whether all the other columns are read too.
+    is_whole: bool,
+    block_bytes: usize,
 }
 
-/// What is read of a file.
-struct Choice {
-    file: Arc<File>,
-    head: Arc<Head>,
-    /// The columns that were asked for, by their places among the names.
-    columns: Vec<usize>,
-    /// How many of them there are before that of ids, if there is one.
-    count: usize,
-    /// The leaves that are read for them, in order.
-    leaves: Vec<usize>,
-    /// Whether the rows will be written as columns again.
-    is_copied: bool,
-}
-
-impl ColumnFile {
-    fn open(file: File, format: Format, name: &Path) -> Result<Self> {
+impl Head {
+    fn open(file: File, format: Format, path: &Path, request: &Request) -> Result<Self> {
         let file = Arc::new(file);
-        let (title, describe): (_, fn(&_, &_) -> _) = match format {
-            Format::Parquet => ("Parquet", parquet::head),
-            _ => ("Arrow", ipc::head),
-        };
-        let head = guarded(|| describe(&file, name))
-            .map_err(|cause| InputProblem::UnreadableAs { format: title, cause }.in_file(name))?;
-        Ok(Self { file, head: Arc::new(head) })
+        let described = guarded(|| match format {
+            Format::Parquet => Footer::read(&file).map(|(schema, it)| (schema, Some(it), false)),
+            _ => ipc::describe(&file).map(|(schema, is_stream)| (schema, None, is_stream)),
+        });
+        let (schema, parquet, is_stream) =
+            described.map_err(|cause| unreadable(format == Format::Parquet, cause, path))?;
+        let names = Vec::from_iter(schema.fields().iter().map(|field| field.name().clone()));
+        Ok(Self {
+            path: path.to_owned(),
+            wanted: wanted(schema.fields(), request).map_err(|problem| problem.in_file(path))?,
+            id: request.id_column_among(&names).map(|at| vec![names[at].clone()]),
+            is_whole: request.keeps.own || request.keeps.json,
+            block_bytes: if request.keeps.own { GROUP_BYTES } else { BLOCK_BYTES },
+            schema,
+            parquet,
+            is_stream,
+            file,
+        })
     }
 
-    /// How many columns there are, without the members of structs.
-    fn width(&self) -> usize {
-        self.head.schema.fields().len()
+    /// Whether what lies at the end of these names is read.
+    fn reads(&self, names: &[String]) -> bool {
+        let meets = |wanted: &Vec<String>| wanted.iter().zip(names).all(|(a, b)| a == b);
+        self.is_whole || self.wanted.iter().chain(&self.id).any(meets)
     }
 
-    /// Its parts, for reading records from them.
-    fn groups(&self, request: &Request) -> Result<Vec<Group>, InputProblem> {
-        let all = &self.head.columns;
-        let names = Vec::from_iter(all.iter().map(|column| column.name.clone()));
-        let mut columns = match request.columns {
-            None => vec![self.text_among(&names, request)?],
-            Some(_) => request.columns_among(&names)?,
-        };
-        if let Some([]) = request.columns {
-            columns.retain(|&column| !all[column].is_struct);
-            columns.sort_by_key(|&column| all[column].leaves.start);
-        }
-        let count = columns.len();
-        columns.extend(request.id_column_among(&names[..self.width()]));
-        let (file, head, is_copied) = (self.file.clone(), self.head.clone(), request.keeps.own);
-        let leaves = match is_copied || request.keeps.json {
-            true => (0..head.meanings.len()).collect(),
-            false => head.leaves_for(&columns),
-        };
-        Ok(self.divided(Arc::new(Choice { file, head, columns, count, leaves, is_copied })))
+    /// The call's result, or the error for a damaged file.
+    fn guarded<T>(&self, call: impl FnOnce() -> Result<T, ArrowError>) -> Result<T> {
+        guarded(call).map_err(|cause| unreadable(self.parquet.is_some(), cause, &self.path))
     }
+}
 
-    fn text_among(&self, names: &[String], request: &Request) -> Result<usize, InputProblem> {
-        let is_single = |&at: &usize| self.head.columns[at].is_single;
-        match request.column_among(&names[..self.width()]) {
-            Ok(column) if is_single(&column) => Ok(column),
-            Ok(_) => Err(request.not_text()),
-            Err(clash @ InputProblem::FieldClash(_)) => Err(clash),
-            Err(_) => {
-                let singles = Vec::from_iter((0..names.len()).filter(is_single));
-                let names = Vec::from_iter(singles.iter().map(|&at| names[at].clone()));
-                Ok(singles[request.column_among(&names)?])
+fn unreadable(is_parquet: bool, cause: String, path: &Path) -> Error {
+    let format = if is_parquet { "Parquet" } else { "Arrow" };
+    InputProblem::UnreadableAs { format, cause }.in_file(path)
+}
+
+/// The columns that a request names. A member of a struct is called `a.b`.
+fn wanted(fields: &Fields, request: &Request) -> Result<Vec<Vec<String>>, InputProblem> {
+    fn list(fields: &Fields, above: &[String], all: &mut Vec<(Vec<String>, DataType)>) {
+        for field in fields {
+            let path = [above, std::slice::from_ref(field.name())].concat();
+            match field.data_type() {
+                DataType::Struct(members) => list(members, &path, all),
+                kind => all.push((path, kind.clone())),
             }
         }
     }
-
-    fn divided(&self, choice: Arc<Choice>) -> Vec<Group> {
-        let mut rows = self.head.parquet().map_or(Vec::new(), ParquetHead::group_rows);
-        // What has no row groups is one part.
-        rows.resize(rows.len().max(1), 0);
-        let mut first_row = 1;
-        let group = |(index, rows): (usize, u64)| {
-            let next_row = first_row;
-            first_row = rows.saturating_add(first_row);
-            Group { choice: choice.clone(), index, next_row, open: None }
-        };
-        rows.into_iter().enumerate().map(group).collect()
-    }
+    fields.iter().try_for_each(|field| request.check_clash(field.name().as_bytes()))?;
+    let mut all = Vec::new();
+    list(fields, &[], &mut all);
+    let names = Vec::from_iter(all.iter().map(|(path, _)| path.join(".")));
+    let checked = |at: usize| match (&all[at], request.columns) {
+        // A list can be a cell, as JSON. But one of tokens that is asked for would pass for a text.
+        ((_, kind), None) if kind.is_nested() => Err(request.no_text_in(&names[at])),
+        ((_, kind), Some([_, ..]))
+            if children_of(kind).iter().any(|it| it.data_type().is_string()) =>
+        {
+            Err(request.no_text_in(&names[at]))
+        }
+        ((path, _), _) => Ok(path.clone()),
+    };
+    request.columns_among(&names)?.into_iter().map(checked).collect()
 }
 
-impl Choice {
-    /// About how much a batch holds. A copied one becomes pages, which compress better if large.
-    fn block_bytes(&self) -> usize {
-        if self.is_copied { 4 * BLOCK_BYTES } else { BLOCK_BYTES }
-    }
-}
-
-/// Rows that can be read apart from the others of their file.
-struct Group {
-    choice: Arc<Choice>,
-    index: usize,
-    next_row: u64,
-    open: Option<Box<OpenGroup>>,
+/// Some row groups of a file. An Arrow file is one.
+pub(crate) struct ColumnBlocks {
+    head: Arc<Head>,
+    groups: Range<usize>,
+    open: Option<OpenGroup>,
+    /// Whether the file's bytes have counted as progress already.
+    is_reported: bool,
 }
 
 struct OpenGroup {
-    batches: Batches,
-    /// Rows that are decoded and not yet given out.
-    rest: StructArray,
-    categories: Arc<[Option<ArrayRef>]>,
-    /// How many of the group's stored bytes the given number of rows more have used up.
-    progress: Box<dyn FnMut(usize) -> u64 + Send>,
+    batches: Box<dyn RecordBatchReader + Send>,
+    /// The types of the columns that are read.
+    fields: Fields,
+    categories: Categories,
+    /// How many rows of the file come before those still to be read, and before the next group.
+    rows: (u64, Option<u64>),
+    /// Those that are decoded and not yet given out.
+    rest: Option<StructArray>,
+    /// How much of the file is still to count as progress.
+    unreported: u64,
 }
 
-impl Group {
-    /// About a block of rows. The first batch of a file is there even if it has none.
-    fn read(&mut self) -> Result<Option<Batch>> {
-        guarded(|| self.next_batch()).map_err(|cause| self.choice.head.unreadable(cause))
+impl ColumnBlocks {
+    pub(crate) fn open(
+        file: File,
+        is_reported: bool,
+        format: Format,
+        name: &Path,
+        request: &Request,
+    ) -> Result<Self> {
+        let head = Arc::new(Head::open(file, format, name, request)?);
+        let groups = 0..head.parquet.as_ref().map_or(1, Footer::group_count);
+        Ok(Self { head, groups, open: None, is_reported })
     }
 
-    fn next_batch(&mut self) -> Result<Option<Batch>, ArrowError> {
-        let (choice, is_first) = (&self.choice, self.open.is_none() && self.index == 0);
-        let open = match (&mut self.open, &choice.head.storage) {
-            (Some(open), _) => open,
-            (none, Storage::Parquet(head)) => none.insert(Box::new(head.open(choice, self.index)?)),
-            (none, Storage::Arrow { .. }) => none.insert(Box::new(ipc::open(choice)?)),
-        };
-        while open.rest.is_empty() {
-            match open.batches.next().transpose()? {
-                Some(batch) => open.rest = batch.into(),
-                None if is_first => break,
-                None => return Ok(None),
-            }
-        }
-        // Stored sizes say little where one long value is repeated, so the values are measured.
-        let count = Cells::of(&open.rest, choice).rows_within(2 * choice.block_bytes());
-        let batch = Batch {
-            rows: open.rest.slice(0, count),
-            choice: choice.clone(),
-            categories: open.categories.clone(),
-            first_row: self.next_row,
-            stored_bytes: (open.progress)(count),
-        };
-        open.rest = open.rest.slice(count, open.rest.len() - count);
-        self.next_row += count as u64;
-        Ok(Some(batch))
-    }
-}
-
-/// Some rows of a file.
-#[derive(Clone)]
-pub(crate) struct Batch {
-    rows: StructArray,
-    choice: Arc<Choice>,
-    categories: Arc<[Option<ArrayRef>]>,
-    first_row: u64,
-    /// Its share of the file.
-    stored_bytes: u64,
-}
-
-impl Batch {
-    pub(crate) fn len(&self) -> usize {
-        self.rows.len()
-    }
-
-    /// The number of its first row in the file, from 1.
-    pub(crate) fn first_row(&self) -> u64 {
-        self.first_row
-    }
-
-    pub(crate) fn head(&self) -> &Arc<Head> {
-        &self.choice.head
-    }
-
-    /// Parquet's hold values as they are stored, with no logical types.
-    pub(crate) fn columns(&self) -> &StructArray {
-        &self.rows
-    }
-
-    /// All the values that a categorical column may take, in their order.
-    pub(crate) fn categories(&self, column: usize) -> Option<&ArrayRef> {
-        let own = self.rows.column(column).as_any_dictionary_opt().map(|own| own.values());
-        own.or_else(|| self.categories.get(column)?.as_ref())
-    }
-
-    /// Adds a record for each row.
-    pub(crate) fn decode(&self, decoded: &mut Decoded, request: &Request) -> Result<()> {
-        let (cells, Choice { head, columns, count, .. }) =
-            (Cells::of(&self.rows, &self.choice), &*self.choice);
-        let (mut fields, mut id, mut texts) = (String::new(), String::new(), Vec::new());
-        if request.columns.is_some() {
-            decoded.cells.names =
-                columns[..*count].iter().map(|&at| head.columns[at].name.clone()).collect();
-            texts.resize(*count, String::new());
-        }
-        for (row, line) in (0..self.len()).zip(self.first_row..) {
-            let mut push = || {
-                texts.iter_mut().chain([&mut fields, &mut id]).for_each(String::clear);
-                if request.keeps.json {
-                    cells.push_object(row, &mut fields)?;
-                }
-                if columns.len() > *count {
-                    cells.push_json(row, *count, &mut id)?;
-                }
-                if request.columns.is_some() {
-                    texts
-                        .iter_mut()
-                        .enumerate()
-                        .try_for_each(|(nth, text)| cells.push_text(row, nth, text))?;
-                    decoded.push_cells(line, &texts, &fields);
-                } else {
-                    decoded.push(cells.text(row, request)?.as_deref(), &fields);
-                }
-                decoded.name_last(&id);
-                Ok::<_, InputProblem>(())
+    fn next(&mut self, advance: impl Fn(u64)) -> Result<Option<Batch>, ArrowError> {
+        let head = &self.head;
+        while !self.groups.is_empty() {
+            let is_first = self.open.is_none() && self.groups.start == 0;
+            let open = match (&mut self.open, &head.parquet) {
+                (Some(open), _) => open,
+                (none, Some(footer)) => none.insert(footer.open(head, self.groups.start)?),
+                (none, None) => none.insert(ipc::open(head)?),
             };
-            if let Err(problem) = push() {
-                decoded.reject(problem.at(&head.path, line), request)?;
+            let rest = match open.rest.take().filter(|rest| !rest.is_empty()) {
+                None => open.batches.next().transpose()?.map(StructArray::from),
+                rest => rest,
+            };
+            // A file without rows still has columns to be copied.
+            let empty = || StructArray::new_null(open.batches.schema().fields.clone(), 0);
+            let Some(rest) = rest.or_else(|| is_first.then(empty)) else {
+                if open.rows.1.is_some_and(|end| end != open.rows.0) {
+                    let cause = "a row group does not have as many rows as it says";
+                    return Err(ArrowError::ParquetError(cause.to_owned()));
+                }
+                advance(open.unreported);
+                (self.open, self.groups.start) = (None, self.groups.start + 1);
+                continue;
+            };
+            // Stored sizes say little where one long value is repeated, so the rows are measured.
+            let mut rows = rest.slice(0, rest.len().min(MOST_ROWS));
+            let mut bytes = values::size_of(&rows);
+            while bytes > 2 * head.block_bytes && rows.len() > 1 {
+                rows = rows.slice(0, rows.len().div_ceil(bytes / head.block_bytes));
+                bytes = values::size_of(&rows);
             }
+            let (first_row, reported) = (open.rows.0 + 1, open.unreported.min(bytes as u64));
+            open.rest = Some(rest.slice(rows.len(), rest.len() - rows.len()));
+            open.rows.0 += rows.len() as u64;
+            open.unreported -= reported;
+            advance(reported);
+            let (fields, categories) = (open.fields.clone(), open.categories.clone());
+            return Ok(Some(Batch { head: head.clone(), fields, rows, categories, first_row }));
         }
-        Ok(())
+        Ok(None)
+    }
+}
+
+impl Blocks for ColumnBlocks {
+    fn read(&mut self, block: &mut Block, _: &Request, runtime: &Runtime) -> Result<bool> {
+        let (head, is_reported) = (self.head.clone(), self.is_reported);
+        let advance = |bytes| runtime.advance(if is_reported { 0 } else { bytes });
+        let Some(batch) = head.guarded(|| self.next(advance))? else { return Ok(false) };
+        (block.first_line, block.decoded.shape) = (batch.first_row, Shape::Columns);
+        block.decoded.batch = Some(batch);
+        Ok(true)
+    }
+
+    fn split_off(&mut self) -> Option<(Box<dyn Blocks>, u64)> {
+        let groups =
+            Some(self.groups.start + 1..self.groups.end).filter(|rest| !rest.is_empty())?;
+        let records = self.head.parquet.as_ref()?.rows_before[groups.start];
+        self.groups.end = groups.start;
+        Some((Box::new(Self { head: self.head.clone(), groups, open: None, ..*self }), records))
     }
 }

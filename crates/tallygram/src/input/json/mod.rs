@@ -11,7 +11,8 @@ use super::block::HUGE_BYTES;
 use super::open::Blocks;
 use super::{Block, Decoded, InputProblem, Lines, Request, Shape, lines_of};
 use crate::{Result, Runtime};
-use object::{Object, write_strictly};
+use object::Object;
+pub(crate) use object::write_strictly;
 
 /// A record may lack a field, but a file whose first records all do has it under another name.
 const FIRST_RECORDS: usize = 1000;

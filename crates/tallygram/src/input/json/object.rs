@@ -131,7 +131,7 @@ impl<'de> Visitor<'de> for Fields<'_> {
 
 /// Python writes `NaN` and `Infinity`, which JSON lacks. This copies a line with `null` for each,
 /// and says whether it had any.
-pub(super) fn write_strictly(line: &str, strict: &mut String) -> bool {
+pub(crate) fn write_strictly(line: &str, strict: &mut String) -> bool {
     let (bytes, mut copied, mut at) = (line.as_bytes(), 0, 0);
     while let Some(rest @ [first, ..]) = bytes.get(at..) {
         let is_here = |word: &&str| rest.starts_with(word.as_bytes());

@@ -4,74 +4,53 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{RecordBatch, new_empty_array};
+use arrow_array::{ArrayRef, RecordBatch, new_empty_array};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
-use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
-use bytes::Bytes;
-use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::basic::{ConvertedType, Type as Physical};
+use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 
-use super::{Columns, Description, Pages, ParquetFile};
-use crate::input::{Batch, Compression};
+use super::{Columns, Inputs, batch_of};
+use crate::input::Compression;
+use crate::input::arrow::{Batch, cast, with_leaves};
 
 /// The columns as an Arrow file holds them.
-pub(super) fn typed(mut columns: Columns, batch: Option<&Batch>) -> Result<Columns, ArrowError> {
-    if let Some(batch) = batch.filter(|batch| batch.head().parquet().is_some()) {
-        let (fields, arrays) =
-            (columns.fields.drain(..columns.own), columns.arrays.drain(..columns.own));
-        let own = Columns { fields: fields.collect(), arrays: arrays.collect(), own: columns.own };
-        columns.arrays.splice(..0, interpreted(own, batch)?);
-        columns.fields.splice(..0, batch.head().schema.fields().iter().cloned());
-        // Each batch has a dictionary of its own, and a file may have only one.
-        columns.change(&|array| match array.as_any_dictionary_opt() {
-            Some(coded) => arrow_select::take::take(coded.values(), coded.keys(), None),
-            None => Ok(array.clone()),
-        })?;
+pub(super) fn typed(
+    mut columns: Columns,
+    batch: Option<&Batch>,
+) -> Result<RecordBatch, ArrowError> {
+    let from_parquet = batch.iter().filter(|batch| batch.head.parquet.is_some());
+    for (column, meant) in
+        columns.iter_mut().zip(from_parquet.flat_map(|it| it.head.schema.fields()))
+    {
+        let (field, _) = with_leaves(meant, &new_empty_array(meant.data_type()), &mut uncoded)?;
+        let lost = |_| {
+            ArrowError::CastError(format!("Arrow cannot hold the values of {:?}", field.name()))
+        };
+        *column = (field.clone(), cast(&column.1, field.data_type()).map_err(lost)?);
     }
     // Views would bring along the bytes of all the rows that were not chosen.
-    columns.change(&|array| {
-        Ok(match array.data_type() {
-            DataType::Utf8View => Arc::new(array.as_string_view().gc()),
-            DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
-            _ => array.clone(),
-        })
-    })?;
-    Ok(columns)
+    let mut compact = |_: &mut Field, array: &ArrayRef| match array.data_type() {
+        DataType::Utf8View => Ok(Arc::new(array.as_string_view().gc()) as ArrayRef),
+        DataType::BinaryView => Ok(Arc::new(array.as_binary_view().gc()) as ArrayRef),
+        _ => Ok(array.clone()),
+    };
+    batch_of(
+        columns
+            .iter()
+            .map(|(it, array)| with_leaves(it, array, &mut compact))
+            .collect::<Result<_, _>>()?,
+    )
 }
 
-/// Gives Parquet's plain values their types, by having the library read them from a small file.
-fn interpreted(own: Columns, batch: &Batch) -> Result<Vec<arrow_array::ArrayRef>, ArrowError> {
-    let (rows, schema) = (own.len(), &batch.head().schema);
-    let pages = Pages::of(own, Some(batch))?;
-    let lost = pages.schema.columns().iter().find(|leaf| {
-        leaf.physical_type() == Physical::INT96 || leaf.converted_type() == ConvertedType::INTERVAL
-    });
-    if let Some(leaf) = lost {
-        let cause = format!("Arrow has no type for all the values of {}", leaf.path());
-        return Err(ArrowError::IpcError(cause));
-    }
-    let mut bytes = Vec::new();
-    let sink = &mut |more: &[u8]| {
-        bytes.extend(more);
-        Ok(())
-    };
-    let file = ParquetFile::start(pages, sink).and_then(|mut f| f.close_group(sink).map(|()| f));
-    bytes.extend(file.expect("memory can be written to").footer(None)?);
-    let options = ArrowReaderOptions::new().with_schema(schema.clone().into());
-    let reader =
-        ParquetRecordBatchReaderBuilder::try_new_with_options(Bytes::from(bytes), options)?;
-    Ok(match reader.with_batch_size(rows.max(1)).build()?.next().transpose()? {
-        Some(read) => read.columns().to_vec(),
-        None => schema.fields().iter().map(|field| new_empty_array(field.data_type())).collect(),
-    })
+/// Each row group has a dictionary of its own, and an Arrow file may have only one.
+fn uncoded(field: &mut Field, array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    let DataType::Dictionary(_, values) = array.data_type() else { return Ok(array.clone()) };
+    // Polars lists the categories there.
+    field.metadata_mut().clear();
+    Ok(new_empty_array(values))
 }
 
 /// Its methods return the bytes that are ready for the file.
-pub(super) struct ArrowFile {
-    schema: SchemaRef,
-    /// The lock is never taken. It lets threads share what holds a writer.
-    writer: std::sync::Mutex<Writer>,
-}
+pub(super) struct ArrowFile(Writer, SchemaRef);
 
 enum Writer {
     File(FileWriter<Vec<u8>>),
@@ -80,54 +59,43 @@ enum Writer {
 
 impl ArrowFile {
     /// It is a stream if its name says so, or if that could be either and the input is one.
-    pub(super) fn new(
-        columns: &Columns,
-        description: Option<&Description>,
-        name: &Path,
-    ) -> Result<Self, ArrowError> {
-        let metadata = description.map(|it| it.arrow_metadata(&columns.fields)).unwrap_or_default();
-        let schema = Arc::new(Schema::new_with_metadata(columns.fields.clone(), metadata));
+    fn new(schema: &Schema, inputs: Option<&Inputs>, name: &Path) -> Result<Self, ArrowError> {
+        let metadata = inputs.map(|inputs| inputs.for_arrow(schema.fields())).transpose()?;
+        let schema = Arc::new(schema.clone().with_metadata(metadata.unwrap_or_default()));
         let is_stream = match &*Compression::inner_extension(name) {
             "feather" | "ipc" => false,
-            extension => {
-                extension == "arrows" || description.is_some_and(Description::is_of_stream)
-            }
+            extension => extension == "arrows" || inputs.is_some_and(|it| it.first.head.is_stream),
         };
         let writer = match is_stream {
             true => Writer::Stream(StreamWriter::try_new(Vec::new(), &schema)?),
             false => Writer::File(FileWriter::try_new(Vec::new(), &schema)?),
         };
-        Ok(Self { schema, writer: writer.into() })
+        Ok(Self(writer, schema))
     }
 
-    pub(super) fn takes(&self, columns: &Columns) -> bool {
-        **self.schema.fields() == *columns.fields
-    }
-
-    pub(super) fn append(&mut self, columns: Columns) -> Result<Vec<u8>, ArrowError> {
-        if columns.len() == 0 {
-            return Ok(Vec::new());
-        }
-        let batch = RecordBatch::try_new(self.schema.clone(), columns.arrays)?;
-        Ok(std::mem::take(match self.writer.get_mut().expect("it is never locked") {
-            Writer::File(file) => file.write(&batch).map(|()| file.get_mut()).map_err(explained)?,
-            Writer::Stream(stream) => stream.write(&batch).map(|()| stream.get_mut())?,
-        }))
+    /// Opens the file if need be. Gives nothing if it has other columns than the rows.
+    pub(super) fn append(
+        file: &mut Option<Self>,
+        rows: RecordBatch,
+        inputs: Option<&Inputs>,
+        name: &Path,
+    ) -> Result<Option<Vec<u8>>, ArrowError> {
+        let Self(writer, schema) = match file {
+            Some(file) => file,
+            none => none.insert(Self::new(&rows.schema(), inputs, name)?),
+        };
+        Ok(Some(std::mem::take(match writer {
+            _ if schema.fields() != rows.schema().fields() => return Ok(None),
+            _ if rows.num_rows() == 0 => return Ok(Some(Vec::new())),
+            Writer::File(file) => file.write(&rows).map(|()| file.get_mut())?,
+            Writer::Stream(stream) => stream.write(&rows).map(|()| stream.get_mut())?,
+        })))
     }
 
     pub(super) fn finish(self) -> Result<Vec<u8>, ArrowError> {
-        match self.writer.into_inner().expect("it is never locked") {
+        match self.0 {
             Writer::File(file) => file.into_inner(),
             Writer::Stream(stream) => stream.into_inner(),
         }
-    }
-}
-
-fn explained(error: ArrowError) -> ArrowError {
-    let cause =
-        "their categories differ, which .parquet and .arrows allow but an Arrow file does not";
-    match error.to_string().contains("Dictionary replacement") {
-        true => ArrowError::IpcError(cause.to_owned()),
-        false => error,
     }
 }

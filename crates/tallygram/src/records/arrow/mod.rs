@@ -1,28 +1,25 @@
 //! Writes Parquet and Arrow files. Threads encode their own rows, which are only appended in order.
 
-mod builder;
-mod columns;
-mod description;
-mod inferred;
+mod cells;
 mod ipc;
-mod pages;
+mod metadata;
 mod parquet;
+mod spool;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use arrow_array::UInt64Array;
-use arrow_schema::ArrowError;
+use arrow_array::{ArrayRef, RecordBatch, StructArray, UInt64Array, new_empty_array};
+use arrow_schema::{ArrowError, FieldRef, Schema};
 
-use self::parquet::ParquetFile;
+use self::parquet::{Group, ParquetFile};
 use super::{Cell, Field, RecordProblem};
 use crate::input::{Batch, Format, guarded};
 use crate::{Error, Result, Runtime};
-use builder::Builder;
-use columns::Columns;
-use description::{Description, Origin, RangeIndex};
-use inferred::{Objects, Spool};
+use cells::Cells;
 use ipc::ArrowFile;
-use pages::Pages;
+use metadata::Inputs;
+use spool::Spool;
 
 /// What a row has before the fields that are added. All the rows of a file have the same sort.
 #[derive(Clone, Copy)]
@@ -36,39 +33,42 @@ pub(crate) enum Own<'a> {
 
 /// Gathers some rows on any thread.
 pub(crate) struct ColumnRows {
-    added: Vec<(String, Builder)>,
+    added: Vec<Field>,
+    cells: Vec<Cells>,
+    /// For each row that is not JSON, its index in the batch, if there is one.
     chosen: Vec<u64>,
-    objects: Option<Objects>,
+    objects: Vec<u8>,
 }
 
-/// Some rows, ready for their file.
-pub(crate) struct Encoded {
-    origin: Option<Origin>,
-    body: Body,
-}
+/// Some rows, ready for their file, and an empty batch of the file that they are from.
+pub(crate) struct Encoded(Body, Option<Batch>);
 
 enum Body {
-    Pages(Pages),
-    Arrays(Columns),
-    /// Their types are not known until all have been seen.
-    Objects(Objects),
+    Group(Group),
+    Arrays(RecordBatch),
+    /// JSON Lines, whose types are not known until all have been seen. There may be none.
+    Objects(Vec<u8>),
 }
+
+type Columns = Vec<(FieldRef, ArrayRef)>;
 
 impl ColumnRows {
     pub(crate) fn new(added: &[Field]) -> Self {
-        let builder = |field: &Field| (field.name.clone(), Builder::of_kind(field.kind));
-        Self { added: added.iter().map(builder).collect(), chosen: Vec::new(), objects: None }
+        let cells = added.iter().map(|field| Cells::new(field.kind)).collect();
+        Self { added: added.to_vec(), cells, chosen: Vec::new(), objects: Vec::new() }
     }
 
     /// Adds a row, with a cell for each added field.
     pub(crate) fn push<'a>(&mut self, own: Own, cells: impl IntoIterator<Item = Cell<'a>>) {
-        let cells = cells.into_iter().chain(std::iter::repeat(Cell::Null)).take(self.added.len());
+        let cells = cells.into_iter().chain(std::iter::repeat(Cell::Null));
         match own {
-            Own::Nothing => {}
+            Own::Nothing => self.chosen.push(0),
             Own::Row(index) => self.chosen.push(index as u64),
-            Own::Json(object) => return self.objects.get_or_insert_default().push(object, cells),
+            Own::Json(own) => {
+                return spool::push(own, self.added.iter().zip(cells), &mut self.objects);
+            }
         }
-        self.added.iter_mut().zip(cells).for_each(|((_, builder), cell)| builder.push(cell));
+        self.cells.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
     }
 
     /// For the file of that format and name. `batch` is the one that its own rows are in, if any.
@@ -78,39 +78,48 @@ impl ColumnRows {
         batch: Option<&Batch>,
         name: &Path,
     ) -> Result<Encoded> {
-        let body = guarded(|| self.into_body(Columns::default(), format, batch));
-        Ok(Encoded { origin: batch.map(Origin::of), body: body.map_err(unwritable(name))? })
-    }
-
-    fn into_body(
-        self,
-        mut columns: Columns,
-        format: Format,
-        batch: Option<&Batch>,
-    ) -> Result<Body, ArrowError> {
-        if let Some(objects) = self.objects {
-            return Ok(Body::Objects(objects));
+        if batch.is_none() && self.chosen.is_empty() {
+            return Ok(Encoded(Body::Objects(self.objects), None));
         }
-        if let Some(batch) = batch {
-            let (own, chosen) = (batch.columns(), UInt64Array::from(self.chosen));
-            let arrays = arrow_select::take::take_arrays(own.columns(), &chosen, None)?;
-            columns = Columns { fields: own.fields().to_vec(), own: arrays.len(), arrays };
-            if let Some((name, labels)) = RangeIndex::labels(batch, chosen.values()) {
-                columns.push(&name, labels);
+        let body = written(name, || {
+            let (chosen, mut columns) = (UInt64Array::from(self.chosen), Vec::new());
+            for (field, array) in
+                batch.iter().flat_map(|it| it.rows.fields().iter().zip(it.rows.columns()))
+            {
+                columns.push((field.clone(), arrow_select::take::take(array, &chosen, None)?));
             }
-        }
-        for (name, builder) in self.added {
-            columns.push(&name, builder.finish());
-        }
+            for (field, cells) in self.added.iter().zip(self.cells) {
+                columns.push((cells::field_of(field), cells.finish(field)?));
+            }
+            Body::of(columns, format, batch)
+        })?;
+        // Its rows would keep their pages in memory.
+        let emptied = |batch: &Batch| {
+            let mut batch = batch.clone();
+            batch.rows = StructArray::new_null(batch.rows.fields().clone(), 0);
+            batch
+        };
+        Ok(Encoded(body, batch.map(emptied)))
+    }
+}
+
+impl Body {
+    fn of(columns: Columns, format: Format, batch: Option<&Batch>) -> Result<Self, ArrowError> {
         match format {
-            Format::Parquet => Pages::of(columns, batch).map(Body::Pages),
-            _ => ipc::typed(columns, batch).map(Body::Arrays),
+            Format::Parquet => Group::of(columns, batch).map(Self::Group),
+            _ => ipc::typed(columns, batch).map(Self::Arrays),
         }
     }
 }
 
-fn unwritable(name: &Path) -> impl Fn(String) -> Error {
-    move |cause| RecordProblem::Unwritable(cause).in_file(name)
+fn batch_of(columns: Columns) -> Result<RecordBatch, ArrowError> {
+    let (fields, arrays): (Vec<_>, _) = columns.into_iter().unzip();
+    RecordBatch::try_new(Schema::new(fields).into(), arrays)
+}
+
+/// The call's result, or the error for what the file of that name cannot hold.
+fn written<T>(name: &Path, call: impl FnOnce() -> Result<T, ArrowError>) -> Result<T> {
+    guarded(call).map_err(|cause| RecordProblem::Unwritable(cause).in_file(name))
 }
 
 /// Takes the next bytes of a file.
@@ -122,92 +131,61 @@ pub(crate) struct ColumnWriter {
     added: Vec<Field>,
     name: PathBuf,
     runtime: Runtime,
-    description: Option<Description>,
+    inputs: Option<Inputs>,
     spool: Option<Spool>,
-    file: Option<OpenFile>,
-}
-
-enum OpenFile {
-    Parquet(ParquetFile),
-    Arrow(Box<ArrowFile>),
+    parquet: Option<ParquetFile>,
+    /// The lock is never taken. It lets threads share what holds a writer.
+    arrow: Mutex<Option<ArrowFile>>,
 }
 
 impl ColumnWriter {
     pub(crate) fn new(format: Format, added: &[Field], name: &Path, runtime: &Runtime) -> Self {
         let (added, name, runtime) = (added.to_vec(), name.to_owned(), runtime.clone());
-        Self { format, added, name, runtime, description: None, spool: None, file: None }
+        let (inputs, spool, parquet, arrow) = Default::default();
+        Self { format, added, name, runtime, inputs, spool, parquet, arrow }
     }
 
-    pub(crate) fn append(&mut self, Encoded { origin, body }: Encoded, sink: Sink) -> Result<()> {
-        match (origin, &mut self.description) {
-            (Some(origin), Some(description)) => description.add(origin)?,
-            (Some(origin), none) => *none = Some(Description::of(origin)),
-            // Rows that are all left out say nothing of the columns.
-            (None, _) if body.is_empty() => return Ok(()),
+    pub(crate) fn append(&mut self, Encoded(body, batch): Encoded, sink: Sink) -> Result<()> {
+        match (batch, &mut self.inputs) {
+            (Some(batch), Some(inputs)) => inputs.add(batch)?,
+            (batch, none @ None) => *none = batch.map(Inputs::of),
             (None, _) => {}
         }
-        self.append_body(body, sink)
+        self.write(body, sink)
     }
 
-    fn append_body(&mut self, body: Body, sink: Sink) -> Result<()> {
-        let (description, failed) = (self.description.as_ref(), unwritable(&self.name));
-        match (body, &mut self.file) {
-            (Body::Objects(objects), _) => match &mut self.spool {
-                Some(spool) => spool.append(objects, &self.name),
-                none => none.insert(Spool::new(&self.runtime)?).append(objects, &self.name),
-            },
-            (Body::Pages(pages), Some(OpenFile::Parquet(file))) if file.takes(&pages) => {
-                file.append(pages, sink)
+    fn write(&mut self, body: Body, sink: Sink) -> Result<()> {
+        let (name, inputs) = (&self.name, self.inputs.as_ref());
+        let bytes = match (body, &mut self.parquet, self.arrow.get_mut().unwrap()) {
+            (Body::Objects(lines), ..) if lines.is_empty() => return Ok(()),
+            (Body::Objects(lines), ..) => {
+                return Spool::append(&mut self.spool, &lines, &self.runtime);
             }
-            (Body::Arrays(columns), Some(OpenFile::Arrow(file))) if file.takes(&columns) => {
-                sink(&guarded(|| file.append(columns)).map_err(failed)?)
+            (Body::Group(group), file, _) => written(name, || ParquetFile::append(file, group))?,
+            (Body::Arrays(arrays), _, file) => {
+                written(name, || ArrowFile::append(file, arrays, inputs, name))?
             }
-            (Body::Pages(pages), none @ None) => {
-                *none = Some(OpenFile::Parquet(ParquetFile::start(pages, sink)?));
-                Ok(())
-            }
-            (Body::Arrays(columns), none @ None) => {
-                let file = guarded(|| ArrowFile::new(&columns, description, &self.name));
-                let mut file = Box::new(file.map_err(&failed)?);
-                let bytes = guarded(|| file.append(columns)).map_err(failed)?;
-                *none = Some(OpenFile::Arrow(file));
-                sink(&bytes)
-            }
-            _ => Err(description.expect("only inputs differ").other_columns()),
-        }
+        };
+        let differing = || -> Error { inputs.expect("only inputs differ").other_columns() };
+        sink(&bytes.ok_or_else(differing)?)
     }
 
     pub(crate) fn finish(mut self, sink: Sink) -> Result<()> {
         let (format, added, name) = (self.format, self.added.clone(), self.name.clone());
-        let encode = |own, rows: ColumnRows| {
-            guarded(|| rows.into_body(own, format, None)).map_err(unwritable(&name))
-        };
         if let Some(spool) = self.spool.take() {
             let runtime = self.runtime.clone();
-            spool.replay(&added, &runtime, &encode, &mut |body| self.append_body(body, sink))?;
+            spool.replay(&added, format, &name, &runtime, |body| self.write(body, sink))?;
         }
-        if self.file.is_none() {
-            self.append_body(encode(Columns::default(), ColumnRows::new(&added))?, sink)?;
+        if self.parquet.is_none() && self.arrow.get_mut().unwrap().is_none() {
+            // Readers refuse a file without a column.
+            let text = [Field::new("text", super::Kind::Text)];
+            let fields = if added.is_empty() { &text } else { &*added }.iter().map(cells::field_of);
+            let columns = fields.map(|it| (it.clone(), new_empty_array(it.data_type()))).collect();
+            self.write(written(&name, || Body::of(columns, format, None))?, sink)?;
         }
-        match self.file.expect("it has been given rows, or at least columns") {
-            OpenFile::Parquet(mut file) => {
-                file.close_group(sink)?;
-                sink(
-                    &guarded(|| file.footer(self.description.as_ref()))
-                        .map_err(unwritable(&name))?,
-                )
-            }
-            OpenFile::Arrow(file) => sink(&guarded(|| file.finish()).map_err(unwritable(&name))?),
-        }
-    }
-}
-
-impl Body {
-    fn is_empty(&self) -> bool {
-        match self {
-            Self::Pages(pages) => pages.rows == 0,
-            Self::Arrays(columns) => columns.len() == 0,
-            Self::Objects(_) => false,
-        }
+        sink(&written(&name, || match (self.parquet, self.arrow.into_inner().unwrap()) {
+            (Some(file), _) => file.finish(self.inputs.as_ref()),
+            (_, file) => file.expect("it has been given columns").finish(),
+        })?)
     }
 }
