@@ -166,10 +166,10 @@ impl<'a> Lane<'a> {
             block.raw.extend(&bytes);
             block.raw.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
             is_empty &= bytes.is_empty();
-            reader.runtime.advance(bytes.len() as u64);
             self.files.start += 1;
         }
         if !is_empty {
+            reader.runtime.advance(reader.sizes[first..self.files.start].iter().flatten().sum());
             block.decoded.clear();
             reader.input.sources[first].name().clone_into(&mut block.path);
             (block.file, block.first_record, block.first_line) = (first, 0, 1);
