@@ -3,7 +3,7 @@
 
     bench/replay.py -- tallygram lm train corpus.txt -o model.tgm --threads 32
 
-The log gives the CPU time of each task's three steps: take, work and finish. They are replayed
+The log gives the CPU time of each task's steps: take, work and finish. They are replayed
 under the pipeline's own rules, and all other CPU time of the process counts as serial. The
 simulation knows nothing of memory bandwidth, disks, or locks within a task.
 """
@@ -26,8 +26,8 @@ CORES = (8, 32, 128)
 
 
 class Step(NamedTuple):
-    splits: bool
     weight: int
+    split: int
     take: int
     work: int
     finish: int
@@ -38,11 +38,11 @@ class Schedule:
 
     def __init__(self, pipeline: Pipeline, threads: int) -> None:
         self.steps: dict[Lane, list[Step]] = defaultdict(list)
-        for part, piece, splits, weight, times in pipeline["steps"]:
-            self.steps[part, piece].append(Step(splits, weight, *times))
+        for part, piece, weight, times in pipeline["steps"]:
+            self.steps[part, piece].append(Step(weight, *times))
         self.is_one_order, self.most_open = pipeline["is_one_order"], pipeline["most_open"]
         self.room_ahead = pipeline["most_ahead"]
-        self.window = threads * pipeline["window_per_thread"]
+        self.window = threads * pipeline["window"] // pipeline["threads"]
         # The next step of each lane that is free, and of each whose turn it is to be finished.
         self.free = {(0, 0): 0} if self.steps else {}
         self.turns = {(0, 0): 0}
@@ -77,13 +77,14 @@ class Schedule:
 
     def task(self, lane: Lane, index: int) -> Iterator[int]:
         step = self.steps[lane][index]
+        if index == 0 and (lane[0], lane[1] + 1) in self.steps:
+            yield step.split
+            self.free[lane[0], lane[1] + 1] = 0
         yield step.take
         if index + 1 < len(self.steps[lane]):
             self.free[lane] = index + 1
         else:
             self.open -= 1
-        if step.splits:
-            self.free[lane[0], lane[1] + 1] = 0
         weight = 0 if lane in self.turns else step.weight
         self.room_ahead -= weight
         yield step.work
@@ -196,7 +197,7 @@ def report(log: list[Pipeline], one_core: float | None) -> None:
         figures = (time, middle.alone[what], middle.busy[what])
         print(" ".join(f"{figure / 1e6:8.1f}" for figure in figures), "", what, end="")
         if own := steps.get(f"crates/tallygram/src/{what}"):
-            take, _, finish = (sum(column) / 1e6 for column in zip(*own, strict=True))
+            _, take, _, finish = (sum(column) / 1e6 for column in zip(*own, strict=True))
             longest = max(map(sum, own)) / 1e6
             print(f" ({len(own)} tasks, longest {longest:.1f}, {take=:.1f}, {finish=:.1f})", end="")
         print()

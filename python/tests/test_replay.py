@@ -3,14 +3,13 @@
 from replay import replay, simulate
 
 
-def lane(part, tasks, piece=0, splits=False):
+def lane(part, tasks, piece=0):
     """Tasks that weigh 1, given as their times to take, work and finish."""
-    split = [[part, piece, True, 0, [0, 0, 0]]] if splits else []
-    return split + [[part, piece, False, 1, list(times)] for times in tasks]
+    return [[part, piece, 1, [0, *times]] for times in tasks]
 
 
 def pipeline(steps, **others):
-    limits = {"is_one_order": True, "most_open": 64, "most_ahead": 99, "window_per_thread": 2}
+    limits = {"is_one_order": True, "most_open": 64, "most_ahead": 99, "window": 64}
     return {"site": "a.rs:1:1", "threads": 32, "steps": steps} | limits | others
 
 
@@ -33,7 +32,7 @@ def test_files_and_their_pieces_are_read_at_once_within_the_limits():
     reading = [(10, 0, 0)] * 3
     files = lane(0, reading) + lane(1, reading)
     assert simulate(pipeline(files), 4) == (30, 0)
-    assert simulate(pipeline(lane(0, reading, splits=True) + lane(0, reading, 1)), 4) == (30, 0)
+    assert simulate(pipeline(lane(0, reading) + lane(0, reading, 1)), 4) == (30, 0)
     assert simulate(pipeline(files, most_open=1), 4) == (60, 60)
     assert simulate(pipeline(files, most_ahead=1), 4) == (50, 40)
     assert simulate(pipeline(files, most_ahead=0, is_one_order=False), 4) == (30, 0)
@@ -47,5 +46,6 @@ def test_time_that_no_task_accounts_for_is_serial():
 
 def test_a_pipeline_that_had_fewer_threads_gets_no_more():
     steps = lane(0, [(0, 100, 0)] * 8)
-    log = [pipeline(steps, began=0, ended=800), pipeline(steps, began=800, ended=1600, threads=2)]
+    fewer = pipeline(steps, began=800, ended=1600, threads=2, window=4)
+    log = [pipeline(steps, began=0, ended=800), fewer]
     assert replay([*log, {"cpu": 1600}], 128).wall.total() == 500

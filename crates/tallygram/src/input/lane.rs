@@ -21,23 +21,26 @@ const MOST_FILES_PER_LANE: usize = 64;
 #[derive(Default)]
 pub(super) struct Lane<'a> {
     /// The files that are still to be opened, and the one before them.
-    files: Range<usize>,
+    pub(super) files: Range<usize>,
     open: Option<Box<OpenSource<'a>>>,
     /// The bytes of the next file, if they were fetched and could not be joined.
     fetched: Option<Vec<u8>>,
     /// A block that has been looked at, and is still to be given.
-    pub(super) peeked: Option<Box<Block>>,
+    peeked: Option<Box<Block>>,
     /// Of the open file, before the next block.
     records: u64,
     /// Whether another lane reads a part of the open file.
     is_shared: bool,
-    has_split: bool,
 }
 
 /// Cuts what is left to read into lanes, given the size of every file. Only small ones share a lane.
-pub(super) fn lanes_of<'a>(mut rest: Lane<'a>, sizes: &[Option<u64>]) -> Vec<Lane<'a>> {
+pub(super) fn lanes_of<'a>(
+    mut rest: Lane<'a>,
+    peeked: Option<Box<Block>>,
+    sizes: &[Option<u64>],
+) -> Vec<Lane<'a>> {
     let (files, mut room) = (rest.files.clone(), 0);
-    (rest.files.end, rest.fetched) = (files.start, None);
+    (rest.files.end, rest.fetched, rest.peeked) = (files.start, None, peeked);
     let mut lanes = Vec::from_iter((files.start > 0).then_some(rest));
     for file in files {
         let size = small_size(file, sizes);
@@ -64,11 +67,8 @@ impl<'a> Lane<'a> {
         Self { files, ..Self::default() }
     }
 
-    /// Hands the later row groups of a file that has a lane to itself to another lane, once.
+    /// Hands the later row groups of a file that has a lane to itself to another lane.
     pub(super) fn split(&mut self, reader: &Reader<'a>) -> Result<Option<Self>> {
-        if std::mem::replace(&mut self.has_split, true) {
-            return Ok(None);
-        }
         if self.files.len() == 1 && small_size(self.files.start, &reader.sizes).is_none() {
             self.open_next(reader)?;
         }

@@ -16,7 +16,7 @@ pub(crate) struct Omitted {
     pub(crate) skipped: Skipped,
     /// Why it could not be read to its end. All the rest counts as one invalid line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    damage: Option<String>,
+    pub(crate) damage: Option<String>,
 }
 
 /// By the file's index in its input.
@@ -55,12 +55,17 @@ impl Omissions {
         self.add(file, Skipped { invalid: 1, without_text: 0 });
     }
 
-    pub(super) fn take(&self, file: usize) -> Omitted {
-        self.0.lock().unwrap().remove(&file).unwrap_or_default()
+    pub(crate) fn of(&self, file: usize) -> Omitted {
+        self.0.lock().unwrap().get(&file).cloned().unwrap_or_default()
+    }
+
+    /// For a file that an earlier run, or another process, has read.
+    pub(crate) fn insert(&self, file: usize, omitted: Omitted) {
+        self.0.lock().unwrap().insert(file, omitted);
     }
 
     /// Gives its notes to a runtime, if there is one, and returns the sum.
-    pub(crate) fn note(&self, input: &Input, runtime: Option<&Runtime>) -> Skipped {
+    pub(super) fn note(&self, input: &Input, runtime: Option<&Runtime>) -> Skipped {
         let silent = Runtime::default();
         let runtime = runtime.unwrap_or(&silent);
         let (files, mut total) = (self.0.lock().unwrap(), Skipped::default());
@@ -81,13 +86,6 @@ impl Omissions {
             }
         });
         total
-    }
-}
-
-impl FromIterator<Omitted> for Omissions {
-    /// Of each file in turn.
-    fn from_iter<T: IntoIterator<Item = Omitted>>(files: T) -> Self {
-        Self(Mutex::new(files.into_iter().enumerate().collect()))
     }
 }
 

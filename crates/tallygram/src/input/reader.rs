@@ -1,12 +1,13 @@
 //! Goes through the files of an input block by block, several at once where that is faster.
 
+use std::mem::take;
 use std::sync::Mutex;
 
 use super::lane::{Lane, lanes_of};
-use super::omissions::{Omissions, Omitted};
+use super::omissions::Omissions;
 use super::open::Manner;
 use super::{BLOCK_BYTES, Block, Compression, Format, Input, Keeps, Request, Skipped, Source};
-use crate::runtime::{Overlap, Place, Step};
+use crate::runtime::{Overlap, Place};
 use crate::{Result, Runtime, Unit};
 
 /// More files are not open at once, so that their shards too stay within `ulimit -n`.
@@ -28,21 +29,19 @@ pub(crate) struct Reader<'a> {
     pub(super) sizes: Vec<Option<u64>>,
     /// Whether small text files may share a block, which then has the path of the first.
     pub(super) joins_files: bool,
-    pub(super) omissions: Omissions,
+    pub(crate) omissions: Omissions,
     /// Whether it tells the user what it has left out.
-    pub(super) notes: bool,
+    pub(crate) notes: bool,
     /// Whether `skip_invalid` lets it go on after a damaged file, whose lines are then unnumbered.
     pub(super) passes_damage: bool,
     decodes: bool,
     /// All that is left to read. The lock is never taken: it lets threads share the reader.
     rest: Mutex<Lane<'a>>,
     block: Block,
-}
-
-/// What is finished of a file: each block's result, and then the file.
-pub(crate) enum Turn<'a, R> {
-    Block(&'a mut R),
-    End(Omitted),
+    /// Whether that block has only been looked at.
+    has_peeked: bool,
+    /// The files to read, each apart, and whether they are finished in one order.
+    chosen: Option<(Vec<usize>, bool)>,
 }
 
 impl<'a> Reader<'a> {
@@ -63,6 +62,8 @@ impl<'a> Reader<'a> {
             decodes: true,
             rest: Mutex::new(Lane::of(0..sizes.len())),
             block: Block::default(),
+            has_peeked: false,
+            chosen: None,
             sizes,
         }
     }
@@ -103,6 +104,14 @@ impl<'a> Reader<'a> {
         Self { joins_files: false, ..self }
     }
 
+    /// Makes [`run`](Self::run) read these files only. Their results are in order within each file,
+    /// and across them if `is_one_order`.
+    pub(crate) fn of_files(self, files: Vec<usize>, is_one_order: bool) -> Self {
+        let all: u64 = self.sizes.iter().flatten().sum();
+        self.runtime.advance(all - files.iter().filter_map(|&file| self.sizes[file]).sum::<u64>());
+        Self { chosen: Some((files, is_one_order)), ..self.keeping_files_apart() }
+    }
+
     /// Leaves the blocks [undecoded](Block::undecoded), if that is asked for.
     pub(crate) fn undecoded(self, is_undecoded: bool) -> Self {
         Self { decodes: !is_undecoded, ..self }
@@ -110,13 +119,12 @@ impl<'a> Reader<'a> {
 
     /// The next block, read and decoded on this thread.
     pub(crate) fn next(&mut self) -> Result<Option<&Block>> {
-        let mut block = std::mem::take(&mut self.block);
-        if self.read(&mut block)?.is_none() {
+        if self.peek()?.is_none() {
             self.give_notes();
             return Ok(None);
         }
-        self.decode(&mut block)?;
-        self.block = block;
+        self.has_peeked = false;
+        self.omissions.add(self.block.file, self.block.skipped());
         Ok(Some(&self.block))
     }
 
@@ -127,24 +135,15 @@ impl<'a> Reader<'a> {
 
     /// The next block, which is still to be read.
     pub(crate) fn peek(&mut self) -> Result<Option<&Block>> {
-        let mut block = Box::default();
-        if self.read(&mut block)?.is_some() {
-            block.decode(&self.request)?;
-            self.rest().peeked = Some(block);
-        }
-        Ok(self.rest().peeked.as_deref())
-    }
-
-    pub(crate) fn request(&self) -> Request<'a> {
-        self.request
-    }
-
-    pub(crate) fn read(&mut self, block: &mut Block) -> Result<Option<()>> {
         self.runtime.check_interrupted()?;
-        let mut rest = std::mem::take(self.rest());
-        let has_block = rest.read(block, self)?;
-        *self.rest() = rest;
-        Ok(has_block.then_some(()))
+        let (mut rest, mut block) = (take(self.rest()), take(&mut self.block));
+        self.has_peeked = self.has_peeked || rest.read(&mut block, self)?;
+        (*self.rest(), self.block) = (rest, block);
+        if !self.has_peeked {
+            return Ok(None);
+        }
+        self.block.decode(&self.request)?;
+        Ok(Some(&self.block))
     }
 
     /// Runs `work` on each block, on all threads and in any order, and then `finish` in the blocks'
@@ -165,7 +164,11 @@ impl<'a> Reader<'a> {
         work: impl Fn(&mut S, &Block, &mut R) -> Result<()> + Sync,
         finish: impl FnMut(&mut R) -> Result<()> + Send,
     ) -> Result<(Vec<S>, Skipped)> {
-        self.in_order(|state, block, result| work(state, block, result), finish)
+        let finish = Mutex::new(finish);
+        self.run(
+            |state, block, result| work(state, block, result),
+            |_, result, _| result.map_or(Ok(()), &mut *finish.lock().unwrap()),
+        )
     }
 
     /// As [`fold_blocks`](Self::fold_blocks), for work that has no result.
@@ -174,92 +177,46 @@ impl<'a> Reader<'a> {
         self,
         work: impl Fn(&mut S, &mut Block) -> Result<()> + Sync,
     ) -> Result<(Vec<S>, Skipped)> {
-        self.in_order(|state, block, (): &mut ()| work(state, block), |()| Ok(()))
+        self.run(|state, block, (): &mut ()| work(state, block), |_, _, _| Ok(()))
     }
 
-    /// As [`for_each_block`](Self::for_each_block) over some of the files, whose results are in
-    /// order only within each file, unless `is_one_order`. It leaves the notes to the caller.
+    /// As [`fold_blocks`](Self::fold_blocks), but `finish` gets a file's index with each of its
+    /// results and then with `None`. Small files count as the first of them unless they are
+    /// [chosen](Self::of_files).
     #[track_caller]
-    pub(crate) fn for_each_file<S: Default + Send, R: Default + Send>(
-        self,
-        files: &[usize],
-        is_one_order: bool,
-        work: impl Fn(&mut S, &Block, &mut R) -> Result<()> + Sync,
-        finish: impl Fn(usize, Turn<R>) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let reader = self.keeping_files_apart();
-        let bytes = |file: usize| reader.sizes[file].unwrap_or(0);
-        let all: u64 = (0..reader.sizes.len()).map(bytes).sum();
-        reader.runtime.advance(all - files.iter().copied().map(bytes).sum::<u64>());
-        let lanes = files.iter().map(|&file| Lane::of(file..file + 1)).collect();
-        let work = |state: &mut S, block: &mut Block, result: &mut R| work(state, block, result);
-        let finish = |lane: usize, result: Option<&mut R>| {
-            let end = || Turn::End(reader.omissions.take(files[lane]));
-            finish(files[lane], result.map_or_else(end, Turn::Block))
-        };
-        reader.run(lanes, is_one_order, work, finish).map(drop)
-    }
-
-    #[track_caller]
-    fn in_order<S: Default + Send, R: Default + Send>(
+    pub(crate) fn run<S: Default + Send, R: Default + Send>(
         mut self,
         work: impl Fn(&mut S, &mut Block, &mut R) -> Result<()> + Sync,
-        finish: impl FnMut(&mut R) -> Result<()> + Send,
+        finish: impl Fn(usize, Option<&mut R>, &Omissions) -> Result<()> + Sync,
     ) -> Result<(Vec<S>, Skipped)> {
-        let (rest, finish) = (std::mem::take(self.rest()), Mutex::new(finish));
-        let finish =
-            |_, result: Option<&mut R>| result.map_or(Ok(()), &mut *finish.lock().unwrap());
-        let states = self.run(lanes_of(rest, &self.sizes), true, work, finish)?;
-        Ok((states, self.give_notes()))
-    }
-
-    #[track_caller]
-    fn run<S: Default + Send, R: Default + Send>(
-        &self,
-        lanes: Vec<Lane<'a>>,
-        is_one_order: bool,
-        work: impl Fn(&mut S, &mut Block, &mut R) -> Result<()> + Sync,
-        finish: impl Fn(usize, Option<&mut R>) -> Result<()> + Sync,
-    ) -> Result<Vec<S>> {
-        let take = |lane: &mut Lane<'a>, place, (block, _): &mut (Block, S)| {
-            self.take(lane, place, block, std::mem::needs_drop::<R>())
+        let peeked = self.has_peeked.then(|| take(&mut self.block).into());
+        let (lanes, is_one_order) = match self.chosen.take() {
+            Some((files, is_one_order)) => {
+                (files.into_iter().map(|file| Lane::of(file..file + 1)).collect(), is_one_order)
+            }
+            None => (lanes_of(take(self.rest()), peeked, &self.sizes), true),
         };
-        let work = |(block, state): &mut (Block, S), (), result: &mut R| {
-            self.decode(block).and_then(|()| work(state, block, result))
-        };
-        let states = self.runtime.lanes(lanes, self.overlap(is_one_order), take, work, finish)?;
-        Ok(states.into_iter().map(|(_, state)| state).collect())
-    }
-
-    /// A result that owns memory is taken to grow with its block.
-    fn take(
-        &self,
-        lane: &mut Lane<'a>,
-        ((part, piece), step): Place,
-        block: &mut Block,
-        result_grows: bool,
-    ) -> Result<Step<(), Lane<'a>>> {
-        if let Some(rest) = lane.split(self)? {
-            return Ok(Step::Split(rest));
-        }
-        if !lane.read(block, self)? {
-            return Ok(Step::End);
-        }
-        block.order = (part as u128) << 96 | u128::from(piece) << 64 | u128::from(step) << 32;
-        let bytes = match block.format {
-            _ if !result_grows => 0,
-            Format::Text | Format::JsonLines | Format::Csv | Format::Tsv => 2 * block.raw.len(),
-            _ => 4 * BLOCK_BYTES,
-        };
-        Ok(Step::Task((), bytes as u64 + 256))
-    }
-
-    fn decode(&self, block: &mut Block) -> Result<()> {
-        if self.decodes {
-            let skipped = block.decode(&self.request)?.skipped;
-            self.omissions.add(block.file, skipped);
-        }
-        Ok(())
+        let files = Vec::from_iter(lanes.iter().map(|lane| lane.files.start));
+        let states = self.runtime.lanes(
+            lanes,
+            self.overlap(is_one_order),
+            |lane| lane.split(&self),
+            |lane, ((part, piece), step): Place, (block, _): &mut (Block, S)| {
+                let has_block = lane.read(block, &self)?;
+                block.order =
+                    (part as u128) << 96 | u128::from(piece) << 64 | u128::from(step) << 32;
+                Ok(has_block.then(|| ((), weight_of_result::<R>(block))))
+            },
+            |(block, state), (), result| {
+                if self.decodes {
+                    let skipped = block.decode(&self.request)?.skipped;
+                    self.omissions.add(block.file, skipped);
+                }
+                work(state, block, result)
+            },
+            |lane, result| finish(files[lane], result, &self.omissions),
+        )?;
+        Ok((states.into_iter().map(|(_, state)| state).collect(), self.give_notes()))
     }
 
     fn rest(&mut self) -> &mut Lane<'a> {
@@ -298,4 +255,14 @@ impl<'a> Reader<'a> {
             most_ahead: budget.min(AHEAD_BYTES * (threads * threads) as u64),
         }
     }
+}
+
+/// About how many bytes a block's result takes. One that owns memory grows with its block.
+fn weight_of_result<R>(block: &Block) -> u64 {
+    let bytes = match block.format {
+        _ if !std::mem::needs_drop::<R>() => 0,
+        Format::Text | Format::JsonLines | Format::Csv | Format::Tsv => 2 * block.raw.len(),
+        _ => 8 * BLOCK_BYTES,
+    };
+    bytes as u64 + 256
 }

@@ -1,6 +1,8 @@
 //! Copies records that are chosen by their numbers.
 
-use super::{Destination, Field, Rows, Value, Written};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{Cell, Destination, Field, Rows, Written};
 use crate::input::Reader;
 use crate::{Result, Runtime};
 
@@ -27,7 +29,7 @@ impl Destination {
     pub fn copy_with(
         mut self,
         added: &[Field],
-        choose: impl Fn(u64, &mut dyn FnMut(usize, &[Value])) + Sync,
+        choose: impl Fn(u64, &mut dyn FnMut(usize, &[Cell])) + Sync,
         runtime: &Runtime,
     ) -> Result<Written> {
         let counts = match self.record_counts.take() {
@@ -58,18 +60,12 @@ impl Destination {
 
     fn count_records(&mut self, runtime: &Runtime) -> Result<Vec<u64>> {
         self.make_replayable(runtime)?;
-        let mut counts = vec![0; self.input.sources().len()];
+        let counts = Vec::from_iter(self.input.sources().iter().map(|_| AtomicU64::new(0)));
         let reader = Reader::new(&self.input, runtime, "Counting").with_records(&[]);
-        reader.keeping_files_apart().for_each_block(
-            |(), block, found: &mut (usize, usize)| {
-                *found = (block.file, block.decoded().records().len());
-                Ok(())
-            },
-            |&mut (file, count)| {
-                counts[file] += count as u64;
-                Ok(())
-            },
-        )?;
-        Ok(counts)
+        reader.keeping_files_apart().for_each_unordered(|(): &mut (), block| {
+            counts[block.file].fetch_add(block.decoded().records().len() as u64, Relaxed);
+            Ok(())
+        })?;
+        Ok(counts.into_iter().map(AtomicU64::into_inner).collect())
     }
 }

@@ -1,7 +1,8 @@
 //! The list of a folder's shards: which files are ours to replace, and which a killed run finished.
 
-use std::collections::BTreeMap;
-use std::fs::File;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -9,10 +10,10 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use super::RecordProblem;
-use super::folded;
-use super::origin::{Origin, Plan};
-use crate::input::{Omitted, lines_of};
+use super::destination::Shard;
+use super::origin::{Origin, coverage, origins};
+use super::{Destination, RecordProblem, folded};
+use crate::input::{Input, Omitted, lines_of};
 use crate::{Error, Result};
 
 /// It is hidden, so that the folder can be an input in turn.
@@ -22,7 +23,10 @@ const NAME: &str = ".tallygram-shards";
 pub(crate) type Stamp = (u64, u64);
 
 pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
-    let file = path.metadata().ok()?;
+    stamp_of(&path.metadata().ok()?)
+}
+
+pub(super) fn stamp_of(file: &Metadata) -> Option<Stamp> {
     let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
     Some((file.len(), changed.as_nanos() as u64))
 }
@@ -34,106 +38,68 @@ pub(crate) fn fingerprint(described: impl std::fmt::Debug) -> String {
 }
 
 /// One line of the journal. A later one for the same shard replaces it.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) shard: String,
     #[serde(default)]
     pub(super) origin: Origin,
-    pub(super) settings: String,
-    pub(super) input: Option<Stamp>,
+    settings: String,
+    input: Option<Stamp>,
     #[serde(flatten)]
-    pub(super) receipt: Receipt,
+    receipt: Receipt,
 }
 
 /// What was made of a shard's input.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Receipt {
-    /// Of the shard in each folder. There are none in a claim.
+    /// Of the shard in each folder. There are none in a claim, which says only that a file of this
+    /// name is a shard.
     pub(super) outputs: Vec<Option<Stamp>>,
     #[serde(flatten)]
     pub(super) omitted: Omitted,
     pub(super) tally: serde_json::Value,
 }
 
-impl Entry {
-    /// Says only that a file of this name is a shard, and never that it is finished.
-    fn claim(shard: &str, origin: &Origin, settings: &str) -> Self {
-        let (shard, settings) = (shard.to_owned(), settings.to_owned());
-        Self { shard, origin: origin.clone(), settings, ..Self::default() }
-    }
-
-    fn line(&self) -> String {
-        serde_json::to_string(self).expect("an entry is plain data") + "\n"
-    }
-}
-
+/// The journals of a run's folders. The first gets its receipts, and the others claims alone.
+#[derive(Default)]
 pub(super) struct Journal {
-    path: PathBuf,
-    file: Mutex<File>,
-    entries: BTreeMap<String, Entry>,
-    /// Those of the job's other folders, which get claims alone.
-    others: Vec<Journal>,
+    /// For each shard.
+    claims: Vec<Entry>,
+    folders: Vec<Folder>,
 }
 
 impl Journal {
-    /// That of the first folder, if there is one, once it is safe to write the shards in each.
-    pub(super) fn claiming<'a>(
-        folders: impl Iterator<Item = &'a Path>,
-        plan: &Plan,
-        settings: &str,
-    ) -> Result<Option<Self>> {
-        let checked = |folder: &Path| {
+    /// Opens them once it is safe to write the destination's shards.
+    pub(super) fn claiming(destination: &Destination, settings: &str) -> Result<Self> {
+        let claim = |(shard, (origin, input)): (&Shard, _)| {
+            let shard = shard.name.to_string_lossy().into_owned();
+            Entry { shard, origin, settings: settings.into(), input, receipt: Receipt::default() }
+        };
+        let claims = destination.shards.iter().zip(origins(&destination.input)).map(claim);
+        let claims = Vec::from_iter(claims);
+        let checked = |path: &Path| {
             // A folder that is refused is left as it was.
-            if !folder.join(NAME).exists() && !folded::is_in(folder) {
-                check_absent(folder, plan.shards.keys())?;
+            let is_new = !path.join(NAME).exists() && !folded::is_in(path);
+            if is_new {
+                check_absent(path, claims.iter())?;
             }
-            let journal = Self::open(folder)?;
-            check_absent(folder, plan.shards.keys().filter(|shard| journal.get(shard).is_none()))?;
-            journal.check_leftovers(settings, plan).map(|()| journal)
+            let folder = Folder::open(path).map_err(Error::io("write", path))?;
+            let is_unclaimed = |claim: &&Entry| !folder.entries.contains_key(&claim.shard);
+            check_absent(path, claims.iter().filter(|_| !is_new).filter(is_unclaimed))?;
+            folder.check_leftovers(&destination.input, &claims, settings).map(|()| folder)
         };
-        let journals = folders.map(checked).collect::<Result<Vec<_>>>()?;
+        let folders = destination.folders().map(checked).collect::<Result<Vec<_>>>()?;
         // A run can be killed between writing a shard and listing it as finished.
-        for journal in &journals {
-            let news = plan.shards.iter().filter_map(|(shard, origin)| match journal.get(shard) {
-                None => Some(Entry::claim(shard, origin, settings)),
-                Some(entry) if entry.origin == *origin => None,
-                Some(entry) => Some(Entry { origin: origin.clone(), ..entry.clone() }),
-            });
-            journal.append(&String::from_iter(news.map(|entry| entry.line())))?;
+        for folder in &folders {
+            folder.append(claims.iter().filter_map(
+                |claim| match folder.entries.get(&claim.shard) {
+                    None => Some(claim.clone()),
+                    Some(entry) if entry.origin == claim.origin => None,
+                    Some(entry) => Some(Entry { origin: claim.origin.clone(), ..entry.clone() }),
+                },
+            ))?;
         }
-        let mut journals = journals.into_iter();
-        let Some(mut first) = journals.next() else { return Ok(None) };
-        first.others = journals.collect();
-        Ok(Some(first))
-    }
-
-    /// It stays locked until it is dropped, or the process ends.
-    fn open(folder: &Path) -> Result<Self> {
-        std::fs::create_dir_all(folder).map_err(Error::io("write", folder))?;
-        let path = folder.join(NAME);
-        let open = || {
-            let mut file = File::options().read(true).append(true).create(true).open(&path)?;
-            // Some network file systems have no locks.
-            if let Err(std::fs::TryLockError::WouldBlock) = file.try_lock() {
-                return Err(io::Error::other("another run is writing to this folder"));
-            }
-            // A line that a crash cut short only means that its shard is made again.
-            if file.metadata()?.len() > 0 {
-                file.write_all(b"\n")?;
-            }
-            folded::unfold(folder, &mut file)?;
-            Ok((entries_in(&mut file)?, file))
-        };
-        let (entries, file) = open().map_err(Error::io("write", folder))?;
-        Ok(Self { entries, file: Mutex::new(file), path, others: Vec::new() })
-    }
-
-    /// Leaves the latest entry of each shard where data frames do not see it.
-    fn fold(&mut self) -> io::Result<()> {
-        let file = self.file.get_mut().map_err(|_| io::ErrorKind::Other)?;
-        let lines = String::from_iter(entries_in(file)?.values().map(Entry::line));
-        folded::fold(&self.path.with_file_name(""), lines.into_bytes())?;
-        file.set_len(0)
+        Ok(Self { claims, folders })
     }
 
     /// Refuses a folder in which no process has opened one.
@@ -142,56 +108,94 @@ impl Journal {
         found.map(drop).map_err(Error::io("reach the folder that all tasks must share,", folder))
     }
 
-    pub(super) fn get(&self, shard: &str) -> Option<&Entry> {
-        self.entries.get(shard)
+    /// What an earlier run made of a shard, under the same settings and from the same input.
+    pub(super) fn receipt(&self, shard: usize) -> Option<&Receipt> {
+        let claim = self.claims.get(shard)?;
+        let entry = self.folders[0].entries.get(&claim.shard)?;
+        let is_same = (&entry.settings, entry.input) == (&claim.settings, claim.input);
+        Some(&entry.receipt).filter(|receipt| is_same && !receipt.outputs.is_empty())
+    }
+
+    pub(super) fn add(&self, shard: usize, receipt: Receipt) -> Result<()> {
+        let claim = &self.claims[shard];
+        self.folders[1..].iter().try_for_each(|other| other.append([claim.clone()]))?;
+        self.folders[0].append([Entry { receipt, ..claim.clone() }])
+    }
+}
+
+/// The user named the folder and not these files, so none of theirs may be replaced.
+fn check_absent<'a>(folder: &Path, claims: impl Iterator<Item = &'a Entry>) -> Result<()> {
+    let found = claims.map(|claim| folder.join(&claim.shard)).find(|path| path.exists());
+    found.map_or(Ok(()), |path| Err(RecordProblem::NotAShard.in_file(&path)))
+}
+
+/// One folder's journal, which stays locked until it is dropped or the process ends.
+struct Folder {
+    path: PathBuf,
+    file: Mutex<File>,
+    /// Those of earlier runs.
+    entries: BTreeMap<String, Entry>,
+}
+
+impl Folder {
+    fn open(path: &Path) -> io::Result<Self> {
+        std::fs::create_dir_all(path)?;
+        let mut file =
+            File::options().read(true).append(true).create(true).open(path.join(NAME))?;
+        // Some network file systems have no locks.
+        if let Err(std::fs::TryLockError::WouldBlock) = file.try_lock() {
+            return Err(io::Error::other("another run is writing to this folder"));
+        }
+        // A line that a crash cut short only means that its shard is made again.
+        file.write_all(b"\n")?;
+        folded::unfold(path, &mut file)?;
+        Ok(Self { entries: entries_in(&mut file)?, file: Mutex::new(file), path: path.to_owned() })
     }
 
     /// Refuses to leave among the shards of this run any whose input has gone, or that were made
     /// under other settings.
-    fn check_leftovers(&self, settings: &str, plan: &Plan) -> Result<()> {
-        let path = |entry: &Entry| self.path.with_file_name(&entry.shard);
-        let is_left =
-            |entry: &&Entry| !plan.shards.contains_key(&entry.shard) && path(entry).exists();
+    fn check_leftovers(&self, input: &Input, claims: &[Entry], settings: &str) -> Result<()> {
+        let path = |entry: &Entry| self.path.join(&entry.shard);
+        let claimed = HashSet::<_>::from_iter(claims.iter().map(|claim| &claim.shard));
+        let is_left = |entry: &&Entry| !claimed.contains(&entry.shard) && path(entry).exists();
         let left = Vec::from_iter(self.entries.values().filter(is_left));
-        let known = self.entries.values().map(|entry| (&*entry.shard, &entry.origin));
-        let folders = plan.folders_then_and_now(known);
-        let mut orphans = left.iter().filter(|entry| plan.covers(&entry.origin, &folders));
+        let is_covered = LazyCell::new(|| coverage(input, claims, &self.entries));
+        let mut orphans = left.iter().filter(|entry| is_covered(&entry.origin));
         if let Some(first) = orphans.next() {
-            let (input, others) = (first.origin.path().to_owned(), orphans.count());
+            let (input, others) = (first.origin.path.clone().into(), orphans.count());
             return Err(RecordProblem::OrphanedShard { input, others }.in_file(&path(first)));
         }
         let stale = left.iter().find(|entry| entry.settings != settings);
         stale.map_or(Ok(()), |entry| Err(RecordProblem::StaleShard.in_file(&path(entry))))
     }
 
-    pub(super) fn add(&self, entry: &Entry) -> Result<()> {
-        let claim = Entry::claim(&entry.shard, &entry.origin, &entry.settings).line();
-        self.others.iter().try_for_each(|other| other.append(&claim))?;
-        self.append(&entry.line())
-    }
-
-    fn append(&self, lines: &str) -> Result<()> {
-        let mut file = self.file.lock().unwrap();
-        file.write_all(lines.as_bytes()).map_err(Error::io("write", &self.path))
+    fn append(&self, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
+        let lines = lines_for(entries);
+        self.file.lock().unwrap().write_all(&lines).map_err(Error::io("write", &self.path))
     }
 }
 
-impl Drop for Journal {
+impl Drop for Folder {
+    /// If folding fails, the file is still whole.
     fn drop(&mut self) {
-        // If this fails, the file is still whole.
-        let _ = self.fold();
+        if let Ok(file) = self.file.get_mut()
+            && let Ok(entries) = entries_in(file)
+            && folded::fold(&self.path, lines_for(entries.into_values())).is_ok()
+        {
+            let _ = file.set_len(0);
+        }
     }
 }
 
+fn lines_for(entries: impl IntoIterator<Item = Entry>) -> Vec<u8> {
+    let line = |entry| serde_json::to_string(&entry).expect("an entry is plain data") + "\n";
+    String::from_iter(entries.into_iter().map(line)).into_bytes()
+}
+
+/// The latest for each shard.
 fn entries_in(file: &mut File) -> io::Result<BTreeMap<String, Entry>> {
     let mut lines = Vec::new();
     file.rewind().and_then(|()| file.read_to_end(&mut lines))?;
     let entries = lines_of(&lines).filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
     Ok(entries.map(|entry| (entry.shard.clone(), entry)).collect())
-}
-
-/// The user named the folder and not these files, so none of theirs may be replaced.
-fn check_absent<'a>(folder: &Path, shards: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    let found = shards.into_iter().map(|shard| folder.join(shard)).find(|path| path.exists());
-    found.map_or(Ok(()), |path| Err(RecordProblem::NotAShard.in_file(&path)))
 }

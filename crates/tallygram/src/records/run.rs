@@ -8,14 +8,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::destination::Shard;
-use super::journal::{Entry, Journal, Receipt, Stamp, fingerprint, stamp};
+use super::journal::{Journal, Receipt, Stamp, fingerprint, stamp};
 use super::layout::Layout;
-use super::origin::Plan;
 use super::remote::Role;
 use super::rows::{Additions, Chunk};
 use super::writer::Writer;
 use super::{Destination, Field, Rows};
-use crate::input::{Block, Omissions, Omitted, Reader, Skipped, Turn};
+use crate::input::{Omitted, Reader, Skipped};
 use crate::report::figures::counted;
 use crate::store::Output;
 use crate::{Error, Result, Runtime, Summary};
@@ -58,52 +57,35 @@ impl Tally for () {
 pub(crate) struct Job {
     destination: Destination,
     additions: Additions,
-    settings: String,
-    journal: Option<Journal>,
-    plan: Plan,
-    /// For each shard, its input's stamp, and its receipt once it is finished.
-    progress: Vec<(Option<Stamp>, Option<Receipt>)>,
+    journal: Journal,
+    /// Of each shard that is finished.
+    receipts: Vec<Option<Receipt>>,
     /// What the job tells the tasks that make its shards, if other processes do.
     pub(crate) told: serde_json::Value,
-}
-
-/// What a block gives each output, and what was counted in it.
-type Made<T> = (Vec<Chunk>, T);
-
-/// What has become of one file of the input so far.
-#[derive(Default)]
-struct Part<T> {
-    /// Of its shard in each folder, once that has been opened.
-    writers: Vec<Option<Writer>>,
-    tally: T,
-    omitted: Omitted,
 }
 
 impl Destination {
     /// `settings` must tell this job from any whose output would differ. Only shards need it.
     pub(crate) fn job(self, added: &[Field], settings: impl FnOnce() -> String) -> Result<Job> {
-        let prefixed =
-            |field: &Field| Field::new(self.options.prefix.clone() + &field.name, field.kind);
-        let text_field = (!self.options.answers).then_some(self.input.field());
-        let mut job = Job {
-            additions: Additions::new(added.iter().map(prefixed).collect(), text_field),
-            destination: self,
-            settings: String::new(),
-            journal: None,
-            plan: Plan::default(),
-            progress: Vec::new(),
-            told: serde_json::Value::Null,
-        };
-        let Destination { input, folders, shards, options, role, .. } = &job.destination;
+        let Self { input, folders, shards, options, role, .. } = &self;
+        let prefixed = |field: &Field| Field::new(options.prefix.clone() + &field.name, field.kind);
+        let text_field = (!options.answers).then_some(input.field());
+        let additions = Additions::new(added.iter().map(prefixed).collect(), text_field);
+        let mut journal = Journal::default();
         if !shards.is_empty() && !matches!(role, Role::Serving { .. }) {
             let roles = Vec::from_iter((0..folders.len()).filter(|&at| folders[at].is_some()));
             let reading = (input.options().identity(), options, roles);
-            job.settings = fingerprint((settings(), &job.additions.fields, reading));
-            job.plan = Plan::new(input, shards.iter().map(Shard::key));
-            job.journal = Journal::claiming(job.destination.folders(), &job.plan, &job.settings)?;
+            let settings = fingerprint((settings(), &additions.fields, reading));
+            journal = Journal::claiming(&self, &settings)?;
         }
-        job.progress = (0..shards.len()).map(|index| job.look_up(index)).collect();
-        Ok(job)
+        let unchanged =
+            |shard| journal.receipt(shard).filter(|it| it.outputs == self.stamps(shard));
+        let receipts = (0..shards.len()).map(|shard| unchanged(shard).cloned()).collect();
+        Ok(Job { destination: self, additions, journal, receipts, told: serde_json::Value::Null })
+    }
+
+    fn stamps(&self, shard: usize) -> Vec<Option<Stamp>> {
+        self.shard_paths(&self.shards[shard].name).map(|path| stamp(&path)).collect()
     }
 }
 
@@ -118,45 +100,14 @@ impl Job {
 
     /// Whether an earlier run has left nothing to do.
     pub(crate) fn is_finished<T: Tally>(&self) -> bool {
-        let is_done = |index| self.finished::<T>(index).is_some();
-        self.destination.files.is_empty() && (0..self.progress.len()).all(is_done)
+        self.destination.files.is_empty() && self.unfinished::<T>().is_empty()
     }
 
-    /// The stamp of a shard's input, and the shard's receipt if it was made under these settings
-    /// and nothing has changed since.
-    fn look_up(&self, index: usize) -> (Option<Stamp>, Option<Receipt>) {
-        let shard = &self.destination.shards[index];
-        let input = stamp(self.destination.input.sources()[index].name());
-        let holds = |entry: &&Entry| {
-            let outputs = &entry.receipt.outputs;
-            (&entry.settings, entry.input) == (&self.settings, input)
-                && (shard.is_dropped_if_empty || outputs.iter().all(Option::is_some))
-                && *outputs == self.stamps(shard)
-        };
-        let entry = self.journal.as_ref().and_then(|journal| journal.get(&shard.key()));
-        (input, entry.filter(holds).map(|entry| entry.receipt.clone()))
-    }
-
-    fn stamps(&self, shard: &Shard) -> Vec<Option<Stamp>> {
-        self.destination.shard_paths(&shard.name).map(|path| stamp(&path)).collect()
-    }
-
-    fn finished<T: Tally>(&self, index: usize) -> Option<Part<T>> {
-        let Receipt { tally, omitted, .. } = self.progress[index].1.as_ref()?;
-        let tally = T::deserialize(tally).ok()?;
-        Some(Part { writers: Vec::new(), tally, omitted: omitted.clone() })
-    }
-
-    /// Lists a shard as finished, or hands its receipt to the process that does.
-    fn record(&self, index: usize, receipt: Receipt) -> Result<()> {
-        if let Role::Serving { receipt: answer, .. } = &self.destination.role {
-            answer.get_or_init(|| receipt);
-            return Ok(());
-        }
-        let (shard, settings) = (self.destination.shards[index].key(), self.settings.clone());
-        let (origin, input) = (self.plan.shards[&shard].clone(), self.progress[index].0);
-        let entry = Entry { shard, origin, settings, input, receipt };
-        self.journal.iter().try_for_each(|journal| journal.add(&entry))
+    fn unfinished<T: Tally>(&self) -> Vec<usize> {
+        let is_sound = |receipt: &Receipt| T::deserialize(&receipt.tally).is_ok();
+        (0..self.receipts.len())
+            .filter(|&at| !self.receipts[at].as_ref().is_some_and(is_sound))
+            .collect()
     }
 
     /// Has the workers, if there are any, run the job for some shards, and expects no output.
@@ -173,53 +124,18 @@ impl Job {
         runtime: &Runtime,
         work: impl Fn(&mut S, &mut Rows, &mut T) -> Result<()> + Sync,
     ) -> Result<(T, Written)> {
-        let mut done = Vec::from_iter((0..self.progress.len()).map(|at| self.finished::<T>(at)));
-        let left = Vec::from_iter((0..done.len()).filter(|&index| done[index].is_none()));
-        let (shards, resumed) = (done.len() as u64, (done.len() - left.len()) as u64);
+        let (left, shards) = (self.unfinished::<T>(), self.receipts.len() as u64);
+        let resumed = shards - left.len() as u64;
+        left.iter().for_each(|&shard| self.receipts[shard] = None);
         // A receipt is taken on trust, because a network's file system may not show its shard yet.
-        self.destination.delegate(stage, &left, &self.told, |index, receipt| {
-            let tally = T::deserialize(&receipt.tally).ok();
-            let omitted = receipt.omitted.clone();
-            done[index] = tally.map(|tally| Part { writers: Vec::new(), tally, omitted });
-            self.record(index, receipt)
+        self.destination.delegate(stage, &left, &self.told, |shard, receipt| {
+            self.receipts[shard] = Some(receipt.clone());
+            self.journal.add(shard, receipt)
         })?;
 
         let mut files = std::mem::take(&mut self.destination.files);
-        let forms = Vec::from_iter(files.iter().map(|file| (file.layout, file.compression)));
-        let is_done = Vec::from_iter(done.iter().map(Option::is_some));
-        let render = |state: &mut S, block: &Block, (chunks, tally): &mut Made<T>| {
-            let Destination { folders, shards, .. } = &self.destination;
-            let shard = shards.get(block.file).filter(|_| !is_done[block.file]);
-            let (own, mut forms) = (shard.map(|it| (it.layout, it.compression)), forms.iter());
-            chunks.resize_with(folders.len(), Chunk::default);
-            for (chunk, folder) in chunks.iter_mut().zip(folders) {
-                let form = if folder.is_some() { own } else { forms.next().copied() };
-                chunk.start(form, block, &self.additions);
-            }
-            let additions = &self.additions;
-            work(state, &mut Rows { block, part: block.file, chunks, additions }, tally)?;
-            chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
-        };
-        let in_shards = self.destination.shards.iter().map(|shard| shard.layout);
-        // A shard that is JSON Lines holds answers alone.
-        let in_shards = in_shards.filter(|&layout| layout != Layout::Json);
-        let keeps = Layout::keeps(forms.iter().map(|form| form.0).chain(in_shards));
         files.iter_mut().for_each(|file| _ = file.start(&self.additions.fields, runtime));
-        // Answers alone have no names to clash.
-        let names = if keeps.json || keeps.own { self.added_names() } else { Vec::new() };
-        let reader = Reader::new(&self.destination.input, runtime, stage);
-        let reader = reader.with_records(&names).copying(keeps);
-
-        let (total, skipped) = if shards == 0 {
-            let mut total = T::default();
-            let skipped = reader.for_each_block(render, |(chunks, tally)| {
-                total.add(std::mem::take(tally));
-                self.write_files(chunks, &mut files)
-            })?;
-            (total, skipped)
-        } else {
-            self.write_shards(reader, done, &mut files, render, runtime)?
-        };
+        let (total, skipped) = self.write(&mut files, stage, runtime, work)?;
         files.into_iter().try_for_each(Writer::finish)?;
         self.destination.own_outputs.iter().try_for_each(|outputs| outputs.commit())?;
         if resumed > 0 {
@@ -229,117 +145,133 @@ impl Job {
         Ok((total, Written { skipped, shards, resumed }))
     }
 
-    /// Makes the shards that are not `done`. One that is must still be read for the single `files`.
+    /// Fills the single `files`, and makes the shards that have no receipt.
     #[track_caller]
-    fn write_shards<S: Default + Send, T: Tally>(
+    fn write<S: Default + Send, T: Tally>(
         &self,
-        reader: Reader,
-        done: Vec<Option<Part<T>>>,
         files: &mut [Writer],
-        render: impl Fn(&mut S, &Block, &mut Made<T>) -> Result<()> + Sync,
+        stage: &'static str,
         runtime: &Runtime,
+        work: impl Fn(&mut S, &mut Rows, &mut T) -> Result<()> + Sync,
     ) -> Result<(T, Skipped)> {
-        let (is_one_order, files) = (!files.is_empty(), Mutex::new(files));
-        let is_done = Vec::from_iter(done.iter().map(Option::is_some));
-        let wanted = Vec::from_iter((0..done.len()).filter(|&at| is_one_order || !is_done[at]));
-        let part = |done: Option<_>| Mutex::new(done.filter(|_| !is_one_order).unwrap_or_default());
-        let parts: Vec<Mutex<Part<T>>> = done.into_iter().map(part).collect();
-        reader.for_each_file(&wanted, is_one_order, render, |index, turn| {
-            let part = &mut *parts[index].lock().unwrap();
-            match turn {
-                Turn::Block((chunks, tally)) => {
-                    part.tally.add(std::mem::take(tally));
-                    if is_one_order {
-                        self.write_files(chunks, &mut files.lock().unwrap())?;
-                    }
-                    if is_done[index] {
-                        Ok(())
-                    } else {
-                        self.write_shard(index, chunks, part, runtime)
-                    }
-                }
-                Turn::End(omitted) => {
-                    part.omitted = omitted;
-                    if is_done[index] { Ok(()) } else { self.finish_shard(index, part) }
+        let Self { destination: Destination { input, folders, shards, .. }, additions, .. } = self;
+        let forms = Vec::from_iter(files.iter().map(|file| (file.layout, file.compression)));
+        // A shard that is JSON Lines holds answers alone.
+        let in_shards = shards.iter().map(|shard| shard.layout).filter(|&it| it != Layout::Json);
+        let keeps = Layout::keeps(forms.iter().map(|form| form.0).chain(in_shards));
+        // Answers alone have no names to clash.
+        let names = if keeps.json || keeps.own { self.added_names() } else { Vec::new() };
+        let mut reader = Reader::new(input, runtime, stage).with_records(&names).copying(keeps);
+        reader.notes = !matches!(self.destination.role, Role::Serving { .. });
+
+        // For each file of the input, its tally and its shard's writer for each output.
+        let mut parts = Vec::from_iter(input.sources().iter().map(|_| Mutex::default()));
+        if !shards.is_empty() {
+            let mut wanted = Vec::new();
+            for (file, receipt) in self.receipts.iter().enumerate() {
+                // A finished shard is still read for the single files.
+                if let Some(Receipt { tally, omitted, .. }) =
+                    receipt.as_ref().filter(|_| files.is_empty())
+                {
+                    parts[file] =
+                        Mutex::new((T::deserialize(tally).unwrap_or_default(), Vec::new()));
+                    reader.omissions.insert(file, omitted.clone());
+                } else {
+                    wanted.push(file);
                 }
             }
-        })?;
+            reader = reader.of_files(wanted, !files.is_empty());
+        }
+        let files = Vec::from_iter(files.iter_mut().map(Mutex::new));
+        let to_make = |file: usize| shards.get(file).filter(|_| self.receipts[file].is_none());
+        let (_, skipped) = reader.run(
+            |state, block, (chunks, tally): &mut (Vec<Chunk>, T)| {
+                let of_shard = to_make(block.file).map(|shard| (shard.layout, shard.compression));
+                let mut forms = forms.iter().copied();
+                chunks.resize_with(folders.len(), Chunk::default);
+                for (chunk, folder) in chunks.iter_mut().zip(folders) {
+                    chunk.start(
+                        if folder.is_some() { of_shard } else { forms.next() },
+                        block,
+                        additions,
+                    );
+                }
+                work(state, &mut Rows { block, part: block.file, chunks, additions }, tally)?;
+                chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
+            },
+            |file, made, omissions| {
+                let (total, writers): &mut (T, Vec<_>) = &mut parts[file].lock().unwrap();
+                let Some((chunks, tally)) = made else {
+                    let (writers, omitted) = (std::mem::take(writers), omissions.of(file));
+                    return to_make(file).map_or(Ok(()), |_| {
+                        self.finish_shard(file, writers, total, omitted, runtime)
+                    });
+                };
+                total.add(std::mem::take(tally));
+                writers.resize_with(folders.len(), || None);
+                let mut files = files.iter();
+                for ((chunk, folder), writer) in chunks.iter_mut().zip(folders).zip(writers) {
+                    let Some(folder) = folder else {
+                        let file = files.next().expect("an output is a folder or a file");
+                        file.lock().unwrap().write(chunk, &additions.fields)?;
+                        continue;
+                    };
+                    let is_needed =
+                        |shard: &Shard| !(shard.is_dropped_if_empty && chunk.bytes.is_empty());
+                    if writer.is_none() && to_make(file).is_some_and(is_needed) {
+                        *writer = Some(self.open_shard(file, folder, runtime)?);
+                    }
+                    writer
+                        .iter_mut()
+                        .try_for_each(|writer| writer.write(chunk, &additions.fields))?;
+                }
+                Ok(())
+            },
+        )?;
         let mut total = T::default();
-        let parts = parts.into_iter().map(|part| part.into_inner().unwrap());
-        let omissions = Omissions::from_iter(parts.map(|part| {
-            total.add(part.tally);
-            part.omitted
-        }));
-        let is_task = matches!(self.destination.role, Role::Serving { .. });
-        Ok((total, omissions.note(&self.destination.input, (!is_task).then_some(runtime))))
+        parts.into_iter().for_each(|part| total.add(part.into_inner().unwrap().0));
+        Ok((total, skipped))
     }
 
-    fn write_files(&self, chunks: &mut [Chunk], files: &mut [Writer]) -> Result<()> {
-        let chunks = chunks.iter_mut().zip(&self.destination.folders);
-        let mut pairs = chunks.filter(|(_, folder)| folder.is_none()).zip(files);
-        pairs.try_for_each(|((chunk, _), file)| file.write(chunk, &self.additions.fields))
-    }
-
-    fn write_shard<T>(
-        &self,
-        index: usize,
-        chunks: &mut [Chunk],
-        part: &mut Part<T>,
-        runtime: &Runtime,
-    ) -> Result<()> {
-        let shard = &self.destination.shards[index];
-        let chunks = chunks.iter_mut().zip(&self.destination.folders);
-        let chunks = chunks.filter_map(|(chunk, folder)| Some((chunk, folder.as_ref()?)));
-        part.writers.resize_with(self.destination.folders().count(), || None);
-        for ((chunk, folder), writer) in chunks.zip(&mut part.writers) {
-            match writer {
-                Some(writer) => writer,
-                None if shard.is_dropped_if_empty && chunk.bytes.is_empty() => continue,
-                None => {
-                    writer.insert(shard.open_in(folder)?).start(&self.additions.fields, runtime)
-                }
-            }
-            .write(chunk, &self.additions.fields)?;
-        }
-        Ok(())
-    }
-
-    fn finish_shard<T: Tally>(&self, index: usize, part: &mut Part<T>) -> Result<()> {
-        let shard = &self.destination.shards[index];
-        let mut writers = std::mem::take(&mut part.writers).into_iter();
-        for folder in self.destination.folders() {
-            match writers.next().flatten() {
-                Some(writer) => writer.finish()?,
-                None if shard.is_dropped_if_empty => shard.remove_from(folder)?,
-                None => shard.open_in(folder)?.finish()?,
-            }
-        }
-        let tally = serde_json::to_value(&part.tally).expect("a tally is plain data");
-        self.record(
-            index,
-            Receipt { outputs: self.stamps(shard), omitted: part.omitted.clone(), tally },
-        )
-    }
-}
-
-impl Shard {
-    fn key(&self) -> String {
-        self.name.to_string_lossy().into_owned()
-    }
-
-    fn open_in(&self, folder: &Path) -> Result<Writer> {
-        let path = folder.join(&self.name);
+    fn open_shard(&self, shard: usize, folder: &Path, runtime: &Runtime) -> Result<Writer> {
+        let shard = &self.destination.shards[shard];
+        let path = folder.join(&shard.name);
         let folder = path.parent().unwrap_or(folder);
         fs::create_dir_all(folder).map_err(Error::io("write", folder))?;
-        Ok(Writer::new(Output::create(&path, [])?, self.layout, self.compression))
+        let mut writer = Writer::new(Output::create(&path, [])?, shard.layout, shard.compression);
+        writer.start(&self.additions.fields, runtime);
+        Ok(writer)
     }
 
-    /// Removes what an earlier run may have made of it.
-    fn remove_from(&self, folder: &Path) -> Result<()> {
-        let path = folder.join(&self.name);
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            removed => removed.map_err(Error::io("write", &path)),
+    /// Puts a shard in place in each folder, and lists it as finished or has another process do so.
+    fn finish_shard(
+        &self,
+        index: usize,
+        writers: Vec<Option<Writer>>,
+        tally: &impl Serialize,
+        omitted: Omitted,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let (shard, mut writers) = (&self.destination.shards[index], writers.into_iter());
+        for folder in &self.destination.folders {
+            match (writers.next().flatten(), folder) {
+                (Some(writer), _) => writer.finish()?,
+                // An input that could not be opened has no columns for its shard.
+                (None, Some(folder)) if shard.is_dropped_if_empty || omitted.damage.is_some() => {
+                    let path = folder.join(&shard.name);
+                    if path.exists() {
+                        fs::remove_file(&path).map_err(Error::io("write", &path))?;
+                    }
+                }
+                (None, Some(folder)) => self.open_shard(index, folder, runtime)?.finish()?,
+                (None, None) => {}
+            }
+        }
+        let tally = serde_json::to_value(tally).expect("a tally is plain data");
+        let receipt = Receipt { outputs: self.destination.stamps(index), omitted, tally };
+        match &self.destination.role {
+            Role::Serving { receipt: answer, .. } => answer.set(receipt).or(Ok(())),
+            _ => self.journal.add(index, receipt),
         }
     }
 }

@@ -12,7 +12,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use memo::Memo;
-pub(crate) use pipeline::Step;
 pub(crate) use schedule::{Overlap, Place};
 pub use size::parse_size;
 

@@ -1,21 +1,14 @@
 //! The one way that work is spread over threads: take in order, work at once, finish in order.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::Runtime;
-use super::schedule::{Done, Lane, Outcome, Overlap, Place, Schedule, window_per_thread};
-use super::task_log::{TaskLog, Times, now};
-use crate::Result;
+use super::schedule::{Overlap, Place, Schedule};
+use super::task_log::{TaskLog, stopwatch};
+use crate::{Error, Result};
 
-/// What a lane gives when it is taken from.
-pub(crate) enum Step<T, L> {
-    /// A task, and what its result will weigh.
-    Task(T, u64),
-    /// A lane with the later piece of its part, which can be taken from at the same time. A lane
-    /// splits at most once.
-    Split(L),
-    End,
-}
+/// Results that may wait for an earlier one, per thread. It bounds memory.
+const RESULTS_PER_THREAD: usize = 2;
 
 impl Runtime {
     /// Runs `work` on every task that `next` gives, and hands the results to `finish` in the
@@ -33,8 +26,9 @@ impl Runtime {
         let (next, finish) = (Mutex::new(next), Mutex::new(finish));
         self.lanes(
             vec![()],
-            Overlap::NONE,
-            |(), _, state| Ok(next.lock().unwrap()(state)?.map_or(Step::End, |t| Step::Task(t, 0))),
+            Overlap { is_one_order: true, most_open: 1, most_ahead: 0 },
+            |()| Ok(None),
+            |(), _, state| Ok(next.lock().unwrap()(state)?.map(|task| (task, 0))),
             work,
             |_, result| result.map_or(Ok(()), &mut *finish.lock().unwrap()),
         )
@@ -79,198 +73,88 @@ impl Runtime {
 
     /// [`pipeline`](Self::pipeline) over several parts, whose tasks are taken at the same time.
     ///
-    /// `finish` gets a part's index with each of its results, and then with `None`. The error is
-    /// the one that a single thread would have met, and all that comes before it is finished.
+    /// `split` is asked first, and may cut off the later piece of a part as a lane of its own.
+    /// `take` gives a task and what its result will weigh. `finish` gets a part's index with each of
+    /// its results, and then with `None`. The error is the one that a single thread would have met,
+    /// and all that comes before it is finished.
     #[track_caller]
     pub(crate) fn lanes<L: Send, S: Default + Send, T, R: Default + Send>(
         &self,
         parts: Vec<L>,
         overlap: Overlap,
-        take: impl Fn(&mut L, Place, &mut S) -> Result<Step<T, L>> + Sync,
+        split: impl Fn(&mut L) -> Result<Option<L>> + Sync,
+        take: impl Fn(&mut L, Place, &mut S) -> Result<Option<(T, u64)>> + Sync,
         work: impl Fn(&mut S, T, &mut R) -> Result<()> + Sync,
         finish: impl Fn(usize, Option<&mut R>) -> Result<()> + Sync,
     ) -> Result<Vec<S>> {
         let threads = self.thread_count();
-        let log = match threads {
-            1 => None,
-            _ => TaskLog::begin(threads, window_per_thread::<R>(), overlap),
-        };
-        let board = Board::new(parts, Schedule::new(threads, overlap), log.as_ref());
-        let states = Mutex::new(Vec::new());
-        let delegated = on_threads(threads, log.as_ref(), &|| {
-            let _guard = StopOnPanic(&board);
+        // Empty results cost nothing to keep, so a slow task need not hold up the others.
+        let window = threads * if size_of::<R>() == 0 { 64 } else { RESULTS_PER_THREAD };
+        let log = TaskLog::begin(threads, window, overlap);
+        let (schedule, states) = (Schedule::new(parts, window, overlap), Mutex::new(Vec::new()));
+        let worker = || {
+            let _guard = OnPanic(&|| schedule.fail(Place::default(), Error::Interrupted));
             let mut state = S::default();
-            while let Some((mut lane, spare)) = board.wait_for_lane() {
-                let (place, began) = (lane.place, now(board.log));
-                let step = self.check_interrupted();
-                let step = step.and_then(|()| take(&mut lane.source, place, &mut state));
-                let Some((task, mut done)) = board.take_back(lane, step, began) else { continue };
-                if let Some(task) = task {
-                    let (began, mut result) = (now(board.log), spare.unwrap_or_default());
-                    if let Err(error) = work(&mut state, task, &mut result) {
-                        board.change(|schedule| schedule.fail(place, error));
-                        continue;
+            while let Some((mut lane, mut step)) = schedule.wait_for_lane() {
+                let (place, mut lap) = (step.place, stopwatch(log.as_ref()));
+                let fail = |error| schedule.fail(place, error);
+                let task = self.check_interrupted().and_then(|()| {
+                    if let (_, 0) = place
+                        && let Some(rest) = split(&mut lane.source)?
+                    {
+                        schedule.split(&mut lane, rest);
+                        step.times[0] = lap();
                     }
-                    done.outcome = Outcome::Result(result);
-                    done.times.work = now(board.log) - began;
-                } else if let Some(spare) = spare {
-                    board.change(|schedule| schedule.keep(spare));
+                    take(&mut lane.source, place, &mut state)
+                });
+                let (task, weight) = task.map_err(fail).ok().flatten().unzip();
+                (step.weight, step.times[1]) = (weight, lap());
+                schedule.take_back(lane, &mut step);
+                if let Some(task) = task {
+                    work(&mut state, task, &mut step.result).unwrap_or_else(fail);
                 }
-                board.deliver(place, done, &finish);
+                step.times[2] = lap();
+
+                let mut due = schedule.deliver(step);
+                while let Some(mut step) = due {
+                    let (place @ ((part, _), _), mut lap) = (step.place, stopwatch(log.as_ref()));
+                    if step.weight.is_some() || !step.is_split {
+                        let finished = finish(part, step.weight.and(Some(&mut step.result)));
+                        finished.unwrap_or_else(|error| schedule.fail(place, error));
+                    }
+                    step.times[3] = lap();
+                    log.iter().for_each(|log| log.add(&step));
+                    due = schedule.pass(step);
+                }
             }
             states.lock().unwrap().push(state);
-        });
-        let error = board.state.into_inner().unwrap().schedule.error;
+        };
+        let delegated = on_threads(threads, log.as_ref(), &worker);
         log.into_iter().for_each(|log| log.end(delegated));
-        error.map_or(Ok(states.into_inner().unwrap()), |(_, error)| Err(error))
+        schedule.error().map_or(Ok(states.into_inner().unwrap()), Err)
     }
 }
 
-/// Runs `worker` on this thread and on others. Returns the others' CPU time, if there is a log.
+/// Runs `worker` on this thread and on others. Returns the others' CPU time, if that is logged.
 fn on_threads(threads: usize, log: Option<&TaskLog>, worker: &(dyn Fn() + Sync)) -> u64 {
-    let timed = || {
-        log.inspect(|log| log.enter());
-        worker();
-        now(log)
-    };
+    let run = || TaskLog::watch(log, worker);
     std::thread::scope(|scope| {
         // If the system refuses a thread, the others do its share.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, timed).ok();
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
         let others: Vec<_> = (1..threads).map_while(spawn).collect();
-        timed();
+        run();
         let joined = others.into_iter().map(|other| other.join());
         joined.map(|time| time.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
     })
 }
 
-/// The schedule, as threads share it and wait for it.
-struct Board<'a, L, R> {
-    state: Mutex<BoardState<L, R>>,
-    changed: Condvar,
-    log: Option<&'a TaskLog>,
-}
-
-struct BoardState<L, R> {
-    schedule: Schedule<L, R>,
-    /// Those after the first that is still to be opened.
-    parts: std::vec::IntoIter<L>,
-    sleepers: usize,
-    has_panicked: bool,
-}
-
-impl<'a, L, R> Board<'a, L, R> {
-    fn new(parts: Vec<L>, mut schedule: Schedule<L, R>, log: Option<&'a TaskLog>) -> Self {
-        let mut parts = parts.into_iter();
-        parts.next().into_iter().for_each(|first| schedule.add((0, 0), first));
-        let state = BoardState { schedule, parts, sleepers: 0, has_panicked: false };
-        Self { state: Mutex::new(state), changed: Condvar::new(), log }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, BoardState<L, R>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn change<T>(&self, change: impl FnOnce(&mut Schedule<L, R>) -> T) -> T {
-        let mut state = self.lock();
-        let answer = change(&mut state.schedule);
-        self.wake(state);
-        answer
-    }
-
-    /// Wakes one thread if there is something for it to do. That one wakes the next.
-    fn wake(&self, state: MutexGuard<BoardState<L, R>>) {
-        if state.sleepers > 0 && (state.schedule.is_over() || state.schedule.has_room()) {
-            drop(state);
-            self.changed.notify_one();
-        }
-    }
-
-    fn wait_for_lane(&self) -> Option<(Lane<L>, Option<R>)> {
-        let mut state = self.lock();
-        while !state.has_panicked && !state.schedule.is_over() {
-            if let Some((lane, spare)) = state.schedule.lend() {
-                if let ((part, 0), 0) = lane.place
-                    && let Some(next) = state.parts.next()
-                {
-                    state.schedule.add((part + 1, 0), next);
-                }
-                self.wake(state);
-                return Some((lane, spare));
-            }
-            state.sleepers += 1;
-            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
-            state.sleepers -= 1;
-        }
-        self.wake(state);
-        None
-    }
-
-    /// Lets other threads have a lane that has given a step. Returns the step's task, if it has one.
-    fn take_back<T>(
-        &self,
-        mut lane: Lane<L>,
-        step: Result<Step<T, L>>,
-        began: u64,
-    ) -> Option<(Option<T>, Done<R>)> {
-        let (place @ ((part, piece), _), is_split) = (lane.place, lane.is_split);
-        lane.place.1 += 1;
-        lane.is_split |= matches!(step, Ok(Step::Split(_)));
-        // A lane that has ended is closed here, and not under the lock.
-        let lane = Some(lane).filter(|_| matches!(step, Ok(Step::Task(..) | Step::Split(_))));
-        let take = now(self.log) - began;
-        self.change(|schedule| {
-            let weight = if let Ok(Step::Task(_, weight)) = step { weight } else { 0 };
-            let (times, weight) =
-                (Times { take, work: 0, weight }, schedule.take_back(lane, weight));
-            let mut done = Done { outcome: Outcome::End { is_split }, weight, times };
-            match step.map_err(|error| schedule.fail(place, error)).ok()? {
-                Step::Task(task, _) => return Some((Some(task), done)),
-                Step::Split(rest) => {
-                    schedule.add((part, piece + 1), rest);
-                    done.outcome = Outcome::Split;
-                }
-                Step::End => {}
-            }
-            Some((None, done))
-        })
-    }
-
-    /// Leaves a step, or finishes it and every one that was waiting behind it. The turn passes only
-    /// once a step is finished, so no other thread can go next.
-    fn deliver(
-        &self,
-        place: Place,
-        done: Done<R>,
-        finish: &dyn Fn(usize, Option<&mut R>) -> Result<()>,
-    ) {
-        let mut next = self.lock().schedule.deliver(place, done).map(|done| (place, done));
-        while let Some((place @ ((part, _), _), mut done)) = next {
-            let began = now(self.log);
-            let finished = match &mut done.outcome {
-                Outcome::Result(result) => finish(part, Some(result)),
-                Outcome::End { is_split: false } => finish(part, None),
-                Outcome::End { .. } | Outcome::Split => Ok(()),
-            };
-            if let Some(log) = self.log {
-                let splits = matches!(done.outcome, Outcome::Split);
-                log.add(place, splits, done.times, now(self.log) - began);
-            }
-            next = self.change(|schedule| {
-                finished.map_err(|error| schedule.fail(place, error)).ok()?;
-                schedule.pass(place, done)
-            });
-        }
-    }
-}
-
 /// Keeps the other threads from waiting forever for one that has panicked.
-struct StopOnPanic<'a, L, R>(&'a Board<'a, L, R>);
+struct OnPanic<'a>(&'a dyn Fn());
 
-impl<L, R> Drop for StopOnPanic<'_, L, R> {
+impl Drop for OnPanic<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.0.lock().has_panicked = true;
-            self.0.changed.notify_all();
+            self.0();
         }
     }
 }
@@ -283,7 +167,6 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
-    use crate::Error;
 
     fn runtime() -> Runtime {
         Runtime { threads: 4.try_into().ok(), ..Runtime::default() }
@@ -318,17 +201,6 @@ mod tests {
         (0..14).map(part).collect()
     }
 
-    fn take_number(
-        pieces: &mut Vec<Range<u64>>,
-        _: Place,
-        (): &mut (),
-    ) -> Result<Step<u64, Vec<Range<u64>>>> {
-        Ok(match pieces.len() {
-            1 => pieces[0].next().map_or(Step::End, |number| Step::Task(number, 1)),
-            _ => Step::Split(pieces.split_off(1)),
-        })
-    }
-
     #[test]
     fn lanes_keep_their_order_under_any_limits() {
         for mut rng in (0..60).map(StdRng::seed_from_u64) {
@@ -342,7 +214,14 @@ mod tests {
                 seen.lock().unwrap().push((part, result.copied()));
                 Ok(())
             };
-            let outcome = runtime().lanes(parts.clone(), overlap, take_number, unevenly, finish);
+            let outcome = runtime().lanes(
+                parts.clone(),
+                overlap,
+                |pieces| Ok((pieces.len() > 1).then(|| pieces.split_off(1))),
+                |pieces, _, ()| Ok(pieces[0].next().map(|number| (number, 1))),
+                unevenly,
+                finish,
+            );
 
             let steps = parts.into_iter().enumerate().flat_map(|(part, pieces)| {
                 pieces.into_iter().flatten().map(Some).chain([None]).map(move |step| (part, step))

@@ -3,13 +3,11 @@
 //! Tasks come from *lanes*, each of which gives one at a time. A thread takes from the earliest lane
 //! that is free and has room, so a further lane opens only when those before it cannot keep up.
 
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
 use foldhash::HashMap;
 
-use super::task_log::Times;
 use crate::Error;
-
-/// Results that may wait for an earlier one of their lane, per thread. It bounds memory.
-const RESULTS_PER_THREAD: usize = 2;
 
 /// How the lanes of a run may overlap.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
@@ -22,10 +20,6 @@ pub(crate) struct Overlap {
     pub(crate) most_ahead: u64,
 }
 
-impl Overlap {
-    pub(super) const NONE: Self = Self { is_one_order: true, most_open: 1, most_ahead: 0 };
-}
-
 /// A part, and a piece of it.
 type LaneId = (usize, u32);
 
@@ -35,68 +29,175 @@ pub(crate) type Place = (LaneId, u64);
 pub(super) struct Lane<L> {
     pub(super) source: L,
     /// Of its next step.
+    place: Place,
+    is_split: bool,
+}
+
+/// One taking from a lane, which gave a task or found the end.
+#[derive(Default)]
+pub(super) struct Step<R> {
     pub(super) place: Place,
+    /// Of its task, if it has one.
+    pub(super) weight: Option<u64>,
+    pub(super) result: R,
+    /// Whether its part has another piece.
     pub(super) is_split: bool,
-}
-
-/// A step that waits to be finished.
-pub(super) struct Done<R> {
-    pub(super) outcome: Outcome<R>,
-    /// Its share of what is ahead.
-    pub(super) weight: u64,
-    pub(super) times: Times,
-}
-
-pub(super) enum Outcome<R> {
-    Result(R),
-    Split,
-    End { is_split: bool },
+    /// To split, take, work and finish, if there is a log.
+    pub(super) times: [u64; 4],
+    is_ahead: bool,
 }
 
 pub(super) struct Schedule<L, R> {
+    state: Mutex<State<L, R>>,
+    changed: Condvar,
+}
+
+struct State<L, R> {
     overlap: Overlap,
+    /// How many steps may be unfinished in the lanes whose turn it is.
     window: usize,
-    /// The lanes that no thread is taking from, in order.
+    /// The lanes that no thread is taking from, in order. The last part among them is unopened.
     free: Vec<Lane<L>>,
-    busy: usize,
+    later_parts: std::vec::IntoIter<L>,
+    lent: usize,
     open: usize,
     /// For each lane whose turn it is, how many steps are finished.
     turns: HashMap<LaneId, u64>,
-    waiting: HashMap<Place, Done<R>>,
-    ahead: u64,
+    waiting: HashMap<Place, Step<R>>,
+    weight_ahead: u64,
     spare: Vec<R>,
+    sleepers: usize,
     /// The earliest so far. Only what comes before it goes on.
-    pub(super) error: Option<(Place, Error)>,
+    error: Option<(Place, Error)>,
 }
 
-/// How many results may wait in the lanes whose turn it is.
-pub(super) fn window_per_thread<R>() -> usize {
-    // Empty results cost nothing to keep, so a slow task need not hold up the others.
-    if size_of::<R>() == 0 { 64 } else { RESULTS_PER_THREAD }
-}
-
-impl<L, R> Schedule<L, R> {
-    pub(super) fn new(threads: usize, overlap: Overlap) -> Self {
-        Self {
+impl<L, R: Default> Schedule<L, R> {
+    pub(super) fn new(parts: Vec<L>, window: usize, overlap: Overlap) -> Self {
+        let mut state = State {
             overlap,
-            window: threads * window_per_thread::<R>(),
+            window,
             free: Vec::new(),
-            busy: 0,
+            later_parts: parts.into_iter(),
+            lent: 0,
             open: 0,
             turns: HashMap::from_iter([((0, 0), 0)]),
             waiting: HashMap::default(),
-            ahead: 0,
+            weight_ahead: 0,
             spare: Vec::new(),
+            sleepers: 0,
             error: None,
+        };
+        state.add_part(0);
+        Self { state: Mutex::new(state), changed: Condvar::new() }
+    }
+
+    /// Lends out the earliest lane that has room, for its next step, unless all have ended.
+    pub(super) fn wait_for_lane(&self) -> Option<(Lane<L>, Step<R>)> {
+        let mut state = self.lock();
+        while !state.needs_thread() {
+            state.sleepers += 1;
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.sleepers -= 1;
+        }
+        let lent = state.lend();
+        self.wake(state);
+        lent
+    }
+
+    /// Adds the later piece of a lane's part.
+    pub(super) fn split(&self, lane: &mut Lane<L>, source: L) {
+        let ((part, piece), _) = lane.place;
+        lane.is_split = true;
+        self.change(|state| {
+            state.add(Lane { source, place: ((part, piece + 1), 0), is_split: false })
+        });
+    }
+
+    /// Lets other threads have the lane that has given a step.
+    pub(super) fn take_back(&self, mut lane: Lane<L>, step: &mut Step<R>) {
+        (lane.place.1, step.is_split) = (lane.place.1 + 1, lane.is_split);
+        // One that has ended is closed here, and not under the lock.
+        let going_on = step.weight.zip(Some(lane));
+        self.change(|state| {
+            state.lent -= 1;
+            let Some((weight, lane)) = going_on else { return state.open -= 1 };
+            step.is_ahead = !state.turns.contains_key(&lane.place.0);
+            state.weight_ahead += if step.is_ahead { weight } else { 0 };
+            state.add(lane);
+        });
+    }
+
+    /// Leaves a step to wait for its turn, or gives it back to be finished.
+    pub(super) fn deliver(&self, step: Step<R>) -> Option<Step<R>> {
+        let (mut state, place) = (self.lock(), step.place);
+        state.waiting.insert(place, step);
+        state.due(place)
+    }
+
+    /// Passes the turn on from a finished step, and gives the next one if that is waiting. The turn
+    /// passes only now, so no other thread can have gone next.
+    pub(super) fn pass(&self, step: Step<R>) -> Option<Step<R>> {
+        // A result that is not kept is freed here, and not under the lock.
+        let mut result = Some(step.result);
+        self.change(|state| {
+            let (id @ (part, piece), number) = step.place;
+            state.weight_ahead -= step.weight.filter(|_| step.is_ahead).unwrap_or(0);
+            let has_room = state.spare.len() < state.window;
+            state.spare.extend(result.take_if(|_| has_room));
+            state.turns.remove(&id);
+            let next = match step.weight {
+                Some(_) => (id, number + 1),
+                None if step.is_split => ((part, piece + 1), 0),
+                None if state.overlap.is_one_order => ((part + 1, 0), 0),
+                None => return None,
+            };
+            state.turns.insert(next.0, next.1);
+            state.due(next)
+        })
+    }
+
+    /// Stops everything from that place on.
+    pub(super) fn fail(&self, place: Place, error: Error) {
+        self.change(|state| {
+            if state.goes_on(place) {
+                state.error = Some((place, error));
+                state.free.retain(|lane| lane.place < place);
+            }
+        });
+    }
+
+    pub(super) fn error(&self) -> Option<Error> {
+        self.lock().error.take().map(|(_, error)| error)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State<L, R>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State<L, R>) -> T) -> T {
+        let mut state = self.lock();
+        let answer = change(&mut state);
+        self.wake(state);
+        answer
+    }
+
+    /// Wakes one thread if there is something for it to do. That one wakes the next.
+    fn wake(&self, state: MutexGuard<State<L, R>>) {
+        if state.sleepers > 0 && state.needs_thread() {
+            drop(state);
+            self.changed.notify_one();
+        }
+    }
+}
+
+impl<L, R: Default> State<L, R> {
+    fn add_part(&mut self, part: usize) {
+        if let Some(source) = self.later_parts.next() {
+            self.add(Lane { source, place: ((part, 0), 0), is_split: false });
         }
     }
 
-    /// Adds a lane that has given nothing yet.
-    pub(super) fn add(&mut self, id: LaneId, source: L) {
-        self.insert(Lane { source, place: (id, 0), is_split: false });
-    }
-
-    fn insert(&mut self, lane: Lane<L>) {
+    fn add(&mut self, lane: Lane<L>) {
         if self.goes_on(lane.place) {
             self.free.insert(self.free.partition_point(|other| other.place < lane.place), lane);
         }
@@ -106,22 +207,20 @@ impl<L, R> Schedule<L, R> {
         self.error.as_ref().is_none_or(|(failed, _)| place < *failed)
     }
 
-    /// Whether no lane will give anything more.
-    pub(super) fn is_over(&self) -> bool {
-        self.free.is_empty() && self.busy == 0
-    }
-
-    pub(super) fn has_room(&self) -> bool {
-        self.free.iter().any(|lane| self.may_take(lane.place))
+    /// Whether a thread can take a task, or can leave. A lane that was lent to one that panicked
+    /// never comes back.
+    fn needs_thread(&self) -> bool {
+        let is_over = self.free.is_empty() && (self.lent == 0 || !self.goes_on(Place::default()));
+        is_over || self.free.iter().any(|lane| self.may_take(lane.place))
     }
 
     fn may_take(&self, (id, step): Place) -> bool {
-        let share = (self.window / self.turns.len().max(1)).max(RESULTS_PER_THREAD);
+        let share = (self.window / self.turns.len().max(1)).max(2);
         match self.turns.get(&id) {
             Some(finished) => step - finished < share as u64,
             None if step == 0 && self.open >= self.overlap.most_open => false,
             None if self.has_own_order(id) => self.turns.len() < self.overlap.most_open,
-            None => self.ahead < self.overlap.most_ahead,
+            None => self.weight_ahead < self.overlap.most_ahead,
         }
     }
 
@@ -129,70 +228,25 @@ impl<L, R> Schedule<L, R> {
         !self.overlap.is_one_order && piece == 0
     }
 
-    /// Lends out the earliest lane that has room, with a result to reuse.
-    pub(super) fn lend(&mut self) -> Option<(Lane<L>, Option<R>)> {
+    fn lend(&mut self) -> Option<(Lane<L>, Step<R>)> {
         let lane = self.free.remove(self.free.iter().position(|lane| self.may_take(lane.place))?);
-        if let (id, 0) = lane.place {
+        self.lent += 1;
+        if let (id @ (part, piece), 0) = lane.place {
             self.open += 1;
             if self.has_own_order(id) {
                 self.turns.insert(id, 0);
             }
-        }
-        self.busy += 1;
-        Some((lane, self.spare.pop()))
-    }
-
-    /// Takes back a lane, unless it has ended. Returns how much of its task's weight is ahead.
-    pub(super) fn take_back(&mut self, lane: Option<Lane<L>>, weight: u64) -> u64 {
-        self.busy -= 1;
-        let Some(lane) = lane else {
-            self.open -= 1;
-            return 0;
-        };
-        let weight = if self.turns.contains_key(&lane.place.0) { 0 } else { weight };
-        self.ahead += weight;
-        self.insert(lane);
-        weight
-    }
-
-    /// Leaves a step, or gives it back if its turn has come.
-    pub(super) fn deliver(&mut self, place: Place, done: Done<R>) -> Option<Done<R>> {
-        if self.turns.get(&place.0) == Some(&place.1) {
-            return Some(done);
-        }
-        self.waiting.insert(place, done);
-        None
-    }
-
-    /// Passes the turn on from a finished step, and gives the next one if that is waiting.
-    pub(super) fn pass(&mut self, (id, step): Place, done: Done<R>) -> Option<(Place, Done<R>)> {
-        self.ahead -= done.weight;
-        self.turns.remove(&id);
-        let next = match done.outcome {
-            Outcome::End { is_split: true } => ((id.0, id.1 + 1), 0),
-            Outcome::End { .. } if self.overlap.is_one_order => ((id.0 + 1, 0), 0),
-            Outcome::End { .. } => return None,
-            Outcome::Split => (id, step + 1),
-            Outcome::Result(result) => {
-                self.keep(result);
-                (id, step + 1)
+            if piece == 0 {
+                self.add_part(part + 1);
             }
-        };
-        self.turns.insert(next.0, next.1);
-        Some((next, self.waiting.remove(&next)?))
+        }
+        let (place, result) = (lane.place, self.spare.pop().unwrap_or_default());
+        Some((lane, Step { place, result, ..Step::default() }))
     }
 
-    /// Keeps a result for reuse.
-    pub(super) fn keep(&mut self, result: R) {
-        if self.spare.len() < self.window {
-            self.spare.push(result);
-        }
-    }
-
-    pub(super) fn fail(&mut self, place: Place, error: Error) {
-        if self.goes_on(place) {
-            self.error = Some((place, error));
-            self.free.retain(|lane| lane.place < place);
-        }
+    /// The step at that place, if it is waiting and its turn has come.
+    fn due(&mut self, place: Place) -> Option<Step<R>> {
+        let is_due = self.turns.get(&place.0) == Some(&place.1) && self.goes_on(place);
+        is_due.then(|| self.waiting.remove(&place))?
     }
 }

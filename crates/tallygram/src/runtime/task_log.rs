@@ -9,79 +9,63 @@ use std::io::Write;
 use std::panic::Location;
 use std::sync::Mutex;
 
-use once_cell::race::OnceBox;
-use serde::Serialize;
-
-use super::schedule::{Overlap, Place};
+use super::Memo;
+use super::schedule::{Overlap, Step};
 
 thread_local! {
-    static IS_IN_PIPELINE: Cell<bool> = const { Cell::new(false) };
-    /// The time of the threads that this one has started from within a task.
-    static DELEGATED: Cell<u64> = const { Cell::new(0) };
+    /// In a pipeline's thread: the time of the threads that it has started in turn.
+    static DELEGATED: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
-/// What a step took, in nanoseconds, and what its task weighs.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Times {
-    pub(super) take: u64,
-    pub(super) work: u64,
-    pub(super) weight: u64,
-}
-
-/// The log of one pipeline.
-#[derive(Serialize)]
+/// The log of one pipeline. Times are in nanoseconds.
+#[derive(serde::Serialize)]
 pub(super) struct TaskLog {
     site: String,
     threads: usize,
-    window_per_thread: usize,
+    window: usize,
     #[serde(flatten)]
     overlap: Overlap,
     /// The CPU time of the process when the pipeline began and ended.
     began: u64,
     ended: u64,
-    /// The part, the piece, whether it splits off a piece, the weight, and the three times.
-    steps: Mutex<Vec<(usize, u32, bool, u64, [u64; 3])>>,
-    #[serde(skip)]
-    is_nested: bool,
+    /// The part, the piece, the weight and the times of each.
+    steps: Mutex<Vec<(usize, u32, u64, [u64; 4])>>,
 }
 
 impl TaskLog {
-    /// Starts the log of the caller's pipeline, if one is wanted.
+    /// Starts the log of the caller's pipeline, if one is wanted. One thread's work is serial anyway.
     #[track_caller]
-    pub(super) fn begin(
-        threads: usize,
-        window_per_thread: usize,
-        overlap: Overlap,
-    ) -> Option<Self> {
-        file()?;
-        Some(Self {
-            site: Location::caller().to_string(),
-            threads,
-            window_per_thread,
-            overlap,
-            began: cpu_time(false),
-            ended: 0,
-            steps: Mutex::default(),
-            is_nested: IS_IN_PIPELINE.get(),
-        })
+    pub(super) fn begin(threads: usize, window: usize, overlap: Overlap) -> Option<Self> {
+        file().filter(|_| threads > 1)?;
+        let (site, began) = (Location::caller().to_string(), cpu_time(false));
+        Some(Self { site, threads, window, overlap, began, ended: 0, steps: Mutex::default() })
     }
 
-    /// Each of the pipeline's threads calls this first.
-    pub(super) fn enter(&self) {
-        IS_IN_PIPELINE.set(true);
+    /// Runs a thread's share of the pipeline, and returns the time that it took.
+    pub(super) fn watch(log: Option<&Self>, worker: &dyn Fn()) -> u64 {
+        let is_outermost = log.is_some() && DELEGATED.get().is_none();
+        if is_outermost {
+            DELEGATED.set(Some(0));
+        }
+        let mut lap = stopwatch(log);
+        worker();
+        let time = lap();
+        if is_outermost {
+            DELEGATED.set(None);
+        }
+        time
     }
 
-    pub(super) fn add(&self, ((part, piece), _): Place, splits: bool, times: Times, finish: u64) {
-        let step = (part, piece, splits, times.weight, [times.take, times.work, finish]);
-        self.steps.lock().unwrap().push(step);
+    pub(super) fn add<R>(&self, step: &Step<R>) {
+        let ((part, piece), _) = step.place;
+        self.steps.lock().unwrap().push((part, piece, step.weight.unwrap_or(0), step.times));
     }
 
     /// Ends it, given the time of the threads that the pipeline started.
     pub(super) fn end(mut self, delegated: u64) {
-        if self.is_nested {
-            return DELEGATED.set(DELEGATED.get() + delegated);
+        if let Some(earlier) = DELEGATED.get() {
+            return DELEGATED.set(Some(earlier + delegated));
         }
-        IS_IN_PIPELINE.set(false);
         self.ended = cpu_time(false);
         let line = serde_json::to_string(&self).expect("a log is plain data") + "\n";
         // What is missing from the log counts as serial, so a failure cannot flatter.
@@ -89,19 +73,23 @@ impl TaskLog {
     }
 }
 
-/// The calling thread's CPU time, if there is a log.
-pub(super) fn now(log: Option<&TaskLog>) -> u64 {
-    log.map_or(0, |_| cpu_time(true) + DELEGATED.get())
+/// Each call gives the thread's CPU time since the last, or 0 if there is no log.
+pub(super) fn stopwatch(log: Option<&TaskLog>) -> impl FnMut() -> u64 {
+    let now = move || log.map_or(0, |_| cpu_time(true) + DELEGATED.get().unwrap_or(0));
+    let mut last = now();
+    move || {
+        let before = std::mem::replace(&mut last, now());
+        last - before
+    }
 }
 
 fn file() -> Option<&'static File> {
-    // Unlike a `OnceLock`, this cannot be left locked by `fork`.
-    static FILE: OnceBox<Option<File>> = OnceBox::new();
+    static FILE: Memo<Option<File>> = Memo::new();
     let open = || {
         let path = std::env::var_os("TALLYGRAM_TASK_LOG").filter(|_| cfg!(target_os = "linux"))?;
         File::options().append(true).create(true).open(path).ok()
     };
-    FILE.get_or_init(|| Box::new(open())).as_ref()
+    FILE.get_or_init(open).as_ref()
 }
 
 #[cfg(target_os = "linux")]

@@ -10,7 +10,7 @@ use positioned_io::ReadAt;
 
 use super::ranks::Place;
 use super::{Figures, Filter};
-use crate::input::{Block, InputProblem, Keeps, Reader, Turn};
+use crate::input::{Block, InputProblem, Keeps, Reader};
 use crate::records::{Job, fingerprint, stamp};
 use crate::store::Output;
 use crate::{Error, Result, Runtime};
@@ -38,7 +38,10 @@ impl Spool {
         let (input, names) = (job.destination().input(), job.added_names());
         // With the names, a clash is found now, and not after all the scoring.
         let reader = || {
-            Reader::new(input, runtime, "Scoring").with_records(&names).keeping(Keeps::default())
+            let mut reader = Reader::new(input, runtime, "Scoring").with_records(&names);
+            // The pass that writes gives them, for all the files.
+            reader.notes = false;
+            reader.keeping(Keeps::default())
         };
         let score = |gauges: &mut _, block: &Block, (file, figures): &mut (usize, Vec<Figures>)| {
             *file = block.file;
@@ -67,12 +70,14 @@ impl Spool {
         let left = Vec::from_iter((0..paths.len()).filter(|&part| !there.contains(&paths[part])));
         if !job.prepare_elsewhere("Scoring", &left)? {
             let outputs = Vec::from_iter(paths.iter().map(|_| Mutex::new(None)));
-            reader().for_each_file(&left, false, score, |part, turn| {
+            let score =
+                |gauges: &mut _, block: &mut Block, result: &mut _| score(gauges, block, result);
+            reader().of_files(left, false).run(score, |part, result, _| {
                 let mut open = outputs[part].lock().unwrap();
                 let mut output =
                     open.take().map_or_else(|| Output::create(&paths[part], []), Ok)?;
                 output.keep_cached();
-                let Turn::Block((_, figures)) = turn else { return output.finish() };
+                let Some((_, figures)) = result else { return output.finish() };
                 open.insert(output).write(bytemuck::cast_slice(figures))
             })?;
         }
