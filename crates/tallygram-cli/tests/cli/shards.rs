@@ -152,7 +152,7 @@ fn a_cut_shard_is_named_and_passed_over_if_that_is_allowed() {
         let folder = Folder::with_model();
         folder.write("in/a.jsonl", crawl(0..10));
         folder.write(&format!("in/{name}"), bytes);
-        folder.write("in/c.jsonl", "{\"text\":\"a b c d e f g\"}\n");
+        folder.write("in/c.jsonl", "{\"id\":1,\"text\":\"a b c d e f g\"}\n");
         folder.fails("lm train in -o x.tgm", 1, &[name]);
         let scores = folder.ok("lm score m.tgm in --skip-invalid");
         assert_eq!(scores.lines().count() > 11, has_records, "{name}");
