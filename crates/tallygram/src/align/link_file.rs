@@ -69,6 +69,10 @@ fn read(input: &Input, runtime: &Runtime) -> Result<(Links, bool)> {
     while reader.advance()? {
         let line = if is_lines { reader.line() } else { reader.row().map(|row| row.cell(0)) };
         let line = line.unwrap_or_default();
+        // A sheet's reader passes over empty rows, and here each is a pair. Row 1 is the header.
+        while reader.format() == Format::Workbook && links.len() as u64 + 2 < reader.place().1 {
+            links.rows.push([]);
+        }
         let first_cell = || line.split('\t').next().unwrap_or_default().trim_matches('"');
         if reader.lines() == 1 && first_cell() == COLUMN {
             is_tsv = true;
