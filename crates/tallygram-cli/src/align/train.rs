@@ -63,6 +63,9 @@ impl Train {
         model.map_or(Ok(()), |output| aligner.save(output))?;
         let aligned = aligner.align(&pairs, &decoding, &runtime)?;
         session.list(&aligned.listing(), rows)?;
-        session.print(&aligned.summary(&pairs, &aligner))
+        let summary = aligned.summary(&pairs, &aligner);
+        // The end of the process frees its many rows sooner than one thread can.
+        std::mem::forget(aligner);
+        session.print(&summary)
     }
 }

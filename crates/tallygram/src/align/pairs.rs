@@ -1,11 +1,12 @@
 //! Parallel text in memory, as word ids.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use super::line::Splitter;
+use super::parallel::shrinking_runs;
 use super::{Columns, SIDES, SOURCE, TARGET};
-use crate::ragged::{Ragged, runs};
+use crate::ragged::Ragged;
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Error, Result, Runtime, Setting, message};
 
@@ -13,7 +14,7 @@ use crate::{Error, Result, Runtime, Setting, message};
 pub const MAX_SENTENCE_TOKENS: usize = 10_000;
 
 /// How many cells, each a source token with a target token, make a task for a thread.
-const TASK_CELLS: usize = 1 << 16;
+const TASK_CELLS: RangeInclusive<usize> = 1 << 16..=1 << 19;
 
 /// Sentences with their translations, cut into tokens. It takes four bytes a token.
 #[derive(Clone, Default)]
@@ -107,9 +108,9 @@ impl Pairs {
         self.sentences[SOURCE].range(pair).len() * self.sentences[TARGET].range(pair).len()
     }
 
-    /// The pairs in runs of about equal work.
+    /// The pairs in runs, for threads.
     pub(super) fn tasks(&self) -> Vec<Range<usize>> {
-        runs(self.len(), TASK_CELLS, |pair| self.cells(pair))
+        shrinking_runs(self.len(), TASK_CELLS, |pair| self.cells(pair))
     }
 
     /// Whether nothing but white space has been lost from their text.

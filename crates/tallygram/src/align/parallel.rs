@@ -1,8 +1,32 @@
 //! The shapes that work on pairs takes on the pipeline.
 
+use std::ops::{Range, RangeInclusive};
+
 use super::SIDES;
 use crate::ragged::Ragged;
 use crate::{Result, Runtime};
+
+/// A task takes one in so many parts of the work that is left.
+const SHARES: usize = 64;
+
+/// Cuts `0..length` into runs whose costs shrink within some bounds: so they are few, and yet all
+/// threads end at about the same time.
+pub(super) fn shrinking_runs(
+    length: usize,
+    bounds: RangeInclusive<usize>,
+    cost: impl Fn(usize) -> usize,
+) -> Vec<Range<usize>> {
+    let mut left = (0..length).map(|index| cost(index) + 1).sum::<usize>();
+    let (mut runs, mut start, mut spent) = (Vec::new(), 0, 0);
+    for index in 0..length {
+        spent += cost(index) + 1;
+        if spent >= (left / SHARES).clamp(*bounds.start(), *bounds.end()).min(left) {
+            runs.push(start..index + 1);
+            (start, left, spent) = (index + 1, left - spent, 0);
+        }
+    }
+    runs
+}
 
 /// [`Runtime::map`], with a working space for each thread.
 #[track_caller]

@@ -1,16 +1,17 @@
 //! Where each generated word occurs.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use bytemuck::Zeroable;
 use foldhash::HashMap;
 use prefetch_index::prefetch_index;
 
+use crate::align::parallel::shrinking_runs;
 use crate::ragged::{Ragged, runs};
 use crate::{Result, Runtime};
 
 /// How many tokens make a task for a thread.
-const TASK_TOKENS: usize = 1 << 11;
+const TASK_TOKENS: RangeInclusive<usize> = 1 << 11..=LEAST_PIECE;
 /// A word with more than one in so many of the tokens would hold the other threads up, so it is
 /// worked on in pieces. Each must spread the word's row out again, so they are few, and not small.
 const PIECES: usize = 64;
@@ -89,6 +90,16 @@ impl<'a> Occurrences<'a> {
         Ok(Self { corpus, by_word: Ragged::grouped_from(words, &parts, tokens, runtime)?, sizes })
     }
 
+    /// How many there are in a task.
+    pub(super) fn in_task(&self, task: &Task) -> u64 {
+        match task {
+            Task::Words(words) => {
+                words.clone().filter_map(|word| self.whole(word)).map(|all| all.len() as u64).sum()
+            }
+            Task::Piece(_, tokens) => tokens.len() as u64,
+        }
+    }
+
     pub(super) fn len(&self) -> u64 {
         self.by_word.items.len() as u64
     }
@@ -102,7 +113,8 @@ impl<'a> Occurrences<'a> {
             let piece = move |start: usize| Task::Piece(word, start..all.end.min(start + size));
             self.by_word.range(word).step_by(size).map(piece)
         });
-        let runs = runs(words, TASK_TOKENS, |word| self.whole(word).map_or(0, |all| all.len()));
+        let runs =
+            shrinking_runs(words, TASK_TOKENS, |word| self.whole(word).map_or(0, |all| all.len()));
         pieces.chain(runs.into_iter().map(Task::Words)).collect()
     }
 

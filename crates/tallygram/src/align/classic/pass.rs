@@ -91,16 +91,19 @@ impl Counting<'_> {
         let sizes =
             tasks.iter().map(|it| if let Task::Words(words) = it { words.len() } else { 0 });
         let tasks = tasks.iter().zip(cut(rows, sizes));
-        let counted = parallel::map_with(self.runtime, tasks, |dense, (task, rows)| match task {
-            Task::Words(words) => Ok((self.count_words(words.start, rows, dense)?, None)),
-            Task::Piece(word, tokens) => {
-                let (word, row) = (*word, &in_pieces[word]);
-                let distance = self.add_tokens(row, tokens.clone(), dense)?;
-                let first = self.first_row(dense);
-                let given = first.as_ref().unwrap_or(row).iter().map(|entry| entry.word);
-                let counts = given.map(|word| (word, take(&mut dense.counts[word as usize])));
-                Ok((distance, Some(Piece { word, counts: counts.collect() })))
-            }
+        let counted = parallel::map_with(self.runtime, tasks, |dense, (task, rows)| {
+            self.runtime.advance(self.occurrences.in_task(task));
+            let (word, tokens) = match task {
+                Task::Words(words) => {
+                    return Ok((self.count_words(words.start, rows, dense)?, None));
+                }
+                Task::Piece(word, tokens) => (*word, tokens.clone()),
+            };
+            let distance = self.add_tokens(&in_pieces[&word], tokens, dense)?;
+            let first = self.first_row(dense);
+            let given = first.as_ref().unwrap_or(&in_pieces[&word]).iter().map(|entry| entry.word);
+            let counts = given.map(|word| (word, take(&mut dense.counts[word as usize])));
+            Ok((distance, Some(Piece { word, counts: counts.collect() })))
         })?;
         let mut dense = DenseRow::default();
         for (word, mut row) in in_pieces {
@@ -154,7 +157,6 @@ impl Counting<'_> {
                 }
             })
         })?;
-        runtime.advance(tokens.len() as u64);
         Ok(distance)
     }
 
@@ -213,7 +215,6 @@ impl OneWay {
         let results =
             Vec::from_iter(vec![0; generated.items.len()].into_iter().map(AtomicU64::new));
         let visit = |word: usize, tokens: Range<usize>, dense: &mut DenseRow| {
-            runtime.advance(tokens.len() as u64);
             dense.with_row(self, self.rows.get(word).map_or(&[], |row| row), |dense| {
                 occurrences.for_each(tokens, runtime, |token, given| {
                     let at = generated.starts[token.pair as usize] + usize::from(token.position);
@@ -224,12 +225,15 @@ impl OneWay {
             })
         };
         runtime.start("Aligning", Some(occurrences.len()), Unit::Items("tokens"));
-        runtime.unordered(occurrences.tasks(), |dense, task| match task {
-            Task::Piece(word, tokens) => visit(word, tokens, dense),
-            Task::Words(mut words) => words.try_for_each(|word| {
-                let tokens = occurrences.whole(word).filter(|tokens| !tokens.is_empty());
-                tokens.map_or(Ok(()), |tokens| visit(word, tokens, dense))
-            }),
+        runtime.unordered(occurrences.tasks(), |dense, task| {
+            runtime.advance(occurrences.in_task(&task));
+            match task {
+                Task::Piece(word, tokens) => visit(word, tokens, dense),
+                Task::Words(mut words) => words.try_for_each(|word| {
+                    let tokens = occurrences.whole(word).filter(|tokens| !tokens.is_empty());
+                    tokens.map_or(Ok(()), |tokens| visit(word, tokens, dense))
+                }),
+            }
         })?;
         Ok(results.into_iter().map(|result| bytemuck::cast(result.into_inner())).collect())
     }

@@ -1,5 +1,7 @@
 //! The links of words, added up by prefix and by shape.
 
+use std::sync::OnceLock;
+
 use super::lookup::Lookup;
 use super::words::{SHAPES, Traits, Words};
 use super::{LEVELS, TUNED, prior_share};
@@ -40,18 +42,19 @@ impl Translations {
         links: &Ragged<WordCount>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut shape_odds = vec![[0.0; SHAPES]; SHAPES];
-        let by_shape = |source: usize, row: &[WordCount]| {
-            row.iter().for_each(|entry| shape_odds[source][entry.word as usize] = entry.count);
-        };
-        let shapes = add_up(words, links, |word| word.shape.into(), [SHAPES; 2], by_shape);
-        let mut levels: [Level; LEVELS] = Default::default();
-        runtime.unordered(levels.iter_mut().enumerate(), |(): &mut (), (number, level)| {
+        let (mut levels, by_shape) = (<[Level; LEVELS]>::default(), OnceLock::new());
+        let tasks = levels.iter_mut().enumerate().map(Some).chain([None]);
+        runtime.unordered(tasks, |(): &mut (), task| {
+            let Some((number, level)) = task else {
+                by_shape.get_or_init(|| add_up_shapes(words, links));
+                return Ok(());
+            };
             let classes = SIDES.map(|side| words[side].classes(number));
             let take = |_, row: &[WordCount]| level.links.push(row.iter().copied());
             level.margins = add_up(words, links, |word| word.classes[number], classes, take);
             Ok(())
         })?;
+        let (shapes, mut shape_odds) = by_shape.into_inner().unwrap_or_default();
         let [source_shapes, target_shapes] = &shapes;
         for (row, source) in shape_odds.iter_mut().zip(source_shapes) {
             for (cell, target) in row.iter_mut().zip(target_shapes) {
@@ -84,6 +87,18 @@ impl Translations {
             unlinked: shapes.each_ref().map(|side| side.iter().map(unlinked).collect()),
         })
     }
+}
+
+/// The margins of the shapes, and the links of each source shape with each target shape.
+fn add_up_shapes(
+    words: &[Words; 2],
+    links: &Ragged<WordCount>,
+) -> ([Vec<Margin>; 2], Vec<[f32; SHAPES]>) {
+    let mut counts = vec![[0.0; SHAPES]; SHAPES];
+    let take = |source: usize, row: &[WordCount]| {
+        row.iter().for_each(|entry| counts[source][entry.word as usize] = entry.count);
+    };
+    (add_up(words, links, |word| word.shape.into(), [SHAPES; 2], take), counts)
 }
 
 /// Hands over the links of each source class in turn, by target class, and returns the margins.
