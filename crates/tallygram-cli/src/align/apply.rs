@@ -6,7 +6,7 @@ use tallygram::align::Aligner;
 
 use super::decoding_args::DecodingArgs;
 use super::pair_args::PairArgs;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Align new text with a saved model, and print a line of links for each pair
 ///
@@ -18,9 +18,8 @@ pub struct Apply {
     model: PathBuf,
     /// Lines of `source ||| target` or of TSV; records, with --columns; or - for standard input
     pairs: PathBuf,
-    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
+    #[command(flatten)]
+    rows: RowArgs,
     #[command(flatten)]
     decoding: DecodingArgs,
     #[command(flatten)]
@@ -29,8 +28,8 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, session: &Session) -> Result<()> {
-        let files = self.input.open(&self.pairs, [&*self.model])?;
-        let rows = session.rows(&self.output, files.paths().chain([&*self.model]))?;
+        let files = self.input.open(&self.pairs, &[&self.model], session)?;
+        let rows = self.rows.open(session)?;
         let (runtime, decoding) = (session.runtime_for(rows.output()), self.decoding.get(&rows));
         Aligner::open(&self.model, &runtime)?.align_files(&files, &decoding, rows, &runtime)
     }

@@ -38,9 +38,9 @@ impl Eval {
         let (others, runtime) = ([&*self.links, &*self.gold], session.runtime());
         check_stdin_once(others)?;
         let open = |path: &PathBuf| {
-            let files = self.input.open(path, others)?;
+            let files = self.input.open(path, &others, session)?;
             let output = self.output.as_deref().unwrap_or("-".as_ref());
-            session.rows(output, files.paths().chain(others)).map(|rows| (files, rows))
+            session.rows(output, others).map(|rows| (files, rows))
         };
         let by_frequency = self.by_frequency.as_ref().map(open).transpose()?;
         let gold = self.reading.read(&self.gold, &runtime)?;

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::align::{Aligner, Flaw, Judge, PairFilter, Standards};
+use tallygram::store::Output;
 
 use super::pair_args::PairArgs;
 use crate::args::{TokenArgs, parse};
@@ -52,15 +53,16 @@ pub struct Filter {
 
 impl Filter {
     pub fn run(self, session: &Session) -> Result<()> {
-        let (files, runtime) =
-            (self.input.open(&self.pairs, self.model.as_deref())?, session.runtime());
-        let (paths, outputs) =
-            ([&*self.output, &*self.rejected], session.outputs().protect(&self.model)?);
-        let filter = PairFilter::create(&files, paths, outputs, &self.prefix, &runtime)?;
+        let files = self.input.open(&self.pairs, self.model.as_deref().as_slice(), session)?;
+        let (paths, runtime) = ([&*self.output, &*self.rejected], session.runtime());
+        let filter = PairFilter::create(&files, paths, session.outputs(), &self.prefix, &runtime)?;
         let saved = self.model.as_ref().map(|path| Aligner::open(path, &runtime)).transpose()?;
         let words = self.tokens.over(&Judge::tokenizer());
         let judge = saved.as_ref().map_or(Judge::Corpus(&words), Judge::Model);
         let standards = Standards { min_score: self.min_score, allowed: self.allow };
+        if session.outputs().has_stdout() {
+            session.runtime_for(&Output::stdout());
+        }
         let filtered = filter.run(judge, &standards, self.add_scores, &runtime)?;
         session.print(&filtered.summary())
     }

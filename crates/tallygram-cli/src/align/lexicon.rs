@@ -8,7 +8,7 @@ use tallygram::stats::Estimator;
 
 use super::pair_args::{PairArgs, PlacementArgs, read_links, read_pairs, text_options};
 use crate::args::{TokenArgs, parse};
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Print a dictionary: that of a model, or one counted from given links (Model 0)
 #[derive(Args)]
@@ -19,9 +19,8 @@ pub struct Lexicon {
     /// A model, or with --links parallel text
     #[arg(value_name = "MODEL|PAIRS")]
     source: PathBuf,
-    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
+    #[command(flatten)]
+    rows: RowArgs,
     /// The most translations of one word [default: all that were linked]
     #[arg(long, value_name = "K")]
     top: Option<NonZero<usize>>,
@@ -64,14 +63,14 @@ impl Lexicon {
             min_count,
         };
         let (runtime, placement) = (session.runtime(), self.placement.get());
+        let rows = self.rows.open(session)?;
         let Some(links) = &self.links else {
-            let rows = session.rows(&self.output, [&self.source])?;
+            session.outputs().protect([&self.source])?;
             let aligner = Aligner::open(&self.source, &runtime)?;
             return session.list(&align::Lexicon::of_model(&aligner, options)?.listing(), rows);
         };
-        let others = [links].into_iter().chain(&self.dev).map(PathBuf::as_path);
-        let files = self.input.open(&self.source, others.clone())?;
-        let rows = session.rows(&self.output, files.paths().chain(others))?;
+        let others = Vec::from_iter([links].into_iter().chain(&self.dev).map(PathBuf::as_path));
+        let files = self.input.open(&self.source, &others, session)?;
         let read = |files, links| -> Result<_> {
             Ok((read_pairs(&files, &self.tokens, &runtime)?, read_links(links, &runtime)?))
         };

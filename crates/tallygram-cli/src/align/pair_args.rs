@@ -9,6 +9,7 @@ use tallygram::text::Tokenizer;
 use tallygram::{Result, Runtime};
 
 use crate::args::{InputArgs, TokenArgs, check_stdin_once, parse};
+use crate::session::Session;
 
 #[derive(Args)]
 #[command(
@@ -28,25 +29,21 @@ pub struct PairArgs {
 }
 
 impl PairArgs {
-    /// `others` are the command's other inputs.
-    pub fn open<'a>(
-        &'a self,
-        path: &'a Path,
-        others: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<PairFiles> {
-        check_stdin_once([path].into_iter().chain(self.target.as_deref()).chain(others))?;
-        Ok(match &self.target {
-            Some(target) => PairFiles::Separate(self.input(path)?, self.input(target)?),
+    /// `others` are the command's other inputs. No output may be one of either.
+    pub fn open(&self, path: &Path, others: &[&Path], session: &Session) -> Result<PairFiles> {
+        check_stdin_once([path].into_iter().chain(self.target.as_deref()).chain(others.to_vec()))?;
+        let files = match &self.target {
+            Some(target) => {
+                PairFiles::Separate(self.reading.open([path])?, self.reading.open([target])?)
+            }
             None => self.open_joined(path)?,
-        })
+        };
+        session.outputs().protect(files.paths())?.protect(others)?;
+        Ok(files)
     }
 
     pub fn open_joined(&self, path: &Path) -> Result<PairFiles> {
-        Ok(PairFiles::Joined(self.input(path)?, self.columns.clone().unwrap_or_default()))
-    }
-
-    fn input(&self, path: &Path) -> Result<Input> {
-        self.reading.open([path])
+        Ok(PairFiles::Joined(self.reading.open([path])?, self.columns.clone().unwrap_or_default()))
     }
 }
 

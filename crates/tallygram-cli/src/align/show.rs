@@ -41,10 +41,9 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, session: &Session) -> Result<()> {
-        let (others, runtime) =
-            ([&*self.links].into_iter().chain(self.gold.as_deref()), session.runtime());
-        let files = self.input.open(&self.pairs, others.clone())?;
-        let mut output = session.create("-", files.paths().chain(others))?;
+        let others = Vec::from_iter([&*self.links].into_iter().chain(self.gold.as_deref()));
+        let (files, runtime) = (self.input.open(&self.pairs, &others, session)?, session.runtime());
+        let mut output = session.outputs().create("-")?;
         let plot = self.plot.open(session)?;
         let pair = self.line.map(|line| line.get() - 1);
         let (tokenizer, links) = (self.tokens.over(&Default::default()), lines(&self.links)?);

@@ -7,7 +7,7 @@ use tallygram::align::{self, Algorithm, AlignOptions, Direction, MStep, SweepOpt
 use super::pair_args::{GoldArgs, PairArgs, read_pairs};
 use crate::args::{TokenArgs, parse};
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Show what the Dirichlet prior's α does to the error rate, with no prior as the first row
 #[derive(Args)]
@@ -20,9 +20,8 @@ pub struct Sweep {
     /// The gold links
     #[arg(long, value_name = "LINKS")]
     gold: PathBuf,
-    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
+    #[command(flatten)]
+    rows: RowArgs,
     /// The pseudo-counts to try
     #[arg(
         long,
@@ -61,8 +60,9 @@ impl Sweep {
             placement: self.reading.placement.get(),
             alphas: self.alpha,
         };
-        let (files, runtime) = (self.input.open(&self.pairs, [&*self.gold])?, session.runtime());
-        let rows = session.rows(&self.output, files.paths().chain([&*self.gold]))?;
+        let (files, runtime) =
+            (self.input.open(&self.pairs, &[&self.gold], session)?, session.runtime());
+        let rows = self.rows.open(session)?;
         let (plot, gold) = (self.plot.open(session)?, self.reading.read(&self.gold, &runtime)?);
         let pairs = read_pairs(&files, &self.tokens, &runtime)?;
         let sweep = align::Sweep::run(&pairs, &gold, &options, &runtime)?;

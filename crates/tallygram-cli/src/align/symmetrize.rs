@@ -6,7 +6,7 @@ use tallygram::align::Symmetrization;
 
 use super::pair_args::read_links;
 use crate::args::{check_stdin_once, parse};
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Combine the links of the two directions, as fast_align's atools does
 #[derive(Args)]
@@ -18,9 +18,8 @@ pub struct Symmetrize {
     forward: PathBuf,
     /// The same from the other direction, also with the source position first
     reverse: PathBuf,
-    /// Write here instead of to standard output: text, .csv, .tsv, .jsonl, .parquet or .xlsx
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
+    #[command(flatten)]
+    rows: RowArgs,
     /// intersect, union, grow-diag, grow-diag-final or grow-diag-final-and
     #[arg(long, default_value_t, value_parser = parse::<Symmetrization>)]
     method: Symmetrization,
@@ -30,7 +29,8 @@ impl Symmetrize {
     pub fn run(self, session: &Session) -> Result<()> {
         let (paths, runtime) = ([&*self.forward, &*self.reverse], session.runtime());
         check_stdin_once(paths)?;
-        let rows = session.rows(&self.output, paths)?;
+        session.outputs().protect(paths)?;
+        let rows = self.rows.open(session)?;
         let (forward, reverse) = (read_links(paths[0], &runtime)?, read_links(paths[1], &runtime)?);
         session.list(&self.method.apply(&forward, &reverse)?.listing(), rows)
     }

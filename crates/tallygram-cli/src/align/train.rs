@@ -53,7 +53,7 @@ impl Train {
         let direction = self.decoding.direction.unwrap_or_default();
         let options =
             AlignOptions { algorithm, direction, smoothing, alpha, iterations }.resolved()?;
-        let files = self.input.open(&self.pairs, [])?;
+        let files = self.input.open(&self.pairs, &[], session)?;
         let rows = session.rows(&self.links, files.paths())?;
         let model = self.output.map(|path| session.outputs().create(path)).transpose()?;
         let (decoding, runtime) = (self.decoding.get(&rows), session.runtime());

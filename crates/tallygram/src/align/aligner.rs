@@ -1,12 +1,8 @@
 //! A trained model of any kind, and the links that it gives.
 
-use super::classic::{Corpus, Decision, Occurrences, OneWay, Settings};
+use super::classic::{Classic, Settings};
 use super::hmm::Hmm;
-use super::symmetrize::Combiner;
-use super::{
-    Algorithm, AlignOptions, AlignProblem, Decoding, Direction, Link, Links, Pairs, SIDES, SOURCE,
-    TARGET, parallel,
-};
+use super::{Algorithm, AlignOptions, AlignProblem, Decoding, Links, Pairs};
 use crate::text::{Tokenizer, Vocabulary, VocabularyBuilder};
 use crate::{Error, Result, Runtime, Summary, Unit};
 
@@ -20,13 +16,6 @@ pub struct Aligner {
 pub(super) enum Model {
     Classic(Box<Classic>),
     Hmm(Box<Hmm>),
-}
-
-/// Model 1 or the diagonal model.
-pub(super) struct Classic {
-    pub(super) vocabularies: [VocabularyBuilder; 2],
-    /// Those that were trained.
-    pub(super) directions: [Option<OneWay>; 2],
 }
 
 /// What a model makes of some pairs.
@@ -68,18 +57,8 @@ impl Aligner {
         let model = if options.algorithm == Algorithm::Hmm {
             Model::Hmm(Box::new(Hmm::train(pairs, iterations, runtime)?))
         } else {
-            let mut directions = [None, None];
-            for &given in options.direction.given() {
-                let words = [given, 1 - given].map(|side| pairs.types()[side]);
-                let occurrences =
-                    Occurrences::of(Corpus::of(&pairs.sentences, given), words[1], runtime)?;
-                directions[given] =
-                    Some(OneWay::train(&occurrences, words, settings, iterations, runtime)?);
-            }
-            Model::Classic(Box::new(Classic {
-                vocabularies: pairs.vocabularies.clone(),
-                directions,
-            }))
+            let model = Classic::train(pairs, options.direction, settings, iterations, runtime)?;
+            Model::Classic(Box::new(model))
         };
         Ok(Self { options, tokenizer: pairs.tokenizer.clone(), model })
     }
@@ -94,13 +73,10 @@ impl Aligner {
         &self.tokenizer
     }
 
-    /// How strongly the diagonal model keeps to the diagonal, forward and in reverse.
-    pub(super) fn tensions(&self) -> [Option<f64>; 2] {
-        let Model::Classic(model) = &self.model else { return [None; 2] };
-        model
-            .directions
-            .each_ref()
-            .map(|direction| direction.as_ref()?.settings.positions.tension())
+    /// How strongly a direction of the diagonal model keeps to the diagonal.
+    pub(super) fn tension(&self, given: usize) -> Option<f64> {
+        let Model::Classic(model) = &self.model else { return None };
+        model.directions[given].as_ref()?.settings.positions.tension()
     }
 
     /// The words that it knows on each side.
@@ -133,83 +109,15 @@ impl Aligner {
             Model::Hmm(model) => model.align(pairs, direction, decoding, runtime)?,
             Model::Classic(model) => model.align(pairs, direction, decoding, runtime)?,
         };
-        if aligned.links.count() == 0 && self.is_of(pairs) {
+        // Training text has all the words that the model knows.
+        let has_all = |(known, types): (Vocabulary, usize)| known.len() <= types;
+        if aligned.links.count() == 0
+            && self.vocabularies().into_iter().zip(pairs.types()).all(has_all)
+        {
             runtime.note("no link is likely enough. A model needs more pairs to learn from");
         }
         Ok(aligned)
     }
-
-    /// Whether it seems to have been trained on these pairs.
-    fn is_of(&self, pairs: &Pairs) -> bool {
-        match &self.model {
-            Model::Hmm(model) => model.is_of(pairs),
-            Model::Classic(model) => SIDES.into_iter().all(|side| {
-                model.vocabularies[side].view().words().eq(pairs.vocabularies[side].view().words())
-            }),
-        }
-    }
-}
-
-impl Classic {
-    fn align(
-        &self,
-        pairs: &Pairs,
-        direction: Direction,
-        decoding: &Decoding,
-        runtime: &Runtime,
-    ) -> Result<Alignments> {
-        let Self { vocabularies, directions: models } = self;
-        let sentences = parallel::each_side(runtime, |side| {
-            let known = vocabularies[side].view();
-            // An unknown word has the id after the last.
-            let ids = known.find_from(pairs.vocabularies[side].view(), known.len() as u32);
-            Ok(pairs.sentences[side].map(|word| ids[word as usize]))
-        })?;
-        let mut decided = Vec::new();
-        for &given in direction.given() {
-            let model = models[given].as_ref().expect("the direction was trained");
-            decided.push((given, model, model.decide(Corpus::of(&sentences, given), runtime)?));
-        }
-        let method = decoding.method.unwrap_or_default();
-        Alignments::of_pairs(
-            pairs,
-            runtime,
-            |state: &mut (Combiner, [Vec<Link>; 2]), pair, aligned| {
-                let (combiner, best) = state;
-                let (mut log_odds, mut tokens) = (0.0, 0);
-                for &(given, model, ref decisions) in &decided {
-                    let generated = &sentences[1 - given];
-                    let decisions = &decisions[generated.range(pair)];
-                    let log_prob =
-                        decisions.iter().map(|decision| f64::from(decision.log_prob)).sum();
-                    aligned.log_likelihoods[given].get_or_insert_default().push(log_prob);
-                    best_links(given, decisions, &mut best[given]);
-                    if decoding.scores && pairs.cells(pair) > 0 {
-                        let terms = generated.row(pair).iter().zip(decisions);
-                        log_odds += terms.map(|(&word, it)| model.log_odds(word, it)).sum::<f32>();
-                        tokens += decisions.len();
-                    }
-                }
-                let links = &mut aligned.links.rows;
-                match direction.given() {
-                    &[given] => links.push(best[given].iter().copied()),
-                    _ => links.push(combiner.combine(method, [&best[SOURCE], &best[TARGET]])),
-                }
-                aligned.scores.extend(decoding.scores.then(|| log_odds / tokens.max(1) as f32));
-                Ok(())
-            },
-        )
-    }
-}
-
-/// Replaces `links` by those that a sentence's tokens have decided on.
-fn best_links(given: usize, decisions: &[Decision], links: &mut Vec<Link>) {
-    links.clear();
-    links.extend((0..).zip(decisions).filter_map(|(generated, decision)| {
-        let (position, posterior) = decision.choice.link()?;
-        Some(Link::directed(given, position, generated, posterior))
-    }));
-    links.sort_unstable_by_key(Link::cell);
 }
 
 impl Alignments {
@@ -227,7 +135,7 @@ impl Alignments {
             if let Some(terms) = &self.log_likelihoods[direction] {
                 summary.number(&format!("{name}_log_likelihood"), terms.iter().sum());
             }
-            if let Some(tension) = aligner.tensions()[direction] {
+            if let Some(tension) = aligner.tension(direction) {
                 summary.number(&format!("{name}_tension"), tension);
             }
         }

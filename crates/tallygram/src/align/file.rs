@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::aligner::{Classic, Model};
-use super::classic::{OneWay, Settings};
+use super::aligner::Model;
+use super::classic::{Classic, OneWay, Settings};
 use super::hmm::{Evidence, Hmm, JumpCounts, Words};
 use super::{Algorithm, AlignOptions, Aligner, SIDES, SOURCE, TARGET, WordCount};
 use crate::input::Source;
@@ -77,10 +77,8 @@ impl Aligner {
                 Model::Hmm(model) => {
                     let Evidence { words, links, jumps } = &model.evidence;
                     file.add(tag(b"tokens_", side), Section::of(&words[side].occurrences))?;
-                    file.add(
-                        tag(b"context", side),
-                        Section::of(&joined(words[side].contexts.view())),
-                    )?;
+                    let contexts = joined(words[side].contexts.view());
+                    file.add(tag(b"context", side), Section::of(&contexts))?;
                     file.add(tag(b"jumps__", side), Section::of(&jumps[side].0.concat()))?;
                     if side == SOURCE {
                         write_rows(&mut file, side, links.rows())?;
@@ -96,10 +94,8 @@ impl Aligner {
 
     fn read(file: &Container, runtime: &Runtime) -> Result<Self> {
         let Description { options, tokenizer, directions } = file.read_json(DESCRIPTION)?;
-        let vocabularies = [
-            read_words(file, tag(b"words__", SOURCE))?,
-            read_words(file, tag(b"words__", TARGET))?,
-        ];
+        let [source, target] = SIDES.map(|side| read_words(file, tag(b"words__", side)));
+        let vocabularies = [source?, target?];
         let sizes = vocabularies.each_ref().map(VocabularyBuilder::len);
         let model = if options.algorithm == Algorithm::Hmm {
             Model::Hmm(Box::new(Hmm::new(read_evidence(file, vocabularies)?, runtime)?))
@@ -111,12 +107,8 @@ impl Aligner {
                 let settings = settings.ok_or_else(|| file.damaged(MISMATCH))?;
                 // Two more ids stand for an unknown word and for NULL.
                 let rows = read_rows(file, given, sizes[1 - given], sizes[given] + 2)?;
-                models[given] = Some(OneWay::new(
-                    settings,
-                    rows.map(<[WordCount]>::to_vec).collect(),
-                    sizes[given],
-                    runtime,
-                )?);
+                let rows = rows.map(<[WordCount]>::to_vec).collect();
+                models[given] = Some(OneWay::new(settings, rows, sizes[given], runtime)?);
             }
             Model::Classic(Box::new(Classic { vocabularies, directions: models }))
         };
@@ -144,10 +136,8 @@ fn write_rows<'a>(
     rows: impl Iterator<Item = &'a [WordCount]>,
 ) -> Result<()> {
     let rows = Vec::from_iter(rows);
-    file.add(
-        tag(b"lengths", side),
-        Section::of(&Vec::from_iter(rows.iter().map(|row| row.len() as u32))),
-    )?;
+    let lengths = Vec::from_iter(rows.iter().map(|row| row.len() as u32));
+    file.add(tag(b"lengths", side), Section::of(&lengths))?;
     file.add(tag(b"tallies", side), Section::of(&rows.concat())).map(drop)
 }
 

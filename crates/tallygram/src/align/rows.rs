@@ -72,30 +72,36 @@ fn push_row(links: &[Link], score: Option<f32>, rows: &mut Batch) {
     // Formats that have lists take them as JSON.
     let is_json =
         !matches!(rows.format(), RowFormat::Text | RowFormat::Separated(_) | RowFormat::Workbook);
-    let list = |push: &dyn Fn(&Link, &mut String)| {
-        let mut list = String::with_capacity(8 * links.len() + 2);
-        list.extend(is_json.then_some('['));
-        for (index, link) in links.iter().enumerate() {
-            list.extend((index > 0).then_some(if is_json { ',' } else { ' ' }));
-            push(link, &mut list);
-        }
-        list + if is_json { "]" } else { "" }
+    let positions = match is_json {
+        true => list(links, true, |link, list| {
+            list.push('[');
+            push_link(link, ',', list);
+            list.push(']');
+        }),
+        false => list(links, false, |link, list| push_link(link, '-', list)),
     };
-    let positions = list(&|link, list| push_link(link, if is_json { JSON } else { PHARAOH }, list));
-    let shares = score.map(|_| {
-        list(&|link, list| list.push_str(zmij::Buffer::new().format(rounded(link.probability))))
-    });
     let cell = if is_json { Cell::Json } else { Cell::Text };
-    let score = score.map(|score| Cell::Number(rounded(score)));
-    rows.push([cell(&positions)].into_iter().chain(shares.as_deref().map(cell)).chain(score));
+    let Some(score) = score else { return rows.push([cell(&positions)]) };
+    let shares = list(links, is_json, |link, list| {
+        list.push_str(zmij::Buffer::new().format(rounded(link.probability)));
+    });
+    rows.push([cell(&positions), cell(&shares), Cell::Number(rounded(score))]);
 }
 
-/// What goes before, between and after a link's positions.
-const JSON: [&str; 3] = ["[", ",", "]"];
-pub(super) const PHARAOH: [&str; 3] = ["", "-", ""];
+/// What `push` makes of each link: as a JSON array, or between spaces.
+fn list(links: &[Link], is_json: bool, push: impl Fn(&Link, &mut String)) -> String {
+    let mut list = String::with_capacity(8 * links.len() + 2);
+    for link in links {
+        if !list.is_empty() {
+            list.push(if is_json { ',' } else { ' ' });
+        }
+        push(link, &mut list);
+    }
+    if is_json { format!("[{list}]") } else { list }
+}
 
-#[inline]
-pub(super) fn push_link(link: &Link, [before, between, after]: [&str; 3], text: &mut String) {
-    let [mut source, mut target] = [itoa::Buffer::new(); 2];
-    text.extend([before, source.format(link.source), between, target.format(link.target), after]);
+pub(super) fn push_link(link: &Link, joint: char, text: &mut String) {
+    text.push_str(itoa::Buffer::new().format(link.source));
+    text.push(joint);
+    text.push_str(itoa::Buffer::new().format(link.target));
 }

@@ -1,7 +1,7 @@
 //! Makes one set of links of the two directions' (Och and Ney 2003; Koehn, Och and Marcu 2003).
 
 use super::links::find;
-use super::{Link, Links};
+use super::{Direction, Link, Links};
 use crate::Result;
 use crate::names::named;
 
@@ -42,8 +42,27 @@ impl Symmetrization {
     }
 }
 
+/// Each direction's best links for one pair.
 #[derive(Default)]
-pub(super) struct Combiner {
+pub(super) struct BestLinks {
+    pub(super) links: [Vec<Link>; 2],
+    combiner: Combiner,
+}
+
+impl BestLinks {
+    /// Makes them the next pair's links, combined if both directions are wanted.
+    pub(super) fn move_to(&mut self, all: &mut Links, wanted: Direction, method: Symmetrization) {
+        self.links.iter_mut().for_each(|links| links.sort_unstable_by_key(Link::cell));
+        match wanted.given() {
+            &[given] => all.rows.push(self.links[given].iter().copied()),
+            _ => all.rows.push(self.combiner.combine(method, [&self.links[0], &self.links[1]])),
+        }
+        self.links.iter_mut().for_each(Vec::clear);
+    }
+}
+
+#[derive(Default)]
+struct Combiner {
     /// Each link that either direction has, in order, and whether it is chosen.
     union: Vec<(Link, bool)>,
     /// Whether each position of each side has a chosen link.
@@ -52,7 +71,7 @@ pub(super) struct Combiner {
 
 impl Combiner {
     /// From each direction's sorted links. A link that both have gets the mean of its probabilities.
-    pub(super) fn combine(
+    fn combine(
         &mut self,
         method: Symmetrization,
         directions: [&[Link]; 2],

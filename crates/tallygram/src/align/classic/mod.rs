@@ -5,11 +5,13 @@
 //! in cache. No cell is ever hashed, and as the corpus alone says how rows are shared out, no sum depends
 //! on the threads.
 
+mod both;
 mod occurrences;
 mod pass;
 mod positions;
 mod tension;
 
+pub(super) use both::Classic;
 use bytemuck::{Pod, Zeroable};
 pub(super) use occurrences::{Corpus, Occurrences};
 pub(super) use positions::Positions;

@@ -7,7 +7,7 @@ use std::fmt::Write;
 pub use table::ForcedTable;
 
 use super::classic::{Positions, Settings};
-use super::rows::{PHARAOH, push_link};
+use super::rows::push_link;
 use super::{Algorithm, AlignOptions, Aligner, Alignments, Direction, MStep, Pairs};
 use crate::store::Output;
 use crate::{Error, Result, Runtime};
@@ -55,7 +55,7 @@ impl Flags {
         let likelihood = aligned.log_likelihoods.iter().flatten().flatten().sum::<f64>();
         let bits = -likelihood / std::f64::consts::LN_2 / pairs.tokens()[1 - given] as f64;
         let figures = [
-            ("final tension", aligner.tensions()[given]),
+            ("final tension", aligner.tension(given)),
             ("log_e likelihood", Some(likelihood)),
             ("cross entropy", Some(bits)),
             ("perplexity", Some(bits.exp2())),
@@ -140,7 +140,7 @@ impl Printer {
             }
             for (index, link) in links.iter().enumerate() {
                 line.extend((index > 0 || self.has_text).then_some(' '));
-                push_link(link, PHARAOH, line);
+                push_link(link, '-', line);
             }
             if self.has_score {
                 let score = likelihood + self.flags.length_log_prob(pairs, pair, self.ratio);

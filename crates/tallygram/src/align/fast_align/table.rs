@@ -7,8 +7,8 @@ use std::fmt::Write;
 use foldhash::HashSet;
 
 use super::{Flags, write_lines};
-use crate::align::aligner::{Classic, Model};
-use crate::align::classic::OneWay;
+use crate::align::aligner::Model;
+use crate::align::classic::{Classic, OneWay};
 use crate::align::{AlignProblem, Aligner, Lexicon, Links, Pairs, Translation, WordCount};
 use crate::input::{Input, LineReader};
 use crate::records::{self, Column, RowFormat, RowWriter, Style};
@@ -155,7 +155,7 @@ impl Flags {
         );
         let settings = (0..SETTINGS.len()).filter_map(|at| {
             let values = [
-                aligner.tensions()[given],
+                aligner.tension(given),
                 Some(self.length_ratio(pairs)),
                 Some(lacking.get() as f64),
                 Some(self.reverse.into()),

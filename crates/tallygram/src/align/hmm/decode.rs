@@ -2,9 +2,9 @@
 
 use super::pair::{Fit, Workspace};
 use super::words::traits_of;
-use super::{Estimate, Guess, Hmm};
-use crate::align::symmetrize::Combiner;
-use crate::align::{Alignments, Decoding, Direction, Link, Pairs, SIDES, SOURCE, TARGET, parallel};
+use super::{Guess, Hmm};
+use crate::align::symmetrize::BestLinks;
+use crate::align::{Alignments, Decoding, Direction, Pairs, parallel};
 use crate::{Result, Runtime, Unit};
 
 const THRESHOLD: f64 = 0.5;
@@ -12,8 +12,7 @@ const THRESHOLD: f64 = 0.5;
 #[derive(Default)]
 struct Decoder {
     workspace: Workspace,
-    combiner: Combiner,
-    best: [Vec<Link>; 2],
+    best: BestLinks,
     guesses: Vec<Guess>,
 }
 
@@ -27,13 +26,29 @@ impl Hmm {
     ) -> Result<Alignments> {
         let traits = traits_of(&self.evidence.words, pairs, runtime)?;
         Alignments::of_pairs(pairs, runtime, |decoder: &mut Decoder, pair, aligned| {
+            let Decoder { workspace, best, guesses } = decoder;
             if pairs.cells(pair) == 0 {
                 aligned.links.rows.push([]);
                 aligned.scores.extend(decoding.scores.then_some(0.0));
                 return Ok(());
             }
-            decoder.workspace.load(pairs.get(pair), &traits);
-            decoder.decode(&self.estimate, direction, decoding, aligned, runtime)
+            workspace.load(pairs.get(pair), &traits);
+            workspace.infer(&self.estimate, &[], runtime)?;
+            if direction == Direction::Both && decoding.method.is_none() {
+                let threshold = decoding.threshold.unwrap_or(THRESHOLD) as f32;
+                workspace.add_likely_links(threshold, &mut aligned.links.rows.items, runtime)?;
+                aligned.links.rows.push([]);
+            } else {
+                for &given in direction.given() {
+                    workspace.add_best_links(given, &mut best.links[given], runtime)?;
+                }
+                best.move_to(&mut aligned.links, direction, decoding.method.unwrap_or_default());
+            }
+            if decoding.scores {
+                let log_odds = workspace.log_odds(&self.estimate, guesses, runtime)?;
+                aligned.scores.push(log_odds / workspace.tokens() as f32);
+            }
+            Ok(())
         })
     }
 
@@ -51,43 +66,5 @@ impl Hmm {
             Ok(fits)
         })?;
         Ok(parts.concat())
-    }
-}
-
-impl Decoder {
-    /// Adds the pair that has been loaded.
-    fn decode(
-        &mut self,
-        estimate: &Estimate,
-        direction: Direction,
-        decoding: &Decoding,
-        aligned: &mut Alignments,
-        runtime: &Runtime,
-    ) -> Result<()> {
-        let (Self { workspace, combiner, best, guesses }, links) = (self, &mut aligned.links.rows);
-        workspace.infer(estimate, &[], runtime)?;
-        match (direction.given(), decoding.method) {
-            (&[given], _) => {
-                workspace.best_links(given, &mut best[given], runtime)?;
-                links.push(best[given].drain(..));
-            }
-            (_, Some(method)) => {
-                SIDES
-                    .into_iter()
-                    .try_for_each(|given| workspace.best_links(given, &mut best[given], runtime))?;
-                links.push(combiner.combine(method, [&best[SOURCE], &best[TARGET]]));
-            }
-            (_, None) => {
-                let threshold = decoding.threshold.unwrap_or(THRESHOLD) as f32;
-                workspace.links_from(threshold, &mut best[SOURCE], runtime)?;
-                links.push(best[SOURCE].drain(..));
-            }
-        }
-        if decoding.scores {
-            aligned
-                .scores
-                .push(workspace.log_odds(estimate, guesses, runtime)? / workspace.tokens() as f32);
-        }
-        Ok(())
     }
 }

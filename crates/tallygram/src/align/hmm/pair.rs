@@ -117,15 +117,14 @@ impl Workspace {
         Ok(Fit { log_odds, untranslated, disorder: unordered - log_odds })
     }
 
-    /// Replaces `links` by those whose mean posterior reaches the threshold.
-    pub(super) fn links_from(
+    /// Adds the links whose mean posterior reaches the threshold.
+    pub(super) fn add_likely_links(
         &self,
         threshold: f32,
         links: &mut Vec<Link>,
         runtime: &Runtime,
     ) -> Result<()> {
         let [forward, reverse] = &self.posteriors;
-        links.clear();
         for source in 0..self.words[SOURCE].len() {
             check_row(source, runtime)?;
             let row = &reverse.cells(source + 1)[1..=self.words[TARGET].len()];
@@ -138,29 +137,23 @@ impl Workspace {
         Ok(())
     }
 
-    /// Replaces `links` by each generated token's likeliest, unless it is likelier to have none.
-    pub(super) fn best_links(
+    /// Adds each generated token's likeliest link, unless it is likelier to have none.
+    pub(super) fn add_best_links(
         &self,
         given: usize,
         links: &mut Vec<Link>,
         runtime: &Runtime,
     ) -> Result<()> {
-        links.clear();
         for generated in 0..self.words[1 - given].len() {
             check_row(generated, runtime)?;
             let row = &self.posteriors[given].cells(generated + 1)[1..=self.words[given].len()];
             let best =
                 (1..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best });
             if row[best] > 1.0 - row.iter().sum::<f32>() {
-                links.push(Link::directed(
-                    given,
-                    best as u16,
-                    generated as u16,
-                    row[best].min(1.0),
-                ));
+                let posterior = row[best].min(1.0);
+                links.push(Link::directed(given, best as u16, generated as u16, posterior));
             }
         }
-        links.sort_unstable_by_key(Link::cell);
         Ok(())
     }
 }
