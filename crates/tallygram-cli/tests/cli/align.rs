@@ -123,6 +123,8 @@ fn bad_input_is_named_and_leaves_no_model() {
     assert!(!folder.path("m.tga").exists());
     folder.fails("align train pairs.txt -o pairs.txt", 2, &["also an input"]);
     folder.fails("align apply pairs.txt pairs.txt", 1, &["not a tallygram alignment model"]);
+    folder.shell("seq 9999 >whole; gzip <whole | head -c 9000 >cut.gz");
+    folder.fails("align train cut.gz --target whole --skip-invalid", 1, &["cannot read cut.gz"]);
     let (links, notes) = folder.run("align train bad.txt --skip-invalid", 0);
     assert_eq!(links, "0-0\n\n\n\n0-0\n");
     assert!(notes.contains("1 invalid line in bad.txt") && notes.contains("2 lines in bad.txt"));

@@ -1,10 +1,13 @@
 use std::collections::{HashMap, HashSet};
 
 use tallygram::Runtime;
-use tallygram::align::{Algorithm, AlignOptions, Aligner, Direction, Lexicon, MStep, Pairs};
+use tallygram::align::{
+    Algorithm, AlignOptions, Aligner, Direction, Lexicon, MStep, PairFiles, Pairs,
+};
+use tallygram::input::Input;
 use tallygram::internal::align::Flags;
 
-use crate::support::{Parallel, align, train};
+use crate::support::{Parallel, align, threads, train};
 
 type Table<'a> = HashMap<(Option<&'a str>, &'a str), f64>;
 
@@ -123,6 +126,35 @@ fn model_1_is_the_textbooks_under_each_m_step() {
         Naive::train(&pairs, |[_, length, ..]| 1.0 / (length + 1.0), estimate)
             .assert_same(&train(&pairs, options), &pairs);
     }
+}
+
+#[test]
+fn a_long_text_with_a_word_too_frequent_for_one_task_is_the_same_on_any_threads() {
+    let line = |n: usize| {
+        format!(
+            "s{} t{} ||| {}w{}\n",
+            n % 7,
+            n / 90,
+            "very-frequent-word ".repeat(9),
+            n % 7 + n / 500
+        )
+    };
+    let text = Input::text(String::from_iter((0..4000).map(line)));
+    let files = PairFiles::Joined(text, Default::default());
+    let options = AlignOptions {
+        algorithm: Algorithm::Model1,
+        direction: Direction::Forward,
+        iterations: Some(3),
+        ..AlignOptions::default()
+    };
+    let [(_, one), (pairs, many)] = [1, 5].map(threads).map(|runtime| {
+        let pairs = files.read(&Default::default(), &runtime).unwrap();
+        let aligner = Aligner::train(&pairs, &options, &runtime).unwrap();
+        (pairs, aligner)
+    });
+    assert!(one.to_bytes().unwrap() == many.to_bytes().unwrap());
+    Naive::train(&pairs, |[_, length, ..]| 1.0 / (length + 1.0), |[n, total, ..]| n / total)
+        .assert_same(&many, &pairs);
 }
 
 #[test]
