@@ -11,7 +11,7 @@ use tallygram::internal::docs::{RIGHT_SETTINGS, check_threshold};
 
 use super::source::{Given, Read, job_with};
 use crate::arguments::positive;
-use crate::arrays::{Array, filled};
+use crate::arrays::{Array, array_of};
 use crate::error::OrRaise;
 use crate::report::Dict;
 
@@ -98,19 +98,8 @@ fn all_pairs(copies: &Duplicates, runtime: &Runtime) -> tallygram::Result<Option
 
 fn arrays<'py>(py: Python<'py>, pairs: &[Pair]) -> PyResult<Pairs<'py>> {
     Ok((
-        column(py, pairs, |pair| pair.left as i64)?,
-        column(py, pairs, |pair| pair.right as i64)?,
-        column(py, pairs, |pair| pair.similarity)?,
+        array_of(py, &Vec::from_iter(pairs.iter().map(|pair| pair.left as i64)))?,
+        array_of(py, &Vec::from_iter(pairs.iter().map(|pair| pair.right as i64)))?,
+        array_of(py, &Vec::from_iter(pairs.iter().map(|pair| pair.similarity)))?,
     ))
-}
-
-fn column<'py, T: numpy::Element>(
-    py: Python<'py>,
-    pairs: &[Pair],
-    value: impl Fn(&Pair) -> T,
-) -> PyResult<Array<'py, T>> {
-    filled(py, &[pairs.len()], |items| {
-        items.iter_mut().zip(pairs).for_each(|(item, pair)| *item = value(pair));
-        Ok(())
-    })
 }

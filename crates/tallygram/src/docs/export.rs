@@ -113,9 +113,8 @@ impl<'a> Matrix<'a> {
             }
             Ok(())
         };
-        self.runtime
-            .for_each(self.vectors.space.batches(rows, TASK), work, |bytes| write(bytes))
-            .map(drop)
+        let batches = self.vectors.space.batches(rows, TASK);
+        self.runtime.for_each(batches, work, |bytes| write(bytes)).map(drop)
     }
 
     fn write_market(&self, output: &mut Output) -> Result<()> {

@@ -90,10 +90,14 @@ impl Similarities {
             if is_plain { (" ".repeat(width), "0.000000".len()) } else { ("id".into(), 0) };
         let columns =
             names.iter().map(|name| Column::labelled(format!("{name:>least$}"), Kind::Number));
-        let columns = [Column::labelled(corner, Kind::Text)].into_iter().chain(columns);
-        let listing = Listing::new(columns, self.rows.len(), |at, rows| {
+        let columns =
+            Vec::from_iter([Column::labelled(corner, Kind::Text)].into_iter().chain(columns));
+        let listing = Listing::new(columns, self.rows.len(), move |at, rows| {
             let cosines = self.of_row(self.rows[at]).map(|cosine| Cell::Rounded(cosine, 6));
-            rows.push([self.records.id(self.rows[at]).cell()].into_iter().chain(cosines));
+            let padded = format!("{:width$}", printable(&names[at]));
+            let id =
+                if is_plain { Cell::Text(&padded) } else { self.records.id(self.rows[at]).cell() };
+            rows.push([id].into_iter().chain(cosines));
         });
         listing.styled(Style::Fixed(0))
     }

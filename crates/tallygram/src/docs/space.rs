@@ -186,7 +186,10 @@ impl Space {
 
     /// A row's terms and their weights, some of which may be 0.
     #[inline]
-    pub(super) fn weights(&self, row: usize) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+    pub(super) fn weights(
+        &self,
+        row: usize,
+    ) -> impl DoubleEndedIterator<Item = (u32, f64)> + Clone {
         self.weights_from(row, 0)
     }
 
@@ -196,7 +199,7 @@ impl Space {
         &self,
         row: usize,
         first: usize,
-    ) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+    ) -> impl DoubleEndedIterator<Item = (u32, f64)> + Clone {
         self.weights_under(&self.row(row)[first..], self.factors_of(row))
     }
 
@@ -205,7 +208,7 @@ impl Space {
         &self,
         entries: &[Entry],
         f: Factors,
-    ) -> impl DoubleEndedIterator<Item = (u32, f64)> {
+    ) -> impl DoubleEndedIterator<Item = (u32, f64)> + Clone {
         let (idf, weighting) = (&*self.idf, self.weighting);
         entries.iter().map(move |&Entry { term, count }| {
             let idf = idf.get(term as usize).unwrap_or(&0.0);

@@ -139,12 +139,10 @@ impl Vectors {
             space.weights(row).map(move |(term, weight)| (term, weight * scale))
         };
         // By term, the others that hold it, so that only shared terms cost anything.
-        let mut entries = Vec::new();
-        for (column, row) in others.clone().enumerate() {
-            entries.extend(unit(row).map(|(term, weight)| (term, (column, weight))));
-        }
-        let holders = Ragged::grouped(space.idf.len(), entries.iter().copied());
-        drop(entries);
+        let entries = others.clone().enumerate().flat_map(|(column, row)| {
+            unit(row).map(move |(term, weight)| (term, (column, weight)))
+        });
+        let holders = Ragged::grouped(space.idf.len(), entries);
         let work = |(): &mut (), (first, block): (usize, &mut [f64])| {
             for (row, cosines) in (first..).zip(block.chunks_mut(others.len())) {
                 cosines.fill(0.0);

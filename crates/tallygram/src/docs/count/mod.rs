@@ -153,16 +153,11 @@ impl TermCounts {
             own.iter_mut().for_each(|id| *id = *columns.get(*id as usize).unwrap_or(&DROPPED));
             Ok(own.contains(&DROPPED))
         })?;
-        Selection::of(
-            take(&mut self.parts),
-            take(&mut self.numbers),
-            dropped.contains(&true),
-            runtime,
-        )
+        Selection::of(self, dropped.contains(&true), runtime)
     }
 
     /// Takes the rows out, with each term in the column of its number.
     pub(super) fn select_all(&mut self, runtime: &Runtime) -> Result<Selection> {
-        Selection::of(take(&mut self.parts), take(&mut self.numbers), false, runtime)
+        Selection::of(self, false, runtime)
     }
 }

@@ -1,8 +1,10 @@
 //! Writes counted rows out, in their final columns.
 
-use super::DROPPED;
+use std::mem::take;
+
 use super::sort::Sorter;
 use super::thread::Part;
+use super::{DROPPED, TermCounts};
 use crate::docs::parallel::TASK;
 use crate::ragged::cut;
 use crate::{Result, Runtime, Unit};
@@ -16,12 +18,9 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(super) fn of(
-        parts: Vec<Part>,
-        columns: Vec<Vec<u32>>,
-        drops_some: bool,
-        runtime: &Runtime,
-    ) -> Result<Self> {
+    /// Takes the rows out of some counts, whose threads' numbers must stand for columns.
+    pub(super) fn of(counts: &mut TermCounts, drops_some: bool, runtime: &Runtime) -> Result<Self> {
+        let (parts, columns) = (take(&mut counts.parts), take(&mut counts.numbers));
         let measure = |(): &mut (), part: &Part, lengths: &mut Vec<u32>| {
             let (columns, mut terms) = (&columns[part.counter], part.terms.iter());
             let is_kept = |term: &&u32| columns[**term as usize] != DROPPED;

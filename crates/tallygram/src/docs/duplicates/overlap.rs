@@ -15,7 +15,7 @@ use crate::ragged::Ragged;
 use crate::{Result, Runtime, Unit};
 
 /// A shingle or a term, in a row.
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Zeroable)]
 #[repr(C, packed(4))]
 struct Held {
     hash: u64,
@@ -117,14 +117,9 @@ impl Namer {
 
 /// Lists each term of each row once, with its size.
 fn count_terms(shingles: &[Held], terms: &mut Vec<(u64, (Held, u32))>) {
-    let mut places = HashMap::with_capacity_and_hasher(shingles.len() / 4, Default::default());
-    for &held in shingles {
-        let place: u32 = *places.entry(chained(held.hash, held.row.into())).or_insert_with(|| {
-            terms.push((held.hash, (held, 0)));
-            terms.len() as u32 - 1
-        });
-        terms[place as usize].1.1 += 1;
-    }
+    let mut sizes = HashMap::with_capacity_and_hasher(shingles.len() / 6, Default::default());
+    shingles.iter().for_each(|&held| *sizes.entry(held).or_insert(0) += 1);
+    terms.extend(sizes.into_iter().map(|(held, size)| (held.hash, (held, size))));
 }
 
 fn gathered(counted: impl Iterator<Item = (Held, u32)>) -> Terms {
