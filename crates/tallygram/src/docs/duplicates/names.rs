@@ -207,24 +207,18 @@ pub(super) fn group(
     keys: &mut [u128],
     runtime: &Runtime,
 ) -> Result<()> {
-    let total = parts.iter().map(|(_, names)| names.len()).sum();
-    let tasks = || batches(parts, TASK / 4, |(_, names)| names.len());
-    let surveys = runtime.fitting(total as u64, TASK as u64).map(tasks(), |parts| {
-        let (mut with_forms, mut with_sure_forms, mut titles) = (0, 0, Vec::new());
-        for (row, name) in names_in(parts) {
-            with_forms += usize::from(name.forms != [0; 2]);
-            with_sure_forms += usize::from(name.has_sure_form);
-            titles.extend(name.title.as_deref().map(|title| (row, title)));
-        }
-        Ok((with_forms, with_sure_forms, titles))
-    })?;
-    let (with_forms, with_sure_forms) =
-        surveys.iter().fold((0, 0), |sums, survey| (sums.0 + survey.0, sums.1 + survey.1));
+    let (mut total, mut with_forms, mut with_sure_forms, mut titles) = (0, 0, 0, Vec::new());
+    for (row, name) in names_in(parts) {
+        (total, with_forms) = (total + 1, with_forms + usize::from(name.forms != [0; 2]));
+        with_sure_forms += usize::from(name.has_sure_form);
+        titles.extend(name.title.as_deref().map(|title| (row, title)));
+    }
     // Only among firms is `SE` or `Spa` a legal form.
     let are_firms = (with_sure_forms >= 5 && 20 * with_sure_forms >= total)
         || (with_forms >= 20 && 3 * with_forms >= total);
 
-    let bags = HashRanges::of(tasks(), total, runtime, |parts, items| {
+    let tasks = batches(parts, TASK / 4, |(_, names)| names.len());
+    let bags = HashRanges::of(tasks, total, runtime, |parts, items| {
         items.extend(names_in(parts).map(|(row, name)| (name.bag, (row, Some(name)))));
     })?;
     let work = |groups: &mut HashMap<u64, Group>, range, found: &mut Vec<_>| {
@@ -238,20 +232,21 @@ pub(super) fn group(
     };
     bags.find(runtime, work, |(row, key)| keys[row] = key)?;
     if allows_variants {
-        group_titles(surveys.into_iter().flat_map(|(_, _, titles)| titles), keys);
+        group_titles(titles, keys);
     }
     Ok(())
 }
 
-fn names_in(parts: Vec<&Part>) -> impl Iterator<Item = (usize, &Name)> {
+fn names_in<'a>(
+    parts: impl IntoIterator<Item = &'a Part>,
+) -> impl Iterator<Item = (usize, &'a Name)> {
     parts.into_iter().flat_map(|(first, names)| {
         names.iter().map(move |(row, name)| (first + *row as usize, name))
     })
 }
 
 /// The titles with one code are one product, if the longest has the words of all the others.
-fn group_titles<'a>(titles: impl Iterator<Item = (usize, &'a Title)>, keys: &mut [u128]) {
-    let mut titles = Vec::from_iter(titles);
+fn group_titles(mut titles: Vec<(usize, &Title)>, keys: &mut [u128]) {
     titles.sort_unstable_by_key(|&(row, title)| {
         (title.key, title.words.len(), title.is_capitalised, row)
     });

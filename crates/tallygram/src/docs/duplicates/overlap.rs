@@ -137,12 +137,10 @@ fn gathered(counted: impl Iterator<Item = (Held, u32)>) -> Terms {
 fn by_row(ranges: &[Terms], rows: usize, runtime: &Runtime) -> Result<(Ragged<Entry>, Vec<u32>)> {
     // A float's high bits keep the order of the counts, to within a thirtieth.
     let rank = |holders: usize| ((holders as f32).to_bits() - 1f32.to_bits()) >> 18;
-    let ranked = |&range: &usize| {
-        let holders = ranges[range].holders.rows().enumerate();
-        holders.map(move |(at, rows)| (rank(rows.len()), [range as u32, at as u32]))
-    };
-    let (ranks, numbers) = (rank(rows + 1) as usize + 1, Vec::from_iter(0..ranges.len()));
-    let order = Ragged::grouped_from(ranks, &numbers, ranked, runtime)?.items;
+    let ranked = (0..).zip(ranges).flat_map(|(range, terms)| {
+        (0..).zip(terms.holders.rows()).map(move |(at, rows)| (rank(rows.len()), [range, at]))
+    });
+    let order = Ragged::grouped(rank(rows + 1) as usize + 1, ranked).items;
 
     const TERMS: usize = TASK / 8;
     let size_of = |&[range, at]: &[u32; 2]| ranges[range as usize].sizes[at as usize];

@@ -38,7 +38,10 @@ impl Neighbours {
     ) -> Result<Self> {
         let counts = Vec::from_iter((0..goal.space.len()).map(|_| AtomicU8::new(0)));
         let Some(mut groups) = first_groups(rows, goal, &counts, runtime)? else {
-            return Self::of_pairs(&[], vec![true; counts.len()], runtime);
+            return Ok(Self {
+                is_aside: vec![true; counts.len()],
+                rows: Ragged::grouped(counts.len(), [].into_iter()),
+            });
         };
         let pairing =
             Pairing { goal, rows: RoundedRows::of(goal.space, runtime)?, counts: &counts, runtime };
@@ -56,19 +59,9 @@ impl Neighbours {
             Ok(())
         })?;
         let is_aside = Vec::from_iter(counts.iter().map(|count| count.load(Relaxed) >= CROWD));
-        let pairs = Vec::from_iter(workers.iter().flat_map(|worker| worker.pairs.chunks(TASK)));
-        Self::of_pairs(&pairs, is_aside, runtime)
-    }
-
-    fn of_pairs(pairs: &[&[[u32; 2]]], is_aside: Vec<bool>, runtime: &Runtime) -> Result<Self> {
-        let is_kept = |pair: &&[u32; 2]| !pair.iter().all(|&row| is_aside[row as usize]);
-        let both_ways = |&[a, b]: &[u32; 2]| [(a, b), (b, a)];
-        let rows = Ragged::grouped_from(
-            is_aside.len(),
-            pairs,
-            |some| some.iter().filter(is_kept).flat_map(both_ways),
-            runtime,
-        )?;
+        let pairs = workers.iter().flat_map(|worker| &worker.pairs);
+        let pairs = pairs.filter(|pair| !pair.iter().all(|&row| is_aside[row as usize]));
+        let rows = Ragged::grouped(is_aside.len(), pairs.flat_map(|&[a, b]| [(a, b), (b, a)]));
         Ok(Self { is_aside, rows })
     }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable, zeroed_vec};
 
-use crate::docs::parallel::{PER_THREAD, TASK, converted};
+use crate::docs::parallel::{TASK, converted};
 use crate::docs::space::Space;
 use crate::store::Array;
 use crate::{Result, Runtime, Unit};
@@ -124,17 +124,12 @@ impl Postings {
         })?;
         let [levels, mut columns] = [levels, columns]
             .map(|bytes| Vec::from_iter(bytes.into_iter().map(AtomicU8::into_inner)));
-        let size = column_bytes(rows).max(1);
-        let threads = runtime.fitting(in_columns as u64, 16 * PER_THREAD);
-        threads.map(columns.chunks_mut(size * TASK.div_ceil(size)), |some| {
-            for column in some.chunks_mut(size) {
-                let (levels, peaks) = column.split_at_mut(rows.next_multiple_of(BLOCK));
-                for (peak, block) in peaks.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
-                    *peak = block.iter().copied().fold(0, u8::max);
-                }
+        for column in columns.chunks_mut(column_bytes(rows).max(1)) {
+            let (levels, peaks) = column.split_at_mut(rows.next_multiple_of(BLOCK));
+            for (peak, block) in peaks.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
+                *peak = block.iter().copied().fold(0, u8::max);
             }
-            Ok(())
-        })?;
+        }
         Ok(Self {
             rows,
             lists: lists.into(),
