@@ -74,7 +74,8 @@ def match(
         **options,
     )
     library = lefts.library or rights.library
-    ids, others, places = {}, {}, {}
+    ids, others = {}, {}
+    places: dict[str, Any] = {}
     for name, table, chosen, read in zip(
         ("left", "right"), (lefts, rights), rows, reads, strict=True
     ):
@@ -127,7 +128,8 @@ def dedup(
     (*rows, similarity), read = _native.find_duplicates(
         table.given(), min_similarity, pairs, **options
     )
-    ids, places = {}, {}
+    ids = {}
+    places: dict[str, Any] = {}
     for name, chosen in zip(("kept", "duplicate"), rows, strict=True):
         ids[name] = table.take(read[0] if read else table.ids, chosen, table.library)
         places |= _places(name, table, read, chosen, table.library)
