@@ -207,7 +207,8 @@ def test_what_arrow_cannot_hold_is_copied_and_spelled(copy):
 
     key = str(uuid.UUID(int=7))
     duckdb.sql(f"""copy (select '{GOOD}' as text, interval '14 months 2 days 3.004 seconds' as span,
-        '{key}'::uuid as key, 'x'::enum('x') as kind, -1.5::decimal(19, 1) as price, '{{"a":1}}'::json as doc) to 'duck.parquet'""")
+        '{key}'::uuid as key, 'x'::enum('x') as kind, -1.5::decimal(19, 1) as price,
+        '{{"a":1}}'::json as doc) to 'duck.parquet'""")
     copy("duck.parquet", "out.parquet", add_scores=True)
     original, found = duckdb.sql("from 'duck.parquet'"), duckdb.sql("from 'out.parquet'")
     assert found.types[:6] == original.types

@@ -69,8 +69,10 @@ impl Batch {
             decoded.cells.names = head.wanted.iter().map(|names| names.join(".")).collect();
         }
         let json = |names: &[String]| {
-            let (field, array, _) = self.column(names);
-            head.guarded(|| json_of(&field, &array))
+            head.guarded(|| {
+                let (field, array, _) = self.column(names);
+                json_of(&field, &array)
+            })
         };
         let columns: Vec<_> =
             head.guarded(|| head.wanted.iter().map(|it| self.texts(it)).collect())?;

@@ -179,7 +179,8 @@ impl ColumnWriter {
         if self.parquet.is_none() && self.arrow.get_mut().unwrap().is_none() {
             // Readers refuse a file without a column.
             let text = [Field::new("text", super::Kind::Text)];
-            let fields = if added.is_empty() { &text } else { &*added }.iter().map(cells::field_of);
+            let fields =
+                if added.is_empty() { &text[..] } else { &added }.iter().map(cells::field_of);
             let columns = fields.map(|it| (it.clone(), new_empty_array(it.data_type()))).collect();
             self.write(written(&name, || Body::of(columns, format, None))?, sink)?;
         }
