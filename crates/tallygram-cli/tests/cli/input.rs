@@ -292,7 +292,7 @@ fn a_table_that_is_written_back_opens_in_excel_as_it_did() {
     folder.fails("lm filter m.tgm a.csv --keep 100%", 1, &["line 1: not valid UTF-8"]);
     // Its cells are valid once the quotes are taken out.
     folder.write("a.csv", b"text,n\n\"\xc3\"\xa9\"\",\"11\"\n");
-    folder.fails("lm filter m.tgm a.csv --keep 100%", 1, &["line 2: not valid UTF-8"]);
+    folder.fails("lm filter m.tgm a.csv --keep 100%", 1, &["line 2: a field opens with a quote"]);
 }
 
 #[test]

@@ -130,9 +130,9 @@ fn a_workbook_gives_its_values_as_people_see_them() {
         sheet.write(3, 0, "=a \"cat\",\nsat").unwrap().write(3, 1, 1984).unwrap();
         sheet.write(3, 2, 0.1 + 0.2).unwrap().write(3, 3, true).unwrap();
         sheet.write_with_format(3, 4, 501, &style("00000")).unwrap();
-        sheet.write_with_format(3, 5, &time("2024-02-29"), &style("dd/mm/yy")).unwrap();
-        sheet.write_with_format(3, 6, &time("2024-02-29T13:05:09"), &style("d h:mm")).unwrap();
-        sheet.write_with_format(3, 7, &time("08:30:00"), &style("h:mm")).unwrap();
+        sheet.write_with_format(3, 5, time("2024-02-29"), &style("dd/mm/yy")).unwrap();
+        sheet.write_with_format(3, 6, time("2024-02-29T13:05:09"), &style("d h:mm")).unwrap();
+        sheet.write_with_format(3, 7, time("08:30:00"), &style("h:mm")).unwrap();
         sheet.write_with_format(3, 8, 1.5, &style("[h]:mm")).unwrap();
     });
     folder.write("a.xlsx", book);

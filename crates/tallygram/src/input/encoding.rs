@@ -116,11 +116,7 @@ impl Stream {
 
     /// Whether it has characters beyond ASCII that are valid as UTF-8, and so many that those of
     /// the other encoding would hardly be so by chance.
-    pub(super) fn is_utf8_rather_than(
-        mut self,
-        other: Encoding,
-        runtime: &Runtime,
-    ) -> Result<bool> {
+    pub(super) fn shows_utf8_and_not(mut self, other: Encoding, runtime: &Runtime) -> Result<bool> {
         let mut sample = Vec::new();
         let mut read = |sample: &mut Vec<u8>| {
             let read = self.bytes.by_ref().take(SAMPLE_BYTES).read_to_end(sample);

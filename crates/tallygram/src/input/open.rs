@@ -179,7 +179,7 @@ impl Stored<'_> {
         }
         let (fetched, quiet) = (self.fetched.clone(), &Runtime::default());
         let again = Stored { fetched, runtime: quiet, ..*self }.bytes()?;
-        if !again.is_utf8_rather_than(named, self.runtime)? {
+        if !again.shows_utf8_and_not(named, self.runtime)? {
             return Ok(named);
         }
         self.runtime.note(message!("files that are UTF-8 are read as that, not as {}", named.0));

@@ -43,12 +43,12 @@ problems! {
             "not a JSON object ({cause}). JSON Lines has one object on each line, and {} \
              leaves out the lines that are not",
             Setting::on("skip_invalid");
-        UnknownField { wanted: String, found: Vec<String>, setting: Setting } =>
-            "no {} {wanted:?} among {found:?}. Choose one with {}", noun(setting), *setting;
-        UnknownHeading { wanted: String, found: Vec<String>, setting: Setting } =>
+        UnknownField { wanted: String, found: Vec<String>, setting: &'static str } =>
+            "no {} {wanted:?} among {found:?}. Choose one with {}", noun(setting), Setting::any(setting);
+        UnknownHeading { wanted: String, found: Vec<String>, setting: &'static str } =>
             "no {} {wanted:?} among {found:?}. Choose one with {}. If the table has no header, \
              pass {} and give numbers",
-            noun(setting), *setting, Setting::off("header");
+            noun(setting), Setting::any(setting), Setting::off("header");
         LateField(field: String) =>
             "the record has a field {field:?}, which the file's first records lack. Put one that \
              has all fields first, or leave such records out with {}",
@@ -89,8 +89,7 @@ placed!(InputProblem);
 impl InputProblem {
     /// A setting names a field that is not among these.
     pub(crate) fn no_such_field(wanted: &str, names: &[String], setting: &'static str) -> Self {
-        let (wanted, setting) = (wanted.to_owned(), Setting::any(setting));
-        Self::UnknownField { wanted, found: some_of(names), setting }
+        Self::UnknownField { wanted: wanted.to_owned(), found: some_of(names), setting }
     }
 
     /// What was taken for a table's header may be its first row.
@@ -109,8 +108,8 @@ pub(crate) fn some_of(names: &[String]) -> Vec<String> {
     names.iter().take(40).map(|name| name.chars().take(60).collect()).collect()
 }
 
-fn noun(setting: &Setting) -> &'static str {
-    match setting.name {
+fn noun(setting: &str) -> &'static str {
+    match setting {
         "columns" => "column",
         "sheet" => "sheet",
         _ => "field",

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use csv::ByteRecord;
+use memchr::{memchr, memchr3_iter};
 
 use super::header::{SAMPLE_ROWS, Sample, filled, find_header, find_separator};
 use super::{TableHead, as_text};
@@ -33,14 +33,15 @@ pub(crate) struct Delimited {
 impl Delimited {
     pub(crate) fn open(mut stream: Stream, format: Format, request: &Request) -> Result<Self> {
         let (path, options) = (stream.name.clone(), request.options);
-        let mut most = BLOCK_BYTES;
+        let mut most = BLOCK_BYTES / 8;
         let (start, Start { syntax, mut rows, extents }) = loop {
             let bytes = stream.peek(most as u64)?;
             check_is_text(&bytes).map_err(|problem| problem.in_file(&path))?;
             let is_whole = bytes.len() < most;
             let start = Start::of(&bytes, is_whole, format, request);
             match start.rows.len() {
-                0 | 1 if !is_whole && most < MAX_HEADER_BYTES => most = MAX_HEADER_BYTES,
+                0 | 1 if !is_whole && most < MAX_HEADER_BYTES => most *= 8,
+                ..SAMPLE_ROWS if !is_whole && most < BLOCK_BYTES => most *= 8,
                 0 if !is_whole => return Err(InputProblem::RowTooLong(most).in_file(&path)),
                 _ => break (bytes, start),
             }
@@ -52,13 +53,14 @@ impl Delimited {
             .map_err(|problem| problem.in_table(options).in_file(&path))?;
         let header = first.start..if options.header { first.end } else { first.start };
         let written = &start[header.clone()];
-        syntax.parse(written, |_, _, is_closed| {
-            match request.validate(stream.encoding, written) {
-                _ if !is_closed => Err(InputProblem::UnclosedQuote.at(&path, line)),
-                Err(problem) if !options.skip_invalid => Err(problem.at(&path, line)),
-                _ => Ok(true),
-            }
-        })?;
+        if !syntax.split(written, &mut Cells::default()) {
+            return Err(InputProblem::UnclosedQuote.at(&path, line));
+        }
+        if !options.skip_invalid {
+            request
+                .validate(stream.encoding, written)
+                .map_err(|problem| problem.at(&path, line))?;
+        }
         let head = TableHead {
             row: String::from_utf8_lossy(written).into(),
             ends_in_crlf: start[first.end..].starts_with(b"\r\n"),
@@ -119,39 +121,37 @@ impl Blocks for Delimited {
 }
 
 pub(crate) fn count_records(rows: &[u8], head: &TableHead) -> u64 {
-    let is_record = |row: &Range<usize>| !head.syntax.is_filler(&rows[row.clone()]);
-    head.syntax.rows_in(rows).into_iter().filter(is_record).count() as u64
+    head.syntax.records_in(rows).len() as u64
 }
 
 pub(crate) fn decode(block: &mut Block, head: &TableHead, request: &Request) -> Result<()> {
     let Block { raw, decoded, path, encoding, .. } = block;
     let (mut line, mut counted) = (block.first_line, 0);
-    let (mut ends, mut json, expected) = (Vec::new(), Vec::new(), head.names.len());
-    head.syntax.parse(raw, |extent, cells, is_closed| {
+    let (mut cells, mut json, expected) = (Cells::default(), Vec::new(), head.names.len());
+    for extent in head.syntax.records_in(raw) {
         line += count_lines(&raw[std::mem::replace(&mut counted, extent.start)..extent.start]);
         // Rows may have been swallowed, so leaving this one out would not do.
-        if !is_closed {
+        if !head.syntax.split(&raw[extent.clone()], &mut cells) {
             return Err(InputProblem::UnclosedQuote.at(path, line));
         }
-        let written = match cells.iter().skip(expected).all(<[u8]>::is_empty) {
+        let (Cells { text, ends }, found) = (&cells, cells.ends.len());
+        // Cells past the header may only be empty.
+        let written = match ends[..expected.min(found)].last() == ends.last() {
             true => request.validate(*encoding, &raw[extent]),
-            false => Err(InputProblem::TooManyFields { expected, found: cells.len() }),
+            false => Err(InputProblem::TooManyFields { expected, found }),
         };
         match written {
             Ok(written) => {
-                ends.clear();
-                ends.extend((0..).map_while(|column| Some(cells.range(column)?.end)));
-                let row = Row::new(line, as_text(cells.as_slice()), &ends);
-                head.push(row, &mut json, decoded, request);
+                head.push(Row::new(line, as_text(text), ends), &mut json, decoded, request);
                 if request.keeps.own {
-                    let (row, padding) = fitted(written, cells.len(), head, request);
+                    let (row, padding) = fitted(written, found, head, request);
                     decoded.set_row(row, std::iter::repeat_n(head.separator.into(), padding));
                 }
             }
             Err(problem) => decoded.reject(problem.at(path, line), request)?,
         }
-        Ok(true)
-    })
+    }
+    Ok(())
 }
 
 /// Added fields must fall under their names, so a row is then made as wide as the header. This
@@ -178,15 +178,14 @@ impl Start {
         let separators = if format == Format::Tsv { *b"\t,;" } else { *b",;\t" };
         let mut ways = Vec::from(separators.map(|separator| {
             let syntax = Syntax { separator, has_quoting, is_fenced };
-            let (mut rows, mut extents) = (Vec::new(), Vec::new());
-            _ = syntax.parse(bytes, |extent, cells, _| {
-                let row = Vec::from_iter(cells.iter().map(|it| String::from_utf8_lossy(it).into()));
-                if filled(&row) > 0 && (is_whole || extent.end < bytes.len()) {
-                    rows.push(row);
-                    extents.push(extent);
-                }
-                Ok(rows.len() < SAMPLE_ROWS)
+            let mut cells = Cells::default();
+            let whole =
+                syntax.records_in(bytes).into_iter().filter(|it| is_whole || it.end < bytes.len());
+            let rows = whole.map(|extent| {
+                syntax.split(&bytes[extent.clone()], &mut cells);
+                (cells.to_strings(), extent)
             });
+            let (rows, extents) = rows.filter(|(row, _)| filled(row) > 0).take(SAMPLE_ROWS).unzip();
             Self { syntax, rows, extents }
         }));
         let samples = Vec::from_iter(ways.iter().map(|way| (way.syntax.separator, &way.rows)));
@@ -195,7 +194,8 @@ impl Start {
     }
 }
 
-/// What divides text into rows and cells.
+/// What divides text into rows and cells. General parsers cannot cut a stream between threads, and
+/// let a stray quote swallow the rows after it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Syntax {
     separator: u8,
@@ -207,7 +207,7 @@ impl Syntax {
     /// Gives `ended` each line end that is outside quotes, and says whether a quote is left open.
     fn scan(self, bytes: &[u8], mut is_open: bool, mut ended: impl FnMut(usize)) -> bool {
         let mut after_quote = 0;
-        for at in memchr::memchr3_iter(b'"', b'\n', b'\r', bytes) {
+        for at in memchr3_iter(b'"', b'\n', b'\r', bytes) {
             match bytes[at] {
                 b'"' if is_open => (is_open, after_quote) = (false, at + 1),
                 // A quote opens a cell, or is the second of a pair. Any other is text.
@@ -222,12 +222,12 @@ impl Syntax {
         is_open
     }
 
-    /// Where each row lies that is not empty, without its line end.
-    fn rows_in(self, bytes: &[u8]) -> Vec<Range<usize>> {
+    /// Where each record lies, without its line end.
+    fn records_in(self, bytes: &[u8]) -> Vec<Range<usize>> {
         let (mut rows, mut start) = (Vec::new(), 0);
         self.scan(bytes, false, |end| rows.push(std::mem::replace(&mut start, end + 1)..end));
         rows.push(start..bytes.len());
-        rows.retain(|row| !row.is_empty());
+        rows.retain(|row| !self.is_filler(&bytes[row.clone()]));
         rows
     }
 
@@ -238,40 +238,43 @@ impl Syntax {
         is_fence || (row.trim_ascii().is_empty() && !row.contains(&self.separator))
     }
 
-    /// Gives `take` each record's extent, its cells and whether its quotes are closed, for as long
-    /// as that returns `true`.
-    fn parse(
-        self,
-        bytes: &[u8],
-        mut take: impl FnMut(Range<usize>, &ByteRecord, bool) -> Result<bool>,
-    ) -> Result<()> {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(self.separator).has_headers(false).flexible(true);
-        // Without the blank line, the parser would drop a U+FEFF that is part of the text.
-        let mut parser = builder.quoting(self.has_quoting).from_reader(b"\n".chain(bytes));
-        let mut cells = ByteRecord::new();
-        for extent in self.rows_in(bytes) {
-            parser.read_byte_record(&mut cells).expect("it refuses nothing that is in memory");
-            let row = &bytes[extent.clone()];
-            let is_closed = !self.has_quoting || quotes_are_closed(row, &cells);
-            if !self.is_filler(row) && !take(extent, &cells, is_closed)? {
-                break;
+    /// Cuts a row into cells, and says whether each that opens with a quote also ends with one.
+    fn split(self, mut row: &[u8], Cells { text, ends }: &mut Cells) -> bool {
+        let mut is_sound = true;
+        text.clear();
+        ends.clear();
+        loop {
+            let is_quoted = self.has_quoting && row.starts_with(b"\"");
+            while is_quoted && let [b'"', inner @ ..] = row {
+                let end = memchr(b'"', inner).unwrap_or(inner.len());
+                // Two quotes stand for one.
+                text.extend(&inner[..end + usize::from(inner.get(end + 1) == Some(&b'"'))]);
+                is_sound &= end < inner.len();
+                row = inner.get(end + 1..).unwrap_or_default();
             }
+            let end = memchr(self.separator, row).unwrap_or(row.len());
+            is_sound &= !is_quoted || end == 0;
+            text.extend(&row[..end]);
+            ends.push(text.len());
+            let Some(rest) = row.get(end + 1..) else { return is_sound };
+            row = rest;
         }
-        Ok(())
     }
 }
 
-/// The parser lets a stray quote swallow the rows after it, or drops the quote. A row is sound
-/// if each field that opens with a quote is as long as it would be when quoted properly.
-fn quotes_are_closed(raw: &[u8], row: &ByteRecord) -> bool {
-    let mut start = 0;
-    row.iter().all(|cell| {
-        let quoted = raw.get(start) == Some(&b'"');
-        let quotes = if quoted { 2 + memchr::memchr_iter(b'"', cell).count() } else { 0 };
-        let end = start + cell.len() + quotes;
-        let field = raw.get(start..end);
-        start = end + 1;
-        !quoted || field.is_some_and(|field| field.ends_with(b"\""))
-    })
+/// Those of one row, end to end.
+#[derive(Default)]
+struct Cells {
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Cells {
+    /// With U+FFFD for bytes that are not valid.
+    fn to_strings(&self) -> Vec<String> {
+        let extents = [0].iter().chain(&self.ends).zip(&self.ends);
+        extents
+            .map(|(&start, &end)| String::from_utf8_lossy(&self.text[start..end]).into())
+            .collect()
+    }
 }
