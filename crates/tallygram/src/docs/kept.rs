@@ -12,11 +12,14 @@ use crate::{Error, Message, Result, Runtime, Setting, Unit, message};
 
 /// Where the documents that are kept go: records to a file in their own format, or files to a new
 /// folder. It is made first, so that a bad output is found before any work is done.
-pub struct KeptOutput(Target);
+pub struct KeptOutput {
+    input: Input,
+    target: Target,
+}
 
 enum Target {
     Records(Box<Destination>),
-    Files { input: Input, folder: PathBuf, names: Vec<PathBuf>, outputs: Outputs },
+    Files { folder: PathBuf, names: Vec<PathBuf>, outputs: Outputs },
 }
 
 impl KeptOutput {
@@ -32,44 +35,37 @@ impl KeptOutput {
             check_new_folder(input, output)?;
             outputs.claim(output)?;
             let (folder, names) = (resolved(output), input.relative_paths()?);
-            let (input, outputs) = (input.replayable(runtime)?, outputs.clone());
-            return Ok(Self(Target::Files { input, folder, names, outputs }));
+            let target = Target::Files { folder, names, outputs: outputs.clone() };
+            return Ok(Self { input: input.replayable(runtime)?, target });
         }
         let mut records = Destination::among(input, &[output], outputs, OutputOptions::default())?;
         records.make_replayable(runtime)?;
-        Ok(Self(Target::Records(Box::new(records))))
+        Ok(Self { input: records.input().clone(), target: Target::Records(Box::new(records)) })
     }
 
     /// What the documents must be read from, since a pipe has been copied to be read twice.
     pub fn input(&self) -> &Input {
-        match &self.0 {
-            Target::Records(records) => records.input(),
-            Target::Files { input, .. } => input,
-        }
+        &self.input
     }
 
     /// Writes every row but those that [`Duplicates::find`](super::Duplicates::find) gave. They appear
     /// when the outputs are committed.
     pub fn write(self, records: &Records, duplicates: &[Pair], runtime: &Runtime) -> Result<()> {
         let is_kept = |row| duplicates.binary_search_by_key(&row, |pair| pair.right).is_err();
-        let (input, folder, names, outputs) = match self.0 {
-            Target::Files { input, folder, names, outputs } => (input, folder, names, outputs),
+        let (folder, names, outputs) = match self.target {
+            Target::Files { folder, names, outputs } => (folder, names, outputs),
             Target::Records(destination) => {
-                let destination = destination.with_record_counts(records.rows_by_file());
-                return destination
-                    .copy(|row| is_kept(row as usize).then_some(0), runtime)
-                    .map(drop);
+                let counted = destination.with_record_counts(records.rows_by_file());
+                return counted.copy(|row| is_kept(row as usize).then_some(0), runtime).map(drop);
             }
         };
         let failed = Error::io("write", &folder);
         let unfinished = StandIn::beside(&folder).map_err(&failed)?;
         fs::create_dir(unfinished.path()).map_err(&failed)?;
-        runtime.start(
-            "Writing",
-            Some((names.len() - duplicates.len()) as u64),
-            Unit::Items("files"),
-        );
-        let kept = input.sources().iter().zip(names).enumerate().filter(|(row, _)| is_kept(*row));
+        let files = names.len() - duplicates.len();
+        runtime.start("Writing", Some(files as u64), Unit::Items("files"));
+        let kept =
+            self.input.sources().iter().zip(names).enumerate().filter(|(row, _)| is_kept(*row));
         runtime.unordered(Vec::from_iter(kept), |(): &mut (), (_, (source, name))| {
             let copy = unfinished.path().join(name);
             fs::create_dir_all(copy.parent().unwrap_or(&copy)).map_err(&failed)?;
