@@ -68,7 +68,12 @@ def test_every_form_of_pairs_gives_the_same_links():
         (datasets.Dataset.from_pandas(frame)["en"], {"target": TARGETS}),
         *(
             (table(records), {"columns": ("translation.en", "translation.fr")})
-            for table in (pd.DataFrame, pl.DataFrame, pa.Table.from_pylist, datasets.Dataset.from_list)
+            for table in (
+                pd.DataFrame,
+                pl.DataFrame,
+                pa.Table.from_pylist,
+                datasets.Dataset.from_list,
+            )
         ),
         (Path("set.parquet"), {"columns": ("translation.en", "translation.fr")}),
         (pl.Series(SOURCES), {"target": TARGETS}),

@@ -15,7 +15,7 @@ use crate::job::Job;
 
 /// Parallel text as it was given.
 pub enum Given {
-    Files(PairFiles),
+    Files(Box<PairFiles>),
     /// Each has both sides.
     Lines(Texts, Columns),
     Sides([Texts; 2]),
@@ -36,7 +36,7 @@ impl Given {
         if let Some(target) = target {
             return match (source_files, Files::input_of(&target)?, columns) {
                 (Some(source), Some(target), None) => {
-                    Ok(Self::Files(PairFiles::Separate(source, target)))
+                    Ok(Self::Files(PairFiles::Separate(source, target).into()))
                 }
                 (None, None, None) => {
                     Ok(Self::Sides([Texts::of(pairs, cut)?, Texts::of(&target, cut)?]))
@@ -49,7 +49,7 @@ impl Given {
         }
         let columns = columns.unwrap_or_default();
         if let Some(input) = source_files {
-            return Ok(Self::Files(PairFiles::Joined(input, columns)));
+            return Ok(Self::Files(PairFiles::Joined(input, columns).into()));
         }
         let names = column_names(pairs)?;
         if let Some(names) = &names {

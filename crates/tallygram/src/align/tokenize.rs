@@ -20,9 +20,11 @@ const MOST_THREADS: u64 = 8;
 pub(super) struct Texts {
     files: Vec<PathBuf>,
     text: String,
-    /// Each pair's file and line, and where its sides are in the text, unless it could not be read.
-    pairs: Vec<(usize, u64, Option<[Range<usize>; 2]>)>,
+    pairs: Vec<Entry>,
 }
+
+/// A pair's file and line, and where its sides are in the text, unless it could not be read.
+type Entry = (usize, u64, Option<[Range<usize>; 2]>);
 
 impl Texts {
     pub(super) fn push(&mut self, (path, line): (&Path, u64), sides: Option<[&str; 2]>) {
