@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{Seek, SeekFrom};
-use std::mem::{replace, take};
+use std::mem::take;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -28,11 +28,11 @@ struct Backlog {
 }
 
 impl Backlog {
-    /// Takes the buffer itself, and leaves a spare one.
+    /// Takes the buffer itself.
     fn push(&mut self, bytes: &mut Vec<u8>) {
-        let (range, spare) = (0..bytes.len(), self.spare.pop().unwrap_or_default());
+        let range = 0..bytes.len();
         self.place.end += bytes.len() as u64;
-        self.pieces.push_back((Arc::new(replace(bytes, spare)), range));
+        self.pieces.push_back((Arc::new(take(bytes)), range));
     }
 
     /// The offset and the pieces of the next whole write, if that much is waiting.
@@ -113,8 +113,9 @@ impl Output {
             Ok(())
         };
 
-        backlog().push(&mut take(buffer));
+        backlog().push(buffer);
         let catch_up_and_work = |state: &mut S, task, bytes: &mut Vec<u8>| {
+            *bytes = backlog().spare.pop().unwrap_or_default();
             std::iter::from_fn(pop).try_for_each(|next| write(next, bytes))?;
             bytes.clear();
             work(state, task, bytes)
@@ -123,9 +124,11 @@ impl Output {
             backlog().push(bytes);
             Ok(())
         })?;
-        runtime.unordered(std::iter::from_fn(pop), |joined, next| write(next, joined))?;
+        let used =
+            runtime.unordered(std::iter::from_fn(pop), |joined, next| write(next, joined))?;
 
-        let Backlog { pieces, place, spare } = take(&mut *backlog());
+        let Backlog { pieces, place, mut spare } = take(&mut *backlog());
+        spare.extend(used);
         runtime.free(spare)?;
         pieces.into_iter().for_each(|(bytes, range)| buffer.extend_from_slice(&bytes[range]));
         *written = draft.file.seek(SeekFrom::Start(place.start)).map_err(&failed)?;

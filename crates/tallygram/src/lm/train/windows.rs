@@ -137,6 +137,7 @@ pub(super) fn scatter<R: Packed>(
     };
     let workers = runtime.unordered(tasks, work)?;
     let imbalance = workers.iter().fold(0u64, |sum, worker| sum.wrapping_add(worker.imbalance));
+    runtime.free(workers)?;
     Ok((Tape::close_all(tapes)?, imbalance))
 }
 

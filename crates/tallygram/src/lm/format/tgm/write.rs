@@ -1,6 +1,7 @@
 //! Writes a model file from shards.
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 
 use super::address::Circle;
 use super::build::{Builder, Built, Style};
@@ -63,26 +64,31 @@ impl<'a> TgmWriter<'a> {
         let (plan, sink) = (&self.source.plan, RefCell::new(sink));
         let mut file = ContainerWriter::new(&KIND, |bytes: &[u8]| sink.borrow_mut().write(bytes))?;
         runtime.start("Indexing", Some(plan.shard_count() as u64), Unit::Items("shards"));
+        // Nothing that a worker allocated may outlive it: that would keep its whole heap from
+        // being given back, until this thread did so for all of them.
+        let levels = self.source.description.order() - 1;
+        let tables = Mutex::new(vec![Table::default(); plan.shard_count() * levels]);
         let work = |state: &mut S, (index, tag), bytes: &mut Vec<u8>| {
-            let mut tables = Vec::new();
-            match tag {
-                tags::SHARD => {
-                    tables = shard(state, index, bytes).inspect(|_| runtime.advance(1))?
-                }
-                _ => self.by_word(tag, bytes),
+            if tag == tags::SHARD {
+                let own = shard(state, index, bytes).inspect(|_| runtime.advance(1))?;
+                tables.lock().unwrap()[index * levels..][..levels].copy_from_slice(&own);
+            } else {
+                self.by_word(tag, bytes);
             }
             let (length, checksum) = (bytes.len(), Section::of(bytes).checksum);
             bytes.extend_from_slice(padding(bytes));
-            Ok((tag, length, checksum, tables))
+            Ok((tag, length, checksum))
         };
         let tasks = std::iter::repeat_n(tags::SHARD, plan.shard_count()).chain(BY_WORD).enumerate();
         let sections = sink.borrow_mut().write_each(tasks, work, runtime)?;
 
-        let (mut tables, levels) = (Vec::new(), self.source.description.order() - 1);
-        for (index, (tag, length, checksum, own)) in sections.into_iter().enumerate() {
+        let mut tables = tables.into_inner().unwrap();
+        for (index, (tag, length, checksum)) in sections.into_iter().enumerate() {
             let offset = file.add_written(tag, length, checksum);
-            tables.extend(own.into_iter().map(|table| moved(table, offset)));
             if tag == tags::SHARD {
+                tables[index * levels..][..levels]
+                    .iter_mut()
+                    .for_each(|table| shift(table, offset));
                 tables[index * levels] = tables[plan.bigram_holder(index) * levels];
             }
         }
@@ -115,11 +121,10 @@ impl<'a> TgmWriter<'a> {
     }
 }
 
-/// A table of a shard that lies at an offset in the file.
-fn moved(mut table: Table, offset: u64) -> Table {
+/// Makes a table's offsets count from the start of the file, given that of its shard.
+fn shift(table: &mut Table, offset: u64) {
     table.start += offset;
     for coding in [&mut table.probs, &mut table.backoffs] {
         coding.origin += if coding.dictionary_len > 0 { offset / 4 } else { 0 };
     }
-    table
 }
