@@ -33,14 +33,14 @@ pub fn tables(bytes: &[u8]) -> Result<()> {
         2 => copy(&table, "out.jsonl"),
         3 => copy(&table, "out.txt"),
         4 => {
-            let (counts, _) = Counts::read(&table, &[], &runtime)?;
+            let counts = Counts::read(&table, &[], false, &runtime)?;
             counts.ranking();
             counts.distribution().map(drop)
         }
         5 | 6 => {
             let named = ["text", "id", "count"].map(String::from);
             let columns = if choices & 16 == 0 { &named[..] } else { &[] };
-            let (counts, _) = CountTable::read(&table, columns, &runtime)?;
+            let counts = CountTable::read(&table, columns, false, &runtime)?;
             counts.to_dense();
             counts.row_marginal().and(counts.as_rows()).map(drop)
         }

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{ArgMatches, Args};
+use clap::Args;
 use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
-use tallygram::records::resolved;
 use tallygram::store::Output;
 use tallygram::text::{Normalize, Tokenizer, Tokens};
 use tallygram::{Error, Result, Runtime};
@@ -77,39 +76,6 @@ pub fn check_stdin_once<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result
         return Err(Error::option("input", "standard input can be read only once"));
     }
     Ok(())
-}
-
-/// Refuses two outputs of one name, of which one would be lost.
-pub fn check_outputs_differ(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
-    let mut seen = Vec::new();
-    let is_device =
-        |path: &Path| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-    for path in paths.into_iter().filter(|path| !is_device(path.as_ref())) {
-        let (path, resolved) = (path.as_ref(), resolved(path.as_ref()));
-        if seen.contains(&resolved) {
-            return Err(Error::option("output", format!("{} is named twice", path.display())));
-        }
-        seen.push(resolved);
-    }
-    Ok(())
-}
-
-/// Refuses what no one group of options can see: two outputs of one name, and an output that would
-/// replace the SentencePiece file.
-pub fn check_outputs(mut matches: &ArgMatches) -> Result<()> {
-    while let Some((_, inner)) = matches.subcommand() {
-        matches = inner;
-    }
-    let values = |id| matches.try_get_raw(id).ok().flatten().into_iter().flatten();
-    let outputs = || ["output", "rejected", "report", "ids", "plot"].into_iter().flat_map(values);
-    let pieces = values("tokens").find_map(|kind| kind.to_str()?.strip_prefix("sentencepiece:"));
-    if let Some(pieces) = pieces.map(Path::new)
-        && outputs().any(|output| resolved(output.as_ref()) == resolved(pieces))
-    {
-        let reason = format!("{} is also an input. Choose another", pieces.display());
-        return Err(Error::option("output", reason));
-    }
-    check_outputs_differ(outputs())
 }
 
 #[derive(Args)]

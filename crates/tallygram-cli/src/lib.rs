@@ -6,11 +6,9 @@ mod args;
 mod completions;
 mod docs;
 mod kenlm;
-mod listing;
 mod lm;
 mod plot_args;
 mod progress;
-mod row;
 mod session;
 #[cfg(unix)]
 mod signals;
@@ -74,8 +72,7 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Err(usage) => return reported_usage(&usage),
     };
     let session = Session::new(cli.session);
-    let protected = session.outputs().protect(sentencepiece_file(&matches));
-    if let Err(error) = protected.and_then(|_| args::check_outputs(&matches)) {
+    if let Err(error) = session.outputs().protect(sentencepiece_file(&matches)) {
         return reported(&error);
     }
     let outcome = match cli.command {

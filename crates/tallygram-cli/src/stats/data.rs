@@ -100,9 +100,9 @@ impl SourceArgs {
                 Counts::new((1..).zip(arguments.concat()).map(labelled))
             }
             Source::Tables(input) => {
-                Counts::of_table(&input, &self.columns, tokenizer.lowercase, &runtime)
+                Counts::read(&input, &self.columns, tokenizer.lowercase, &runtime)
             }
-            Source::Text(input) => Ok(Counts::of_text(&input, &tokenizer, &runtime)?.0),
+            Source::Text(input) => Counts::of_text(&input, &tokenizer, &runtime),
         }
     }
 
@@ -138,11 +138,9 @@ impl SourceArgs {
         Ok(match self.source(data)? {
             Source::Inline(arguments) => (self.inline_table(&arguments)?, false),
             Source::Tables(input) => {
-                (CountTable::of_table(&input, &self.columns, tokenizer.lowercase, &runtime)?, false)
+                (CountTable::read(&input, &self.columns, tokenizer.lowercase, &runtime)?, false)
             }
-            Source::Text(input) => {
-                (CountTable::of_text(kind, &input, &tokenizer, &runtime)?.0, true)
-            }
+            Source::Text(input) => (CountTable::of_text(kind, &input, &tokenizer, &runtime)?, true),
         })
     }
 

@@ -113,7 +113,7 @@ fn letters_that_were_not_seen_are_outcomes() {
 fn a_count_file_stands_for_its_text() {
     let folder = Folder::new();
     folder.write("s.txt", "The cat , the \"dog 7\nthe cat\n");
-    for name in ["c.gz", "c.tsv"] {
+    for name in ["c.gz", "c.tsv", "c.jsonl", "c.parquet"] {
         folder.ok(&format!("lm count s.txt --order 3 -o {name}"));
         for command in ["zipf", "entropy --lowercase", "table --show counts"] {
             let of_text = folder.ok(&format!("stats {command} s.txt --tokens whitespace"));
@@ -171,6 +171,7 @@ fn counts_are_found_in_tables_as_people_save_them() {
     let expected = folder.ok("stats zipf café=4 tea=6.5");
     for (name, content) in [
         ("plain.csv", "drink,cups\ncafé,4\ntea,6.5\n"),
+        ("count_first.csv", "4,café\n6.5,tea\n"),
         ("bare.csv", "café,4\ntea,2\ntea,4.5"),
         (
             "excel.csv",

@@ -135,7 +135,7 @@ impl Counts {
     #[staticmethod]
     #[pyo3(signature = (texts, **options))]
     fn of_text<'py>(texts: &Object<'py>, options: Option<&Bound<'py, PyDict>>) -> PyResult<Self> {
-        Ok(Self(count_text(texts, options, Tokenizer::default(), stats::Counts::of_text)?.0))
+        count_text(texts, options, Tokenizer::default(), stats::Counts::of_text).map(Self)
     }
 
     /// Reads a table. `columns` may name that of the labels, and then that of the counts.
@@ -148,7 +148,7 @@ impl Counts {
     ) -> PyResult<Self> {
         let columns = columns.unwrap_or_default();
         read_table(paths, options, |input, lowercase, runtime| {
-            stats::Counts::of_table(input, &columns, lowercase, runtime).map(Self)
+            stats::Counts::read(input, &columns, lowercase, runtime).map(Self)
         })
     }
 

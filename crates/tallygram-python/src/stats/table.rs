@@ -106,7 +106,7 @@ impl CountTable {
     ) -> PyResult<Self> {
         let kind: TextTable = of.parse().or_raise()?;
         count_text(texts, options, kind.tokenizer(), |input, tokenizer, runtime| {
-            Ok(Self(stats::CountTable::of_text(kind, input, tokenizer, runtime)?.0.into()))
+            Ok(Self(stats::CountTable::of_text(kind, input, tokenizer, runtime)?.into()))
         })
     }
 
@@ -121,7 +121,7 @@ impl CountTable {
     ) -> PyResult<Self> {
         let columns = columns.unwrap_or_default();
         read_table(paths, options, |input, lowercase, runtime| {
-            Ok(Self(stats::CountTable::of_table(input, &columns, lowercase, runtime)?.into()))
+            Ok(Self(stats::CountTable::read(input, &columns, lowercase, runtime)?.into()))
         })
     }
 
@@ -232,8 +232,10 @@ impl CountTable {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let (rows, columns) = (self.0.rows().labels(), self.0.columns().labels());
-        let labelled = |(row, column, count)| (&rows[row], &columns[column], count);
-        let cells = Vec::from_iter(self.0.cells_with_labels().map(labelled));
+        // Zeros along the first row and column keep every label, and their order.
+        let down = rows.iter().filter_map(|row| Some((row, columns.get(0)?, 0.0)));
+        let across = columns.iter().filter_map(|column| Some((rows.get(0)?, column, 0.0)));
+        let cells = Vec::from_iter(down.chain(across).chain(self.cells()));
         (py.get_type::<Self>(), (cells,)).into_pyobject(py)
     }
 }

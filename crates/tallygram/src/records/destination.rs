@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::remote::Role;
 use super::writer::Writer;
 use crate::input::{Compression, Format, Input};
-use crate::store::{Output, Outputs, overlap};
+use crate::store::{Output, Outputs, overlap, resolved};
 use crate::{Error, Result, Runtime};
 
 /// How records are written.
@@ -174,11 +174,6 @@ fn is_folder(path: &Path, input: &Input) -> bool {
                 || (!input.folders().is_empty() && !names_file)
         }
     }
-}
-
-#[doc(hidden)]
-pub fn resolved(path: &Path) -> PathBuf {
-    crate::store::resolved(path)
 }
 
 fn refused(output: &Path, reason: &str) -> Error {

@@ -37,8 +37,8 @@ mod run;
 mod table;
 mod writer;
 
-pub use cell::{Cell, Cell as Value};
-pub use destination::{Destination, OutputOptions, resolved};
+pub use cell::Cell;
+pub use destination::{Destination, OutputOptions};
 pub use field::{Field, Kind};
 pub(crate) use journal::{fingerprint, stamp};
 pub use problem::RecordProblem;

@@ -79,7 +79,6 @@ impl Chunk {
 /// Some records of the input, in order, and the outputs that they can be put in.
 pub(crate) struct Rows<'a> {
     pub(super) block: &'a Block,
-    pub(super) part: usize,
     pub(super) chunks: &'a mut [Chunk],
     pub(super) additions: &'a Additions,
 }
@@ -87,11 +86,6 @@ pub(crate) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub(crate) fn block(&self) -> &'a Block {
         self.block
-    }
-
-    /// Which of the destination's [parts](super::Destination::parts) the block is from.
-    pub(crate) fn part(&self) -> usize {
-        self.part
     }
 
     /// Whether the first output takes the added fields alone, as lines of text.

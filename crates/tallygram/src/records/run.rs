@@ -196,7 +196,7 @@ impl Job {
                         additions,
                     );
                 }
-                work(state, &mut Rows { block, part: block.file, chunks, additions }, tally)?;
+                work(state, &mut Rows { block, chunks, additions }, tally)?;
                 chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
             },
             |file, made, omissions| {

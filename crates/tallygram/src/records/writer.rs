@@ -8,7 +8,7 @@ use super::converted::Converted;
 use super::layout::Layout;
 use super::rows::{Chunk, push_row};
 use super::{Cell, Field};
-use crate::input::{Compression, Shape};
+use crate::input::{Compression, Format, Shape};
 use crate::store::Output;
 use crate::{Result, Runtime};
 
@@ -44,7 +44,8 @@ impl Writer {
             return columns.append(encoded, &mut |bytes| self.output.write(bytes));
         }
         if let Some((converted, census)) = self.converted.as_mut().zip(chunk.census.take()) {
-            self.needs_mark |= matches!(&chunk.shape, Shape::Table(head) if head.needs_mark);
+            self.needs_mark |= matches!(&chunk.shape, Shape::Table(head) if head.needs_mark)
+                || Format::of_path(&chunk.origin) == Format::Workbook;
             return converted.append(&chunk.bytes, census, self.output.name());
         }
         if self.layout == Layout::Own {

@@ -127,7 +127,7 @@ pub fn name_outcomes(labels: &Labels) -> impl Fn(Error) -> Error {
 }
 
 /// For `map_err`: lays a refused value at the door of the setting that gave it.
-pub fn blame(option: &'static str) -> impl Fn(Error) -> Error {
+pub(super) fn blame(option: &'static str) -> impl Fn(Error) -> Error {
     move |error| match error {
         Error::Value(invalid) => Error::option(option, invalid.message()),
         other => other,

@@ -60,7 +60,6 @@ pub mod reports;
 mod rows;
 mod sampling;
 mod seed;
-mod source;
 mod table;
 mod table_view;
 mod zipf;

@@ -121,14 +121,6 @@ impl CountTable {
         (0..self.rows.labels.len()).flat_map(|row| self.seen(row).map(move |(c, n)| (row, c, n)))
     }
 
-    /// The same, after zeros that name every row and column in order, so that a table which is made
-    /// of them has the same labels.
-    pub fn cells_with_labels(&self) -> impl Iterator<Item = (usize, usize, f64)> {
-        let (rows, columns) = (self.rows.labels.len(), self.columns.labels.len());
-        let zeros = (0..rows).map(|row| (row, 0, 0.0)).chain((0..columns).map(|at| (0, at, 0.0)));
-        zeros.filter(move |_| rows > 0 && columns > 0).chain(self.cells())
-    }
-
     /// P(row, column), unless every count is 0.
     pub fn joint(&self, row: usize, column: usize) -> Option<f64> {
         (self.total > 0.0).then(|| estimate::mle(self.count(row, column), self.total))

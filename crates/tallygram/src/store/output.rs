@@ -218,7 +218,7 @@ pub(super) fn refuse_input(
         true => (Path::new("standard output"), Handle::stdout().ok().filter(is_regular)),
         false => (path, handle_of(path)),
     };
-    if existing.is_some_and(|file| inputs.into_iter().any(|input| is_same(input.as_ref(), &file))) {
+    if existing.is_some_and(|file| is_among(&file, inputs)) {
         let reason = format!("{} is also an input. Choose another", name.display());
         return Err(Error::option("output", reason));
     }
@@ -226,10 +226,14 @@ pub(super) fn refuse_input(
 }
 
 /// There may be a million inputs, so one is opened only if it was made when the output was.
-fn is_same(input: &Path, output: &Handle) -> bool {
+fn is_among(output: &Handle, inputs: impl IntoIterator<Item: AsRef<Path>>) -> bool {
     let made = |file: io::Result<fs::Metadata>| file.and_then(|file| file.created()).ok();
-    (input == "-" || made(input.metadata()) == made(output.as_file().metadata()))
-        && handle_of(input).as_ref() == Some(output)
+    let when = made(output.as_file().metadata());
+    inputs.into_iter().any(|input| {
+        let input = input.as_ref();
+        (input == "-" || made(input.metadata()) == when)
+            && handle_of(input).as_ref() == Some(output)
+    })
 }
 
 fn is_regular(handle: &Handle) -> bool {

@@ -33,16 +33,16 @@ fn text_is_counted_as_a_hash_map_would_on_any_number_of_threads() -> Result<()> 
         }
     }
     let (input, tokenizer) = (Input::text(text.clone()), Tokenizer::default());
-    let counts = Counts::of_text(&input, &tokenizer, &threads(3))?.0;
+    let counts = Counts::of_text(&input, &tokenizer, &threads(3))?;
     assert_eq!(
         HashMap::from_iter(counts.labels().iter().zip(counts.values().iter().copied())),
         words
     );
-    assert_eq!(counts, Counts::of_text(&input, &tokenizer, &threads(1))?.0);
+    assert_eq!(counts, Counts::of_text(&input, &tokenizer, &threads(1))?);
 
     let count =
         |kind, thread_count| CountTable::of_text(kind, &input, &tokenizer, &threads(thread_count));
-    let table = count(TextTable::Transitions, 3)?.0;
+    let table = count(TextTable::Transitions, 3)?;
     let (rows, columns) = (table.rows().labels(), table.columns().labels());
     assert_eq!(
         HashMap::from_iter(table.cells().map(|(r, c, n)| ((&rows[r], &columns[c]), n))),
@@ -53,7 +53,7 @@ fn text_is_counted_as_a_hash_map_would_on_any_number_of_threads() -> Result<()> 
     }
     let lengths =
         text.lines().map(|line| line.matches('w').count() as f64).filter(|&length| length > 0.0);
-    assert!(lengths.eq(count(TextTable::Sentences, 2)?.0.rows().values().iter().copied()));
+    assert!(lengths.eq(count(TextTable::Sentences, 2)?.rows().values().iter().copied()));
     Ok(())
 }
 

@@ -71,9 +71,9 @@ fn entropy_and_cross_entropy() -> Result<()> {
 #[test]
 fn the_held_out_estimate() -> Result<()> {
     let count = |text| Counts::of_text(&Input::text(text), &Tokenizer::default(), &threads(1));
-    let mut training = count("a a a b b c d")?.0;
+    let mut training = count("a a a b b c d")?;
     ["e", "f"].into_iter().try_for_each(|label| training.add(label, 0.0))?;
-    let held_out = training.align(&count("a a a b b c c d e a")?.0);
+    let held_out = training.align(&count("a a a b b c c d e a")?);
     let prior = Dirichlet::symmetric(1.0, 6)?;
     let found = Estimator::HeldOut.estimate(training.values(), &prior, Some(&held_out))?;
     assert_eq!(found, [0.4, 0.2, 0.15, 0.15, 0.05, 0.05]);
@@ -92,7 +92,7 @@ fn huge_counts_and_huge_priors() -> Result<()> {
 fn student_table(kind: TextTable, tokens: Tokens) -> Result<CountTable> {
     let (text, tokenizer) =
         ("i am a student\ni like this class", Tokenizer { tokens, ..Tokenizer::default() });
-    Ok(CountTable::of_text(kind, &Input::text(text), &tokenizer, &threads(1))?.0)
+    Ok(CountTable::of_text(kind, &Input::text(text), &tokenizer, &threads(1))?)
 }
 
 fn pair(table: &CountTable, row: &str, column: &str) -> (usize, usize) {

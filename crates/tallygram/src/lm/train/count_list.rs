@@ -36,7 +36,7 @@ pub(super) fn as_lines(counts: &Input, order: usize, runtime: &Runtime) -> Resul
             table = read_as(&with_tabs(reader)?, Format::Tsv, false);
         }
     }
-    let (read, mut lines) = (Counts::read(&table, &[], runtime)?.0, String::new());
+    let (read, mut lines) = (Counts::read(&table, &[], false, runtime)?, String::new());
     for (label, count) in read.labels().iter().zip(read.values()) {
         if count.fract() != 0.0 {
             return Err(counts.error(ModelProblem::NotAnNgramCount));

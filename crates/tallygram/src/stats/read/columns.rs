@@ -1,5 +1,6 @@
 //! Finds the labels and the counts among the columns of a table, in any format of records.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use crate::input::{
 use crate::stats::CountProblem;
 use crate::stats::{CountTable, Counts, MAX_VALUE};
 use crate::text::Tokenizer;
-use crate::{Error, Problem, Result, Runtime};
+use crate::{Error, Problem, Result, Runtime, Setting, message};
 
 /// What a column of counts is called, from the surest name down.
 const COUNT_NAMES: [&str; 8] =
@@ -26,6 +27,9 @@ pub fn holds_counts(input: &Input) -> bool {
     if input.field() != InputOptions::default().field || formats().any(|it| it == Format::Text) {
         return false;
     }
+    if ngrams::are_columns_of(input) {
+        return false;
+    }
     let is_sheet = formats().all(|it| matches!(it, Format::Csv | Format::Tsv | Format::Workbook));
     input.column_names().map_or(is_sheet, |names| {
         let has = |wanted| column_named(wanted, &names).is_some();
@@ -38,13 +42,25 @@ impl Counts {
     ///
     /// `columns` may name the labels' column and then the counts'. With the first alone, each row
     /// counts once.
-    pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
+    pub fn read(
+        input: &Input,
+        columns: &[String],
+        lowercase: bool,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         if let Some(lines) = ngrams::misnamed(input, runtime).filter(|_| columns.is_empty()) {
-            return Self::of_text(&lines, &Tokenizer::default(), runtime);
+            return Self::of_text(
+                &lines,
+                &Tokenizer { lowercase, ..Tokenizer::default() },
+                runtime,
+            );
         }
         let mut counts = Self::default();
-        let skipped = read(input, columns, runtime, |[label], count| counts.add(label, count))?;
-        Ok((counts, skipped))
+        read(input, columns, runtime, |[label], count| {
+            counts.add(&cased(label, lowercase), count)
+        })?;
+        note_look_alikes(&[&counts], runtime);
+        Ok(counts)
     }
 }
 
@@ -54,16 +70,56 @@ impl CountTable {
     ///
     /// `columns` may name the two columns of labels and then the counts'. Without that one, each
     /// row counts once. A lone name is that of the rows' labels in a grid.
-    pub fn read(input: &Input, columns: &[String], runtime: &Runtime) -> Result<(Self, Skipped)> {
+    pub fn read(
+        input: &Input,
+        columns: &[String],
+        lowercase: bool,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         if let Some(lines) = ngrams::misnamed(input, runtime).filter(|_| columns.is_empty()) {
-            return Self::of_text(TextTable::Transitions, &lines, &Tokenizer::default(), runtime);
+            return Self::of_text(
+                TextTable::Transitions,
+                &lines,
+                &Tokenizer { lowercase, ..Tokenizer::default() },
+                runtime,
+            );
         }
         let mut cells = Vec::new();
-        let skipped = read(input, columns, runtime, |[row, column], count| {
-            cells.push((row.to_owned(), column.to_owned(), count));
+        read(input, columns, runtime, |[row, column], count| {
+            cells.push((
+                cased(row, lowercase).into_owned(),
+                cased(column, lowercase).into_owned(),
+                count,
+            ));
             Ok(())
         })?;
-        Ok((Self::new(cells)?, skipped))
+        let table = Self::new(cells)?;
+        if let Some(name) = table.rising_column().filter(|_| columns.is_empty()) {
+            runtime.note(message!(
+                "the column {name:?} is taken as counts. If it labels the rows, name it with {}",
+                Setting::any("columns")
+            ));
+        }
+        note_look_alikes(&[table.rows(), table.columns()], runtime);
+        Ok(table)
+    }
+
+    /// In a grid of numbers alone, years or doses pass for counts.
+    fn rising_column(&self) -> Option<&str> {
+        let (rows, columns) = (self.rows().labels(), self.columns().labels());
+        let is_numbered = (1..).zip(rows.iter()).all(|(place, label)| label.parse() == Ok(place));
+        let rises = (1..rows.len()).all(|row| self.count(row - 1, 0) < self.count(row, 0));
+        (is_numbered && rises && rows.len() > 1 && columns.len() > 2).then(|| &columns[0])
+    }
+}
+
+fn cased(label: &str, lowercase: bool) -> Cow<'_, str> {
+    if lowercase { label.to_lowercase().into() } else { label.into() }
+}
+
+fn note_look_alikes(sides: &[&Counts], runtime: &Runtime) {
+    if let Some([one, other]) = sides.iter().find_map(|side| side.labels().look_alikes()) {
+        runtime.note(format!("labels are taken as written, so {one:?} and {other:?} count apart"));
     }
 }
 
@@ -73,7 +129,7 @@ fn read<const N: usize>(
     columns: &[String],
     runtime: &Runtime,
     mut add: impl FnMut([&str; N], f64) -> Result<()>,
-) -> Result<Skipped> {
+) -> Result<()> {
     if columns.len() > N + 1 {
         let forms = if N == 1 { "LABEL or LABEL" } else { "ROW, ROW,COLUMN or ROW,COLUMN" };
         return Err(Error::option("columns", format!("give {forms},COUNT")));
@@ -82,12 +138,11 @@ fn read<const N: usize>(
     let listed = if columns.len() < N { &[] } else { columns };
     let (labels, count) = (std::array::from_fn(|at| at), Some(N).filter(|_| listed.len() > N));
     let mut reader = Reader::new(input, runtime, "Reading").with_columns(listed);
-    let (mut skipped, mut own, mut grid_rows) = (Skipped::default(), Skipped::default(), 0);
+    let (mut own, mut grid_rows) = (Skipped::default(), 0);
     let mut next = reader.next()?;
     for (file, source) in input.sources().iter().enumerate() {
         let mut table = Table::new(source.name(), input.options());
         while let Some(block) = next.filter(|block| block.file == file) {
-            skipped += block.skipped();
             table.extend::<N>(block, columns.is_empty());
             if !listed.is_empty() {
                 table.read_list(labels, count, &mut add)?;
@@ -110,8 +165,7 @@ fn read<const N: usize>(
         own.invalid += table.left_out;
     }
     input.note_skipped(own, runtime);
-    skipped += own;
-    Ok(skipped)
+    Ok(())
 }
 
 enum Layout<const N: usize> {
@@ -175,7 +229,8 @@ impl<'a> Table<'a> {
         let is_header = width > 2
             && (1..width).all(is_number)
             && (!is_number(0) || (N == 1 && rows_after == 1));
-        width > 0 && is_number(width - 1) && !is_header
+        let has_count_first = N == 1 && width == 2 && is_number(0);
+        width > 0 && (is_number(width - 1) || has_count_first) && !is_header
     }
 
     fn grid_beside<const N: usize>(&self, label: &str) -> Result<Layout<N>, Problem> {

@@ -53,9 +53,19 @@ fn parse(line: &str) -> Option<(&str, u64)> {
     Some((ngram, count.trim_ascii_end().parse().ok()?))
 }
 
-/// The input as text, if it is a count file under the name of a table.
+/// Whether the input is such counts as a table, which `lm count` writes too.
+pub(super) fn are_columns_of(input: &Input) -> bool {
+    let is_records = |source| input.options().format_of(source) != Format::Text;
+    input.sources().iter().all(is_records)
+        && input.column_names().is_some_and(|names| names == ["ngram", "count"])
+}
+
+/// The input as it must be read, if it is counts of n-grams under the name of a table.
 pub(super) fn misnamed(input: &Input, runtime: &Runtime) -> Option<Input> {
     input.size()?;
+    if are_columns_of(input) {
+        return Some(input.clone());
+    }
     let lines =
         input.with_options(InputOptions { format: Some(Format::Text), ..input.options().clone() });
     let mut opened = Opened::new(&lines, runtime).ok()?;
@@ -65,9 +75,9 @@ pub(super) fn misnamed(input: &Input, runtime: &Runtime) -> Option<Input> {
 }
 
 /// The count of each token, as the text that was counted would give it.
-pub(super) fn counts(opened: Opened, tokenizer: &Tokenizer) -> Result<(Counts, Skipped)> {
+pub(super) fn counts(opened: Opened, tokenizer: &Tokenizer) -> Result<Counts> {
     let mut counts = Counts::default();
-    let skipped = for_each(opened, 1, |word, count| {
+    for_each(opened, 1, |word, count| {
         if tokenizer.can_give(word) {
             return counts.add(word, count);
         }
@@ -80,13 +90,13 @@ pub(super) fn counts(opened: Opened, tokenizer: &Tokenizer) -> Result<(Counts, S
     })?;
     let mut ranked = Vec::from_iter(counts.labels().iter().zip(counts.values().iter().copied()));
     ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
-    Ok((Counts::new(ranked)?, skipped))
+    Counts::new(ranked)
 }
 
 /// The bigrams. Their tokens were cut when they were counted.
-pub(super) fn transitions(opened: Opened, tokenizer: &Tokenizer) -> Result<(CountTable, Skipped)> {
+pub(super) fn transitions(opened: Opened, tokenizer: &Tokenizer) -> Result<CountTable> {
     let (input, mut cells) = (opened.input, Vec::new());
-    let skipped = for_each(opened, 2, |bigram, count| {
+    for_each(opened, 2, |bigram, count| {
         cells.push((
             if tokenizer.lowercase { bigram.to_lowercase() } else { bigram.to_owned() },
             count,
@@ -109,18 +119,18 @@ pub(super) fn transitions(opened: Opened, tokenizer: &Tokenizer) -> Result<(Coun
     // Zeros come first, to give the labels their order.
     let zeros =
         columns.iter().flat_map(|&token| [(SENTENCE_START, token, 0.0), (token, token, 0.0)]);
-    Ok((CountTable::new(zeros.chain(cells))?, skipped))
+    CountTable::new(zeros.chain(cells))
 }
 
 /// The words, with the spaces taken out that `tokenizer` would put in them.
-pub(super) fn words(opened: Opened, tokenizer: &Tokenizer) -> Result<(Counts, Skipped)> {
+pub(super) fn words(opened: Opened, tokenizer: &Tokenizer) -> Result<Counts> {
     let is_symbols = matches!(tokenizer.tokens, Tokens::Chars | Tokens::Letters);
     let mut words = Counts::default();
-    let skipped = for_each(opened, 1, |word, count| {
+    for_each(opened, 1, |word, count| {
         let tokens = tokenizer.tokenize(word).join(if is_symbols { "" } else { SPACE });
         tokens.split(SPACE).try_for_each(|word| words.add(word, count))
     })?;
-    Ok((words, skipped))
+    Ok(words)
 }
 
 /// Hands over the n-grams of one order that end in a word, and not in a marker.
@@ -128,31 +138,33 @@ fn for_each(
     Opened { input, mut reader, runtime, .. }: Opened,
     order: usize,
     mut take: impl FnMut(&str, f64) -> Result<()>,
-) -> Result<Skipped> {
-    let (mut skipped, mut invalid) = (Skipped::default(), 0);
+) -> Result<()> {
+    let mut skipped = Skipped::default();
     while let Some(block) = reader.next()? {
-        skipped += block.skipped();
-        for (index, line) in
-            block.text().lines().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
-        {
-            match parse(line) {
-                Some((ngram, count)) => {
+        let rows = block.decoded().rows();
+        let records = if block.is_text() { 0 } else { block.decoded().records().len() };
+        let cells = (0..records).map(|at| rows.get(at).map(|row| (row.cell(0), row.cell(1))));
+        let lines = block.text().lines().filter(|_| block.is_text()).map(|line| {
+            (!line.trim_ascii().is_empty()).then(|| line.split_once('\t').unwrap_or(("", line)))
+        });
+        for (index, entry) in cells.chain(lines).enumerate() {
+            let Some((ngram, cell)) = entry else { continue };
+            match cell.trim_ascii_end().parse::<u64>().ok().filter(|_| !ngram.is_empty()) {
+                Some(count) => {
                     let mut words = ngram.rsplit(' ');
                     let is_marker = matches!(words.next(), Some(SENTENCE_START | SENTENCE_END));
                     if !is_marker && words.take(order).count() + 1 == order {
                         take(ngram, count as f64)?;
                     }
                 }
-                None if input.options().skip_invalid => invalid += 1,
+                None if input.options().skip_invalid => skipped.invalid += 1,
                 None => {
-                    let cell = line.rsplit('\t').next().unwrap_or(line).chars().take(60).collect();
+                    let cell = cell.chars().take(60).collect();
                     return Err(block.error(CountProblem::NotACount(cell), index));
                 }
             }
         }
     }
-    let own = Skipped { invalid, ..Skipped::default() };
-    input.note_skipped(own, runtime);
-    skipped += own;
-    Ok(skipped)
+    input.note_skipped(skipped, runtime);
+    Ok(())
 }

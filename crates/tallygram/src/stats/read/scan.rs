@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::ngrams;
 use super::text::{TextTable, alphabet};
-use crate::input::{Block, Input, Reader, Skipped};
+use crate::input::{Block, Input, Reader};
 use crate::stats::CountProblem;
 use crate::text::{
     Counter, Order, Ranked, SENTENCE_END, SENTENCE_START, SPACE, Separators, Split, Tokenizer,
@@ -24,7 +24,6 @@ pub(super) struct Scanned<T> {
     pub(super) parts: Vec<(T, Vec<u32>)>,
     /// For each block, in the order of their numbers, its place in the text.
     blocks: Vec<u32>,
-    pub(super) skipped: Skipped,
 }
 
 impl<T> Scanned<T> {
@@ -57,6 +56,14 @@ pub(super) struct Opened<'a> {
 impl<'a> Opened<'a> {
     pub(super) fn new(input: &'a Input, runtime: &'a Runtime) -> Result<Self> {
         let mut reader = Reader::new(input, runtime, "Counting").keeping_files_apart();
+        if ngrams::are_columns_of(input) {
+            return Ok(Self {
+                input,
+                reader: reader.with_columns(&[]),
+                runtime,
+                holds_ngrams: true,
+            });
+        }
         let first = reader.peek()?;
         let holds_ngrams =
             first.is_some_and(|block| block.is_text() && ngrams::are_in(block.text()));
@@ -106,7 +113,7 @@ pub(super) fn scan<T: Default + Send>(
         }
         Ok(())
     };
-    let (workers, skipped) = reader.for_each_unordered(work)?;
+    let (workers, _) = reader.for_each_unordered(work)?;
     let dropped: u64 = workers.iter().map(|worker| worker.dropped).sum();
     let (own, gathered): (_, Vec<_>) = workers.into_iter().map(|it| (it.own, it.gathered)).unzip();
     let (tokens, places) = Counter::merge(own, order, runtime)?;
@@ -120,7 +127,7 @@ pub(super) fn scan<T: Default + Send>(
     sorted.sort_unstable();
     let place = |block| sorted.partition_point(|other| other < block) as u32;
     let parts = gathered.into_iter().zip(places).collect();
-    Ok(Scanned { tokens, parts, blocks: unsorted.iter().map(place).collect(), skipped })
+    Ok(Scanned { tokens, parts, blocks: unsorted.iter().map(place).collect() })
 }
 
 fn is_of_another_script(letter: char) -> bool {

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::ngrams;
 use super::scan::{Opened, SPACE_ID, START_ID, scan};
-use crate::input::{Input, Skipped};
+use crate::input::Input;
+use crate::names::named;
 use crate::stats::{CountTable, Counts, Labels};
 use crate::text::{Order, SENTENCE_START, SPACE, Tokenizer, Tokens};
 use crate::{Error, Result, Runtime};
@@ -24,6 +25,27 @@ pub enum TextTable {
     Sentences,
 }
 
+named!(TextTable, "of", [
+    Transitions: "transitions", WordLengths: "word-lengths", Sentences: "sentences",
+]);
+
+impl TextTable {
+    /// How text is cut for it by default.
+    pub fn tokenizer(self) -> Tokenizer {
+        let tokens = if self == Self::Sentences { Tokens::Whitespace } else { Tokens::Letters };
+        Tokenizer { tokens, ..Tokenizer::default() }
+    }
+
+    /// What its rows and its columns are.
+    pub fn names(self) -> [&'static str; 2] {
+        match self {
+            Self::Transitions => ["previous", "next"],
+            Self::WordLengths => ["length", "letter"],
+            Self::Sentences => ["sentence", "token"],
+        }
+    }
+}
+
 /// The tokens that are outcomes whether or not a text has them.
 pub(super) fn alphabet<'a>(
     kind: TextTable,
@@ -38,28 +60,20 @@ pub(super) fn alphabet<'a>(
 impl Counts {
     /// The count of each token, from the most frequent down, and then by spelling. Of
     /// [`Tokens::Letters`], all 27 are outcomes. A file of n-gram counts stands for its text.
-    pub fn of_text(
-        input: &Input,
-        tokenizer: &Tokenizer,
-        runtime: &Runtime,
-    ) -> Result<(Self, Skipped)> {
+    pub fn of_text(input: &Input, tokenizer: &Tokenizer, runtime: &Runtime) -> Result<Self> {
         let opened = Opened::new(input, runtime)?;
-        let read = if opened.holds_ngrams {
-            ngrams::counts(opened, tokenizer)
-        } else {
-            Self::of_tokens(opened, tokenizer)
-        };
-        let (mut counts, skipped) = read?;
+        let read = if opened.holds_ngrams { ngrams::counts } else { Self::of_tokens };
+        let mut counts = read(opened, tokenizer)?;
         alphabet(TextTable::Transitions, tokenizer).try_for_each(|token| counts.add(token, 0.0))?;
-        Ok((counts, skipped))
+        Ok(counts)
     }
 
-    fn of_tokens(opened: Opened, tokenizer: &Tokenizer) -> Result<(Self, Skipped)> {
+    fn of_tokens(opened: Opened, tokenizer: &Tokenizer) -> Result<Self> {
         let text = scan(opened, tokenizer, Order::Frequency { after: &[] }, |(), _, _| {})?;
         let mut counts = Self::default();
         counts.values.extend(text.tokens.counts.iter().take_while(|&&n| n > 0).map(|&n| n as f64));
         counts.labels = Labels::distinct(text.tokens.words.texts().take(counts.values.len()));
-        Ok((counts, text.skipped))
+        Ok(counts)
     }
 }
 
@@ -70,9 +84,9 @@ impl CountTable {
         input: &Input,
         tokenizer: &Tokenizer,
         runtime: &Runtime,
-    ) -> Result<(Self, Skipped)> {
+    ) -> Result<Self> {
         let opened = Opened::new(input, runtime)?;
-        let by_length = |(words, skipped)| (letters_by_length(&words, tokenizer), skipped);
+        let by_length = |words| letters_by_length(&words, tokenizer);
         match (kind, opened.holds_ngrams) {
             (TextTable::Transitions, true) => return ngrams::transitions(opened, tokenizer),
             (TextTable::WordLengths, true) => {
@@ -122,7 +136,7 @@ impl CountTable {
             }));
         }
         let tokens = Labels::distinct(text.tokens.words.texts());
-        Ok((assemble(kind, tokenizer, &tokens, cells), text.skipped))
+        Ok(assemble(kind, tokenizer, &tokens, cells))
     }
 }
 

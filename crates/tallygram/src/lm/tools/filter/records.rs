@@ -84,7 +84,7 @@ impl Filter {
                     rows: &mut Rows,
                     counts: &mut Counts| {
             let (block, part, first) =
-                (rows.block().decoded(), rows.part(), rows.block().first_record);
+                (rows.block().decoded(), rows.block().file, rows.block().first_record);
             match &spool {
                 Some(spool) => spool.read((part, first), block.records().len(), figures)?,
                 None => self.measure_block(gauges, block, figures),
