@@ -12,8 +12,7 @@ const FILES_PER_TASK: usize = 256;
 
 impl Input {
     /// Whether a table among its files has a byte-order mark or is not UTF-8. Pipes are not looked at.
-    #[doc(hidden)]
-    pub fn has_marked_table(&self) -> bool {
+    pub(crate) fn has_marked_table(&self) -> bool {
         let is_marked = |source: &Source| -> Result<bool> {
             let stream = source
                 .open(&Runtime::default())?

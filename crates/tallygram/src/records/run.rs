@@ -64,6 +64,14 @@ pub(crate) struct Job {
     pub(crate) told: serde_json::Value,
 }
 
+/// What has become of one file of the input so far.
+#[derive(Default)]
+struct Part<T> {
+    tally: T,
+    /// For each output that is a folder, its shard there once that has been opened.
+    writers: Vec<Option<Writer>>,
+}
+
 impl Destination {
     /// `settings` must tell this job from any whose output would differ. Only shards need it.
     pub(crate) fn job(self, added: &[Field], settings: impl FnOnce() -> String) -> Result<Job> {
@@ -126,13 +134,13 @@ impl Job {
     ) -> Result<(T, Written)> {
         let (left, shards) = (self.unfinished::<T>(), self.receipts.len() as u64);
         let resumed = shards - left.len() as u64;
-        left.iter().for_each(|&shard| self.receipts[shard] = None);
         // A receipt is taken on trust, because a network's file system may not show its shard yet.
         self.destination.delegate(stage, &left, &self.told, |shard, receipt| {
             self.receipts[shard] = Some(receipt.clone());
             self.journal.add(shard, receipt)
         })?;
 
+        self.unfinished::<T>().into_iter().for_each(|shard| self.receipts[shard] = None);
         let mut files = std::mem::take(&mut self.destination.files);
         files.iter_mut().for_each(|file| _ = file.start(&self.additions.fields, runtime));
         let (total, skipped) = self.write(&mut files, stage, runtime, work)?;
@@ -164,77 +172,80 @@ impl Job {
         let mut reader = Reader::new(input, runtime, stage).with_records(&names).copying(keeps);
         reader.notes = !matches!(self.destination.role, Role::Serving { .. });
 
-        // For each file of the input, its tally and its shard's writer for each output.
         let mut parts = Vec::from_iter(input.sources().iter().map(|_| Mutex::default()));
         if !shards.is_empty() {
-            let mut wanted = Vec::new();
-            for (file, receipt) in self.receipts.iter().enumerate() {
-                // A finished shard is still read for the single files.
-                if let Some(Receipt { tally, omitted, .. }) =
-                    receipt.as_ref().filter(|_| files.is_empty())
-                {
-                    parts[file] =
-                        Mutex::new((T::deserialize(tally).unwrap_or_default(), Vec::new()));
-                    reader.omissions.insert(file, omitted.clone());
-                } else {
-                    wanted.push(file);
-                }
+            // A finished shard is still read for the single files.
+            let is_wanted = |file: &usize| !files.is_empty() || self.receipts[*file].is_none();
+            let (wanted, finished): (Vec<_>, Vec<_>) = (0..shards.len()).partition(is_wanted);
+            for file in finished {
+                let Receipt { tally, omitted, .. } =
+                    self.receipts[file].clone().unwrap_or_default();
+                let tally = T::deserialize(tally).unwrap_or_default();
+                parts[file] = Mutex::new(Part { tally, writers: Vec::new() });
+                reader.omissions.insert(file, omitted);
             }
             reader = reader.of_files(wanted, !files.is_empty());
         }
         let files = Vec::from_iter(files.iter_mut().map(Mutex::new));
-        let to_make = |file: usize| shards.get(file).filter(|_| self.receipts[file].is_none());
         let (_, skipped) = reader.run(
             |state, block, (chunks, tally): &mut (Vec<Chunk>, T)| {
-                let of_shard = to_make(block.file).map(|shard| (shard.layout, shard.compression));
+                let of_shard = self.to_make(block.file).map(|it| (it.layout, it.compression));
                 let mut forms = forms.iter().copied();
                 chunks.resize_with(folders.len(), Chunk::default);
                 for (chunk, folder) in chunks.iter_mut().zip(folders) {
-                    chunk.start(
-                        if folder.is_some() { of_shard } else { forms.next() },
-                        block,
-                        additions,
-                    );
+                    let form = if folder.is_some() { of_shard } else { forms.next() };
+                    chunk.start(form, block, additions);
                 }
                 work(state, &mut Rows { block, chunks, additions }, tally)?;
                 chunks.iter_mut().try_for_each(|chunk| chunk.finish(block))
             },
             |file, made, omissions| {
-                let (total, writers): &mut (T, Vec<_>) = &mut parts[file].lock().unwrap();
+                let part: &mut Part<T> = &mut parts[file].lock().unwrap();
+                part.writers.resize_with(folders.len(), || None);
                 let Some((chunks, tally)) = made else {
-                    let (writers, omitted) = (std::mem::take(writers), omissions.of(file));
-                    return to_make(file).map_or(Ok(()), |_| {
-                        self.finish_shard(file, writers, total, omitted, runtime)
-                    });
+                    return self.finish_shard(file, part, omissions.of(file), runtime);
                 };
-                total.add(std::mem::take(tally));
-                writers.resize_with(folders.len(), || None);
-                let mut files = files.iter();
-                for ((chunk, folder), writer) in chunks.iter_mut().zip(folders).zip(writers) {
-                    let Some(folder) = folder else {
-                        let file = files.next().expect("an output is a folder or a file");
-                        file.lock().unwrap().write(chunk, &additions.fields)?;
-                        continue;
-                    };
-                    let is_needed =
-                        |shard: &Shard| !(shard.is_dropped_if_empty && chunk.bytes.is_empty());
-                    if writer.is_none() && to_make(file).is_some_and(is_needed) {
-                        *writer = Some(self.open_shard(file, folder, runtime)?);
-                    }
-                    writer
-                        .iter_mut()
-                        .try_for_each(|writer| writer.write(chunk, &additions.fields))?;
+                part.tally.add(std::mem::take(tally));
+                let singles = chunks.iter_mut().zip(folders).filter(|(_, folder)| folder.is_none());
+                for ((chunk, _), file) in singles.zip(&files) {
+                    file.lock().unwrap().write(chunk, &additions.fields)?;
                 }
-                Ok(())
+                self.write_shard(file, chunks, &mut part.writers, runtime)
             },
         )?;
         let mut total = T::default();
-        parts.into_iter().for_each(|part| total.add(part.into_inner().unwrap().0));
+        parts.into_iter().for_each(|part| total.add(part.into_inner().unwrap().tally));
         Ok((total, skipped))
     }
 
-    fn open_shard(&self, shard: usize, folder: &Path, runtime: &Runtime) -> Result<Writer> {
-        let shard = &self.destination.shards[shard];
+    /// The shard of a file of the input, unless it has none or that is finished.
+    fn to_make(&self, file: usize) -> Option<&Shard> {
+        self.destination.shards.get(file).filter(|_| self.receipts[file].is_none())
+    }
+
+    fn write_shard(
+        &self,
+        file: usize,
+        chunks: &mut [Chunk],
+        writers: &mut [Option<Writer>],
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let Some(shard) = self.to_make(file) else { return Ok(()) };
+        for ((chunk, folder), writer) in
+            chunks.iter_mut().zip(&self.destination.folders).zip(writers)
+        {
+            let writer = match (folder, writer) {
+                (_, Some(writer)) => writer,
+                (None, _) => continue,
+                _ if shard.is_dropped_if_empty && chunk.bytes.is_empty() => continue,
+                (Some(folder), none) => none.insert(self.open_shard(shard, folder, runtime)?),
+            };
+            writer.write(chunk, &self.additions.fields)?;
+        }
+        Ok(())
+    }
+
+    fn open_shard(&self, shard: &Shard, folder: &Path, runtime: &Runtime) -> Result<Writer> {
         let path = folder.join(&shard.name);
         let folder = path.parent().unwrap_or(folder);
         fs::create_dir_all(folder).map_err(Error::io("write", folder))?;
@@ -244,17 +255,17 @@ impl Job {
     }
 
     /// Puts a shard in place in each folder, and lists it as finished or has another process do so.
-    fn finish_shard(
+    fn finish_shard<T: Tally>(
         &self,
-        index: usize,
-        writers: Vec<Option<Writer>>,
-        tally: &impl Serialize,
+        file: usize,
+        part: &mut Part<T>,
         omitted: Omitted,
         runtime: &Runtime,
     ) -> Result<()> {
-        let (shard, mut writers) = (&self.destination.shards[index], writers.into_iter());
-        for folder in &self.destination.folders {
-            match (writers.next().flatten(), folder) {
+        let writers = std::mem::take(&mut part.writers);
+        let Some(shard) = self.to_make(file) else { return Ok(()) };
+        for output in writers.into_iter().zip(&self.destination.folders) {
+            match output {
                 (Some(writer), _) => writer.finish()?,
                 // An input that could not be opened has no columns for its shard.
                 (None, Some(folder)) if shard.is_dropped_if_empty || omitted.damage.is_some() => {
@@ -263,15 +274,15 @@ impl Job {
                         fs::remove_file(&path).map_err(Error::io("write", &path))?;
                     }
                 }
-                (None, Some(folder)) => self.open_shard(index, folder, runtime)?.finish()?,
+                (None, Some(folder)) => self.open_shard(shard, folder, runtime)?.finish()?,
                 (None, None) => {}
             }
         }
-        let tally = serde_json::to_value(tally).expect("a tally is plain data");
-        let receipt = Receipt { outputs: self.destination.stamps(index), omitted, tally };
+        let tally = serde_json::to_value(&part.tally).expect("a tally is plain data");
+        let receipt = Receipt { outputs: self.destination.stamps(file), omitted, tally };
         match &self.destination.role {
             Role::Serving { receipt: answer, .. } => answer.set(receipt).or(Ok(())),
-            _ => self.journal.add(index, receipt),
+            _ => self.journal.add(file, receipt),
         }
     }
 }

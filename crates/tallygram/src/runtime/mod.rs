@@ -70,7 +70,6 @@ pub enum Unit {
 
 impl Runtime {
     /// The least of the machine's memory, the cgroup's limit and the `ulimit`s, in bytes.
-    #[doc(hidden)]
     pub fn allowed_memory() -> u64 {
         memory::allowed()
     }
