@@ -27,7 +27,7 @@ def test_data_frames_read_the_folder(lm, extension, empty):
         else:
             lines = frame.write_ndjson().encode()
             path.write_bytes(gzip.compress(lines) if extension.endswith("gz") else lines)
-    limit = (max(map(lm.perplexity, good)) + lm.perplexity("zzz qqq xxx")) / 2
+    limit = (max(lm.perplexity([text]) for text in good) + lm.perplexity(["zzz qqq xxx"])) / 2
     chosen = tg.Filter(lm, max_perplexity=limit, allow="all")
     chosen.run("in", "out", add_scores=True)
 

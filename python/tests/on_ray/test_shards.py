@@ -48,6 +48,6 @@ def test_the_tasks_of_a_share_run_in_the_callers_environment(ray, tr, lm, held_o
     monkeypatch.setattr(ray, "remote", remote)
     placing = {"runtime_env": {"env_vars": {"A": "b"}}, "resources": {"node:127.0.0.1": 0.001}}
     dataset = ray.data.from_items([{"text": text} for text in held_out], override_num_blocks=2)
-    assert tr.filter(dataset, lm, keep=10, **placing).count() == 10
+    assert tr.filter(dataset, lm, keep="100%", allow="all", **placing).count() == len(held_out)
     ours = [options for options in given if options.get("name", "").startswith("tallygram.")]
     assert len(ours) == 2 and all(options | placing == options for options in ours)

@@ -13,7 +13,7 @@ use crate::Runtime;
 use crate::input::Compression;
 
 const FOLDER: &str = ".tallygram-done";
-/// They make a name of 136 characters, which even encrypted file systems take.
+/// They make a hidden name of 137 characters, which even encrypted file systems take.
 const BYTES_PER_NAME: usize = 96;
 const NUMBER_DIGITS: usize = 8;
 
@@ -26,7 +26,7 @@ pub(super) fn fold(folder: &Path, mut lines: Vec<u8>) -> io::Result<()> {
     Compression::Zstd.compress(&mut lines)?;
     fs::create_dir(&folder)?;
     lines.chunks(BYTES_PER_NAME).enumerate().try_for_each(|(number, bytes)| {
-        let name = format!("{number:0NUMBER_DIGITS$}{}", BASE64.encode(bytes));
+        let name = format!(".{number:0NUMBER_DIGITS$}{}", BASE64.encode(bytes));
         File::create(folder.join(name)).map(drop)
     })
 }
@@ -40,8 +40,9 @@ pub(super) fn unfold(folder: &Path, file: &mut File) -> io::Result<()> {
         files => files?.map(|file| Ok(file?.file_name())).collect::<io::Result<Vec<_>>>()?,
     };
     names.sort();
-    let pieces =
-        names.iter().filter_map(|name| BASE64.decode(name.to_str()?.get(NUMBER_DIGITS..)?).ok());
+    let pieces = names
+        .iter()
+        .filter_map(|name| BASE64.decode(name.to_str()?.get(1 + NUMBER_DIGITS..)?).ok());
     let stored = Box::new(io::Cursor::new(Vec::from_iter(pieces.flatten())));
     let mut lines = Vec::new();
     if Compression::Zstd.decompress(stored, &Runtime::default())?.read_to_end(&mut lines).is_ok() {
