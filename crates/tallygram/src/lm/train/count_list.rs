@@ -1,10 +1,6 @@
 //! Counts that are not in SRILM's lines: tables, and lists of word frequencies.
 
-use std::fmt::Write;
-
 use crate::input::{Format, Input, InputOptions, Reader};
-use crate::lm::ModelProblem;
-use crate::stats::Counts;
 use crate::{Result, Runtime};
 
 /// Counts in any form as SRILM's lines. Those are read where they lie, and a table into memory.
@@ -36,15 +32,34 @@ pub(super) fn as_lines(counts: &Input, order: usize, runtime: &Runtime) -> Resul
             table = read_as(&with_tabs(reader)?, Format::Tsv, false);
         }
     }
-    let (read, mut lines) = (Counts::read(&table, &[], false, runtime)?, String::new());
+    table_as_lines(&table, counts, matches!(named, Format::Csv | Format::Tsv), runtime)
+}
+
+#[cfg(not(feature = "stats"))]
+fn table_as_lines(_: &Input, counts: &Input, _: bool, _: &Runtime) -> Result<Input> {
+    Err(counts.error(crate::input::InputProblem::NeedsFeature("stats")))
+}
+
+/// `counts` is the input that errors name.
+#[cfg(feature = "stats")]
+fn table_as_lines(
+    table: &Input,
+    counts: &Input,
+    is_sheet: bool,
+    runtime: &Runtime,
+) -> Result<Input> {
+    use std::fmt::Write;
+
+    use crate::lm::ModelProblem;
+    use crate::stats::Counts;
+
+    let (read, mut lines) = (Counts::read(table, &[], false, runtime)?, String::new());
     for (label, count) in read.labels().iter().zip(read.values()) {
         if count.fract() != 0.0 {
             return Err(counts.error(ModelProblem::NotAnNgramCount));
         }
         // CSV and TSV have an apostrophe before what a spreadsheet would run as a formula.
-        let is_guarded = |rest: &&str| {
-            matches!(named, Format::Csv | Format::Tsv) && rest.starts_with(['=', '+', '-', '@'])
-        };
+        let is_guarded = |rest: &&str| is_sheet && rest.starts_with(['=', '+', '-', '@']);
         _ = writeln!(
             lines,
             "{}\t{count}",
