@@ -30,6 +30,20 @@ def test_json_arrays_and_tables_without_a_header(lm, held_out):
         lm.evaluate(tg.Files("bare.csv", encoding="cp1252"))
 
 
+@pytest.mark.parametrize("name", ["a.parquet", "a.feather", "a.json"])
+def test_stats_tell_text_from_counts_by_the_columns(command, name):
+    def ranked(**columns):
+        frame = pl.DataFrame(columns)
+        {"a.parquet": frame.write_parquet, "a.feather": frame.write_ipc}.get(
+            name, frame.write_json
+        )(name)
+        return command(f"stats zipf {name}")
+
+    expected = command("stats zipf tea=3 milk=1")
+    assert ranked(drink=["tea", "milk"], cups=[3, 1]) == expected
+    assert ranked(id=[7, 9], text=["tea tea", "tea milk"]) == expected
+
+
 def test_a_saved_dataset_is_its_shards(lm, held_out, folder):
     splits = datasets.DatasetDict(test=datasets.Dataset.from_dict({"text": held_out}))
     splits.save_to_disk("saved", num_shards={"test": 3})

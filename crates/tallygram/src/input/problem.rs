@@ -78,9 +78,6 @@ problems! {
         NoSentences => "holds no sentences";
         AmbiguousNumber(cell: String) =>
             "{cell:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340";
-        NotLines =>
-            "this is read line by line, so save it as plain text or TSV. If it is that, pass {}",
-            Setting::to("format", "text");
     }
 }
 

@@ -99,6 +99,10 @@ impl Input {
         let mut open =
             OpenSource::open(source, None, &request, Manner::default(), &runtime).ok()?;
         open.read(&mut block, &request).ok()?;
+        // Parquet and Arrow give their names with their cells.
+        if block.decoded.batch.is_some() {
+            block.decode(&request).ok()?;
+        }
         Some(block.decoded.cells.names)
     }
 }
