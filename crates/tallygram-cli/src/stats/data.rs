@@ -17,7 +17,7 @@ use crate::session::Session;
 /// The counts of single outcomes that most commands take.
 #[derive(Args)]
 pub struct CountArgs {
-    /// Counts such as heads=4 tails=6; or CSV or TSV files of counts; or text, or - for standard input
+    /// Counts such as heads=4 tails=6; or tables of counts; or text, or - for standard input
     #[arg(required = true, value_name = "COUNTS")]
     pub data: Vec<OsString>,
     /// Outcomes that are possible, though the counts may lack them
@@ -54,7 +54,7 @@ impl CountArgs {
 
 #[derive(Args)]
 pub struct SourceArgs {
-    /// The columns of a CSV that hold the labels, then the one of counts, else each row counts once
+    /// The columns of a table that hold the labels, then the one of counts, else each row counts once
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     pub columns: Vec<String>,
     #[command(flatten)]
@@ -82,7 +82,7 @@ impl SourceArgs {
             }
         }
         if !self.columns.is_empty() && !sources.iter().any(|s| matches!(s, Source::Tables(_))) {
-            return Err(Error::option("columns", "it is for CSV and TSV files, and there is none"));
+            return Err(Error::option("columns", "it is for tables of counts, and there is none"));
         }
         if !matches!(self.tokenizer().tokens, Tokens::Whitespace)
             && !sources.iter().any(|source| matches!(source, Source::Text(_)))

@@ -13,7 +13,7 @@ use crate::session::{RowArgs, Session};
 #[command(after_help = "Examples:\n  tallygram stats fit 3,7 9,1 5,5 1,9\n  \
     tallygram stats fit documents.txt --tokens words --symmetric")]
 pub struct Fit {
-    /// Rows such as 3,7 9,1; or CSV or TSV files of rows; or text, where each line is a row
+    /// Rows such as 3,7 9,1; or tables of rows; or text, where each line is a row
     #[arg(required = true, value_name = "ROWS")]
     data: Vec<OsString>,
     /// Fit one α for all outcomes

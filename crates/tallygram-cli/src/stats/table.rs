@@ -16,7 +16,7 @@ use crate::session::{RowArgs, Session};
     tallygram stats table text.txt --of word-lengths --column a\n  \
     tallygram stats table tests.csv --column positive --prior ill=0.01 well=0.99")]
 pub struct Table {
-    /// Counts such as ill:positive=9; or CSV or TSV files of counts; or text, by default in letters
+    /// Counts such as ill:positive=9; or tables of counts; or text, by default in letters
     #[arg(required = true, value_name = "COUNTS")]
     data: Vec<OsString>,
     /// What to count in text: transitions from a token to the next, the letters in word-lengths, or

@@ -108,7 +108,9 @@ impl<'a> Rows<'a> {
                     self.additions.push_object(record, &[], row);
                     own = Own::Json(str::from_utf8(row).expect("JSON is UTF-8"));
                 }
-                chunk.columns.iter_mut().for_each(|rows| rows.push(own, values.iter().copied()));
+                if let Some(rows) = &mut chunk.columns {
+                    rows.push(own, values.iter().copied());
+                }
             }
             (Layout::Json | Layout::Converted, _) | (_, Shape::JsonLines) => {
                 self.additions.push_object(record, values, row)

@@ -17,7 +17,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Count tokens, or read counts from CSV | [`Counts`], and [`CountTable`] for pairs |
+//! | Count tokens, or read counts from a table | [`Counts`], and [`CountTable`] for pairs |
 //! | Turn counts into probabilities | [`Estimator`], and [`Conditional`] for a table |
 //! | Score or draw outcomes and counts | [`Categorical`], [`Multinomial`], [`Polya`] |
 //! | State a prior, update it or fit it | [`Dirichlet`], [`Beta`], [`Polya::fit`] |

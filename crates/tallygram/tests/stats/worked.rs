@@ -92,7 +92,7 @@ fn huge_counts_and_huge_priors() -> Result<()> {
 fn student_table(kind: TextTable, tokens: Tokens) -> Result<CountTable> {
     let (text, tokenizer) =
         ("i am a student\ni like this class", Tokenizer { tokens, ..Tokenizer::default() });
-    Ok(CountTable::of_text(kind, &Input::text(text), &tokenizer, &threads(1))?)
+    CountTable::of_text(kind, &Input::text(text), &tokenizer, &threads(1))
 }
 
 fn pair(table: &CountTable, row: &str, column: &str) -> (usize, usize) {
