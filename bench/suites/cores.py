@@ -12,7 +12,7 @@ from harness import CORPORA, PEER_PYTHON, RELEASE, WIDE, Table, client, duration
 from replay import CORES, record, replay
 from suites.filter import write_crawl
 
-SHARD_BYTES = 8 * 10**6
+SHARDS, SHARD_BYTES = 128, 8 * 10**6
 KINDS = {"gzip": "jsonl.gz", "xz": "jsonl.xz", "Parquet": "parquet"}
 TO_PARQUET = "from pyarrow import json, parquet as p; p.write_table(json.read_json('s'), 'parquet')"
 
@@ -39,14 +39,14 @@ def main(folder: Path) -> None:
     add("`docs dedup`", "docs dedup pages.jsonl -o out.jsonl", 12, 0.05)
 
 
-def write_shards(folder: Path, count: int = 64) -> None:
+def write_shards(folder: Path) -> None:
     """A folder of each kind, whose shards are links to one file."""
     write_crawl(folder / "s", SHARD_BYTES)
     run("gzip < s > jsonl.gz && xz < s > jsonl.xz", folder)
     run(f'PYTHONPATH={quote(client("pyarrow"))} {quote(PEER_PYTHON)} -c "{TO_PARQUET}"', folder)
     for kind, extension in KINDS.items():
         (folder / kind).mkdir()
-        for shard in range(count):
+        for shard in range(SHARDS):
             (folder / kind / f"{shard:03}.{extension}").symlink_to(folder / extension)
 
 
