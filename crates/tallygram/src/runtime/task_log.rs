@@ -17,6 +17,9 @@ thread_local! {
     static DELEGATED: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
+/// Its part, its piece, its weight and its times.
+type LoggedStep = (usize, u32, u64, [u64; 4]);
+
 /// The log of one pipeline. Times are in nanoseconds.
 #[derive(serde::Serialize)]
 pub(super) struct TaskLog {
@@ -28,8 +31,7 @@ pub(super) struct TaskLog {
     /// The CPU time of the process when the pipeline began and ended.
     began: u64,
     ended: u64,
-    /// The part, the piece, the weight and the times of each.
-    steps: Mutex<Vec<(usize, u32, u64, [u64; 4])>>,
+    steps: Mutex<Vec<LoggedStep>>,
 }
 
 impl TaskLog {
