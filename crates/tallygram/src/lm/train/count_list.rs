@@ -53,7 +53,10 @@ fn table_as_lines(
     use crate::lm::ModelProblem;
     use crate::stats::Counts;
 
-    let (read, mut lines) = (Counts::read(table, &[], false, runtime)?, String::new());
+    // Unless its columns are named, a table from `lm count` is read as its words alone.
+    let columns = table.column_names().filter(|names| names == &["ngram", "count"]);
+    let read = Counts::read(table, &columns.unwrap_or_default(), false, runtime)?;
+    let mut lines = String::new();
     for (label, count) in read.labels().iter().zip(read.values()) {
         if count.fract() != 0.0 {
             return Err(counts.error(ModelProblem::NotAnNgramCount));
