@@ -7,6 +7,7 @@ use crate::input::{Batch, Format, InputProblem};
 use crate::{Result, Runtime};
 
 #[expect(dead_code)]
+#[derive(Clone, Copy)]
 pub(crate) enum Own<'a> {
     Nothing,
     Row(usize),
