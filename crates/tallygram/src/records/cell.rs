@@ -102,6 +102,7 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub(super) fn push_plain(self, row: &mut Vec<u8>) {
         match self {
+            Self::Text(text) => row.extend(printable(text).as_bytes()),
             Self::Tabbed(texts) => row.extend(crate::store::printable_lines(texts).as_bytes()),
             _ => self.push_with(row, |text, row| row.extend(printable(text).as_bytes())),
         }

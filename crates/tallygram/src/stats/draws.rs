@@ -7,6 +7,8 @@ use crate::{Error, Result, Runtime, Setting, message};
 
 /// About how many values are drawn and written at a time.
 const BATCH_VALUES: usize = 1 << 20;
+/// About how many become cells at a time.
+const STEP_VALUES: usize = 1 << 10;
 /// That of a probability or its logarithm, as people see it.
 const NUMBER_WIDTH: usize = 13;
 
@@ -117,8 +119,12 @@ impl Draws {
             let draws = (self.count - first).min(at_once as u64) as usize;
             values.resize(draws * width, T::default());
             draw(Seed::from(self.seed).skip(first), &mut values)?;
-            rows.extend(draws, 1, runtime, |row, batch: &mut Batch| {
-                batch.push(values[row * width..][..width].iter().map(|&value| cell(value)));
+            let step = STEP_VALUES.div_ceil(width);
+            let steps = Vec::from_iter(values.chunks(step * width));
+            rows.extend(steps.len(), step, runtime, |at, batch: &mut Batch| {
+                // Labels are fetched in a loop of their own, so that their cache misses overlap.
+                let cells = Vec::from_iter(steps[at].iter().map(|&value| cell(value)));
+                cells.chunks(width).for_each(|row| batch.push(row.iter().copied()));
             })?;
         }
         rows.finish()

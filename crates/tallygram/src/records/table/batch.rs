@@ -74,6 +74,7 @@ impl Batch {
     }
 
     /// Adds a row. Cells past the last column are ignored, and those that it lacks are null.
+    #[inline]
     pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) {
         let (form, row) = (&*self.form, &mut self.bytes);
         let mut given = cells.into_iter();
