@@ -66,21 +66,12 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// The column that holds the text.
-    pub(super) fn column_among(&self, names: &[String]) -> Result<usize, InputProblem> {
-        Ok(self.columns_among(names)?[0])
-    }
-
     pub(super) fn id_column_among(&self, names: &[String]) -> Option<usize> {
         column_named(self.id_field?, names)
     }
 
     pub(super) fn not_among(&self, wanted: &str, names: &[String]) -> InputProblem {
         InputProblem::no_such_field(wanted, names, self.setting())
-    }
-
-    pub(super) fn not_text(&self) -> InputProblem {
-        self.no_text_in(&self.options.field)
     }
 
     pub(super) fn no_text_in(&self, field: &str) -> InputProblem {
