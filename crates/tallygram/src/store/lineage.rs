@@ -71,7 +71,8 @@ impl Lineage {
             Ok(())
         };
         let chunks = pieces.iter().flat_map(|piece| piece.chunks(WRITE_BYTES / 4));
-        output.write_each(chunks, copy, &runtime.fitting(size, 2 * WRITE_BYTES as u64))?;
+        // Each thread first faults in a few buffers, so it needs many writes to pay for itself.
+        output.write_each(chunks, copy, &runtime.fitting(size, 8 * WRITE_BYTES as u64))?;
         let path = output.file_path().map(Path::to_owned);
         output.finish_after(|path| {
             let Some(inherited) = self.inherited.get(&key_of(path)) else { return Ok(None) };
