@@ -221,7 +221,8 @@ impl Tape {
     fn release_pages(&self) -> Pool<'_> {
         let mut own = self.pages.write().unwrap_or_else(PoisonError::into_inner);
         let mut pages = self.scratch.pages();
-        own.drain(..).for_each(|page| pages.release(page));
+        // The list goes too: it may be all that keeps a thread's heap from being given back.
+        std::mem::take(&mut *own).into_iter().for_each(|page| pages.release(page));
         pages
     }
 
