@@ -14,8 +14,10 @@ use crate::text::{Span, VocabularyBuilder, push_start};
 pub(super) const LONGEST_WORD: usize = 48;
 const COPY_BYTES: usize = 32;
 
-/// All threads together remember about a million words, which take up to 140 MB.
+/// A few threads together remember about a million words, which take up to 140 MB.
 const MOST_WORDS: usize = 1 << 20;
+/// With less than this part of them, a thread would cut common words again and again.
+const MOST_SHARES: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Cache {
@@ -120,7 +122,7 @@ impl Pool {
 
     /// How many words each workspace may remember.
     pub(super) fn share(&self) -> usize {
-        MOST_WORDS / self.made.load(Relaxed).clamp(2, self.places.len())
+        MOST_WORDS / self.made.load(Relaxed).clamp(2, MOST_SHARES)
     }
 }
 
@@ -129,14 +131,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn more_threads_remember_no_more_words() {
+    fn one_of_many_threads_forgets_at_its_least_share() {
         let pool = Pool::default();
         (0..64).for_each(|_| drop(pool.make()));
         let mut cache = Cache::default();
-        for word in 0..MOST_WORDS / 16 {
+        for word in 0..MOST_WORDS / 4 {
             cache.make_room(pool.share(), 1);
             cache.remember(&word.to_le_bytes(), &[], b"", 1.0);
-            assert!((1..=MOST_WORDS / 64).contains(&cache.entries.len()));
+            assert_eq!(cache.entries.len(), word % (MOST_WORDS / MOST_SHARES) + 1);
         }
     }
 }
