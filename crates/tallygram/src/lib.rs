@@ -9,7 +9,7 @@
 //! | [`plot`] | Drawing series as SVG or PNG |
 //! | [`input`] | Naming the text to read: files, folders, records, or a string |
 //! | [`text`] | Cutting text into tokens |
-//! | [`records`] | Writing an input's records out again, to a file or a folder of shards |
+//! | [`records`] | Writing rows, and an input's records, to a file or a folder of shards |
 //! | [`store`] | Writing files that appear whole or not at all |
 //!
 //! Long jobs take a [`Runtime`], which says how many threads and how much memory they may use, and
@@ -33,6 +33,19 @@
 //! }
 //! # Ok::<(), tallygram::Error>(())
 //! ```
+//!
+//! A job tells its [`Progress`] of anything that the user should know, and its result has a
+//! [`Summary`] with the keys of the command's `--json`.
+//!
+//! # Features
+//!
+//! All are on by default. With `default-features = false`, name the areas that you use among `lm`,
+//! `docs`, `align` and `stats`. UTF-8 text, JSON and CSV are always read. Other files need
+//! `compression`, `encodings`, `parquet` (Arrow too), `workbooks`, `tmx` or `sentencepiece`, and
+//! drawing needs `plots`. Without its feature, such a file gives an error that names it.
+
+// The shared parts serve all the areas and formats, so a build with fewer leaves some unused.
+#![cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
 
 #[cfg(target_endian = "big")]
 compile_error!("tallygram's files are little-endian and are read in place");

@@ -7,7 +7,6 @@ pub mod docs;
 pub mod input;
 #[cfg(feature = "lm")]
 pub mod lm;
-pub mod records;
 #[cfg(feature = "stats")]
 pub mod stats;
 

@@ -1,1 +1,0 @@
-//! From [`crate::records`].
