@@ -147,3 +147,12 @@ fn a_killed_run_leaves_no_hidden_folder() {
     child.kill().and_then(|()| child.wait()).unwrap();
     wait_until(|| folder.names().iter().all(|name| !name.starts_with('.')));
 }
+
+#[test]
+fn a_closed_pipe_costs_no_other_output() {
+    let folder = Folder::with_model();
+    folder.write("long.txt", "the cat sat\nzebra yak gnu\n".repeat(40_000));
+    let filter = "$T lm filter m.tgm long.txt --max-perplexity 6 --rejected rejected.txt";
+    assert!(folder.shell(&format!("{filter} | head -n 1")).status.success());
+    assert_eq!(folder.read("rejected.txt"), "zebra yak gnu\n".repeat(40_000).as_bytes());
+}

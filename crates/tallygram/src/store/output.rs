@@ -133,7 +133,12 @@ impl Output {
     /// Appends bytes that a thread has already compressed as the output would.
     pub(crate) fn write_member(&mut self, member: &[u8]) -> Result<()> {
         self.is_empty &= member.is_empty();
-        self.target.write(member).map_err(Error::io("write", &self.name))
+        // A reader that closes its pipe must not cost the run its other outputs.
+        let has_others = || self.set.as_ref().is_some_and(Outputs::has_files);
+        match self.target.write(member) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && has_others() => Ok(()),
+            written => written.map_err(Error::io("write", &self.name)),
+        }
     }
 
     fn compress_and_write(&mut self, mut bytes: Vec<u8>) -> Result<()> {

@@ -71,6 +71,10 @@ impl Outputs {
         self.0.lock().unwrap().written.iter().any(|path| path == "-")
     }
 
+    pub(super) fn has_files(&self) -> bool {
+        self.0.lock().unwrap().written.iter().any(|path| path != "-")
+    }
+
     /// Puts every finished output in place. If one cannot be, those before it are taken back.
     pub fn commit(&self) -> Result<()> {
         let finished = std::mem::take(&mut self.0.lock().unwrap().finished);

@@ -1,4 +1,4 @@
-//! A tokeniser as the options that give it: for messages, and for files that must hold it whole.
+//! A tokeniser in words, and as the record by which a file holds it whole.
 
 use std::fmt;
 
@@ -9,7 +9,9 @@ use crate::{Error, Result};
 
 impl fmt::Display for Tokenizer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.options(&self.tokens.to_string()))
+        write!(f, "{}", self.tokens)?;
+        f.write_str(if self.lowercase { " in lower case" } else { "" })?;
+        self.steps().map_or(Ok(()), |steps| write!(f, ", normalised by {}", steps.to_record()))
     }
 }
 
@@ -43,18 +45,21 @@ const EMBEDDED: &str = "sentencepiece=";
 
 impl Tokenizer {
     /// One line that holds all of it, a SentencePiece model included.
-    #[doc(hidden)]
     pub fn to_record(&self) -> String {
         match &self.tokens {
             Tokens::SentencePiece(pieces) => {
                 self.options(&(EMBEDDED.to_owned() + &pieces.to_base64()))
             }
-            _ => self.to_string(),
+            _ => self.to_short_record(),
         }
     }
 
+    /// The same with only the hash of such a model.
+    pub(crate) fn to_short_record(&self) -> String {
+        self.options(&self.tokens.to_string())
+    }
+
     /// The tokeniser that [`to_record`](Self::to_record) wrote. No file is opened.
-    #[doc(hidden)]
     pub fn from_record(record: &str) -> Result<Self> {
         let (mut tokenizer, mut words) = (Stored::from(Self::default()), record.split(' '));
         let unknown = || Error::option("tokens", "not the record of a tokeniser");

@@ -134,7 +134,7 @@ impl Model {
     pub(crate) fn fingerprint(&self) -> String {
         let file = self.binary().map_or_else(|| self.view().file, |binary| &binary.file);
         let content = xxhash_rust::xxh3::xxh3_128(file);
-        crate::records::fingerprint((content, self.description.tokenizer.to_string()))
+        crate::records::fingerprint((content, self.description.tokenizer.to_short_record()))
     }
 
     /// The kind of KenLM binary that it is, if it is one.
