@@ -36,6 +36,8 @@ jobs:
           rust-toolchain: stable
           args: --release --strip --out dist
       - name: Test the wheel
+        env:
+          PYTHONUTF8: "1"
         run: |
           python -m pip install -r requirements-dev.txt dist/*.whl
           python -m pytest python/tests

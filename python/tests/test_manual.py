@@ -26,7 +26,8 @@ FROM_SOURCES = {"cargo run --release -p tallygram-cli --": "tallygram", "scripts
 
 def shell(script):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = ["bash", "-e", "-o", "pipefail", "-c", script]
+    # Windows would take a bare name for its own launcher of Linux.
+    command = [shutil.which("bash"), "-e", "-o", "pipefail", "-c", script]
     done = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True)
     assert done.returncode == 0, f"{script}\n{done.stderr}"
     return done.stdout
