@@ -117,7 +117,7 @@ fn models_that_cannot_be_compared_are_refused() {
         .unwrap();
     let stupid = estimated("a b", 2, Smoothing::StupidBackoff);
     for (other, expected) in
-        [(&lower, "--lowercase"), (&stupid, "not probabilities"), (&direct, "direct")]
+        [(&lower, "lower case"), (&stupid, "not probabilities"), (&direct, "direct")]
     {
         let models = vec![plain.clone(), other.clone()];
         assert!(Mixture::new(&models, runtime).err().unwrap().to_string().contains(expected));

@@ -147,8 +147,8 @@ mod tests {
             let sizes = vec![(size, 3)];
             let distances = Distances::of(&sizes, &Runtime::default()).unwrap();
             for tension in [LEAST, 0.3, 4.0, 6.67, 13.9, MOST, 50.0] {
-                let error = distances.at(tension) / exactly(&sizes, tension) - 1.0;
-                assert!(error.abs() < 1e-6, "{size:?} {tension}: {error}");
+                let (found, exact) = (distances.at(tension), exactly(&sizes, tension));
+                assert!((found - exact).abs() < 1e-6 * exact + 1e-9, "{size:?} {tension}: {found}");
             }
         }
     }
