@@ -13,15 +13,15 @@ from harness.processes import quote, run
 DATATROVE = ("datatrove==0.10.1", "fasteners", "regex", "sentencepiece")
 
 
-def prepare() -> None:
-    """Installs the peers, builds the corpora, and builds tallygram. Each is done only once.
+def prepare(*targets: str) -> None:
+    """Installs the peers, builds the corpora, and builds the command and any further Cargo targets.
 
     $TALLYGRAM_BUILD may name the folder of a command that is built already.
     """
     for script in ("get-corpora", "get-wide-corpora", "get-peers"):
         subprocess.run([REPO / "bench" / script], check=True, stdout=subprocess.DEVNULL)
     if not BUILT:
-        build = ["cargo", "build", "--release", "--locked", "--bins", "--examples"]
+        build = ["cargo", "build", "--release", "--locked", "--bins", *targets]
         subprocess.run(build, check=True, cwd=REPO)
 
 
