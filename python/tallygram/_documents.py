@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import _native
-from ._tables import Table, as_list, has_fields, library_of, result, rows_where
+from ._tables import Table, as_list, has_fields, has_own_field, library_of, result, rows_where
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,15 +45,15 @@ def match(
     """
 
     def shared(side: Any, other: Any) -> tuple[str | None, str | None]:
-        """Bare texts leave the names to a table that they are matched with."""
+        """Bare texts, and `Files` with a field, leave the names to the other side."""
         if has_fields(other) and not has_fields(side):
             return None, "" if id_field == "" else None
-        return field, id_field
+        return None if has_own_field(side) else field, id_field
 
     if (encoding and not any(isinstance(side, os.PathLike) for side in (left, right))) or (
         right_encoding and not isinstance(right, os.PathLike)
     ):
-        raise TypeError("an encoding is for a Path. Give that of Files to Files itself")
+        raise TypeError("an encoding is for a Path, or else for tg.Files(path, encoding=...)")
     names = shared(right, left)
     lefts = Table(left, *shared(left, right))
     rights = Table(

@@ -6,7 +6,7 @@ import os
 import threading
 
 from . import _native
-from ._tables import Table, as_list, has_fields, id_text, result
+from ._tables import Table, as_list, has_fields, has_own_field, id_text, result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Index:
         """
         if has_fields(docs):
             built = self._native.fields()
-            if field is None and not isinstance(docs, _native.Files):
+            if field is None and not has_own_field(docs):
                 field = built[0]
             if id_field is None and ids is None:
                 id_field = built[1]

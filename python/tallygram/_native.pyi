@@ -2,7 +2,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final, overload
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    Protocol,
+    Self,
+    TypeAlias,
+    TypedDict,
+    Unpack,
+    final,
+    overload,
+)
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -73,12 +84,16 @@ class _Resources(TypedDict, total=False):
     temp_dir: _Path | None
     progress: bool | Callable[[str, int, int | None], object] | None
 
+_Paths: TypeAlias = _Path | Iterable[_Path] | Files
+
 class _Reading(TypedDict, total=False):
     format: str | None
-    field: str
+    field: str | int
     encoding: str
     skip_invalid: bool
     quoting: bool
+    header: bool
+    sheet: str | None
 
 class _Tokenizing(_Resources, total=False):
     tokens: str | None
@@ -90,7 +105,10 @@ class _Rewriting(_Resources, _Reading, total=False):
 
 @final
 class Files:
-    def __new__(cls, paths: _Path | Iterable[_Path], **options: Unpack[_Reading]) -> Self: ...
+    _OPTIONS: ClassVar[list[str]]
+    @property
+    def _options(self) -> dict[str, Any]: ...
+    def __new__(cls, paths: _Paths, **options: Unpack[_Reading]) -> Self: ...
     @property
     def paths(self) -> list[Path]: ...
 
@@ -200,7 +218,7 @@ class LanguageModel:
     def train(sentences: _Input, order: int = 5, **options: Unpack[_Training]) -> LanguageModel: ...
     @staticmethod
     def train_files(
-        paths: _Path | Iterable[_Path], order: int = 5, **options: Unpack[_TrainingOnFiles]
+        paths: _Paths, order: int = 5, **options: Unpack[_TrainingOnFiles]
     ) -> LanguageModel: ...
     @staticmethod
     def load(
@@ -239,7 +257,7 @@ class LanguageModel:
     ) -> _Floats: ...
     def score_files(
         self,
-        paths: _Path | Iterable[_Path] | Files,
+        paths: _Paths,
         output: _Path,
         *,
         per_token: bool = False,
@@ -297,7 +315,7 @@ class Filter:
     def buckets(self, texts: _Texts, **options: Unpack[_Resources]) -> list[str | None]: ...
     def run(
         self,
-        paths: _Path | Iterable[_Path] | Files,
+        paths: _Paths,
         output: _Path,
         *,
         rejected: _Path | None = None,
@@ -321,7 +339,7 @@ class Classifier:
     def probabilities(self, texts: _Texts, **options: Unpack[_Resources]) -> _Floats: ...
     def classify_files(
         self,
-        paths: _Path | Iterable[_Path] | Files,
+        paths: _Paths,
         output: _Path,
         *,
         all: bool = False,
@@ -475,7 +493,7 @@ class Counts:
     def of_text(texts: _Input, **options: Unpack[_Tokenizing]) -> Counts: ...
     @staticmethod
     def read(
-        paths: _Path | Iterable[_Path],
+        paths: _Paths,
         columns: Sequence[str] | None = None,
         **options: Unpack[_Reading],
     ) -> Counts: ...
@@ -541,7 +559,7 @@ class CountTable(_Grid):
     ) -> CountTable: ...
     @staticmethod
     def read(
-        paths: _Path | Iterable[_Path],
+        paths: _Paths,
         columns: Sequence[str] | None = None,
         **options: Unpack[_Reading],
     ) -> CountTable: ...
@@ -744,5 +762,10 @@ def symmetrize(
     forward: _Links, reverse: _Links, method: _Symmetrization = "grow-diag-final-and"
 ) -> list[list[tuple[int, int]]]: ...
 def alignment_error(
-    links: _Links, gold: _Links, possible: _Links | None = None, *, gold_first: bool = False, gold_from: int | None = None
+    links: _Links,
+    gold: _Links,
+    possible: _Links | None = None,
+    *,
+    gold_first: bool = False,
+    gold_from: int | None = None,
 ) -> dict[str, float]: ...

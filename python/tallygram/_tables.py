@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Mapping
 
 from ._native import Files
 
 # The command imports this package, and must start without the time that typing takes.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection
     from typing import Any
 
     from ._native import _Given
@@ -66,6 +67,10 @@ def has_fields(source: Any) -> bool:
     return is_frame or isinstance(source, os.PathLike | Files)
 
 
+def has_own_field(source: Any) -> bool:
+    return isinstance(source, Files) and "field" in source._options
+
+
 def _values(column: Any) -> list[Any]:
     """With `None` for each of pandas's ways to miss a value, which other libraries refuse."""
     if library_of(column) != "pandas":
@@ -102,10 +107,76 @@ def _encoded(ids: list[Any]) -> list[str]:
     return list(map(encode_basestring if kinds == {str} else _encoder(), ids))
 
 
-def _named(wanted: str, names: list[Any]) -> Any:
+class NoSuchColumn(KeyError, ValueError):
+    """A name that a table lacks, which is also a wrong value for the keyword that gave it."""
+
+    __str__ = ValueError.__str__
+
+
+def column_names(table: Any) -> list[Any] | None:
+    """Those of a frame, a `Dataset` or a dict of columns. A stream of rows has none."""
+    kind = type(table)
+    if hasattr(kind, "collect") and hasattr(kind, "columns"):
+        raise TypeError("expected a frame that is in memory. Call its collect() first")
+    if isinstance(table, Mapping):
+        return list(table)
+    attributes = [name for name in ("column_names", "columns") if hasattr(kind, name)]
+    if not attributes or not hasattr(kind, "__len__"):
+        return None
+    names = list(getattr(table, attributes[0]))
+    if len(set(names)) < len(names):
+        raise ValueError(f"some columns have the same name: {names}")
+    return names
+
+
+def _named(wanted: Any, names: Collection[Any]) -> Any:
     """The name itself, else one in another case, as in files."""
     alike = (name for name in names if str(name).strip().lower() == str(wanted).lower())
     return wanted if wanted in names else next(alike, None)
+
+
+def _path(wanted: Any, names: Collection[Any], keyword: str) -> tuple[Any, str | None]:
+    """The column that a name means, and what it says after a dot of that column's records."""
+    if (name := _named(wanted, names)) is not None:
+        return name, None
+    outer, _, inner = str(wanted).partition(".")
+    if (name := _named(outer, names)) is not None:
+        return name, inner
+    raise NoSuchColumn(f"no column {wanted!r} among {list(names)}. Choose one with {keyword}=")
+
+
+def column_in(table: Any, wanted: Any, keyword: str) -> Any:
+    """A column of a table, or of a list of records. `keyword` is the one that named it."""
+    if isinstance(table, list):
+        return [_field(record, wanted, keyword) for record in table]
+    name, inner = _path(wanted, column_names(table) or [], keyword)
+    return table[name] if inner is None else column_in(_values(table[name]), inner, keyword)
+
+
+def _field(record: Any, wanted: str, keyword: str) -> Any:
+    if record is None:
+        return None
+    if not hasattr(record, "keys"):
+        raise TypeError(f"expected records with a field {wanted!r}, not {type(record).__name__}")
+    name, inner = _path(wanted, record.keys(), keyword)
+    return record[name] if inner is None else _field(record[name], inner, keyword)
+
+
+def counted_columns(table: Any) -> list[tuple[str, list[Any]]] | None:
+    """The names and values of a frame's columns, with pandas's labels if they mean anything."""
+    if library_of(table) == "pyarrow" and getattr(getattr(table, "type", None), "names", None):
+        # This is what its value_counts() gives.
+        table = sys.modules["pyarrow"].Table.from_struct_array(table)
+    names = None if isinstance(table, Mapping) else column_names(table)
+    if names is None:
+        return None
+    columns = [(str(name), _values(table[name])) for name in names]
+    index = table.index if library_of(table) == "pandas" else None
+    if index is None or (index.names == [None] and index.dtype.kind in "iu"):
+        return columns
+    # A file marks the labels of a grid's rows by leaving them without a name.
+    levels = enumerate(map(str, index.names) if index.nlevels > 1 else [""])
+    return [(name, _values(index.get_level_values(at))) for at, name in levels] + columns
 
 
 class Table:
@@ -129,11 +200,8 @@ class Table:
         self.labels: Any = None
         self.columns: dict[Any, Any] = {}
         self.texts = source
-        if isinstance(source, os.PathLike):
-            self.texts = Files(source, field=field or "text")
-        elif isinstance(source, Files):
-            if field is not None:
-                raise TypeError("give field= to Files itself")
+        if isinstance(source, os.PathLike | Files):
+            self.texts = Files(source) if field is None else Files(source, field=field)
         elif per is not None:
             raise TypeError("per= is for files")
         elif has_fields(source):
@@ -148,21 +216,11 @@ class Table:
                 self.ids, self.labels = labels.to_series(), labels
 
     def _take_frame(self, frame: Any, field: str, side: str) -> None:
-        if hasattr(type(frame), "collect"):
-            raise TypeError("expected a frame that is in memory. Call its collect() first")
-        names = list(frame.column_names if self.library == "pyarrow" else frame.columns)
-        if len(set(names)) < len(names):
-            raise ValueError(f"some columns have the same name: {names}")
-        text = _named(field, names)
-        name = _named("id" if self.id_field is None else self.id_field, names)
-        if text is None:
-            raise KeyError(f"no column {field!r} among {names}. Choose one with {side}field=")
-        if name is None and self.id_field:
-            raise KeyError(f"no column {self.id_field!r} among {names}. Correct {side}id_field=")
-        if self.id_field == "":
-            name = None
-        self.texts = frame[text]
-        self.ids = None if name is None else frame[name]
+        names = column_names(frame) or []
+        self.texts = column_in(frame, field, f"{side}field")
+        name = None if self.id_field == "" else _named(self.id_field or "id", names)
+        if self.id_field or name is not None:
+            self.ids = column_in(frame, self.id_field or name, f"{side}id_field")
         self.columns = {other: frame[other] for other in names if other != name}
 
     def given(self, with_ids: bool = False) -> _Given:

@@ -168,8 +168,13 @@ def test_the_directions_combine_as_symmetrize_does():
     ("pairs", "options", "error", "message"),
     [
         ("a ||| b", {}, TypeError, "many pairs"),
-        (pd.DataFrame(PAIRS), {}, TypeError, "target="),
-        (pl.DataFrame({"en": ["a"]}), {"columns": ("en", "fr")}, ValueError, 'no "fr" among'),
+        (pd.DataFrame(PAIRS).assign(more=1), {}, TypeError, "target="),
+        (
+            pl.DataFrame({"en": ["a"]}),
+            {"columns": ("en", "fr")},
+            ValueError,
+            "no column 'fr' among",
+        ),
         ([("a", "b", "c")], {}, TypeError, "each pair"),
         (["a b"], {}, ValueError, "line 1: expected"),
         (["a"], {"target": ["b", "c"]}, ValueError, "2 texts, and the source has 1"),
@@ -182,3 +187,15 @@ def test_the_directions_combine_as_symmetrize_does():
 def test_mistakes_are_named(pairs, options, error, message):
     with pytest.raises(error, match=message):
         tg.Aligner.train(pairs, **options)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, dict])
+def test_columns_are_found_as_in_files(frame):
+    aligner, (en, fr) = tg.Aligner.train(PAIRS), map(list, zip(*PAIRS, strict=True))
+    table, expected = frame({"en": en, "fr": fr}), aligner.align(PAIRS)
+    assert aligner.align(table, columns=("EN", "Fr")) == expected
+    with pytest.warns(UserWarning, match='"en" is taken as the source'):
+        assert aligner.align(table) == expected
+    records = [{"en": source, "fr": target} for source, target in PAIRS]
+    assert aligner.align(records, columns=("EN", "fr")) == expected
+    assert aligner.align(frame({"pair": records}), columns=("Pair.EN", "pair.fr")) == expected

@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 from xml.etree import ElementTree
 
+import datasets
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -280,3 +281,38 @@ def test_other_libraries_read_the_rows_back():
         assert list(frame["outcome"]) == expected, name
         assert list(frame["count"]) == [9, 8, 7, 6, 5, 4], name
         assert list(frame["probability"]) == pytest.approx(np.arange(9, 3, -1) / 39), name
+
+
+@pytest.mark.parametrize(
+    "frame", [pd.DataFrame, pl.DataFrame, pa.table, datasets.Dataset.from_dict]
+)
+def test_frames_are_read_as_files_of_counts_are(frame):
+    drinks = frame({"cups": [3, 1], "drink": ["tea", "milk"]})
+    assert tg.Counts(drinks).items() == [("tea", 3), ("milk", 1)]
+    assert tg.estimate(drinks, alpha=drinks) == {"tea": 0.75, "milk": 0.25}
+    pairs = {"x": ["a", "a", "b"], "y": ["c", "c", "d"]}
+    assert tg.CountTable(frame(pairs)).cells() == [("a", "c", 2), ("b", "d", 1)]
+    assert tg.CountTable(frame(pairs | {"n": [1.0, 2.5, 4.0]}))["a", "c"] == 3.5
+    for columns, error, cause in [
+        (pairs, ValueError, "cannot tell the labels and the counts"),
+        ({"x": ["a", None], "n": [1, 2]}, ValueError, "no label"),
+        ({"x": ["a", "b"], "n": [1, None]}, ValueError, "not a count"),
+        ({"x": [["a"]], "n": [1]}, TypeError, "a label"),
+        ({"x": [], "n": []}, ValueError, "no counts"),
+    ]:
+        with pytest.raises(error, match=cause):
+            tg.Counts(frame(columns))
+
+
+@pytest.mark.parametrize("values", [["a", "b", "a"], [7, 5, 7]])
+def test_each_library_s_own_counts(values):
+    counted = pd.Series(values).value_counts()
+    theirs = [pl.Series(values).value_counts(), pa.array(values).value_counts()]
+    for counts in [*theirs, counted, counted.reset_index()]:
+        assert dict(tg.Counts(counts).items()) == {str(values[0]): 2, str(values[1]): 1}
+    table = tg.CountTable(pd.crosstab(pd.Series(values), pd.Series([1, 2, 2])))
+    assert [table[values[0], 1], table[values[1], 1], table.total] == [1, 0, 3]
+    with pytest.raises(TypeError, match="collect"):
+        tg.Counts(theirs[0].lazy())
+    with pytest.raises(TypeError, match="not dict"):
+        tg.Counts(theirs[0].to_dicts())

@@ -68,3 +68,29 @@ def test_cells_are_those_that_the_csv_module_wrote(lm, command, separator):
         writer.writerows(rows)
     lm.save("m.tgm")
     assert [{"x": it["x"], "text": it["text"]} for it in command("lm score m.tgm a.csv")] == rows
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda file: tg.dedup(file, "name"),
+        lambda file: tg.keywords(file, "name"),
+        lambda file: tg.Index.build(file, field="name"),
+        lambda file: tg.match(file, ["Müller"], "name"),
+        lambda file: tg.LanguageModel.train_files(file, 1, field="name", smoothing="mle"),
+        lambda file: tg.Counts.read(file, ["name"]),
+        lambda file: tg.Aligner.train(file, columns=("name", "town")),
+    ],
+)
+def test_the_remedy_for_a_file_works_in_every_call(call, folder):
+    (path := folder / "a.csv").write_text("name,town\nMüller,Köln\n", encoding="cp1252")
+    with pytest.raises(ValueError, match=r"tg\.Files\(path, encoding=\.\.\.\)"):
+        call(path)
+    call(tg.Files(path, encoding="cp1252"))
+
+
+@pytest.mark.parametrize("field", ["name", "firm"])
+def test_files_keep_their_own_field_in_a_match(field, folder):
+    (folder / "a.csv").write_text(f"{field}\nAcme\n")
+    found = tg.match(tg.Files("a.csv", field=field), pl.DataFrame({"name": ["ACME"]}), "name")
+    assert found[f"left_{field}"].to_list() == ["Acme"]

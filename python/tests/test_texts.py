@@ -151,7 +151,7 @@ def test_what_would_be_misread_is_refused():
     for call, argument in [
         (lm.score_batch, {"text": ["a b"]}),
         (lm.score, pd.DataFrame({"text": ["a b"]})),
-        (tg.CountTable, table),
+        (tg.CountTable, table.lazy()),
         (tg.Counts, pd.Series([7, 7, 9])),
     ]:
         with pytest.raises(TypeError):

@@ -13,12 +13,12 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use tallygram::input::Input;
-use tallygram::text::Tokenizer;
+use tallygram::text::{Tokenizer, Tokens};
 use tallygram::{Error, Runtime};
 
 use crate::arguments::{Keywords, Object, byte_size, plain, positive};
 use crate::error::OrRaise;
-use crate::input::{Feed, Files};
+use crate::input::{Feed, Files, Texts};
 use crate::progress::{Display, Watch};
 
 /// How often signals are handled and progress is shown.
@@ -111,12 +111,14 @@ impl<'py> Job<'py> {
         Ok(input)
     }
 
-    /// The same for a dev text, a test text or a word list, which a `str` can only be the path of.
+    /// The same for what a `str` can only be the path of, such as a word list.
+    pub fn named_or_given(&mut self, texts: &Object<'py>) -> PyResult<Input> {
+        Files::named_by(texts)?.map_or_else(|| self.input(texts), Ok)
+    }
+
+    /// The same for a dev text or a test text.
     pub fn second_input(&mut self, texts: &Object<'py>) -> PyResult<Input> {
-        let input = match texts.extract::<PathBuf>() {
-            Ok(path) => Input::files([path], Default::default()).or_raise()?,
-            Err(_) => self.input(texts)?,
-        };
+        let input = self.named_or_given(texts)?;
         // A mistake here should not be found only after a long run.
         input.check_start().or_raise().map(|()| input)
     }
@@ -169,6 +171,25 @@ impl<'py> Job<'py> {
         let (watch, runtime) = (Watch::over(&mut self.runtime), &self.runtime);
         watch.conclude(self.py, self.py.detach(|| work(runtime)))
     }
+
+    /// Works on texts in memory, so many times over. A missing text is an empty one, and the
+    /// places of those are returned too.
+    pub fn run_on_texts<T: Send>(
+        self,
+        texts: &Object,
+        cut: &Tokens,
+        passes: usize,
+        work: impl FnOnce(&[&str], &Runtime) -> tallygram::Result<T> + Send,
+    ) -> PyResult<(T, Vec<usize>)> {
+        let texts = Texts::of(texts, cut)?;
+        let (texts, missing) = texts.with_gaps(self.py)?;
+        let size = passes.saturating_mul(size_of_texts(&texts));
+        Ok((self.run_sized(size, |runtime| work(&texts, runtime))?, missing))
+    }
+}
+
+pub fn size_of_texts(texts: &[&str]) -> usize {
+    texts.iter().map(|text| text.len() + 1).sum()
 }
 
 /// Serves a job until it ends or Python raises. Dropping the feeds then ends any wait for them.

@@ -1,5 +1,6 @@
 //! The library's summaries as dictionaries, and its notes as warnings.
 
+use std::cell::RefCell;
 use std::ffi::CString;
 
 use pyo3::IntoPyObjectExt;
@@ -10,17 +11,32 @@ use tallygram::store::printable;
 use tallygram::{Message, Setting, SettingValue, Summary, Value};
 
 use crate::arguments::Object;
+use crate::input::Files;
 
 pub type Dict<'py> = Bound<'py, PyDict>;
 
-/// The words of a message, with its settings as keywords.
+/// The words of a message, with its settings as keywords. Few calls take those of `Files`
+/// themselves, so it says where they go.
 pub fn spelled(message: &Message) -> String {
-    let words = message.spelled(|Setting { name, value }| match value {
-        SettingValue::Any => format!("{name}="),
-        SettingValue::Switch(true) => format!("{name}=True"),
-        SettingValue::Switch(false) => format!("{name}=False"),
-        SettingValue::Word(word) => format!("{name}={word:?}"),
+    let for_files = RefCell::new(None);
+    let mut words = message.spelled(|Setting { name, value }| {
+        // Of the options for reading, `match` has only these two for its right side.
+        let plain = name.strip_prefix("right_").filter(|it| Files::OPTIONS.contains(it));
+        let name = plain.filter(|it| !matches!(*it, "field" | "encoding")).unwrap_or(name);
+        let keyword = match value {
+            SettingValue::Any => format!("{name}="),
+            SettingValue::Switch(true) => format!("{name}=True"),
+            SettingValue::Switch(false) => format!("{name}=False"),
+            SettingValue::Word(word) => format!("{name}={word:?}"),
+        };
+        // A model that is saved has a `format` too.
+        if Files::OPTIONS.contains(&name) && !matches!(value, SettingValue::Word("tgm" | "arpa")) {
+            let rest = if value == SettingValue::Any { "..." } else { "" };
+            for_files.replace(Some(format!("{keyword}{rest}")));
+        }
+        keyword
     });
+    words.extend(for_files.take().map(|it| format!(". Give the file as tg.Files(path, {it})")));
     printable(&words).into_owned()
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,7 @@ def refuse_url(path: AnyPath) -> None:
         raise ValueError(f"{path} is a URL. Give a path that all nodes share, or use a Dataset")
 
 
-def take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+def take(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: options.pop(name) for name in names if name in options}
 
 

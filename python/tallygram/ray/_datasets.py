@@ -12,6 +12,7 @@ import ray
 from numpy.typing import NDArray
 
 from .._native import Decisions, Filter, score_columns
+from .._tables import column_in
 from ._cluster import (
     AnyModel,
     SharedFilter,
@@ -133,11 +134,7 @@ class _Columns:
     prefix: str
 
     def texts(self, batch: pa.Table) -> Any:
-        if self.field not in batch.column_names:
-            raise ValueError(
-                f"no column {self.field!r} among {batch.column_names}. Choose one with field="
-            )
-        return batch[self.field]
+        return column_in(batch, self.field, "field")
 
     def check(self, batch: pa.Table, name: str) -> None:
         if self.prefix + name in batch.column_names:

@@ -16,7 +16,6 @@ import ray
 from .._native import Files, SpreadTraining
 from ._cluster import AnyPath, Progress, remote, results, slots, take
 
-_READING = ("format", "field", "encoding", "skip_invalid", "quoting")
 # Several tasks for each core keep the cores busy while a stage's last tasks end.
 _PARTITIONS_PER_WORKER = 4
 # More text than this in one part would make the task that reads it costly to run again.
@@ -34,7 +33,7 @@ class _Done(NamedTuple):
 
 
 def train(
-    texts: AnyPath | Iterable[AnyPath] | ray.data.Dataset,
+    texts: AnyPath | Iterable[AnyPath] | Files | ray.data.Dataset,
     output: AnyPath,
     order: int = 5,
     *,
@@ -65,7 +64,9 @@ def train(
     Returns its `summary`, with `ngrams`, and with what each of the `stages` cost.
     """
     workers = slots(threads)
-    reading = take(options, _READING)
+    reading = take(options, Files._OPTIONS)
+    if isinstance(texts, Files):
+        reading = texts._options | reading
     if isinstance(texts, ray.data.Dataset):
         read, paths, parts = _read_blocks, [], _blocks_in_parts(texts, reading, workers)
     else:
@@ -95,7 +96,7 @@ def train(
         training.close()
 
 
-def _files(paths: AnyPath | Iterable[AnyPath], reading: dict[str, Any]) -> list[Path]:
+def _files(paths: AnyPath | Iterable[AnyPath] | Files, reading: dict[str, Any]) -> list[Path]:
     files = Files(paths, **reading).paths
     if not files:
         raise ValueError("no files were given")

@@ -25,7 +25,7 @@ pub struct FastAlign {
     #[arg(short = 'd', long)]
     favor_diagonal: bool,
     /// Learn how strongly
-    #[arg(short, long)]
+    #[arg(short, long, visible_alias = "optimize-tension")]
     optimize_tension: bool,
     /// Put a Dirichlet prior on the translations
     #[arg(short, long)]
@@ -46,7 +46,7 @@ pub struct FastAlign {
     #[arg(short, long, default_value = "0.01", allow_negative_numbers = true)]
     alpha: f64,
     /// The tension to start from. It implies -d [default: 4, or under -f the table's]
-    #[arg(short = 'T', long, value_name = "X")]
+    #[arg(short = 'T', long, visible_alias = "diagonal-tension", value_name = "X")]
     diagonal_tension: Option<f64>,
     /// Add each pair's log probability after `|||`
     #[arg(short = 's')]
@@ -56,7 +56,13 @@ pub struct FastAlign {
     conditional_probabilities: Option<PathBuf>,
     /// Keep in it only those whose log probability is at least minus this times the word's highest
     /// [default: -4, and those that the links rest on]
-    #[arg(short = 't', long, value_name = "X", allow_negative_numbers = true)]
+    #[arg(
+        short = 't',
+        long,
+        visible_alias = "beam-threshold",
+        value_name = "X",
+        allow_negative_numbers = true
+    )]
     beam_threshold: Option<f64>,
     /// Do not train, but align with this table, and print `source ||| target ||| links ||| score`
     #[arg(short, long, value_name = "FILE")]

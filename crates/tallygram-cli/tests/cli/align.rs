@@ -260,6 +260,8 @@ fn forcing_gives_the_links_of_training_or_says_what_the_table_lacks() {
     assert!(force("-d").1.contains("rows that the links of training rest on"));
     folder.write("table", "the\tle\t-0.1\n");
     assert!(force("-d").1.contains("lacks the tension"));
+    assert!(force("-d").1.contains("as --diagonal-tension"));
+    assert!(!force("--diagonal-tension 3").1.contains("lacks the tension"));
 }
 
 #[test]

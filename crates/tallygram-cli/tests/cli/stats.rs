@@ -195,6 +195,28 @@ fn counts_are_found_in_tables_as_people_save_them() {
 }
 
 #[test]
+fn totals_get_a_note_in_any_language() {
+    let folder = Folder::new();
+    for (command, content, kinds) in [
+        ("estimate", "Art;Zahl\na;1\nb;1\nc;1\nGesamtergebnis;3\n", &["row"][..]),
+        ("estimate", "a,b,c,Итого\n1,1,1,3\n", &["column"]),
+        (
+            "table",
+            ",x,y,z,合計\na,1,0,1,2\nb,0,0,0,0\nc,2,2,1,5\n合計,3,2,2,7\n",
+            &["row", "column"],
+        ),
+        ("estimate", "Art;Zahl\na;1\nb;2\nc;3\n", &[]),
+        ("table", ",w,x,y,z\na,1,1,1,4\nb,1,1,1,3\n", &[]),
+    ] {
+        folder.write("a.csv", content);
+        let notes = folder.run(&format!("stats {command} a.csv"), 0).1;
+        let noted =
+            ["row", "column"].into_iter().filter(|it| notes.contains(&format!("last {it}")));
+        assert_eq!(Vec::from_iter(noted), kinds, "{content}");
+    }
+}
+
+#[test]
 fn doubtful_tables_are_refused_with_their_line() {
     let folder = Folder::new();
     for (content, expected) in [

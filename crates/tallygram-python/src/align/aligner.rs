@@ -13,7 +13,7 @@ use tallygram::text::Tokenizer;
 use tallygram::{Result, Runtime};
 
 use super::links::{Cells, to_lists};
-use super::pairs::Given;
+use super::pairs::with_pairs;
 use crate::arguments::{Keywords, Object, named, natural, one_or_more, optional_positive, plain};
 use crate::error::OrRaise;
 use crate::job::Job;
@@ -26,8 +26,8 @@ use crate::plot::Figure;
 /// Pairs are any iterable of `(source, target)`, each a `str` or a list of tokens; or of lines of
 /// `"source ||| target"`; or a `Path` or `Files` of such lines, or of TSV. With `target=`, they are
 /// the source side alone, and both can be lists, columns of a data frame, or files. `columns=("en", "fr")`
-/// picks the sides of a data frame or a `datasets.Dataset`, of dicts, or of the records in a file, and `columns=(2, 3)` those
-/// of lines. Calls also take `threads` and `progress`.
+/// picks the sides of a data frame or a `datasets.Dataset`, of dicts, or of the records in a file,
+/// and `columns=(2, 3)` those of lines. A table of two columns needs neither. Calls also take `threads` and `progress`.
 ///
 /// >>> pairs = [("the house", "la maison"), ("the flower", "la fleur"), ("a house", "une maison")]
 /// >>> aligner = tg.Aligner.train(pairs)
@@ -44,16 +44,14 @@ impl Aligner {
         scores: bool,
         work: impl FnOnce(&Pairs, Alignments) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let (py, options, tokenizer) = (pairs.py(), Keywords::new(options)?, self.0.tokenizer());
+        let (options, tokenizer) = (Keywords::new(options)?, self.0.tokenizer());
         let decoding = Decoding {
             direction: options.take("direction", named)?,
             method: options.take("method", named)?,
             threshold: options.take("threshold", plain)?,
             scores,
         };
-        let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
-        options.finish()?;
-        given.run((py, job), tokenizer, 1, |pairs, runtime| {
+        with_pairs(pairs, options, tokenizer, 1, |pairs, runtime| {
             work(pairs, self.0.align(pairs, &decoding, runtime)?)
         })
     }
@@ -72,7 +70,7 @@ impl Aligner {
     #[staticmethod]
     #[pyo3(signature = (pairs, **options))]
     fn train<'py>(pairs: &Object<'py>, options: Option<&Bound<'py, PyDict>>) -> PyResult<Self> {
-        let (py, options) = (pairs.py(), Keywords::new(options)?);
+        let options = Keywords::new(options)?;
         let settings = AlignOptions {
             algorithm: options.take("algorithm", named)?.unwrap_or_default(),
             direction: options.take("direction", named)?.unwrap_or_default(),
@@ -82,11 +80,9 @@ impl Aligner {
         };
         let (settings, tokenizer) =
             (settings.resolved().or_raise()?, options.tokenizer()?(&Default::default()));
-        let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, &tokenizer)?);
-        options.finish()?;
         let passes = settings.iterations.unwrap_or(6);
         let train = |pairs: &_, runtime: &_| align::Aligner::train(pairs, &settings, runtime);
-        given.run((py, job), &tokenizer, passes, train).map(Self)
+        with_pairs(pairs, options, &tokenizer, passes, train).map(Self)
     }
 
     /// Opens a file that `save` or `tallygram align train -o` wrote.
@@ -143,12 +139,8 @@ impl Aligner {
         pairs: &Object<'py>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        Ok(PyArray1::from_iter(
-            pairs.py(),
-            self.with_alignments(pairs, options, true, |_, aligned| Ok(aligned.scores))?
-                .into_iter()
-                .map(f64::from),
-        ))
+        let scores = self.with_alignments(pairs, options, true, |_, aligned| Ok(aligned.scores))?;
+        Ok(PyArray1::from_iter(pairs.py(), scores.into_iter().map(f64::from)))
     }
 
     /// For each pair, why it should be left out of a corpus, or `None` if it should be kept.
@@ -173,9 +165,7 @@ impl Aligner {
             min_score: options.take("min_score", plain)?,
             allowed: options.take("allow", |flaws| one_or_more(flaws, named))?.unwrap_or_default(),
         };
-        let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
-        options.finish()?;
-        let filtered = given.run((py, job), tokenizer, 8, |pairs, runtime| {
+        let filtered = with_pairs(pairs, options, tokenizer, 8, |pairs, runtime| {
             Judge::Model(&self.0).run(pairs, &standards, runtime)
         })?;
         let name = |flaw: Flaw| PyString::intern(py, flaw.name());

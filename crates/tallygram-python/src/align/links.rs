@@ -1,14 +1,14 @@
 //! Links to and from Python, and what is done with links alone.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 use tallygram::align::{Gold, Link, Links, Placement};
-use tallygram::input::Input;
 
 use crate::arguments::{Object, natural, wrong_type};
 use crate::error::OrRaise;
+use crate::input::Files;
 use crate::job::Job;
 use crate::report::{Dict, dictionary};
 
@@ -45,17 +45,9 @@ pub fn to_lists<'py>(py: Python<'py>, links: &Links) -> PyResult<Vec<Bound<'py, 
     links.iter().map(list).collect()
 }
 
-fn file_of(object: &Object) -> PyResult<Option<Input>> {
-    object
-        .extract::<PathBuf>()
-        .ok()
-        .map(|path| Input::files([path], Default::default()).or_raise())
-        .transpose()
-}
-
 /// From a file, or from the `(i, j)` of each pair.
 fn links_of(object: &Object) -> PyResult<Links> {
-    if let Some(input) = file_of(object)? {
+    if let Some(input) = Files::named_by(object)? {
         return Job::of(object.py(), None)?.run(|runtime| Links::read(&input, runtime));
     }
     let (mut links, mut row) = (Links::default(), Vec::new());
@@ -114,7 +106,7 @@ pub fn alignment_error<'py>(
     gold_from: Option<u16>,
 ) -> PyResult<Dict<'py>> {
     let job = Job::of(links.py(), None)?;
-    let gold = match (file_of(gold)?, possible) {
+    let gold = match (Files::named_by(gold)?, possible) {
         (Some(input), None) => job.run(|runtime| Gold::read(&input, gold_from, runtime))?,
         _ => {
             let possible = possible.map(links_of).transpose()?.unwrap_or_default();

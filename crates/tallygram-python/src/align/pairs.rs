@@ -2,19 +2,20 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyMapping, PyString};
+use pyo3::types::{PyList, PyMapping, PyString};
 use tallygram::align::{Columns, PairFiles, Pairs};
-use tallygram::internal::align::{pairs_of_lines, pairs_of_sides};
-use tallygram::text::Tokenizer;
+use tallygram::internal::align::{assumed_sides, pairs_of_lines, pairs_of_sides};
+use tallygram::text::{Tokenizer, Tokens};
 use tallygram::{Error, Runtime};
 
 use crate::arguments::{Keywords, Object, natural, one_or_more, wrong_type};
 use crate::error::OrRaise;
-use crate::input::{Files, Text, Texts};
+use crate::input::{Files, Text, Texts, tables};
 use crate::job::Job;
+use crate::report::warn;
 
 /// Parallel text as it was given.
-pub enum Given {
+enum Given {
     Files(Box<PairFiles>),
     /// Each has both sides.
     Lines(Texts, Columns),
@@ -23,7 +24,7 @@ pub enum Given {
 
 impl Given {
     /// With the options `target` and `columns`.
-    pub fn of<'py>(
+    fn of<'py>(
         pairs: &Object<'py>,
         options: &Keywords<'py>,
         tokenizer: &Tokenizer,
@@ -51,134 +52,97 @@ impl Given {
         if let Some(input) = source_files {
             return Ok(Self::Files(PairFiles::Joined(input, columns).into()));
         }
-        let names = column_names(pairs)?;
-        if let Some(names) = &names {
-            let side = |name: &Object<'py>| Texts::of(&column(pairs, names, name)?, cut);
-            let named = |name: &str| side(&PyString::new(pairs.py(), name));
-            match &columns {
-                Columns::Named([source, target]) => {
-                    return Ok(Self::Sides([named(source)?, named(target)?]));
-                }
-                &Columns::Chosen([source, target]) if source.max(target) < names.len() => {
-                    return Ok(Self::Sides([side(&names[source])?, side(&names[target])?]));
-                }
-                _ => {}
+        let (py, tables) = (pairs.py(), tables(pairs.py())?);
+        let sides_in = |table: &Object<'py>, names: [&Object<'py>; 2]| {
+            let [source, target] = names.map(|name| {
+                Texts::of(&tables.call_method1("column_in", (table, name, "columns"))?, cut)
+            });
+            Ok(Self::Sides([source?, target?]))
+        };
+        let names: Option<Vec<Object>> =
+            tables.call_method1("column_names", (pairs,))?.extract()?;
+        let is_many = names.is_none() && !pairs.is_instance_of::<PyString>();
+        let items = is_many.then(|| py.get_type::<PyList>().call1((pairs,))).transpose()?;
+        let items = items.map(Bound::cast_into::<PyList>).transpose()?;
+        match (&columns, names.as_deref(), items) {
+            (_, _, Some(lines)) if lines.iter().all(|item| item.is_instance_of::<PyString>()) => {
+                Ok(Self::Lines(Texts::of(&lines, cut)?, columns))
             }
-        }
-        if pairs.is_instance_of::<PyString>() || names.is_some() {
-            return Err(wrong_type(
+            (Columns::Named(wanted), _, records) if is_many || names.is_some() => {
+                let wanted = wanted.each_ref().map(|name| PyString::new(py, name).into_any());
+                sides_in(records.as_deref().unwrap_or(pairs), wanted.each_ref())
+            }
+            (_, _, Some(items)) => Self::of_tuples(&items, cut),
+            (Columns::Chosen(chosen), Some(names), _)
+                if chosen.iter().all(|&at| at < names.len()) =>
+            {
+                sides_in(pairs, chosen.map(|at| &names[at]))
+            }
+            (Columns::Both, Some([source, target]), _) => {
+                let sides = sides_in(pairs, [source, target])?;
+                warn(py, &assumed_sides(&source.to_string(), &target.to_string())).map(|()| sides)
+            }
+            _ => Err(wrong_type(
                 "many pairs, a Path, a table with columns=, or one column with another as target=",
                 pairs,
-            ));
+            )),
         }
-        let items = pairs.py().get_type::<PyList>().call1((pairs,))?.cast_into::<PyList>()?;
-        if items.iter().all(|item| item.is_instance_of::<PyString>()) {
-            return Ok(Self::Lines(Texts::of(&items, cut)?, columns));
-        }
+    }
+
+    fn of_tuples(items: &Bound<PyList>, cut: &Tokens) -> PyResult<Self> {
         let mut sides = [Vec::new(), Vec::new()];
         for (row, item) in items.iter().enumerate() {
-            let is_pair = !item.is_instance_of::<PyString>()
-                && item.cast::<PyMapping>().is_err()
-                && item.len().ok() == Some(2);
+            let is_other = item.is_instance_of::<PyString>() || item.cast::<PyMapping>().is_ok();
+            if is_other || item.len().ok() != Some(2) {
+                return Err(wrong_type("a source text and a target text in each pair", &item));
+            }
             for (side, texts) in sides.iter_mut().enumerate() {
-                let text = match &columns {
-                    Columns::Named(names) => field(&item, &names[side])?,
-                    _ if is_pair => item.get_item(side)?,
-                    _ => {
-                        return Err(wrong_type(
-                            "a source text and a target text in each pair",
-                            &item,
-                        ));
-                    }
-                };
-                texts.push(Text::in_row(row, &text, cut)?);
+                texts.push(Text::in_row(row, &item.get_item(side)?, cut)?);
             }
         }
         Ok(Self::Sides(sides.map(Texts::Items)))
     }
-
-    /// Reads the pairs and works on them, about so many times over, without the GIL. A missing text
-    /// is an empty one.
-    pub fn run<T: Send>(
-        &self,
-        (py, job): (Python, Job),
-        tokenizer: &Tokenizer,
-        passes: usize,
-        work: impl FnOnce(&Pairs, &Runtime) -> tallygram::Result<T> + Send,
-    ) -> PyResult<T> {
-        // The work is on cells, which grow with the square of a text's length.
-        let size = |texts: &[&str]| {
-            let cost = |text: &&str| text.len().saturating_mul(16 + text.len() / 2);
-            texts.iter().map(cost).fold(0, usize::saturating_add)
-        };
-        match self {
-            Self::Files(files) => {
-                job.run(|runtime| work(&files.read(tokenizer, runtime)?, runtime))
-            }
-            Self::Lines(lines, columns) => {
-                let lines = lines.with_gaps(py)?.0;
-                job.run_sized(size(&lines).saturating_mul(passes), |runtime| {
-                    work(&pairs_of_lines(&lines, columns, tokenizer, runtime)?, runtime)
-                })
-            }
-            Self::Sides([sources, targets]) => {
-                let (sources, targets) = (sources.with_gaps(py)?.0, targets.with_gaps(py)?.0);
-                if let [wanted, found] = [sources.len(), targets.len()]
-                    && wanted != found
-                {
-                    let reason = format!("it has {found} texts, and the source has {wanted}");
-                    return Err(Error::option("target", reason)).or_raise();
-                }
-                let size = size(&sources).saturating_add(size(&targets));
-                job.run_sized(size.saturating_mul(passes), |runtime| {
-                    let texts =
-                        Vec::from_iter(sources.into_iter().zip(targets).map(<[_; 2]>::from));
-                    work(&pairs_of_sides(&texts, tokenizer, runtime)?, runtime)
-                })
-            }
-        }
-    }
 }
 
-/// Those of a data frame, a `datasets.Dataset`, an Arrow table or a dict of columns.
-fn column_names<'py>(table: &Object<'py>) -> PyResult<Option<Vec<Object<'py>>>> {
-    let mut names = table.cast::<PyMapping>().is_ok().then(|| table.clone());
-    for attribute in ["column_names", "columns"] {
-        // An `IterableDataset` has names, but gives only rows.
-        if names.is_none() && table.get_type().hasattr(attribute)? && table.len().is_ok() {
-            names = Some(table.getattr(attribute)?);
+/// Reads the pairs and works on them, about so many times over, without the GIL. A missing text
+/// is an empty one. It takes the last of the options: those of the pairs and those of the job.
+pub fn with_pairs<'py, T: Send>(
+    pairs: &Object<'py>,
+    options: Keywords<'py>,
+    tokenizer: &Tokenizer,
+    passes: usize,
+    work: impl FnOnce(&Pairs, &Runtime) -> tallygram::Result<T> + Send,
+) -> PyResult<T> {
+    let py = pairs.py();
+    let (job, given) = (Job::taking(py, &options)?, Given::of(pairs, &options, tokenizer)?);
+    options.finish()?;
+    // The work is on cells, which grow with the square of a text's length.
+    let size = |texts: &[&str]| {
+        let cost = |text: &&str| text.len().saturating_mul(16 + text.len() / 2);
+        texts.iter().map(cost).fold(0, usize::saturating_add)
+    };
+    match &given {
+        Given::Files(files) => job.run(|runtime| work(&files.read(tokenizer, runtime)?, runtime)),
+        Given::Lines(lines, columns) => {
+            let lines = lines.with_gaps(py)?.0;
+            job.run_sized(size(&lines).saturating_mul(passes), |runtime| {
+                work(&pairs_of_lines(&lines, columns, tokenizer, runtime)?, runtime)
+            })
         }
-    }
-    names.map(|names| names.try_iter()?.collect()).transpose()
-}
-
-/// A table's column. A name with dots may stand for a field of a column's records.
-fn column<'py>(table: &Object<'py>, names: &[Object], name: &Object<'py>) -> PyResult<Object<'py>> {
-    let has = |name: &str| names.iter().any(|known| known.to_string() == name);
-    let path = name.to_string();
-    match path.split_once('.') {
-        _ if has(&path) => table.get_item(name),
-        Some((outer, inner)) if has(outer) => {
-            let fields = table.get_item(outer)?.try_iter()?.map(|record| field(&record?, inner));
-            Ok(PyList::new(table.py(), fields.collect::<PyResult<Vec<_>>>()?)?.into_any())
+        Given::Sides([sources, targets]) => {
+            let (sources, targets) = (sources.with_gaps(py)?.0, targets.with_gaps(py)?.0);
+            if let [wanted, found] = [sources.len(), targets.len()]
+                && wanted != found
+            {
+                let reason = format!("it has {found} texts, and the source has {wanted}");
+                return Err(Error::option("target", reason)).or_raise();
+            }
+            let size = size(&sources).saturating_add(size(&targets));
+            job.run_sized(size.saturating_mul(passes), |runtime| {
+                let texts = Vec::from_iter(sources.into_iter().zip(targets).map(<[_; 2]>::from));
+                work(&pairs_of_sides(&texts, tokenizer, runtime)?, runtime)
+            })
         }
-        _ => {
-            let names = Vec::from_iter(names.iter().map(Object::to_string));
-            let reason = format!("there is no {path:?} among {names:?}");
-            Err(Error::option("columns", reason)).or_raise()
-        }
-    }
-}
-
-/// A record's field. A name with dots may stand for one within another.
-fn field<'py>(record: &Object<'py>, name: &str) -> PyResult<Object<'py>> {
-    if !record.is_instance_of::<PyDict>() && record.hasattr("as_py")? {
-        return field(&record.call_method0("as_py")?, name);
-    }
-    match name.split_once('.') {
-        _ if record.is_none() => Ok(record.clone()),
-        Some((outer, inner)) if !record.contains(name)? => field(&record.get_item(outer)?, inner),
-        _ => record.get_item(name),
     }
 }
 

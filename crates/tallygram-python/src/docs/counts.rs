@@ -11,11 +11,11 @@ use tallygram::internal::docs::{
     Norm, Scaling, Selection, TermCounts as Counts, is_word_character,
 };
 
-use super::source::{cut_of, size_of_texts};
+use super::source::cut_of;
 use crate::arguments::Object;
 use crate::arrays::{Array, Numbers, array_of, filled};
 use crate::input::Texts;
-use crate::job::compute;
+use crate::job::{compute, size_of_texts};
 
 /// The counts of some texts' terms, in the order of their code points. They give one matrix.
 #[pyclass(module = "tallygram._native")]

@@ -18,7 +18,7 @@ use tallygram::text::Tokens;
 use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain, positive};
 use crate::error::OrRaise;
 use crate::input::{Files, Texts};
-use crate::job::Job;
+use crate::job::{Job, size_of_texts};
 use crate::progress::Display;
 use crate::report::Dict;
 
@@ -152,10 +152,6 @@ impl Source<'_> {
     pub fn size(&self) -> usize {
         self.texts.map_or(usize::MAX / 4, size_of_texts)
     }
-}
-
-pub fn size_of_texts(texts: &[&str]) -> usize {
-    texts.iter().map(|text| text.len() + 1).sum()
 }
 
 /// An id, or any other JSON, as Python's own value.

@@ -6,11 +6,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 use tallygram::docs::{Documents, Settings, Vectors, cosine};
 
-use super::source::{Given, Read, cut_of, job_with, size_of_texts};
+use super::source::{Given, Read, cut_of, job_with};
 use crate::arguments::{Object, natural, positive};
 use crate::arrays::{Array, array_of, filled, vector};
 use crate::error::OrRaise;
 use crate::input::Texts;
+use crate::job::size_of_texts;
 use crate::report::Dict;
 
 /// Each keyword's row, rank, term and weight, and what was read of the rows.

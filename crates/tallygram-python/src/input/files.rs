@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 use tallygram::input::{Input, InputOptions};
 
 use crate::arguments::{Keywords, Object, named, one_or_more, plain};
@@ -13,31 +13,43 @@ use crate::error::OrRaise;
 /// and the compression, unless `format` does, as in `"jsonl.gz"`. `field` names the column of a
 /// record that holds its text. The other options are `encoding`, `skip_invalid`, `quoting`,
 /// `sheet` and `header`. With `header=False`, a table's columns go by number, as in `field=2`.
+/// A call's own `field` takes the place of this one.
 ///
 /// >>> _ = Path("posts.jsonl").write_text('{"body": "the cat sat"}')
 /// >>> lm.evaluate(tg.Files("posts.jsonl", field="body"))["tokens"]
 /// 4
 #[pyclass(frozen, module = "tallygram")]
-pub struct Files(Input);
+pub struct Files {
+    input: Input,
+    given: Vec<PathBuf>,
+    /// The options that it was given.
+    #[pyo3(get, name = "_options")]
+    options: Py<PyDict>,
+}
 
 #[pymethods]
 impl Files {
+    #[classattr]
+    #[pyo3(name = "_OPTIONS")]
+    pub const OPTIONS: [&'static str; 7] =
+        ["format", "field", "encoding", "skip_invalid", "quoting", "header", "sheet"];
+
     #[new]
     #[pyo3(signature = (paths, **options))]
     fn new(paths: &Object, options: Option<&Bound<PyDict>>) -> PyResult<Self> {
         let options = Keywords::new(options)?;
-        let input = Self::open(paths, &options)?;
-        options.finish().map(|()| Self(input))
+        let files = Self::taking(paths, &options)?;
+        options.finish().map(|()| files)
     }
 
     /// Each file, with those of folders listed.
     #[getter]
     fn paths(&self) -> Vec<&Path> {
-        self.0.paths().collect()
+        self.input.paths().collect()
     }
 
     fn __repr__(&self) -> String {
-        format!("Files({:?})", Vec::from_iter(self.0.paths()))
+        format!("Files({:?})", Vec::from_iter(self.input.paths()))
     }
 }
 
@@ -47,7 +59,20 @@ fn column(object: &Object) -> PyResult<String> {
 }
 
 impl Files {
+    /// Paths or other `Files`, with the options of a call laid over their own.
     pub fn open(paths: &Object, options: &Keywords) -> PyResult<Input> {
+        Self::taking(paths, options).map(|files| files.input)
+    }
+
+    fn taking(paths: &Object, options: &Keywords) -> PyResult<Self> {
+        let (given, own) = match paths.cast::<Self>().map(Bound::get) {
+            Ok(files) => (files.given.clone(), files.options.bind(paths.py()).copy()?),
+            Err(_) => (one_or_more(paths, plain)?, PyDict::new(paths.py())),
+        };
+        for name in Self::OPTIONS {
+            options.take(name, |value| own.set_item(name, value))?;
+        }
+        let options = Keywords::new(Some(&own))?;
         let default = InputOptions::default();
         let format = options.take("format", plain::<String>)?;
         let mut parts = format.iter().flat_map(|format| format.splitn(2, '.'));
@@ -62,19 +87,20 @@ impl Files {
             sheet: options.take("sheet", plain)?,
             settings: default.settings,
         };
-        Input::files(one_or_more(paths, plain::<PathBuf>)?, options).or_raise()
+        Ok(Self { input: Input::files(&given, options).or_raise()?, given, options: own.unbind() })
     }
 
     /// The input that an object names, if it is `Files` or a path object.
     pub fn input_of(object: &Object) -> PyResult<Option<Input>> {
+        if object.is_instance_of::<PyString>() { Ok(None) } else { Self::named_by(object) }
+    }
+
+    /// The same where a `str` can only be a path too.
+    pub fn named_by(object: &Object) -> PyResult<Option<Input>> {
         if let Ok(files) = object.cast::<Self>() {
-            Ok(Some(files.get().0.clone()))
-        } else if object.get_type().hasattr("__fspath__")? {
-            Input::files([object.extract::<PathBuf>()?], InputOptions::default())
-                .or_raise()
-                .map(Some)
-        } else {
-            Ok(None)
+            return Ok(Some(files.get().input.clone()));
         }
+        let open = |path: PathBuf| Input::files([path], InputOptions::default()).or_raise();
+        object.extract().ok().map(open).transpose()
     }
 }

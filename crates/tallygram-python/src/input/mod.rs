@@ -7,4 +7,4 @@ mod texts;
 
 pub use feed::Feed;
 pub use files::Files;
-pub use texts::{Text, Texts};
+pub use texts::{Text, Texts, is_missing, is_table, tables};

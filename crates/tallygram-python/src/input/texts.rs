@@ -44,8 +44,7 @@ impl Text {
     }
 
     fn of_other(item: &Object, cut: &Tokens) -> PyResult<Self> {
-        let is_nan = item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan());
-        if item.is_none() || is_nan || item.get_type().name()? == "NAType" {
+        if is_missing(item)? {
             return Ok(Self::Missing);
         }
         if !item.is_instance_of::<PyList>() && item.hasattr("as_py")? {
@@ -85,8 +84,18 @@ impl Text {
     }
 }
 
+pub fn is_missing(item: &Object) -> PyResult<bool> {
+    let is_nan = item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan());
+    Ok(item.is_none() || is_nan || item.get_type().name()? == "NAType")
+}
+
+/// The part of the package that knows each library's frames.
+pub fn tables(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
+    py.import("tallygram._tables")
+}
+
 /// Whether iterating over it would give the names of columns, or whole columns.
-fn is_table(object: &Object) -> PyResult<bool> {
+pub fn is_table(object: &Object) -> PyResult<bool> {
     let has = |name| object.get_type().hasattr(name);
     Ok(!object.is_instance_of::<PyList>()
         && (object.cast::<PyMapping>().is_ok() || has("columns")? || has("column_names")?))
@@ -114,7 +123,7 @@ impl<'py> Source<'py> {
         }
         // A column of `datasets` gives its rows slowly, and does not export its arrays.
         let texts = &match texts.hasattr("column_name")? {
-            true => texts.py().import("tallygram._tables")?.call_method1("as_arrow", (texts,))?,
+            true => tables(texts.py())?.call_method1("as_arrow", (texts,))?,
             false => texts.clone(),
         };
         match Column::of(texts)? {

@@ -9,8 +9,7 @@ use tallygram::lm;
 use super::{LanguageModel, records};
 use crate::arguments::Object;
 use crate::error::OrRaise;
-use crate::input::{Text, Texts};
-use crate::job::{Job, on_text};
+use crate::job::Job;
 use crate::report::{Dict, dictionary};
 
 /// Tells which of several models a text is from: its language, say, or its domain.
@@ -67,9 +66,8 @@ impl Classifier {
 
     /// The most probable label and its probability, or `(None, nan)` if the text fits no model.
     fn classify(&self, text: &Object) -> PyResult<(Option<&str>, f64)> {
-        let (py, text) = (text.py(), Text::required(text, self.models[0].get().tokens())?);
-        let text = text.get().unwrap_or_default();
-        let probabilities = on_text(py, text.len(), || self.classifier.classify(text));
+        let probabilities =
+            self.models[0].get().with_text(text, |text| self.classifier.classify(text))?;
         let best = probabilities.as_deref().and_then(lm::Classifier::best);
         Ok(best.map_or((None, f64::NAN), |(index, p)| (Some(&*self.labels[index]), p)))
     }
@@ -83,14 +81,13 @@ impl Classifier {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (py, width) = (texts.py(), self.labels.len());
-        let (job, texts) =
-            (Job::of(py, options)?, Texts::of(texts, self.models[0].get().tokens())?);
-        let (texts, missing) = texts.with_gaps(py)?;
-        let size = width * texts.iter().map(|text| text.len() + 1).sum::<usize>();
-        let mut rows =
-            job.run_sized(size, |runtime| self.classifier.classify_batch(&texts, runtime))?;
+        let classify = |texts: &[&str], runtime: &_| self.classifier.classify_batch(texts, runtime);
+        let cut = self.models[0].get().tokens();
+        let (mut rows, missing) =
+            Job::of(py, options)?.run_on_texts(texts, cut, width, classify)?;
         missing.into_iter().for_each(|row| rows[row * width..][..width].fill(f64::NAN));
-        rows.into_pyarray(py).reshape([texts.len(), width])
+        let shape = [rows.len() / width, width];
+        rows.into_pyarray(py).reshape(shape)
     }
 
     /// Writes the records of files or folders to `output` with their labels, as `lm classify` does.
@@ -107,16 +104,9 @@ impl Classifier {
     ) -> PyResult<Dict<'py>> {
         let models = Vec::from_iter(self.models.iter().map(Py::get));
         let labels = Vec::from_iter(self.labels.iter().map(String::as_str));
-        let written = records::rewrite(
-            paths,
-            &[output],
-            &models,
-            true,
-            options,
-            |destination, _, runtime| {
-                self.classifier.classify_records(destination, &labels, all, runtime)
-            },
-        )?;
+        let classify =
+            |to, _: &_, runtime: &_| self.classifier.classify_records(to, &labels, all, runtime);
+        let written = records::rewrite(paths, &[output], &models, true, options, classify)?;
         dictionary(paths.py(), &written.summary())
     }
 

@@ -12,7 +12,6 @@ use tallygram::store::Outputs;
 use super::{LanguageModel, records};
 use crate::arguments::{Keywords, Object, named, one_or_more, plain};
 use crate::error::OrRaise;
-use crate::input::Texts;
 use crate::job::Job;
 use crate::report::{Dict, dictionary};
 
@@ -52,17 +51,13 @@ impl Filter {
         options: Option<&Dict<'py>>,
         notes: Notes,
     ) -> PyResult<(Vec<Measure>, Vec<usize>)> {
-        let py = texts.py();
-        let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.model.get().tokens())?);
-        let (texts, missing) = texts.with_gaps(py)?;
-        let size = texts.iter().map(|text| text.len() + 1).sum();
-        let measures = job.run_sized(size, |runtime| match notes {
-            Notes::Given => self.filter.measure_batch(&texts, runtime),
+        let (job, cut) = (Job::of(texts.py(), options)?, self.model.get().tokens());
+        job.run_on_texts(texts, cut, 1, |texts, runtime| match notes {
+            Notes::Given => self.filter.measure_batch(texts, runtime),
             Notes::Dropped => {
-                self.filter.measure_batch(&texts, &Runtime { progress: None, ..runtime.clone() })
+                self.filter.measure_batch(texts, &Runtime { progress: None, ..runtime.clone() })
             }
-        })?;
-        Ok((measures, missing))
+        })
     }
 
     fn classes<'py>(
@@ -96,7 +91,7 @@ impl Filter {
             let value = if is_iterator { py.get_type::<PyList>().call1((value,))? } else { value };
             given.set_item(name, value)?;
         }
-        let options = Keywords::new(Some(&given.copy()?))?;
+        let options = Keywords::new(Some(&given))?;
         let flaws = |name: &Object| Flaw::named(name.extract()?).or_raise();
         let allowed = options.take("allow", |names| one_or_more(names, flaws))?.unwrap_or_default();
         let cuts = options.take("cuts", |cuts| one_or_more(cuts, plain::<Option<f64>>))?;
@@ -138,12 +133,8 @@ impl Filter {
         options: Option<&Dict<'py>>,
     ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
         let name = |flaw: Flaw| PyString::intern(texts.py(), flaw.name());
-        Ok(self
-            .measures(texts, options, Notes::Given)?
-            .0
-            .iter()
-            .map(|measure| measure.flaw.map(name))
-            .collect())
+        let (measures, _) = self.measures(texts, options, Notes::Given)?;
+        Ok(measures.iter().map(|measure| measure.flaw.map(name)).collect())
     }
 
     /// Every figure of each text, as a dict of arrays. The rule plays no part.
@@ -200,11 +191,8 @@ impl Filter {
             return Err(PyTypeError::new_err("make the filter with buckets=True"));
         }
         let names = BUCKETS.map(|name| PyString::new(texts.py(), name));
-        Ok(self
-            .classes(texts, options)?
-            .into_iter()
-            .map(|class| Some(names[class?].clone()))
-            .collect())
+        let classes = self.classes(texts, options)?;
+        Ok(classes.into_iter().map(|class| Some(names[class?].clone())).collect())
     }
 
     /// Filters files or folders into `output`, and returns the summary of `lm filter --json`.

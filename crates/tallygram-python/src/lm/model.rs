@@ -20,7 +20,7 @@ use crate::arguments::{
 };
 use crate::arrays::{Array, filled, vector};
 use crate::error::OrRaise;
-use crate::input::{Files, Text, Texts};
+use crate::input::{Files, Text};
 use crate::job::{Job, on_text};
 use crate::report::{Dict, dictionary};
 
@@ -100,11 +100,8 @@ impl LanguageModel {
         texts: &Object<'py>,
         options: Option<&Dict<'py>>,
     ) -> PyResult<(Vec<Score>, Vec<usize>)> {
-        let py = texts.py();
-        let (job, texts) = (Job::of(py, options)?, Texts::of(texts, self.tokens())?);
-        let (texts, missing) = texts.with_gaps(py)?;
-        let size = texts.iter().map(|text| text.len() + 1).sum();
-        Ok((job.run_sized(size, |runtime| self.model.score_batch(&texts, runtime))?, missing))
+        let score = |texts: &[&str], runtime: &_| self.model.score_batch(texts, runtime);
+        Job::of(texts.py(), options)?.run_on_texts(texts, self.tokens(), 1, score)
     }
 
     #[inline]
@@ -113,7 +110,7 @@ impl LanguageModel {
     }
 
     #[inline]
-    fn with_text<T: Send>(
+    pub(super) fn with_text<T: Send>(
         &self,
         text: &Object,
         work: impl FnOnce(&str) -> T + Send,
@@ -268,14 +265,8 @@ impl LanguageModel {
         per_token: bool,
         options: Option<&Dict<'py>>,
     ) -> PyResult<Dict<'py>> {
-        let written = records::rewrite(
-            paths,
-            &[output],
-            &[self],
-            true,
-            options,
-            |destination, _, runtime| self.model.score_records(destination, per_token, runtime),
-        )?;
+        let score = |to, _: &_, runtime: &_| self.model.score_records(to, per_token, runtime);
+        let written = records::rewrite(paths, &[output], &[self], true, options, score)?;
         dictionary(paths.py(), &written.summary())
     }
 

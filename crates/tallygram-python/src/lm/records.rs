@@ -14,7 +14,6 @@ use crate::input::Files;
 use crate::job::Job;
 use crate::report::Dict;
 
-/// `paths` is `Files`, or else is opened with the options of `Files`.
 pub fn rewrite<'py, T: Send>(
     paths: &Object<'py>,
     outputs: &[PathBuf],
@@ -25,8 +24,7 @@ pub fn rewrite<'py, T: Send>(
 ) -> PyResult<T> {
     let options = Keywords::new(options)?;
     let job = Job::taking(paths.py(), &options)?;
-    let given = if paths.is_instance_of::<Files>() { Files::input_of(paths)? } else { None };
-    let input = given.map_or_else(|| Files::open(paths, &options), Ok)?;
+    let input = Files::open(paths, &options)?;
     let prefix = options.take("prefix", plain)?.unwrap_or_default();
     let workers = options.take("_workers", |run| Ok(Scheduler::new(run, &job)))?;
     options.finish()?;

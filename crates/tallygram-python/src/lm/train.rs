@@ -10,7 +10,6 @@ use tallygram::store::Output;
 
 use super::LanguageModel;
 use crate::arguments::{Keywords, Object, named, natural, one_or_more, plain};
-use crate::error::OrRaise;
 use crate::job::Job;
 use crate::report::{Dict, dictionary};
 
@@ -18,19 +17,14 @@ use crate::report::{Dict, dictionary};
 pub fn counting<'py>(job: &mut Job<'py>, options: &Keywords<'py>) -> PyResult<TrainOptions> {
     let settings = TrainOptions {
         tokenizer: options.tokenizer()?(&Default::default()),
-        vocabulary: options.take("vocabulary", |words| word_list(job, words))?,
+        // A table of words has no column of text, so a file cannot be tried as a text is.
+        vocabulary: options.take("vocabulary", |words| job.named_or_given(words))?,
         vocabulary_size: options.take("vocabulary_size", natural)?,
         from_counts: options.flag("counts")?.unwrap_or_default(),
         ..TrainOptions::default()
     };
     job.cut_by(&settings.tokenizer);
     Ok(settings)
-}
-
-/// A table of words has no column of text, so a file cannot be tried as a text is.
-fn word_list<'py>(job: &mut Job<'py>, words: &Object<'py>) -> PyResult<Input> {
-    let open = |path: PathBuf| Input::files([path], Default::default()).or_raise();
-    words.extract().map_or_else(|_| job.input(words), open)
 }
 
 /// The same with those that say how counts become probabilities, but for the smoothing and α.

@@ -1,22 +1,23 @@
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyMapping, PyString, PyTuple};
+use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyString, PyTuple};
 use tallygram::Summary;
-use tallygram::internal::stats::name_outcomes;
+use tallygram::internal::stats::{counts_in, name_outcomes};
 use tallygram::records::{Cell, Column, Listing};
 use tallygram::stats::{self, CountClass, Estimator, Zipf, figures, reports};
 use tallygram::text::Tokenizer;
 
 use super::Categorical;
-use super::source::{count_text, label, position, read_table};
+use super::source::{count_text, label, position, read_frame, read_table};
 use crate::arguments::{Object, natural, optional_natural, plain, wrong_type};
 use crate::arrays::{Array, Numbers, array_of, vector};
 use crate::error::OrRaise;
+use crate::input::is_table;
 use crate::job::Job;
 use crate::plot::Figure;
 use crate::report::{Dict, dictionary};
 use crate::table::{Report, SHOWN, captioned};
 
-/// Each outcome's probability, from a vector of counts, or by its label from a mapping.
+/// Each outcome's probability, from a vector of counts, or by label from a mapping or a frame.
 ///
 /// `smoothing` is `"mle"`, `"add-one"`, `"posterior-mean"`, `"map"` or `"held-out"`. The third and
 /// fourth use `alpha`, one pseudo-count for all outcomes or one each, by default 1. The last
@@ -48,7 +49,7 @@ pub fn estimate<'py>(
 }
 
 fn has_labels(counts: &Object) -> bool {
-    counts.cast::<PyMapping>().is_ok() || counts.is_instance_of::<Counts>()
+    is_table(counts).unwrap_or(false) || counts.is_instance_of::<Counts>()
 }
 
 fn estimator(name: Option<&str>, has_alpha: bool, has_held_out: bool) -> PyResult<Estimator> {
@@ -74,7 +75,8 @@ fn prior_over(counts: &stats::Counts, alpha: Option<&Object>) -> PyResult<stats:
     counts.labels().prior(&each).or_raise()
 }
 
-/// A count or a weight for each label: from a mapping, or from labels that count once each.
+/// A count or a weight for each label: from a mapping, from a data frame of labels and counts, or
+/// from labels that count once each.
 ///
 /// >>> counts = tg.Counts.of_text(["the cat and the dog", "the end"])
 /// >>> counts["the"], counts.total, counts.most_common(1)
@@ -108,6 +110,9 @@ impl Counts {
 impl Counts {
     #[new]
     pub fn new(counts: &Object) -> PyResult<Self> {
+        if let Some(counts) = read_frame(counts, counts_in)? {
+            return Ok(Self(counts));
+        }
         let mut all = stats::Counts::default();
         // A pandas column with no labels of its own could hold either counts or outcomes.
         if let Ok(index) = counts.getattr("index")
@@ -146,10 +151,7 @@ impl Counts {
         columns: Option<Vec<String>>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        let columns = columns.unwrap_or_default();
-        read_table(paths, options, |input, lowercase, runtime| {
-            stats::Counts::read(input, &columns, lowercase, runtime).map(Self)
-        })
+        read_table(paths, columns, options, stats::Counts::read).map(Self)
     }
 
     /// The outcomes' names.

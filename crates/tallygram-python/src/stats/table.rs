@@ -6,10 +6,11 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use tallygram::Runtime;
+use tallygram::internal::stats::table_in;
 use tallygram::stats::{self, TableView, TextTable, View, ViewOptions};
 
 use super::probabilities::{Probabilities, Seen};
-use super::source::{count_text, label, read_table};
+use super::source::{count_text, label, read_frame, read_table};
 use super::{Counts, Dirichlet, symmetry};
 use crate::arguments::{Object, natural, wrong_type};
 use crate::arrays::Array;
@@ -20,7 +21,7 @@ use crate::plot::Figure;
 /// Counts of pairs. Only those above 0 take up room, and it shows as a table in a notebook.
 ///
 /// It is made from `(row, column)` pairs that count once each, from `(row, column, count)`
-/// triples, or from a mapping of pairs to counts.
+/// triples, from a mapping of pairs to counts, or from a data frame, as `read` takes a file.
 ///
 /// >>> tests = tg.CountTable(
 /// ...     {("ill", "+"): 9, ("ill", "-"): 1, ("well", "+"): 99, ("well", "-"): 891}
@@ -74,8 +75,8 @@ fn cell_of(item: &Object) -> PyResult<Cell> {
 impl CountTable {
     #[new]
     fn new(pairs: &Object) -> PyResult<Self> {
-        if pairs.get_type().hasattr("columns")? || pairs.get_type().hasattr("column_names")? {
-            return Err(wrong_type("pairs, such as zip(table[\"x\"], table[\"y\"])", pairs));
+        if let Some(table) = read_frame(pairs, table_in)? {
+            return Ok(Self(table.into()));
         }
         let cells: PyResult<Vec<_>> = if pairs.hasattr("items")? {
             let weighed = |item: PyResult<Object>| {
@@ -119,10 +120,7 @@ impl CountTable {
         columns: Option<Vec<String>>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        let columns = columns.unwrap_or_default();
-        read_table(paths, options, |input, lowercase, runtime| {
-            Ok(Self(stats::CountTable::read(input, &columns, lowercase, runtime)?.into()))
-        })
+        Ok(Self(read_table(paths, columns, options, stats::CountTable::read)?.into()))
     }
 
     /// The rows' labels and totals, whose `estimate()` is P(row).

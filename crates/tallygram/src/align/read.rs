@@ -10,7 +10,7 @@ use super::{AlignProblem, Links, Pairs};
 use crate::input::{Format, Input, LineReader, Reader};
 use crate::report::figures::counted;
 use crate::text::Tokenizer;
-use crate::{Error, Result, Runtime, Setting, message};
+use crate::{Error, Message, Result, Runtime, Setting, message};
 
 /// How much text is aligned at a time where the whole need not be in memory.
 const STREAMED_BYTES: usize = 24 << 20;
@@ -139,13 +139,18 @@ impl PairFiles {
         }
         .map(|column| names[column].clone());
         if has_header && *columns == Columns::Both {
-            runtime.note(message!(
-                "{source:?} is taken as the source, and {target:?} as the target. To choose, give {}",
-                Setting::any("columns")
-            ));
+            runtime.note(assumed_sides(&source, &target));
         }
         Ok(Cow::Owned(Self::Joined(input, Columns::Named([source, target]))))
     }
+}
+
+/// The note for a table of two columns, of which neither was chosen.
+pub fn assumed_sides(source: &str, target: &str) -> Message {
+    message!(
+        "{source:?} is taken as the source, and {target:?} as the target. To choose, give {}",
+        Setting::any("columns")
+    )
 }
 
 /// The pair with the given index alone, with its links, without parsing the others. It gives up

@@ -21,6 +21,9 @@ problems! {
             "cannot tell the labels and the counts among the columns {columns:?}. Name them with \
              {}, or name a column of text with {}",
             Setting::any("columns"), Setting::any("field");
+        UnclearFrame(columns: Vec<String>) =>
+            "cannot tell the labels and the counts among the columns {columns:?}. Select only \
+             those, and call the last \"count\". To count the values of a column, pass it alone";
     }
 }
 

@@ -10,7 +10,7 @@ use super::classic::{Positions, Settings};
 use super::rows::push_link;
 use super::{Algorithm, AlignOptions, Aligner, Alignments, Direction, MStep, Pairs};
 use crate::store::Output;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, Setting, message};
 
 /// The flags that make a model.
 #[derive(Clone, Copy, Debug)]
@@ -96,10 +96,10 @@ impl Flags {
             None => Positions::Uniform { has_null: self.null.is_some() },
         };
         if !positions.is_sound() {
-            return Err(Error::option(
-                "-q or -T",
-                "-q must be from 0 to below 1, and -T from 0 to 100",
-            ));
+            let [null, tension] = ["p0", "diagonal_tension"].map(Setting::any);
+            let reason =
+                message!("{} must be from 0 to below 1, and {} from 0 to 100", null, tension);
+            return Err(Error::option("model of positions", reason));
         }
         let options = AlignOptions {
             algorithm: if self.tension.is_some() { Algorithm::Diagonal } else { Algorithm::Model1 },

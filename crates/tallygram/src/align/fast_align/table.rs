@@ -14,7 +14,7 @@ use crate::input::{Input, LineReader};
 use crate::records::{self, Column, RowFormat, RowWriter, Style};
 use crate::store::Output;
 use crate::text::{Tokenizer, VocabularyBuilder};
-use crate::{Result, Runtime};
+use crate::{Result, Runtime, Setting, message};
 
 /// How the table spells NULL.
 const NULL: &str = "<eps>";
@@ -90,20 +90,26 @@ impl Flags {
             .resolved()
             .map_err(|_| table.error(AlignProblem::NotAParameter))?;
         if let Some(used) = used.filter(|_| lacking.is_none() && !has_tension) {
-            runtime.note(format!(
-                "the table lacks the tension, so {used} is used. If training had -o, give its \
-                 `final tension` as -T"
+            runtime.note(message!(
+                "the table lacks the tension, so {used} is used. If training had {}, give its \
+                 `final tension` as {}",
+                Setting::on("optimize_tension"),
+                Setting::any("diagonal_tension")
             ));
         }
+        let beam = Setting::any("beam_threshold");
         match lacking {
             Some(0.0) => {}
-            Some(rows) => runtime.note(format!(
-                "the table lacks {rows} rows that the links of training rest on. Write it without -t"
+            Some(rows) => runtime.note(message!(
+                "the table lacks {rows} rows that the links of training rest on. Write it \
+                 without {}",
+                beam
             )),
-            None => runtime.note(
-                "fast_align's tables lack the rows that -t leaves out, so links may differ from \
+            None => runtime.note(message!(
+                "fast_align's tables lack the rows that {} leaves out, so links may differ from \
                  those of training. Write the table with this command",
-            ),
+                beam
+            )),
         }
         let mut model = OneWay::of_probabilities(positions, rows, given.len());
         let null = model.null();

@@ -9,9 +9,7 @@ use crate::input::{
     Block, Format, Input, InputOptions, InputProblem, Reader, Row, Rows, Shape, Skipped,
     column_named, some_of,
 };
-use crate::stats::CountProblem;
-use crate::stats::{CountTable, Counts, MAX_VALUE};
-use crate::text::Tokenizer;
+use crate::stats::{CountProblem, CountTable, Counts, MAX_VALUE};
 use crate::{Error, Problem, Result, Runtime, Setting, message};
 
 /// What a column of counts is called, from the surest name down.
@@ -48,19 +46,10 @@ impl Counts {
         lowercase: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        if let Some(lines) = ngrams::misnamed(input, runtime).filter(|_| columns.is_empty()) {
-            return Self::of_text(
-                &lines,
-                &Tokenizer { lowercase, ..Tokenizer::default() },
-                runtime,
-            );
+        if let Some((lines, tokenizer)) = ngrams::misnamed(input, columns, lowercase, runtime) {
+            return Self::of_text(&lines, &tokenizer, runtime);
         }
-        let mut counts = Self::default();
-        read(input, columns, runtime, |[label], count| {
-            counts.add(&cased(label, lowercase), count)
-        })?;
-        note_look_alikes(&[&counts], runtime);
-        Ok(counts)
+        counts_in(Origin::Files(input, columns), lowercase, runtime)
     }
 }
 
@@ -76,32 +65,10 @@ impl CountTable {
         lowercase: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        if let Some(lines) = ngrams::misnamed(input, runtime).filter(|_| columns.is_empty()) {
-            return Self::of_text(
-                TextTable::Transitions,
-                &lines,
-                &Tokenizer { lowercase, ..Tokenizer::default() },
-                runtime,
-            );
+        if let Some((lines, tokenizer)) = ngrams::misnamed(input, columns, lowercase, runtime) {
+            return Self::of_text(TextTable::Transitions, &lines, &tokenizer, runtime);
         }
-        let mut cells = Vec::new();
-        read(input, columns, runtime, |[row, column], count| {
-            cells.push((
-                cased(row, lowercase).into_owned(),
-                cased(column, lowercase).into_owned(),
-                count,
-            ));
-            Ok(())
-        })?;
-        let table = Self::new(cells)?;
-        if let Some(name) = table.rising_column().filter(|_| columns.is_empty()) {
-            runtime.note(message!(
-                "the column {name:?} is taken as counts. If it labels the rows, name it with {}",
-                Setting::any("columns")
-            ));
-        }
-        note_look_alikes(&[table.rows(), table.columns()], runtime);
-        Ok(table)
+        table_in(Origin::Files(input, columns), lowercase, runtime)
     }
 
     /// In a grid of numbers alone, years or doses pass for counts.
@@ -111,6 +78,45 @@ impl CountTable {
         let rises = (1..rows.len()).all(|row| self.count(row - 1, 0) < self.count(row, 0));
         (is_numbered && rises && rows.len() > 1 && columns.len() > 2).then(|| &columns[0])
     }
+}
+
+/// Where a table is.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// With the columns that were named.
+    Files(&'a Input, &'a [String]),
+    /// A data frame's names, and its cells row after row. A missing one is empty.
+    Frame(&'a [String], &'a [&'a str]),
+}
+
+/// As [`Counts::read`].
+pub fn counts_in(origin: Origin, lowercase: bool, runtime: &Runtime) -> Result<Counts> {
+    let mut counts = Counts::default();
+    read(origin, runtime, |[label], count| counts.add(&cased(label, lowercase), count))?;
+    note_look_alikes(&[&counts], runtime);
+    Ok(counts)
+}
+
+/// As [`CountTable::read`].
+pub fn table_in(origin: Origin, lowercase: bool, runtime: &Runtime) -> Result<CountTable> {
+    let mut cells = Vec::new();
+    read(origin, runtime, |labels: [&str; 2], count| {
+        let [row, column] = labels.map(|label| cased(label, lowercase).into_owned());
+        cells.push((row, column, count));
+        Ok(())
+    })?;
+    let table = CountTable::new(cells)?;
+    let remedy = match origin {
+        Origin::Files(_, []) => Some(message!("name it with {}", Setting::any("columns"))),
+        Origin::Files(..) => None,
+        Origin::Frame(..) => Some("make it text".into()),
+    };
+    if let Some((name, remedy)) = table.rising_column().zip(remedy) {
+        let doubt = message!("the column {name:?} is taken as counts. If it labels the rows, ");
+        runtime.note(doubt.followed_by(&remedy));
+    }
+    note_look_alikes(&[table.rows(), table.columns()], runtime);
+    Ok(table)
 }
 
 fn cased(label: &str, lowercase: bool) -> Cow<'_, str> {
@@ -125,6 +131,25 @@ fn note_look_alikes(sides: &[&Counts], runtime: &Runtime) {
 
 /// Gives `add` every count with its `N` labels.
 fn read<const N: usize>(
+    origin: Origin,
+    runtime: &Runtime,
+    mut add: impl FnMut([&str; N], f64) -> Result<()>,
+) -> Result<()> {
+    let (names, cells) = match origin {
+        Origin::Files(input, columns) => return read_files(input, columns, runtime, add),
+        Origin::Frame(names, cells) => (names, cells),
+    };
+    let (path, options) = (Path::new("the frame"), InputOptions::default());
+    let mut table = Table { names: names.to_vec(), ..Table::new(path, &options) };
+    (1..).zip(cells.chunks(names.len().max(1))).for_each(|(line, row)| table.rows.push(line, row));
+    let layout = match table.infer_layout() {
+        _ if cells.is_empty() => Err(CountProblem::NoCounts),
+        layout => layout.ok_or_else(|| CountProblem::UnclearFrame(some_of(names))),
+    };
+    table.finish(layout.map_err(|problem| problem.in_file(path))?, &mut 0, runtime, &mut add)
+}
+
+fn read_files<const N: usize>(
     input: &Input,
     columns: &[String],
     runtime: &Runtime,
@@ -151,17 +176,13 @@ fn read<const N: usize>(
         }
         let layout = match columns {
             _ if !table.has_rows => Err(CountProblem::NoCounts.into()),
-            [] => table.infer_layout(),
+            [] => (table.infer_layout())
+                .ok_or_else(|| CountProblem::UnclearColumns(some_of(&table.names)).into()),
             [label] if N == 2 => table.grid_beside(label),
             _ => Ok(Layout::List { labels, count }),
         };
-        match layout.map_err(|problem| problem.in_file(table.path))? {
-            Layout::List { labels, count } => table.read_list(labels, count, &mut add)?,
-            Layout::Grid { label, counts } => {
-                table.read_grid(label, &counts, &mut grid_rows, &mut add)?;
-            }
-        }
-        table.totals.check(table.path)?;
+        let layout = layout.map_err(|problem| problem.in_file(table.path))?;
+        table.finish(layout, &mut grid_rows, runtime, &mut add)?;
         own.invalid += table.left_out;
     }
     input.note_skipped(own, runtime);
@@ -243,7 +264,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn infer_layout<const N: usize>(&self) -> Result<Layout<N>, Problem> {
+    fn infer_layout<const N: usize>(&self) -> Option<Layout<N>> {
         // By most of its cells, so that a slip in one is reported as such.
         let is_numeric = |&column: &usize| {
             let cells =
@@ -281,7 +302,7 @@ impl<'a> Table<'a> {
         };
         let count =
             COUNT_NAMES.iter().find_map(|name| used.iter().find(|&&at| is_called(name, at)));
-        let layout = match (count, &textual[..], &numeric[..]) {
+        match (count, &textual[..], &numeric[..]) {
             (Some(&count), ..) => beside(count),
             (None, [], _) if N == 2 || self.rows.iter().count() == 1 => {
                 grid((N == 2 && is_among(&self.names[0], &["", "id"])).then_some(0))
@@ -300,8 +321,31 @@ impl<'a> Table<'a> {
             (None, _, &[count]) => beside(count),
             (None, [], &[_, count]) => beside(count),
             _ => None,
-        };
-        layout.ok_or_else(|| CountProblem::UnclearColumns(some_of(&self.names)).into())
+        }
+    }
+
+    /// Counts the rows that are left, and looks for totals among them all.
+    fn finish<const N: usize>(
+        &mut self,
+        layout: Layout<N>,
+        grid_rows: &mut usize,
+        runtime: &Runtime,
+        add: &mut impl FnMut([&str; N], f64) -> Result<()>,
+    ) -> Result<()> {
+        let column = match layout {
+            Layout::List { labels, count } => self.read_list(labels, count, add).map(|()| None),
+            Layout::Grid { label, counts } => self.read_grid(label, &counts, grid_rows, add),
+        }?;
+        self.totals.check(self.path)?;
+        let row = self.totals.ends_in_sum().then_some(("row", &self.totals.last_label));
+        for (kind, label) in row.into_iter().chain(column.map(|at| ("column", &self.names[at]))) {
+            runtime.note(format!(
+                "in {}, the last {kind}, {label:?}, is the sum of the others. It is counted as an \
+                 outcome, so remove it if it is a total",
+                self.path.display()
+            ));
+        }
+        Ok(())
     }
 
     /// Counts the rows, and lets them go.
@@ -321,13 +365,15 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
+    /// Returns the last column, if in every row it is the sum of the others.
     fn read_grid<const N: usize>(
         &mut self,
         label: Option<usize>,
         counts: &[usize],
         rows_read: &mut usize,
         add: &mut impl FnMut([&str; N], f64) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Option<usize>> {
+        let mut ends_in_sums = true;
         for row in std::mem::take(&mut self.rows).iter() {
             *rows_read += 1;
             // Pivot tables leave a cell empty for 0, but never a whole row.
@@ -350,8 +396,9 @@ impl<'a> Table<'a> {
             }
             across.check(self.path)?;
             self.totals.push(row.line, label.unwrap_or_default(), across.sum);
+            ends_in_sums &= across.sum == 0.0 || across.ends_in_sum();
         }
-        Ok(())
+        Ok(counts.last().copied().filter(|_| ends_in_sums && self.totals.sum > 0.0))
     }
 
     fn unless_skipped<T>(&mut self, read: Result<T, Problem>, row: Row) -> Result<Option<T>> {
@@ -407,6 +454,8 @@ impl<'a> Table<'a> {
 struct Totals {
     sum: f64,
     terms: usize,
+    last: f64,
+    last_label: String,
     /// The values that are called a total: each with its line and label, and whether it is the sum
     /// of those before it.
     suspects: Vec<(f64, u64, String, bool)>,
@@ -420,7 +469,13 @@ impl Totals {
             let is_of_earlier = is_total && is_sum(value, self.sum, self.terms);
             self.suspects.push((value, line, label.to_owned(), is_of_earlier));
         }
-        (self.sum, self.terms) = (self.sum + value, self.terms + 1);
+        (self.sum, self.terms, self.last) = (self.sum + value, self.terms + 1, value);
+        label.clone_into(&mut self.last_label);
+    }
+
+    /// Whether the last value, whatever it is called, is the sum of too many others for chance.
+    fn ends_in_sum(&self) -> bool {
+        self.terms > 3 && is_sum(self.last, self.sum - self.last, self.terms - 1)
     }
 
     /// Refuses a value that is called a total, and is the sum of those before it or of all others.

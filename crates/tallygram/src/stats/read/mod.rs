@@ -5,5 +5,5 @@ mod ngrams;
 mod scan;
 mod text;
 
-pub use columns::holds_counts;
+pub use columns::{Origin, counts_in, holds_counts, table_in};
 pub use text::TextTable;

@@ -8,8 +8,7 @@ use foldhash::HashSet;
 
 use super::scan::Opened;
 use crate::input::{Block, Format, Input, InputOptions, Skipped};
-use crate::stats::CountProblem;
-use crate::stats::{CountTable, Counts, TextTable};
+use crate::stats::{CountProblem, CountTable, Counts, TextTable};
 use crate::text::{SENTENCE_END, SENTENCE_START, SPACE, Tokenizer, Tokens};
 use crate::{Error, Result, Runtime};
 
@@ -60,18 +59,25 @@ pub(super) fn are_columns_of(input: &Input) -> bool {
         && input.column_names().is_some_and(|names| names == ["ngram", "count"])
 }
 
-/// The input as it must be read, if it is counts of n-grams under the name of a table.
-pub(super) fn misnamed(input: &Input, runtime: &Runtime) -> Option<Input> {
-    input.size()?;
+/// How the input must be read, if it is counts of n-grams under the name of a table, and no
+/// `columns` say otherwise.
+pub(super) fn misnamed(
+    input: &Input,
+    columns: &[String],
+    lowercase: bool,
+    runtime: &Runtime,
+) -> Option<(Input, Tokenizer)> {
+    input.size().filter(|_| columns.is_empty())?;
+    let tokenizer = Tokenizer { lowercase, ..Tokenizer::default() };
     if are_columns_of(input) {
-        return Some(input.clone());
+        return Some((input.clone(), tokenizer));
     }
     let lines =
         input.with_options(InputOptions { format: Some(Format::Text), ..input.options().clone() });
     let mut opened = Opened::new(&lines, runtime).ok()?;
     let is_counts = opened.holds_ngrams && has_marker(opened.reader.peek().ok()??.text());
     drop(opened);
-    is_counts.then_some(lines)
+    is_counts.then_some((lines, tokenizer))
 }
 
 /// The count of each token, as the text that was counted would give it.
