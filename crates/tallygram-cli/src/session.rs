@@ -3,10 +3,11 @@
 use std::io::{IsTerminal, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use clap::Args;
 use tallygram::Summary;
+use tallygram::input::Input;
 use tallygram::records::{Listing, RowWriter};
 use tallygram::store::{Output, Outputs, printable_lines};
 use tallygram::{Message, Progress, Result, Runtime};
@@ -31,7 +32,7 @@ pub struct SessionArgs {
 pub struct RowArgs {
     /// Write the rows here instead of to standard output: .csv, .tsv, .jsonl, .parquet, .xlsx or text
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
+    pub output: PathBuf,
 }
 
 impl RowArgs {
@@ -45,11 +46,13 @@ pub struct Session {
     args: SessionArgs,
     terminal: Arc<Terminal>,
     outputs: Outputs,
+    inputs: Mutex<Vec<Input>>,
 }
 
 impl Session {
     pub fn new(args: SessionArgs) -> Self {
-        Self { terminal: Arc::new(Terminal::new(args.quiet)), args, outputs: Outputs::default() }
+        let (outputs, inputs) = Default::default();
+        Self { terminal: Arc::new(Terminal::new(args.quiet)), args, outputs, inputs }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -59,6 +62,16 @@ impl Session {
     /// The files that the command reads and writes. They are put in place when it has succeeded.
     pub fn outputs(&self) -> &Outputs {
         &self.outputs
+    }
+
+    /// Names an input, which no output may replace, and whose byte-order mark the rows take.
+    pub fn reads(&self, input: &Input) -> Result<()> {
+        self.inputs.lock().unwrap().push(input.clone());
+        self.outputs.protect(input.paths()).map(drop)
+    }
+
+    fn marked(&self, rows: RowWriter) -> RowWriter {
+        rows.marked_like(&*self.inputs.lock().unwrap())
     }
 
     /// Opens an output, which must be none of these inputs, nor of those named before or after.
@@ -76,13 +89,14 @@ impl Session {
         path: impl AsRef<Path>,
         inputs: impl IntoIterator<Item: AsRef<Path>>,
     ) -> Result<RowWriter> {
-        Ok(RowWriter::new(self.create(path, inputs)?)?.json(self.args.json))
+        Ok(self.marked(RowWriter::new(self.create(path, inputs)?)?.json(self.args.json)))
     }
 
     /// Writes a command's rows.
     pub fn list(&self, listing: &Listing, rows: RowWriter) -> Result<()> {
         self.clear_progress();
-        rows.write(listing, &self.runtime())
+        // Inputs may have been named since the rows were opened.
+        self.marked(rows).write(listing, &self.runtime())
     }
 
     /// Prints a summary with its rows, which in JSON are its array `key`, unless they go to a file.

@@ -8,7 +8,10 @@ pub fn spelled(message: &Message) -> String {
         let name = name.replace('_', "-");
         match value {
             SettingValue::Any | SettingValue::Switch(true) => format!("--{name}"),
-            SettingValue::Switch(false) => format!("--no-{name}"),
+            SettingValue::Switch(false) => match name.strip_prefix("right-") {
+                Some(name) => format!("--right-no-{name}"),
+                None => format!("--no-{name}"),
+            },
             SettingValue::Word(word) => format!("--{name} {word}"),
         }
     });

@@ -8,7 +8,6 @@ use tallygram::docs::{
     Choices, Documents, Limit, Ngrams, Per, Settings, Terms, Weighting, read_stop_words,
 };
 use tallygram::input::{Input, InputOptions};
-use tallygram::records::RowWriter;
 
 use crate::args::{InputArgs, check_stdin_once, parse, parse_tokens};
 use crate::session::Session;
@@ -38,20 +37,6 @@ impl CollectionArgs {
     /// The settings that the options make of those that would be used without them.
     pub fn settings(&self, base: Settings, session: &Session) -> Result<Settings> {
         self.vectors.over(base, &self.reading, session)
-    }
-}
-
-#[derive(Args)]
-pub struct RowArgs {
-    /// Write to this file instead of standard output: .csv, .tsv, .xlsx, .jsonl, .parquet or text
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    pub output: PathBuf,
-}
-
-impl RowArgs {
-    pub fn create(&self, inputs: &[&Input], session: &Session) -> Result<RowWriter> {
-        let paths = inputs.iter().flat_map(|input| input.paths());
-        Ok(session.rows(&self.output, paths)?.marked_like(inputs.iter().copied()))
     }
 }
 
@@ -110,10 +95,10 @@ pub struct VectorArgs {
 impl VectorArgs {
     /// Keeps the inputs and the stop words from being written over, or from sharing a pipe.
     pub fn protect(&self, inputs: &[&Input], session: &Session) -> Result<()> {
-        let paths =
-            || inputs.iter().flat_map(|input| input.paths()).chain(self.stop_words.as_deref());
-        check_stdin_once(paths())?;
-        session.outputs().protect(paths()).map(drop)
+        let paths = inputs.iter().flat_map(|input| input.paths());
+        check_stdin_once(paths.chain(self.stop_words.as_deref()))?;
+        session.outputs().protect(&self.stop_words)?;
+        inputs.iter().try_for_each(|input| session.reads(input))
     }
 
     /// The settings that these options make of those that would be used without them.

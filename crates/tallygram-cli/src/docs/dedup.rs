@@ -6,7 +6,7 @@ use tallygram::docs::{Duplicates, KeptOutput, Settings};
 use tallygram::internal::docs::check_threshold;
 use tallygram::internal::figures::counted;
 
-use super::args::{CollectionArgs, RowArgs};
+use super::args::CollectionArgs;
 use crate::session::Session;
 
 /// Find near-duplicates, and write the input without them
@@ -44,8 +44,7 @@ impl Dedup {
         let kept = self.output.as_deref().map(create).transpose()?;
         // The records and the list cannot share standard output.
         let report = self.report.or_else(|| (!session.outputs().has_stdout()).then(|| "-".into()));
-        let rows =
-            report.map(|output| RowArgs { output }.create(&[&input], session)).transpose()?;
+        let rows = report.map(|output| session.rows(output, [""; 0])).transpose()?;
         let runtime = rows
             .as_ref()
             .map_or_else(|| session.runtime(), |rows| session.runtime_for(rows.output()));

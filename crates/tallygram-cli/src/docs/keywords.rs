@@ -4,8 +4,8 @@ use clap::Args;
 use tallygram::Result;
 use tallygram::docs::{Settings, Vectors};
 
-use super::args::{CollectionArgs, RowArgs};
-use crate::session::Session;
+use super::args::CollectionArgs;
+use crate::session::{RowArgs, Session};
 
 /// List each document's heaviest terms
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub struct Keywords {
 impl Keywords {
     pub fn run(self, session: &Session) -> Result<()> {
         let input = self.collection.open(session)?;
-        let rows = self.rows.create(&[&input], session)?;
+        let rows = self.rows.open(session)?;
         let settings = self.collection.settings(Settings::for_keywords(), session)?;
         let runtime = session.runtime_for(rows.output());
         let vectors = Vectors::of(self.collection.reading.documents(&input), &settings, &runtime)?;

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use clap::Args;
 use tallygram::Result;
 use tallygram::docs::{Join, Settings};
-use tallygram::input::{Encoding, Input, InputOptions};
+use tallygram::input::{Compression, Encoding, Format, Input, InputOptions};
 use tallygram::internal::docs::{RIGHT_SETTINGS, check_threshold};
 use tallygram::internal::figures::grouped;
 
-use super::args::{ReadingArgs, RowArgs, VectorArgs};
-use crate::args::parse;
-use crate::session::Session;
+use super::args::{ReadingArgs, VectorArgs};
+use crate::args::{parse, parse_format};
+use crate::session::{RowArgs, Session};
 
 /// Join two tables on similar text, such as names
 #[derive(Args)]
@@ -45,6 +45,18 @@ pub struct Match {
     /// The right table's --encoding, if that differs
     #[arg(long, value_name = "NAME", value_parser = parse::<Encoding>)]
     right_encoding: Option<Encoding>,
+    /// The right table's --format, if that differs
+    #[arg(long, value_name = "FORMAT", value_parser = parse_format)]
+    right_format: Option<(Format, Option<Compression>)>,
+    /// The right table's --sheet, if that differs
+    #[arg(long, value_name = "NAME")]
+    right_sheet: Option<String>,
+    /// The right table has no header
+    #[arg(long)]
+    right_no_header: bool,
+    /// The right table has a header, in spite of --no-header
+    #[arg(long, conflicts_with = "right_no_header")]
+    right_header: bool,
 }
 
 impl Match {
@@ -55,12 +67,16 @@ impl Match {
         let options = InputOptions {
             field: self.right_field.unwrap_or(options.field),
             encoding: self.right_encoding.unwrap_or(options.encoding),
+            format: self.right_format.map(|(format, _)| format).or(options.format),
+            compression: self.right_format.map_or(options.compression, |(_, it)| it),
+            sheet: self.right_sheet.or(options.sheet),
+            header: self.right_header || (options.header && !self.right_no_header),
             settings: RIGHT_SETTINGS,
             ..options
         };
         let right = Input::files([&self.right], options)?;
         self.vectors.protect(&[&left, &right], session)?;
-        let rows = self.rows.create(&[&left, &right], session)?;
+        let rows = self.rows.open(session)?;
         let settings = self.vectors.over(Settings::for_names(), &self.reading, session)?;
         let runtime = session.runtime_for(rows.output());
         let right_id = self.right_id_field.as_deref().or(self.reading.id_field.as_deref());

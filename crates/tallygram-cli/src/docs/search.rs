@@ -6,9 +6,9 @@ use tallygram::docs::{Index, Queries, Query};
 use tallygram::records::{RowFormat, RowWriter};
 use tallygram::{Error, Result};
 
-use super::args::{ReadingArgs, RowArgs};
+use super::args::ReadingArgs;
 use crate::args::check_stdin_once;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Find the best documents in an index
 #[derive(Args)]
@@ -50,7 +50,7 @@ impl Search {
     pub fn run(self, session: &Session) -> Result<()> {
         let is_text = || {
             RowFormat::of_path(&self.rows.output)
-                .is_ok_and(|it| !matches!(it, RowFormat::Workbook | RowFormat::Parquet))
+                .is_ok_and(|it| !matches!(it, RowFormat::Workbook | RowFormat::Columnar))
         };
         if self.trec.is_some() && (session.wants_json() || !is_text()) {
             return Err(Error::option(

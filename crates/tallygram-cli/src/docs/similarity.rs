@@ -2,9 +2,9 @@ use clap::Args;
 use tallygram::Result;
 use tallygram::docs::{Settings, Similarities};
 
-use super::args::{CollectionArgs, RowArgs};
+use super::args::CollectionArgs;
 use crate::plot_args::PlotArgs;
-use crate::session::Session;
+use crate::session::{RowArgs, Session};
 
 /// Show the cosine of every two of a few documents
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub struct Similarity {
 impl Similarity {
     pub fn run(self, session: &Session) -> Result<()> {
         let input = self.collection.open(session)?;
-        let (plot, rows) = (self.plot.open(session)?, self.rows.create(&[&input], session)?);
+        let (plot, rows) = (self.plot.open(session)?, self.rows.open(session)?);
         let settings = self.collection.settings(Settings::default(), session)?;
         let documents = self.collection.reading.documents(&input);
         let cosines = Similarities::among(documents, &settings, &session.runtime())?;

@@ -141,7 +141,7 @@ fn a_match_keeps_very_many_columns_of_one_name() {
     folder.write("wide.jsonl", format!("{{\"text\":\"cat\"{}}}", ",\"x\":1".repeat(200_000)));
     let joined = folder.ok("docs match wide.jsonl three.txt");
     assert!(
-        joined.contains("\tleft_x\tleft_x_2\t") && joined.contains("left_x_200000\tright_text")
+        joined.contains("\tleft_x\tleft_x.1\t") && joined.contains("left_x.199999\tright_text")
     );
 }
 

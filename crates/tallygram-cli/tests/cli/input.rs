@@ -151,7 +151,7 @@ fn what_lies_beside_shards_is_left_out_with_a_note() {
         "_SUCCESS",
         "_common_metadata",
         "_temporary/0/part-0.txt",
-        "_delta_log/0.json",
+        "cache-0a1b.arrow",
         "dataset_info.json",
         "part-0.crc",
         "state.json",
@@ -172,6 +172,18 @@ fn what_lies_beside_shards_is_left_out_with_a_note() {
     folder.write("texts/README.md", "not this");
     folder.write("texts/a.txt", TEXT);
     ["md", "alone", "texts"].into_iter().for_each(|name| assert_reads_as_clean(&folder, name));
+}
+
+#[test]
+fn a_table_that_keeps_its_superseded_files_is_refused() {
+    let folder = Folder::with_model();
+    for (kind, log) in
+        [("Delta", "_delta_log/0.json"), ("Hudi", ".hoodie/a"), ("Iceberg", "metadata/snap-1.avro")]
+    {
+        folder.write(&format!("{kind}/t/{log}"), "");
+        folder.write(&format!("{kind}/t/part-0.jsonl"), jsonl());
+        folder.fails(&format!("lm eval m.tgm {kind}"), 1, &[&format!("in {kind}"), "Export"]);
+    }
 }
 
 #[test]

@@ -266,3 +266,31 @@ fn each_shard_keeps_its_format() {
     assert!(folder.text("json/a.jsonl").starts_with("{\"log10_prob\":"));
     assert!(folder.path("json/c.jsonl.zst").exists());
 }
+
+#[test]
+fn the_shard_of_an_array_is_named_as_lines() {
+    let folder = Folder::with_model();
+    folder.write("in/array.json", "[{\"text\": \"cat\"}]");
+    folder.write("in/lines.json", "{\"text\": \"cat\"}");
+    folder.ok("lm score m.tgm in -o out");
+    assert_eq!(folder.read("out/array.jsonl"), folder.read("out/lines.json"));
+}
+
+#[test]
+fn an_earlier_shard_of_what_is_not_data_stops_no_run() {
+    let folder = Folder::with_model();
+    folder.write("in/_SUCCESS", "");
+    folder.write("in/part-0.txt", "cat");
+    folder.ok("lm score m.tgm in/_SUCCESS in/part-0.txt -o out/");
+    assert!(folder.path("out/_SUCCESS").exists());
+    assert!(folder.run("lm score m.tgm in -o out/", 0).1.contains("finished 1 of 1"));
+}
+
+#[test]
+fn a_note_names_the_column_that_merged_partitions_lose() {
+    let folder = Folder::with_model();
+    folder.write("in/lang=en/year=1/a.csv", "text,year\ncat,1\n");
+    let notes = |output| folder.run(&format!("lm score m.tgm in -o {output}"), 0).1;
+    assert!(notes("a.csv").contains("\"lang\"") && !notes("b.csv").contains("\"year\""));
+    assert!(!notes("out/").contains("lang"));
+}

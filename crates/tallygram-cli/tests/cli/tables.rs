@@ -137,10 +137,13 @@ fn a_workbook_gives_its_values_as_people_see_them() {
     });
     folder.write("a.xlsx", book);
     let expected = json!({
-        "Text": "=a \"cat\",\nsat", "a": "1984", "b": "0.3", "c": "TRUE", "d": "00501",
+        "Text": "=a \"cat\",\nsat", "a": 1984, "b": 0.3, "c": true, "d": "00501",
         "e": "2024-02-29", "f": "2024-02-29 13:05:09", "g": "08:30:00", "h": "36:00:00",
     });
-    assert_eq!(records(&folder, "a.xlsx"), [expected]);
+    folder.ok("docs dedup a.xlsx -o copy.xlsx");
+    for name in ["a.xlsx", "copy.xlsx"] {
+        assert_eq!(records(&folder, name), std::slice::from_ref(&expected));
+    }
     let piped = ended(folder.shell("$T lm eval m.tgm - --format xlsx <a.xlsx"), 0).0;
     assert_eq!(piped, folder.ok("lm eval m.tgm a.xlsx"));
 }
@@ -159,6 +162,72 @@ fn the_first_sheet_with_cells_is_read_unless_another_is_named() {
     assert_eq!(records(&folder, "a.xlsx --sheet two"), [json!({"text": "b"})]);
     assert!(folder.run("lm eval m.tgm a.xlsx", 0).1.contains("[\"Two\"]. Choose with --sheet"));
     folder.fails("lm eval m.tgm a.xlsx --sheet x", 1, &["no sheet \"x\"", "\"Two\""]);
+}
+
+#[test]
+fn our_own_tables_read_back_as_they_were() {
+    let folder = Folder::with_model();
+    let texts = ["=a", "'=a", "''-b", "'c", "'", "-", "--", "-5", "'-5", "@d,\"", "\te", "+1,5"];
+    let expected = texts.map(|text| json!({"id": text, "text": "cat", "=x": text}));
+    folder.write("a.jsonl", String::from_iter(expected.iter().map(|it| format!("{it}\n"))));
+    for name in ["b.csv", "b.tsv"] {
+        folder.ok(&format!("lm filter m.tgm a.jsonl --max-perplexity 1e9 --allow all -o {name}"));
+        assert_eq!(records(&folder, name), expected);
+        folder.ok(&format!("lm filter m.tgm {name} --max-perplexity 1e9 --allow all -o c{name}"));
+        assert_eq!(folder.read(&format!("c{name}")), folder.read(name));
+    }
+}
+
+#[test]
+fn a_field_of_a_table_that_is_named_as_text_is_not_ignored() {
+    let folder = Folder::with_model();
+    folder.write("a.txt", "id\tName\r\n1\tcat\r\n");
+    folder.fails("lm eval m.tgm a.txt --field name", 1, &["a.txt", "--format tsv"]);
+    folder.ok("lm eval m.tgm a.txt --field name --format text");
+    folder.fails("docs match clean.txt a.txt --field name", 1, &["--right-format tsv"]);
+    assert_eq!(
+        folder.json("docs match clean.txt a.txt --field name --right-format tsv")[0]["right_Name"],
+        "cat"
+    );
+}
+
+#[test]
+fn the_right_table_of_a_match_has_its_own_sheet_and_header() {
+    let folder = Folder::new();
+    let mut book = Workbook::new();
+    book.add_worksheet().write_column(0, 0, ["name", "Acme"]).unwrap();
+    book.add_worksheet().write(0, 0, "ACME").unwrap().write(0, 1, 7).unwrap();
+    folder.write("a.xlsx", book.save_to_buffer().unwrap());
+    let line = "docs match a.xlsx a.xlsx --field name --right-field 1 --right-sheet";
+    folder.fails(&format!("{line} x"), 1, &["no sheet", "--right-sheet"]);
+    folder.fails(&format!("{line} sheet2"), 1, &["--right-field", "--right-no-header"]);
+    assert_eq!(folder.json(&format!("{line} sheet2 --right-no-header"))[0]["right_2"], 7);
+    folder.ok(&format!("{line} sheet2 --right-no-header -o b.csv"));
+    assert!(folder.read("b.csv").starts_with("\u{feff}left,".as_bytes()));
+    folder.fails("docs dedup a.xlsx --field name --report r.ods", 2, &["r.ods"]);
+}
+
+#[test]
+fn a_copy_of_a_translation_memory_keeps_its_names_apart() {
+    let folder = Folder::new();
+    let units =
+        unit("a cat", "un chat").replace("\"fr\"", "\"fr-CA\"") + &unit("a dog", "un chien");
+    folder.write("a.tmx", format!("<tmx><body>{units}</body></tmx>"));
+    let filter = |rest| format!("align filter --columns en,fr --min-score 0 {rest}");
+    folder.ok(&filter("a.tmx -o k.csv --rejected r.csv"));
+    assert!(folder.read("k.csv").starts_with(b"en,fr\n"));
+    folder.write(
+        "b.tmx",
+        format!(
+            "<tmx><body>{}</body></tmx>",
+            units.replacen("<tuv", "<prop type=\"x-score\">1</prop><tuv", 1)
+        ),
+    );
+    folder.fails(
+        &filter("b.tmx --add-scores -o k.tmx --rejected r.tmx"),
+        1,
+        &["x-score", "--prefix"],
+    );
 }
 
 #[test]

@@ -1,14 +1,10 @@
 //! Records' own fields, as the columns of one table.
 
-use std::borrow::Cow;
-use std::fmt;
-
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
 
-use super::{Id, Records};
+use super::Records;
+use crate::input::strict_members_of;
 use crate::ragged::runs;
 use crate::records::{Column, Kind};
 use crate::{Result, Runtime};
@@ -16,13 +12,14 @@ use crate::{Result, Runtime};
 /// The bytes of JSON that a thread takes at a time.
 const TASK: usize = 1 << 20;
 
-type Kinds<'a> = IndexMap<Cow<'a, str>, Kind, foldhash::fast::RandomState>;
+/// A column of nulls has no kind yet.
+type Kinds = IndexMap<String, Option<Kind>, foldhash::fast::RandomState>;
 
 /// The fields of records that were read [with them](super::Documents::with_fields), but for the
-/// id. A line of text has one, `text`. A name that a record repeats gains a number.
+/// id. A line of text has one, `text`. A second `name` in a record becomes `name.1`.
 pub struct Columns<'a> {
     records: &'a Records,
-    kinds: Kinds<'a>,
+    kinds: Kinds,
     id: Option<usize>,
 }
 
@@ -36,11 +33,12 @@ impl<'a> Columns<'a> {
             for row in rows {
                 cells.fill(None);
                 read_cells(fields.get(row), &mut cells, |name| {
-                    let entry = kinds.entry(name);
-                    Some(entry.index()).inspect(|_| _ = entry.or_insert(Kind::Count))
+                    kinds
+                        .get_index_of(name)
+                        .or_else(|| Some(kinds.insert_full(name.into(), None).0))
                 });
                 for (kind, cell) in kinds.values_mut().zip(&cells) {
-                    *kind = wider(*kind, cell.map_or(Kind::Count, kind_of));
+                    *kind = wider(*kind, cell.and_then(kind_of));
                 }
             }
             Ok(kinds)
@@ -63,13 +61,15 @@ impl<'a> Columns<'a> {
     pub fn cells(&self, row: Option<usize>) -> impl Iterator<Item = Option<&'a str>> {
         let mut cells = vec![None; self.kinds.len()];
         let fields = row.and_then(|row| self.records.fields.get(row));
-        read_cells(fields, &mut cells, |name| self.kinds.get_index_of(&name));
+        read_cells(fields, &mut cells, |name| self.kinds.get_index_of(name));
         self.without_id(cells.into_iter())
     }
 
     /// As columns of rows, each with a prefix to its name.
     pub(super) fn prefixed(&self, prefix: &str) -> impl Iterator<Item = Column> {
-        let column = move |(name, &kind)| Column::labelled(format!("{prefix}_{name}"), kind);
+        let column = move |(name, kind): (_, &Option<Kind>)| {
+            Column::labelled(format!("{prefix}_{name}"), kind.unwrap_or(Kind::Count))
+        };
         self.without_id(self.kinds.iter().map(column))
     }
 
@@ -79,62 +79,43 @@ impl<'a> Columns<'a> {
 }
 
 /// The narrowest kind of column that holds a value exactly.
-fn kind_of(json: &str) -> Kind {
+fn kind_of(json: &str) -> Option<Kind> {
     let is_number = json.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-    match json {
-        "null" => Kind::Count,
+    Some(match json {
+        "null" => return None,
+        "true" | "false" => Kind::Flag,
         _ if is_number && json.contains(['.', 'e', 'E']) => Kind::Number,
         _ if is_number && json.parse::<i64>().is_ok() => Kind::Count,
         _ => Kind::Text,
-    }
+    })
 }
 
-fn wider(one: Kind, other: Kind) -> Kind {
-    if one == Kind::Count || other == Kind::Text { other } else { one }
+fn wider(one: Option<Kind>, other: Option<Kind>) -> Option<Kind> {
+    one.into_iter().chain(other).reduce(|one, other| match (one, other) {
+        _ if one == other => one,
+        (Kind::Count, Kind::Number) | (Kind::Number, Kind::Count) => Kind::Number,
+        _ => Kind::Text,
+    })
 }
 
 /// Puts each value of a JSON object in the cell that `column_of` gives for its name.
 fn read_cells<'a>(
     object: Option<&'a str>,
     cells: &mut Vec<Option<&'a str>>,
-    column_of: impl FnMut(Cow<'a, str>) -> Option<usize>,
+    mut column_of: impl FnMut(&str) -> Option<usize>,
 ) {
-    if let Some(object) = object.filter(|object| !object.is_empty()) {
-        _ = serde_json::Deserializer::from_str(object).deserialize_map(Cells { cells, column_of });
-    }
-}
-
-struct Cells<'a, 'b, F> {
-    cells: &'b mut Vec<Option<&'a str>>,
-    column_of: F,
-}
-
-impl<'a, F: FnMut(Cow<'a, str>) -> Option<usize>> Visitor<'a> for Cells<'a, '_, F> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
-        let mut repeats = HashMap::<Cow<str>, usize>::default();
-        while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let name: Cow<str> = match Id::Json(name.get()).text() {
-                Cow::Borrowed(name) => name.trim().into(),
-                Cow::Owned(name) => name.trim().to_owned().into(),
-            };
-            let mut candidate = name.clone();
-            while let Some(column) = (self.column_of)(candidate) {
-                self.cells.resize(self.cells.len().max(column + 1), None);
-                if self.cells[column].is_none() {
-                    self.cells[column] = Some(value.get());
-                    break;
-                }
-                let number = repeats.entry(name.clone()).or_insert(1);
-                *number += 1;
-                candidate = format!("{name}_{number}").into();
-            }
+    let mut repeats = HashMap::<String, usize>::default();
+    for (name, json) in object.into_iter().flat_map(strict_members_of) {
+        let name = String::from_utf8_lossy(&name);
+        let mut column = column_of(name.trim());
+        while column.is_some_and(|at| matches!(cells.get(at), Some(Some(_)))) {
+            let number = repeats.entry(name.trim().to_owned()).or_default();
+            *number += 1;
+            column = column_of(&format!("{}.{number}", name.trim()));
         }
-        Ok(())
+        if let Some(at) = column {
+            cells.resize(cells.len().max(at + 1), None);
+            cells[at] = Some(json);
+        }
     }
 }

@@ -67,7 +67,7 @@ impl Similarities {
     /// A matrix where people will read it, and for JSON and Parquet a row for each pair.
     pub fn listing(&self, format: RowFormat) -> Listing<'_> {
         match format {
-            RowFormat::JsonLines | RowFormat::Parquet => self.pairs().rows_each(self.rows.len()),
+            RowFormat::JsonLines | RowFormat::Columnar => self.pairs().rows_each(self.rows.len()),
             _ => self.matrix(format == RowFormat::Text),
         }
     }

@@ -20,8 +20,13 @@ use crate::{Error, Problem, Result, Runtime, Setting, Unit, message};
 const MAX_DOCUMENTS: usize = 1 << 31;
 
 /// What the settings of a match's right table are called.
-pub const RIGHT_SETTINGS: InputSettings =
-    InputSettings { field: "right_field", encoding: "right_encoding" };
+pub const RIGHT_SETTINGS: InputSettings = InputSettings {
+    field: "right_field",
+    encoding: "right_encoding",
+    format: "right_format",
+    header: "right_header",
+    sheet: "right_sheet",
+};
 
 const STAGE: &str = "Reading";
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Request;
-use super::content::check_is_text;
-use super::{BLOCK_BYTES, Batch, Encoding, Format, Rows, TableHead};
+use super::content::{check_is_no_table, check_is_text};
+use super::{BLOCK_BYTES, Batch, Encoding, Format, InputProblem, Rows, TableHead};
 use crate::{Error, Place, Problem, Result};
 
 /// A block of this size holds a huge line, which should not be in memory twice.
@@ -184,7 +184,11 @@ impl Block {
 
     fn decode_text(&mut self, request: &Request) -> Result<()> {
         if self.first_line == 1 {
-            check_is_text(&self.raw).map_err(|problem| problem.in_file(&self.path))?;
+            let in_file = |problem: InputProblem| problem.in_file(&self.path);
+            check_is_text(&self.raw, request.options).map_err(in_file)?;
+            if Format::of_path(&self.path) == Format::Text {
+                check_is_no_table(&self.raw, request.options).map_err(in_file)?;
+            }
         }
         if self.take_text() {
             if request.added_fields.is_some() {

@@ -20,11 +20,16 @@ enum Kind {
 }
 
 /// The files to be read, in order, and those that are left out though they are not hidden.
-pub(super) fn files_in(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+pub(crate) fn files_in(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     let (mut files, mut left_out) = (Vec::new(), Vec::new());
     let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    let mut versioned = None;
     let is_wanted = |entry: &walkdir::DirEntry| match name_of(entry.path()) {
         _ if entry.depth() == 0 => true,
+        _ if let Some(kind) = table_kind(entry.path()) => {
+            versioned = Some(kind);
+            false
+        }
         // Spark's tasks write here, and those that fail leave copies of their rows.
         b"_temporary" => {
             left_out.push(entry.path().to_owned());
@@ -38,6 +43,9 @@ pub(super) fn files_in(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
             files.push(entry.into_path());
         }
     }
+    if let Some(kind) = versioned {
+        return Err(InputProblem::VersionedTable(kind).in_file(folder));
+    }
     left_out.extend(files.extract_if(.., |file| is_bookkeeping(file, folder)));
     // A README is a document like any other among documents of its kind, and so is one alone.
     let mut kinds = Vec::new();
@@ -45,16 +53,20 @@ pub(super) fn files_in(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         kinds.extend(Some(kind).filter(|kind| !kinds.contains(kind)));
     }
     let is_odd = |file: &mut PathBuf| is_description(file) && !kinds.contains(&kind_of(file));
-    left_out.extend(files.extract_if(.., is_odd).take(if kinds.is_empty() {
-        0
-    } else {
-        usize::MAX
-    }));
+    if !kinds.is_empty() {
+        left_out.extend(files.extract_if(.., is_odd));
+    }
     left_out.sort();
-    if files.is_empty() {
-        Err(InputProblem::EmptyFolder.in_file(folder))
-    } else {
-        Ok((files, left_out))
+    Ok((files, left_out))
+}
+
+/// The kind of table whose log this is. Only that log knows which of the files still count.
+fn table_kind(path: &Path) -> Option<&'static str> {
+    match name_of(path) {
+        b"_delta_log" => Some("Delta Lake"),
+        b".hoodie" => Some("Hudi"),
+        name if name.starts_with(b"snap-") && name.ends_with(b".avro") => Some("Iceberg"),
+        _ => None,
     }
 }
 
@@ -73,11 +85,14 @@ fn is_bookkeeping(file: &Path, folder: &Path) -> bool {
     let is_document = || file.extension().is_some() && kind_of(file) != Kind::Shard;
     let is_saved_dataset = || DATASET_FILES[..3].iter().any(|it| file.with_file_name(it).exists());
     let name = name_of(file);
+    // `map` and `filter` leave their results beside a saved dataset.
+    let is_cache = name.starts_with(b"cache-") && name.ends_with(b".arrow");
+    let is_of_datasets = is_cache || DATASET_FILES.iter().any(|known| known.as_bytes() == name);
     (file.strip_prefix(folder).is_ok_and(|it| it.ancestors().any(is_marked)) && !is_document())
         || name.ends_with(b".crc")
         // Excel's lock on a workbook that is open.
         || name.starts_with(b"~$")
-        || (DATASET_FILES.iter().any(|known| known.as_bytes() == name) && is_saved_dataset())
+        || (is_of_datasets && is_saved_dataset())
 }
 
 fn is_description(file: &Path) -> bool {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 
-use super::content::check_is_text;
+use super::content::{check_is_no_table, check_is_text};
 use super::omissions::is_damage;
 use super::open::OpenSource;
 use super::{BLOCK_BYTES, Block, Compression, Encoding, Format, Reader, Shape, Source};
@@ -186,7 +186,7 @@ fn is_plain(bytes: &[u8], source: &Source, reader: &Reader) -> bool {
     options.format_of(source) == Format::Text
         && options.compression_of(source) == Compression::None
         && options.encoding == Encoding::default()
-        && check_is_text(bytes).is_ok()
+        && check_is_text(bytes, options).and(check_is_no_table(bytes, options)).is_ok()
         && simdutf8::basic::from_utf8(bytes).is_ok_and(|text| {
             // It may have a byte-order mark, be JSON, or have the line ends of old Macs.
             !text.trim_ascii_start().starts_with(['\u{feff}', '{'])

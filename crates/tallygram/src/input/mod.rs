@@ -59,10 +59,11 @@ pub use block::Skipped;
 pub(crate) use block::{Block, Decoded, Record, Shape, lines_of};
 pub use compression::Compression;
 pub use encoding::Encoding;
+pub(crate) use folder::files_in;
 pub use format::Format;
 pub(crate) use guard::guarded;
 pub use guard::is_panic_caught;
-pub(crate) use json::{members_of, write_strictly};
+pub(crate) use json::{members_of, strict_members_of, write_strictly};
 pub(crate) use line_reader::LineReader;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use lines::{BLOCK_BYTES, Lines, count_lines};
@@ -73,9 +74,9 @@ pub(crate) use reader::Reader;
 pub(crate) use request::{Keeps, Request, column_named};
 pub(crate) use rows::{Row, Rows};
 pub(crate) use source::{Source, Stream};
-pub(crate) use table::TableHead;
 #[cfg(all(feature = "tmx", feature = "align"))]
 pub(crate) use table::copy_units;
+pub(crate) use table::{TableHead, needs_guard};
 
 use crate::{Error, Problem, Result, Runtime, message};
 
@@ -92,7 +93,7 @@ pub struct InputOptions {
     pub encoding: Encoding,
     /// Whether to leave out, and count, lines that cannot be read, instead of stopping.
     pub skip_invalid: bool,
-    /// Whether quotes in CSV and TSV enclose a field. If not, they are ordinary text.
+    /// Whether quotes in CSV and TSV enclose a field, and `'` guards a formula. If not, both are text.
     pub quoting: bool,
     /// Whether a table starts with its columns' names. If not, they are `1`, `2` and so on.
     #[serde(default = "has_header", skip_serializing_if = "Clone::clone")]
@@ -116,11 +117,23 @@ pub struct InputSettings {
     pub field: &'static str,
     /// The name of the setting for [`InputOptions::encoding`].
     pub encoding: &'static str,
+    /// The name of the setting for [`InputOptions::format`].
+    pub format: &'static str,
+    /// The name of the setting for [`InputOptions::header`].
+    pub header: &'static str,
+    /// The name of the setting for [`InputOptions::sheet`].
+    pub sheet: &'static str,
 }
 
 impl Default for InputSettings {
     fn default() -> Self {
-        Self { field: "field", encoding: "encoding" }
+        Self {
+            field: "field",
+            encoding: "encoding",
+            format: "format",
+            header: "header",
+            sheet: "sheet",
+        }
     }
 }
 
@@ -165,7 +178,10 @@ impl Input {
             if path == "-" {
                 sources.push(Source::Stdin);
             } else if path.metadata().map_err(Error::io("read", path))?.is_dir() {
-                let (files, others) = folder::files_in(path)?;
+                let (files, others) = files_in(path)?;
+                if files.is_empty() {
+                    return Err(InputProblem::EmptyFolder.in_file(path));
+                }
                 sources.extend(files.into_iter().map(|file| Source::File(file, None)));
                 left_out.extend(others);
                 folders.push(path.to_owned());

@@ -259,7 +259,9 @@ impl Blocks for TextLines {
     fn read(&mut self, block: &mut Block, request: &Request, _: &Runtime) -> Result<bool> {
         let has_lines = self.lines.fill(block, Shape::Text)?;
         if std::mem::take(&mut self.is_assumed) && json::starts_with_record(&block.raw, request) {
-            return Err(InputProblem::UnnamedJsonLines.in_file(&block.path));
+            let (kind, setting) = ("JSON Lines", request.options.settings.format);
+            let problem = InputProblem::UnnamedFormat { kind, format: "jsonl", setting };
+            return Err(problem.in_file(&block.path));
         }
         Ok(has_lines)
     }

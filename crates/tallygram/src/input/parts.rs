@@ -1,29 +1,48 @@
 //! An input file by file, and an input that can be read again.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Debug};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::steady::Version;
-use super::{Compression, Format, Input, InputOptions, Source};
+use super::{Compression, Format, Input, InputOptions, Source, Stream};
 use crate::{Error, Result, Runtime, Unit};
 
 const FILES_PER_TASK: usize = 256;
 
 impl Input {
-    /// Whether a table among its files has a byte-order mark or is not UTF-8. Pipes are not looked at.
+    /// Whether a table among its files has a byte-order mark, is not UTF-8 or is a workbook. Pipes
+    /// are not looked at.
     pub(crate) fn has_marked_table(&self) -> bool {
-        let is_marked = |source: &Source| -> Result<bool> {
-            let stream = source
-                .open(&Runtime::default())?
-                .decompressed(self.options.compression_of(source))?;
-            Ok(!stream.decoded(self.options.encoding)?.is_plain_utf8)
-        };
-        let is_table = |source: &&Source| {
-            matches!(self.options.format_of(source), Format::Csv | Format::Tsv)
-                && source.size().is_some()
-        };
-        self.sources.iter().filter(is_table).any(|source| is_marked(source).unwrap_or(false))
+        self.sources.iter().any(|source| match self.options.format_of(source) {
+            Format::Csv | Format::Tsv => self.glance(source).is_some_and(|it| !it.is_plain_utf8),
+            format => format == Format::Workbook,
+        })
+    }
+
+    /// Whether one of its files is a JSON array.
+    pub(crate) fn is_array(&self, source: &Source) -> bool {
+        self.options.format_of(source) == Format::JsonLines
+            && self.glance(source).is_some_and(|mut text| text.holds_array().unwrap_or(false))
+    }
+
+    /// A file's text, unless it is a pipe or has a fault, which reading will report.
+    fn glance(&self, source: &Source) -> Option<Stream> {
+        let bytes = source.size().and_then(|_| source.open(&Runtime::default()).ok())?;
+        let bytes = bytes.decompressed(self.options.compression_of(source)).ok()?;
+        bytes.decoded(self.options.encoding).ok()
+    }
+
+    /// The columns that only the names of its folders hold, as `lang=en` holds `lang`.
+    pub(crate) fn partition_columns(&self) -> BTreeSet<String> {
+        if !self.paths().any(|path| path.as_os_str().as_encoded_bytes().contains(&b'=')) {
+            return BTreeSet::new();
+        }
+        let (paths, own) = (self.relative_paths(), self.column_names().unwrap_or_default());
+        let folders = paths.iter().flatten().filter_map(|path| path.parent()).flatten();
+        let names = folders.filter_map(|name| Some(name.to_str()?.split_once('=')?.0.to_owned()));
+        names.filter(|name| !own.contains(name)).collect()
     }
 
     /// The same input, to be read any number of times. Every reading gives the same text or an

@@ -15,14 +15,14 @@ problems! {
         NotText(kind: &'static str, remedy: Setting) =>
             "this is not text but looks like {kind}. Pass {}", *remedy;
         Utf32 => "this looks like UTF-32. Save it as UTF-8";
-        Compressed(extension: &'static str) =>
+        Compressed(extension: &'static str, setting: Setting) =>
             "this is not text but looks like compressed data. Give its name the extension \
              .{extension}, or add that to {}, as in text.{extension}",
-            Setting::any("format");
-        ZipOrOffice =>
+            *setting;
+        ZipOrOffice(remedy: Setting) =>
             "this is not text but looks like an Excel or Word file, or a zip archive. For a \
              workbook, pass {}. Save a document as text, and unpack an archive",
-            Setting::to("format", "xlsx");
+            *remedy;
         Archive => "this is an archive of files. Unpack it, and name the folder or a file in it";
         LineTooLong(limit: usize) =>
             "the line is longer than the limit of {limit} bytes. Put one sentence on each line";
@@ -39,16 +39,19 @@ problems! {
             "the file is longer than the limit of {limit} bytes for one document. Pass {}",
             Setting::to("per", "line");
         EmptyFolder => "the folder holds no files";
+        VersionedTable(kind: &'static str) =>
+            "this folder holds a table in {kind}'s format, whose files include rows that were \
+             since replaced or deleted. Export its current version to Parquet, and name that";
         InvalidJson(cause: String) =>
             "not a JSON object ({cause}). JSON Lines has one object on each line, and {} \
              leaves out the lines that are not",
             Setting::on("skip_invalid");
         UnknownField { wanted: String, found: Vec<String>, setting: &'static str } =>
             "no {} {wanted:?} among {found:?}. Choose one with {}", noun(setting), Setting::any(setting);
-        UnknownHeading { wanted: String, found: Vec<String>, setting: &'static str } =>
+        UnknownHeading { wanted: String, found: Vec<String>, setting: &'static str, header: &'static str } =>
             "no {} {wanted:?} among {found:?}. Choose one with {}. If the table has no header, \
              pass {} and give numbers",
-            noun(setting), Setting::any(setting), Setting::off("header");
+            noun(setting), Setting::any(setting), Setting::off(header);
         LateField(field: String) =>
             "the record has a field {field:?}, which the file's first records lack. Put one that \
              has all fields first, or leave such records out with {}",
@@ -71,10 +74,10 @@ problems! {
             "this needs the feature `{feature}`, which tallygram was built without";
         UnreadableAs { format: &'static str, cause: String } => "not readable as {format}: {cause}";
         InputChanged => "it changed during the run. Run again once nothing is writing to it";
-        UnnamedJsonLines =>
-            "it looks like JSON Lines, but its name does not say so. Pass {}, or {} to take its \
+        UnnamedFormat { kind: &'static str, format: &'static str, setting: &'static str } =>
+            "it looks like {kind}, but its name does not say so. Pass {}, or {} to take its \
              lines as they are",
-            Setting::to("format", "jsonl"), Setting::to("format", "text");
+            Setting::to(setting, format), Setting::to(setting, "text");
         NoSentences => "holds no sentences";
         AmbiguousNumber(cell: String) =>
             "{cell:?} could be a whole number or a fraction. Write it as 1234, or as 1.2340";
@@ -93,7 +96,7 @@ impl InputProblem {
     pub(super) fn in_table(self, options: &InputOptions) -> Self {
         match self {
             Self::UnknownField { wanted, found, setting } if options.header => {
-                Self::UnknownHeading { wanted, found, setting }
+                Self::UnknownHeading { wanted, found, setting, header: options.settings.header }
             }
             other => other,
         }
@@ -108,7 +111,7 @@ pub(crate) fn some_of(names: &[String]) -> Vec<String> {
 fn noun(setting: &str) -> &'static str {
     match setting {
         "columns" => "column",
-        "sheet" => "sheet",
+        "sheet" | "right_sheet" => "sheet",
         _ => "field",
     }
 }

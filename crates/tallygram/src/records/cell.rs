@@ -5,6 +5,7 @@ use std::fmt;
 use std::io::Write;
 
 use crate::Value;
+use crate::input::needs_guard;
 use crate::report::figures::grouped;
 use crate::store::printable;
 
@@ -120,23 +121,26 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// In CSV or TSV, where a spreadsheet must neither split a text nor run it as a formula.
+    /// In CSV or TSV, where a spreadsheet must neither split a text nor run it as a formula. Says
+    /// whether it had to be guarded against that.
     #[inline]
-    pub(super) fn push_quoted(self, row: &mut Vec<u8>) {
+    pub(super) fn push_quoted(self, row: &mut Vec<u8>) -> bool {
         if matches!(self.exact(), Self::Number(number) if number.is_nan()) {
-            return;
+            return false;
         }
+        let mut is_guarded = false;
         self.push_with(row, |text, row| {
-            let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_amount(text);
+            is_guarded = needs_guard(text);
             let is_special = |byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r');
             let quote = text.bytes().any(is_special).then_some(b'"');
-            row.extend(quote.into_iter().chain(is_formula.then_some(b'\'')));
+            row.extend(quote.into_iter().chain(is_guarded.then_some(b'\'')));
             for piece in text.split_inclusive('"') {
                 row.extend(piece.as_bytes());
                 row.extend(piece.ends_with('"').then_some(b'"'));
             }
             row.extend(quote);
         });
+        is_guarded
     }
 
     /// For people.
@@ -173,18 +177,13 @@ impl From<Cell<'_>> for Value {
         match cell.exact() {
             Cell::Count(count) => count.into(),
             Cell::Number(number) => number.into(),
+            Cell::Json(flag @ ("true" | "false")) => Self::Switch(flag == "true"),
             json => match json.number().filter(|number| number.abs() < MAX_SHEET_NUMBER) {
                 Some(number) => Cell::Amount(number).into(),
                 None => json.text().map(Cow::into_owned).into(),
             },
         }
     }
-}
-
-/// Whether it is a number, however a spreadsheet writes one: `-1,50`, `-1,234.5` or `+5%`.
-fn is_amount(text: &str) -> bool {
-    let digits = text.strip_suffix('%').unwrap_or(text).replace([',', '.'], "");
-    digits.parse().is_ok_and(f64::is_finite)
 }
 
 /// As `{x:.6}` does, which is several times slower, and is needed only near a tie.

@@ -40,7 +40,7 @@ impl Destination {
         let starts = Vec::from_iter(
             counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count))),
         );
-        let job = self.job(added, || format!("{:?}", std::time::SystemTime::now()))?;
+        let job = self.job(added, || None)?;
         let work = |(): &mut (), rows: &mut Rows, (): &mut ()| {
             let (block, start) = (rows.block(), starts[rows.block().file]);
             for (index, _) in block.decoded().records().enumerate().filter(|(_, r)| r.is_valid) {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::layout::Layout;
+use super::layout::{Layout, renamed};
 use super::remote::Role;
 use super::writer::Writer;
 use crate::input::{Compression, Format, Input};
@@ -34,6 +34,8 @@ pub struct Destination {
     pub(super) options: OutputOptions,
     /// How many records each file of the input has, if that is known.
     pub(super) record_counts: Option<Vec<u64>>,
+    /// The columns that are read in place of a text, if there are any.
+    pub(crate) columns: Vec<String>,
     /// The set of its outputs, unless the caller puts them in place.
     pub(super) own_outputs: Option<Outputs>,
     pub(super) role: Role,
@@ -99,6 +101,7 @@ impl Destination {
             shards: Vec::new(),
             options,
             record_counts: None,
+            columns: Vec::new(),
             own_outputs: None,
             role: Role::Alone,
         };
@@ -118,7 +121,12 @@ impl Destination {
         let is_read = |path: &PathBuf| path.exists() && read.contains(&resolved(path));
         let shards = self.input.sources().iter().zip(names).map(|(source, name)| {
             let (format, compression) = (options.format_of(source), options.compression_of(source));
-            let (layout, name) = Layout::of_shard(&name, format, &self.options);
+            let (layout, mut name) = Layout::of_shard(&name, format, &self.options);
+            // Its records become lines, which other programs do not expect under an array's name.
+            let as_lines = renamed(&name, "jsonl");
+            if as_lines != name && self.input.is_array(source) {
+                name = as_lines;
+            }
             if let Some(path) = self.shard_paths(&name).find(is_read) {
                 return Err(refused(&path, "is also an input. Choose another folder"));
             }

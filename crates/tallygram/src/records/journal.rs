@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::destination::Shard;
 use super::origin::{Origin, coverage, origins};
 use super::{Destination, RecordProblem, folded};
-use crate::input::{Input, Omitted, lines_of};
+use crate::input::{Input, Omitted, files_in, lines_of};
 use crate::{Error, Result};
 
 /// It is hidden, so that the folder can be an input in turn.
@@ -43,7 +43,8 @@ pub(super) struct Entry {
     pub(super) shard: String,
     #[serde(default)]
     pub(super) origin: Origin,
-    settings: String,
+    /// A job without any can never be taken for an earlier one.
+    settings: Option<String>,
     input: Option<Stamp>,
     #[serde(flatten)]
     receipt: Receipt,
@@ -70,10 +71,16 @@ pub(super) struct Journal {
 
 impl Journal {
     /// Opens them once it is safe to write the destination's shards.
-    pub(super) fn claiming(destination: &Destination, settings: &str) -> Result<Self> {
+    pub(super) fn claiming(destination: &Destination, settings: Option<&str>) -> Result<Self> {
         let claim = |(shard, (origin, input)): (&Shard, _)| {
             let shard = shard.name.to_string_lossy().into_owned();
-            Entry { shard, origin, settings: settings.into(), input, receipt: Receipt::default() }
+            Entry {
+                shard,
+                origin,
+                settings: settings.map(Into::into),
+                input,
+                receipt: Receipt::default(),
+            }
         };
         let claims = destination.shards.iter().zip(origins(&destination.input)).map(claim);
         let claims = Vec::from_iter(claims);
@@ -110,7 +117,7 @@ impl Journal {
 
     /// What an earlier run made of a shard, under the same settings and from the same input.
     pub(super) fn receipt(&self, shard: usize) -> Option<&Receipt> {
-        let claim = self.claims.get(shard)?;
+        let claim = self.claims.get(shard).filter(|claim| claim.settings.is_some())?;
         let entry = self.folders[0].entries.get(&claim.shard)?;
         let is_same = (&entry.settings, entry.input) == (&claim.settings, claim.input);
         Some(&entry.receipt).filter(|receipt| is_same && !receipt.outputs.is_empty())
@@ -154,18 +161,27 @@ impl Folder {
 
     /// Refuses to leave among the shards of this run any whose input has gone, or that were made
     /// under other settings.
-    fn check_leftovers(&self, input: &Input, claims: &[Entry], settings: &str) -> Result<()> {
+    fn check_leftovers(
+        &self,
+        input: &Input,
+        claims: &[Entry],
+        settings: Option<&str>,
+    ) -> Result<()> {
         let path = |entry: &Entry| self.path.join(&entry.shard);
         let claimed = HashSet::<_>::from_iter(claims.iter().map(|claim| &claim.shard));
         let is_left = |entry: &&Entry| !claimed.contains(&entry.shard) && path(entry).exists();
-        let left = Vec::from_iter(self.entries.values().filter(is_left));
+        // Earlier releases made shards of `_SUCCESS` and the like, which no reader takes for data.
+        let not_data = LazyCell::new(|| files_in(&self.path).unwrap_or_default().1);
+        let is_data = |entry: &&Entry| !not_data.iter().any(|it| path(entry).starts_with(it));
+        let left = Vec::from_iter(self.entries.values().filter(is_left).filter(is_data));
         let is_covered = LazyCell::new(|| coverage(input, claims, &self.entries));
         let mut orphans = left.iter().filter(|entry| is_covered(&entry.origin));
         if let Some(first) = orphans.next() {
             let (input, others) = (first.origin.path.clone().into(), orphans.count());
             return Err(RecordProblem::OrphanedShard { input, others }.in_file(&path(first)));
         }
-        let stale = left.iter().find(|entry| entry.settings != settings);
+        let stale =
+            left.iter().find(|entry| settings.is_none() || entry.settings.as_deref() != settings);
         stale.map_or(Ok(()), |entry| Err(RecordProblem::StaleShard.in_file(&path(entry))))
     }
 

@@ -108,7 +108,7 @@ impl Layout {
 }
 
 /// With another extension before that of any compression.
-fn renamed(name: &Path, extension: &str) -> PathBuf {
+pub(super) fn renamed(name: &Path, extension: &str) -> PathBuf {
     match Compression::of_path(name) {
         Compression::None => name.with_extension(extension),
         _ => (name.with_extension("").with_extension(extension))

@@ -72,6 +72,7 @@ pub fn run_shard_task(task: &str, job: impl FnOnce(Destination) -> Result<()>) -
         shards: Vec::new(),
         options: task.writing,
         record_counts: None,
+        columns: Vec::new(),
         own_outputs: None,
         role: Role::Serving { part: task.part, told: task.told, receipt: receipt.clone() },
     };

@@ -160,7 +160,7 @@ fn push_answers(values: &[Cell], is_quoted: bool, row: &mut Vec<u8>) {
                 }
                 continue;
             }
-            Cell::Text(_) if is_quoted => value.push_quoted(row),
+            Cell::Text(_) if is_quoted => _ = value.push_quoted(row),
             _ => value.push_plain(row),
         }
         row.push(b'\t');

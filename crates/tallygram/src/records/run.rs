@@ -73,8 +73,13 @@ struct Part<T> {
 }
 
 impl Destination {
-    /// `settings` must tell this job from any whose output would differ. Only shards need it.
-    pub(crate) fn job(self, added: &[Field], settings: impl FnOnce() -> String) -> Result<Job> {
+    /// `settings` must tell this job from any whose output would differ. Only shards need it,
+    /// and none is reused if it gives `None`.
+    pub(crate) fn job<S: Into<Option<String>>>(
+        self,
+        added: &[Field],
+        settings: impl FnOnce() -> S,
+    ) -> Result<Job> {
         let Self { input, folders, shards, options, role, .. } = &self;
         let prefixed = |field: &Field| Field::new(options.prefix.clone() + &field.name, field.kind);
         let text_field = (!options.answers).then_some(input.field());
@@ -83,8 +88,9 @@ impl Destination {
         if !shards.is_empty() && !matches!(role, Role::Serving { .. }) {
             let roles = Vec::from_iter((0..folders.len()).filter(|&at| folders[at].is_some()));
             let reading = (input.options().identity(), options, roles);
-            let settings = fingerprint((settings(), &additions.fields, reading));
-            journal = Journal::claiming(&self, &settings)?;
+            let settings =
+                settings().into().map(|it| fingerprint((it, &additions.fields, reading)));
+            journal = Journal::claiming(&self, settings.as_deref())?;
         }
         let unchanged =
             |shard| journal.receipt(shard).filter(|it| it.outputs == self.stamps(shard));
@@ -144,6 +150,14 @@ impl Job {
         let mut files = std::mem::take(&mut self.destination.files);
         files.iter_mut().for_each(|file| _ = file.start(&self.additions.fields, runtime));
         let (total, skipped) = self.write(&mut files, stage, runtime, work)?;
+        if files.iter().any(|file| !matches!(file.layout, Layout::Answers { .. })) {
+            for name in self.destination.input.partition_columns() {
+                runtime.note(format!(
+                    "the column {name:?} is only in the names of the input's folders, so one file \
+                     lacks it. An output that is a folder keeps it"
+                ));
+            }
+        }
         files.into_iter().try_for_each(Writer::finish)?;
         self.destination.own_outputs.iter().try_for_each(|outputs| outputs.commit())?;
         if resumed > 0 {
@@ -170,6 +184,9 @@ impl Job {
         // Answers alone have no names to clash.
         let names = if keeps.json || keeps.own { self.added_names() } else { Vec::new() };
         let mut reader = Reader::new(input, runtime, stage).with_records(&names).copying(keeps);
+        if !self.destination.columns.is_empty() {
+            reader = reader.with_columns(&self.destination.columns);
+        }
         reader.notes = !matches!(self.destination.role, Role::Serving { .. });
 
         let mut parts = Vec::from_iter(input.sources().iter().map(|_| Mutex::default()));

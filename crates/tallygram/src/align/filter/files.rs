@@ -58,7 +58,14 @@ impl Target {
             _ => (Self::Records, options),
         };
         let writing = OutputOptions { prefix: prefix.to_owned(), ..OutputOptions::default() };
-        Destination::among(&input.with_options(options), &[path], outputs, writing).map(target)
+        let is_memory = input.sources().iter().all(|it| options.format_of(it) == Format::Tmx);
+        let mut records =
+            Destination::among(&input.with_options(options), &[path], outputs, writing)?;
+        // A translation memory calls its columns as they are wanted: `ru` and not `ru-RU`.
+        if is_memory && let PairFiles::Joined(_, Columns::Named(names)) = files {
+            records.columns = names.to_vec();
+        }
+        Ok(target(records))
     }
 }
 
@@ -185,14 +192,17 @@ impl PairFilter {
                     to.copy_with(&fields, choose, runtime)?;
                 }
                 #[cfg(feature = "tmx")]
-                Target::Units(to) => {
-                    let property = |(field, cell): (&Field, Cell)| {
-                        let name = format!("x-{}{}", self.prefix, field.name);
-                        (cell != Cell::Null).then(|| (name, cell.to_string()))
+                Target::Units(mut to) => {
+                    let name = |field: &Field| format!("x-{}{}", self.prefix, field.name);
+                    let names = Vec::from_iter(scores.iter().map(name));
+                    let property = |(name, cell): (&String, Cell)| {
+                        (cell != Cell::Null).then(|| (name.clone(), cell.to_string()))
                     };
                     let choose =
-                        |pair| Some(scores.iter().zip(cells(pair)?).filter_map(property).collect());
-                    crate::input::copy_units(self.files.first(), to, choose, runtime)?;
+                        |pair| Some(names.iter().zip(cells(pair)?).filter_map(property).collect());
+                    let write = |bytes: &[u8]| to.write(bytes);
+                    crate::input::copy_units(self.files.first(), write, &names, choose, runtime)?;
+                    to.finish()?;
                 }
             }
         }

@@ -12,21 +12,25 @@ const MOST_SPACES: u64 = 256;
 impl Stream {
     /// If it holds an array of objects, those objects, each on the line where it starts.
     pub(crate) fn json_lines(mut self) -> Result<Self> {
+        if self.holds_array()? {
+            let (array, path) = (BufReader::new(self.bytes), self.name.clone());
+            let (scanner, lines) = Default::default();
+            self.bytes = Box::new(ArrayLines { array, path, scanner, lines });
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn holds_array(&mut self) -> Result<bool> {
         // A pipe may have no more to give yet, so no byte is asked for before it is needed.
         for length in 1..MOST_SPACES {
             let start = self.peek(length)?;
             match Vec::from_iter(start.iter().filter(|byte| !byte.is_ascii_whitespace()))[..] {
                 [] | [b'['] if start.len() as u64 == length => {}
-                [b'[', b'{' | b']'] => {
-                    let (array, path) = (BufReader::new(self.bytes), self.name.clone());
-                    let (scanner, lines) = Default::default();
-                    self.bytes = Box::new(ArrayLines { array, path, scanner, lines });
-                    break;
-                }
+                [b'[', b'{' | b']'] => return Ok(true),
                 _ => break,
             }
         }
-        Ok(self)
+        Ok(false)
     }
 }
 

@@ -146,6 +146,11 @@ pub(crate) fn members_of<'a>(
     object_in(line, strict).unwrap_or_default().fields.into_iter()
 }
 
+/// The same for a record that was not [copied](super::Reader::copying), and so is strict JSON.
+pub(crate) fn strict_members_of(json: &str) -> Vec<(Cow<'_, [u8]>, &str)> {
+    Object::of(json, None).unwrap_or_default().fields
+}
+
 fn object_in<'a>(line: &'a [u8], strict: &'a mut String) -> Option<Object<'a>> {
     Some(leniently(simdutf8::basic::from_utf8(line).ok()?, None, strict).ok()?.0)
 }

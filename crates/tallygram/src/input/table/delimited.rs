@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use memchr::{memchr, memchr3_iter};
 
+use super::formula::has_guard;
 use super::header::{SAMPLE_ROWS, Sample, filled, find_header, find_separator};
 use super::{TableHead, as_text};
 use crate::input::content::check_is_text;
@@ -36,7 +37,7 @@ impl Delimited {
         let mut most = BLOCK_BYTES / 8;
         let (start, Start { syntax, mut rows, extents }) = loop {
             let bytes = stream.peek(most as u64)?;
-            check_is_text(&bytes).map_err(|problem| problem.in_file(&path))?;
+            check_is_text(&bytes, options).map_err(|problem| problem.in_file(&path))?;
             let is_whole = bytes.len() < most;
             let start = Start::of(&bytes, is_whole, format, request);
             match start.rows.len() {
@@ -142,7 +143,13 @@ pub(crate) fn decode(block: &mut Block, head: &TableHead, request: &Request) -> 
         };
         match written {
             Ok(written) => {
-                head.push(Row::new(line, as_text(text), ends), &mut json, decoded, request);
+                head.push(
+                    Row::new(line, as_text(text), ends),
+                    |_| false,
+                    &mut json,
+                    decoded,
+                    request,
+                );
                 if request.keeps.own {
                     let (row, padding) = fitted(written, found, head, request);
                     decoded.set_row(row, std::iter::repeat_n(head.separator.into(), padding));
@@ -244,7 +251,7 @@ impl Syntax {
         text.clear();
         ends.clear();
         loop {
-            let is_quoted = self.has_quoting && row.starts_with(b"\"");
+            let (start, is_quoted) = (text.len(), self.has_quoting && row.starts_with(b"\""));
             while is_quoted && let [b'"', inner @ ..] = row {
                 let end = memchr(b'"', inner).unwrap_or(inner.len());
                 // Two quotes stand for one.
@@ -255,6 +262,9 @@ impl Syntax {
             let end = memchr(self.separator, row).unwrap_or(row.len());
             is_sound &= !is_quoted || end == 0;
             text.extend(&row[..end]);
+            if self.has_quoting && has_guard(&text[start..]) {
+                text.remove(start);
+            }
             ends.push(text.len());
             let Some(rest) = row.get(end + 1..) else { return is_sound };
             row = rest;

@@ -1,6 +1,7 @@
 //! Reads tables: CSV, TSV, workbooks and translation memories.
 
 mod delimited;
+mod formula;
 mod header;
 #[cfg(feature = "tmx")]
 mod tmx;
@@ -13,6 +14,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(super) use delimited::{Delimited, count_records, decode};
+pub(crate) use formula::needs_guard;
 #[cfg(feature = "tmx")]
 pub(super) use tmx::Tmx;
 #[cfg(all(feature = "tmx", feature = "align"))]
@@ -74,16 +76,28 @@ impl TableHead {
         }
     }
 
-    /// Adds a row as a record. `json` is scratch.
-    fn push(&self, row: Row, json: &mut Vec<u8>, decoded: &mut Decoded, request: &Request) {
+    /// Adds a row as a record. `is_typed` tells the columns whose cell is a number or a truth
+    /// value, and `json` is scratch.
+    fn push(
+        &self,
+        row: Row,
+        is_typed: impl Fn(usize) -> bool,
+        json: &mut Vec<u8>,
+        decoded: &mut Decoded,
+        request: &Request,
+    ) {
+        let push_value = |cell: &str, column, json: &mut Vec<u8>| match is_typed(column) {
+            true => json.extend(cell.bytes().map(|byte| byte.to_ascii_lowercase())),
+            false => serde_json::to_writer(json, cell).expect("memory can be written to"),
+        };
         json.clear();
         if request.keeps.json {
             json.push(b'{');
-            for ((name, key), cell) in self.names.iter().zip(&self.json_keys).zip(row.cells()) {
-                if !(name.is_empty() && cell.is_empty()) {
+            for (column, (key, cell)) in self.json_keys.iter().zip(row.cells()).enumerate() {
+                if !(self.names[column].is_empty() && cell.is_empty()) {
                     json.extend((json.len() > 1).then_some(b','));
                     json.extend(key.as_bytes());
-                    push_quoted(cell, json);
+                    push_value(cell, column, json);
                 }
             }
             json.push(b'}');
@@ -98,7 +112,7 @@ impl TableHead {
         (decoded.last().line, decoded.last().is_blank) = (row.line, is_blank);
         if let Some(column) = self.id_column.filter(|_| !is_blank) {
             json.clear();
-            push_quoted(row.cell(column).trim(), json);
+            push_value(row.cell(column).trim(), column, json);
             decoded.name_last(as_text(json));
         }
     }
@@ -122,10 +136,6 @@ fn json_keys(names: &[String]) -> Vec<String> {
         }
     };
     names.iter().map(unique).map(|name| format!("{}:", serde_json::Value::from(name))).collect()
-}
-
-fn push_quoted(text: &str, json: &mut Vec<u8>) {
-    serde_json::to_writer(json, text).expect("a string can be written to memory");
 }
 
 fn as_text(bytes: &[u8]) -> &str {

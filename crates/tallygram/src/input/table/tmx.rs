@@ -45,7 +45,8 @@ impl Tmx {
         let start = stream.peek(512)?;
         let declared = declared_encoding(&start).unwrap_or(encoding);
         let mut stream = stream.decoded(declared)?;
-        check_is_text(&stream.peek(512)?).map_err(|problem| problem.in_file(&stream.name))?;
+        check_is_text(&stream.peek(512)?, request.options)
+            .map_err(|problem| problem.in_file(&stream.name))?;
         let (mut units, mut first, mut columns) = (Units::new(stream), VecDeque::new(), Vec::new());
         while first.len() < FIRST_UNITS
             && units.xml.buffer_position() < 16 * BLOCK_BYTES as u64
@@ -91,8 +92,9 @@ impl Blocks for Tmx {
             }
             rows.clear();
             rows.push(line, cells);
-            rows.iter()
-                .for_each(|row| self.head.push(row, &mut Vec::new(), &mut block.decoded, request));
+            rows.iter().for_each(|row| {
+                self.head.push(row, |_| false, &mut Vec::new(), &mut block.decoded, request)
+            });
         }
         Ok(!block.decoded.is_empty())
     }
@@ -162,7 +164,8 @@ impl Units {
                 Event::Start(tag) => match tag.local_name().as_ref() {
                     "tu" => {
                         (unit.line, self.is_complete) = (self.line, false);
-                        let id = attribute(&tag, "tuid")?.filter(|_| request.columns.is_none());
+                        let id = attribute(&tag, "tuid")?
+                            .filter(|_| request.columns.is_none() || request.keeps.json);
                         unit.texts.extend(id.map(|id| (ID.to_owned(), id)));
                     }
                     "tuv" => language = as_wanted(attribute(&tag, "lang")?, request),
@@ -204,7 +207,7 @@ fn as_wanted(language: Option<String>, request: &Request) -> String {
 }
 
 /// Version 1.4 has `xml:lang` where older ones have `lang`.
-fn attribute(tag: &BytesStart, name: &str) -> quick_xml::Result<Option<String>> {
+pub(super) fn attribute(tag: &BytesStart, name: &str) -> quick_xml::Result<Option<String>> {
     for attribute in tag.attributes() {
         let attribute = attribute?;
         if attribute.key.local_name().as_ref() == name {

@@ -4,16 +4,17 @@ use std::io::BufReader;
 
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::tmx::declared_encoding;
+use super::tmx::{attribute, declared_encoding};
 use crate::input::{BLOCK_BYTES, Input, InputProblem};
-use crate::store::Output;
 use crate::{Result, Runtime};
 
 /// Writes the input's one file as UTF-8. `choose` gets each unit's number, and if it is kept gives
-/// the properties to add to it. The file must have been read before, which checks it.
+/// the properties to add to it, which are among `added`. The file must have been read before, which
+/// checks it.
 pub(crate) fn copy_units(
     input: &Input,
-    mut output: Output,
+    mut write: impl FnMut(&[u8]) -> Result<()>,
+    added: &[String],
     choose: impl Fn(u64) -> Option<Vec<(String, String)>>,
     runtime: &Runtime,
 ) -> Result<()> {
@@ -25,6 +26,7 @@ pub(crate) fn copy_units(
     let config = reader.config_mut();
     (config.expand_empty_elements, config.allow_dangling_amp) = (true, true);
     let (mut writer, mut buffer, mut units) = (quick_xml::Writer::new(Vec::new()), Vec::new(), 0..);
+    let mut clash = None;
     let mut copy_next = |writer: &mut quick_xml::Writer<Vec<u8>>| -> quick_xml::Result<bool> {
         buffer.clear();
         match reader.read_event_into(&mut buffer)? {
@@ -44,6 +46,11 @@ pub(crate) fn copy_units(
                     property.write_text_content(BytesText::new(&value))?;
                 }
             }
+            Event::Start(tag) if tag.local_name().as_ref() == "prop" => {
+                clash = attribute(&tag, "type")?.filter(|name| added.contains(name));
+                writer.write_event(Event::Start(tag))?;
+                return Ok(clash.is_none());
+            }
             event => writer.write_event(event)?,
         }
         Ok(true)
@@ -54,9 +61,11 @@ pub(crate) fn copy_units(
     while copy_next(&mut writer).map_err(unreadable)? {
         if writer.get_ref().len() >= BLOCK_BYTES {
             runtime.check_interrupted()?;
-            output.write(&std::mem::take(writer.get_mut()))?;
+            write(&std::mem::take(writer.get_mut()))?;
         }
     }
-    output.write(writer.get_ref())?;
-    output.finish()
+    if let Some(name) = clash {
+        return Err(input.error(InputProblem::FieldClash(name)));
+    }
+    write(writer.get_ref())
 }

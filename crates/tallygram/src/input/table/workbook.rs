@@ -1,4 +1,4 @@
-//! Reads one sheet of an Excel workbook, with its dates and numbers as text.
+//! Reads one sheet of an Excel workbook, with its dates as text.
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -11,7 +11,7 @@ use super::TableHead;
 use super::header::{SAMPLE_ROWS, find_header};
 use crate::input::guarded;
 use crate::input::open::Blocks;
-use crate::input::{Block, InputProblem, Request, Row, Rows};
+use crate::input::{Block, InputOptions, InputProblem, Request, Row, Rows};
 use crate::{Error, Result, Runtime, Setting, message};
 
 /// A workbook may expand to so many bytes, and to so many times its size besides.
@@ -23,8 +23,15 @@ const MAX_COLUMNS: usize = 1 << 14;
 
 pub(crate) struct Workbook {
     head: Arc<TableHead>,
-    rows: Rows,
+    sheet: Sheet,
     next: usize,
+}
+
+#[derive(Default)]
+struct Sheet {
+    rows: Rows,
+    /// The row and column of each number and truth value, in order.
+    typed: Vec<(u32, u32)>,
 }
 
 impl Workbook {
@@ -36,8 +43,9 @@ impl Workbook {
     ) -> Result<Self> {
         let size = file.metadata().map_err(Error::io("read", path))?.len();
         let file = WorkbookFile { path, limit: FREE_BYTES + MAX_EXPANSION * size, runtime, file };
-        let rows = guarded(|| Ok::<_, String>(file.read(request.options.sheet.as_deref())))
+        let sheet = guarded(|| Ok::<_, String>(file.read(request.options)))
             .map_err(|cause| unreadable(cause, path))??;
+        let rows = &sheet.rows;
         // A remark beside the table is in a column without a name.
         let width = rows.iter().map(|row| row.cells().len()).max().unwrap_or(0);
         if (rows.iter().count() * width) as u64 > file.limit {
@@ -49,15 +57,17 @@ impl Workbook {
         let (names, line) = rows.get(at).map(|row| (padded(row), row.line)).unwrap_or_default();
         let head = TableHead::new(names, line, request)
             .map_err(|problem| problem.in_table(request.options).in_file(path))?;
-        Ok(Self { head: Arc::new(head), rows, next: at + usize::from(request.options.header) })
+        Ok(Self { head: Arc::new(head), sheet, next: at + usize::from(request.options.header) })
     }
 }
 
 impl Blocks for Workbook {
     fn read(&mut self, block: &mut Block, request: &Request, _: &Runtime) -> Result<bool> {
         self.head.describe(block, request);
-        while let Some(row) = self.rows.get(self.next).filter(|_| !block.decoded.is_full()) {
-            self.head.push(row, &mut Vec::new(), &mut block.decoded, request);
+        let Sheet { rows, typed } = &self.sheet;
+        while let Some(row) = rows.get(self.next).filter(|_| !block.decoded.is_full()) {
+            let is_typed = |at| typed.binary_search(&((row.line - 1) as u32, at as u32)).is_ok();
+            self.head.push(row, is_typed, &mut Vec::new(), &mut block.decoded, request);
             self.next += 1;
         }
         Ok(!block.decoded.is_empty())
@@ -73,8 +83,9 @@ struct WorkbookFile<'a> {
 }
 
 impl WorkbookFile<'_> {
-    /// The sheet of that name, or else the first that is visible and has any cells.
-    fn read(&self, wanted: Option<&str>) -> Result<Rows> {
+    /// The sheet that is named, or else the first that is visible and has any cells.
+    fn read(&self, options: &InputOptions) -> Result<Sheet> {
+        let (wanted, setting) = (options.sheet.as_deref(), options.settings.sheet);
         let mut book = self.open()?;
         let sheets = book.sheets_metadata().iter().filter(|sheet| {
             sheet.typ == SheetType::WorkSheet
@@ -85,24 +96,24 @@ impl WorkbookFile<'_> {
             return match found.iter().find(|name| name.to_lowercase() == wanted.to_lowercase()) {
                 Some(name) => self.sheet(&mut book, name),
                 None => {
-                    Err(InputProblem::no_such_field(wanted, &found, "sheet").in_file(self.path))
+                    Err(InputProblem::no_such_field(wanted, &found, setting).in_file(self.path))
                 }
             };
         }
         for (index, name) in found.iter().enumerate() {
-            let (rows, others) = (self.sheet(&mut book, name)?, &found[index + 1..]);
-            if rows.get(0).is_some() {
+            let (sheet, others) = (self.sheet(&mut book, name)?, &found[index + 1..]);
+            if sheet.rows.get(0).is_some() {
                 if !others.is_empty() {
                     self.runtime.note(message!(
                         "{}: reading the sheet {name:?} and not {others:?}. Choose with {}",
                         self.path.display(),
-                        Setting::any("sheet")
+                        Setting::any(setting)
                     ));
                 }
-                return Ok(rows);
+                return Ok(sheet);
             }
         }
-        Ok(Rows::default())
+        Ok(Sheet::default())
     }
 
     /// Content tells the kind, since programs save any of them under any of the extensions.
@@ -132,9 +143,9 @@ impl WorkbookFile<'_> {
     }
 
     /// Cells are taken one by one, because a range would fill the gap before a far one.
-    fn sheet(&self, book: &mut Sheets<BufReader<&File>>, name: &str) -> Result<Rows> {
-        let text = |cell: Cell<calamine::DataRef>, digits| {
-            (cell.get_position(), shown(cell.get_value().clone().into(), digits))
+    fn sheet(&self, book: &mut Sheets<BufReader<&File>>, name: &str) -> Result<Sheet> {
+        let placed = |cell: Cell<calamine::DataRef>, digits| {
+            (cell.get_position(), cell.get_value().clone().into(), digits)
         };
         match book {
             Sheets::Xlsx(book) => {
@@ -142,31 +153,38 @@ impl WorkbookFile<'_> {
                 let digits = Vec::from_iter(cells.styles().iter().map(least_digits));
                 self.rows_of(|| {
                     let cell = self.checked(cells.next_cell_with_style_id())?;
-                    Ok(cell.map(|(cell, style)| text(cell, *digits.get(style).unwrap_or(&0))))
+                    Ok(cell.map(|(cell, style)| placed(cell, *digits.get(style).unwrap_or(&0))))
                 })
             }
             Sheets::Xlsb(book) => {
                 let mut cells = self.checked(book.worksheet_cells_reader(name))?;
-                self.rows_of(|| Ok(self.checked(cells.next_cell())?.map(|cell| text(cell, 0))))
+                self.rows_of(|| Ok(self.checked(cells.next_cell())?.map(|cell| placed(cell, 0))))
             }
             book => {
                 let range = self.checked(book.worksheet_range(name))?;
                 let (top, left) = range.start().unwrap_or_default();
                 let mut cells = range.used_cells().map(|(row, column, value)| {
-                    ((top + row as u32, left + column as u32), shown(value.clone(), 0))
+                    ((top + row as u32, left + column as u32), value.clone(), 0)
                 });
                 self.rows_of(|| Ok(cells.next()))
             }
         }
     }
 
-    /// The rows that are not blank, from cells with their rows and columns.
+    /// The rows that are not blank, from cells with their places and least digits.
     fn rows_of(
         &self,
-        mut next: impl FnMut() -> Result<Option<((u32, u32), String)>>,
-    ) -> Result<Rows> {
+        mut next: impl FnMut() -> Result<Option<((u32, u32), Data, usize)>>,
+    ) -> Result<Sheet> {
         let (mut rows, mut cells, mut current, mut bytes) = (Rows::default(), Vec::new(), 0, 0);
-        while let Some(((row, column), text)) = next()? {
+        let mut typed = Vec::new();
+        while let Some(((row, column), value, digits)) = next()? {
+            // A number that keeps its zeros is a code.
+            let is_number = matches!(value, Data::Float(x) if x.is_finite() && digits <= 1);
+            if is_number || matches!(value, Data::Int(_) | Data::Bool(_)) {
+                typed.push((row, column));
+            }
+            let text = shown(value, digits);
             if row != current && !cells.is_empty() {
                 rows.push(u64::from(current) + 1, cells.drain(..));
                 self.runtime.check_interrupted()?;
@@ -183,7 +201,8 @@ impl WorkbookFile<'_> {
         if !cells.is_empty() {
             rows.push(u64::from(current) + 1, cells);
         }
-        Ok(rows)
+        typed.sort_unstable();
+        Ok(Sheet { rows, typed })
     }
 
     fn checked<T>(&self, result: Result<T, impl ToString>) -> Result<T> {

@@ -52,6 +52,8 @@ impl Form {
 pub struct Batch {
     pub(super) form: Arc<Form>,
     pub(super) rows: usize,
+    /// How many texts have been guarded against being run as formulas.
+    pub(super) guarded: u64,
     /// One of these holds the rows, as the format needs.
     pub(super) bytes: Vec<u8>,
     pub(super) shown: Vec<ShownCells>,
@@ -65,7 +67,17 @@ pub struct Batch {
 impl Batch {
     pub(super) fn new(form: &Arc<Form>) -> Self {
         let (bytes, shown, values, columns, encoded, cell) = Default::default();
-        Self { form: form.clone(), rows: 0, bytes, shown, values, columns, encoded, cell }
+        Self {
+            form: form.clone(),
+            rows: 0,
+            guarded: 0,
+            bytes,
+            shown,
+            values,
+            columns,
+            encoded,
+            cell,
+        }
     }
 
     /// What the rows will be written as, for a cell that differs by format.
@@ -90,14 +102,18 @@ impl Batch {
             }
             (RowFormat::Separated(separator), _) => {
                 let start = row.len();
-                push_line(cells, separator, row, Cell::push_quoted);
+                push_line(cells, separator, row, |cell, row| {
+                    self.guarded += u64::from(cell.push_quoted(row))
+                });
                 if row.len() == start + 1 {
                     // Readers would skip a blank line.
                     row.splice(start..start, *b"\"\"");
                 }
             }
-            (RowFormat::Workbook, _) => self.values.extend(cells.map(Value::from)),
-            (RowFormat::Parquet, _) => {
+            (RowFormat::Workbook | RowFormat::Values, _) => {
+                self.values.extend(cells.map(Value::from))
+            }
+            (RowFormat::Columnar, _) => {
                 let columns = self.columns.get_or_insert_with(|| ColumnRows::new(&form.fields));
                 columns.push(Own::Nothing, cells);
             }
@@ -123,7 +139,7 @@ impl Batch {
     pub(super) fn push_headings(&mut self) {
         let form = self.form.clone();
         match (form.format, form.style) {
-            (RowFormat::JsonLines | RowFormat::Parquet, _) | (RowFormat::Text, Style::Bare) => {}
+            (RowFormat::JsonLines | RowFormat::Columnar, _) | (RowFormat::Text, Style::Bare) => {}
             (RowFormat::Text, Style::Aligned) => {
                 self.shown.extend(form.names.iter().map(|name| ShownCells::heading(name)));
             }
@@ -149,7 +165,7 @@ fn push_line<'a>(
     cells: impl Iterator<Item = Cell<'a>>,
     separator: u8,
     row: &mut Vec<u8>,
-    push: impl Fn(Cell<'a>, &mut Vec<u8>),
+    mut push: impl FnMut(Cell<'a>, &mut Vec<u8>),
 ) {
     for (at, cell) in cells.enumerate() {
         if at > 0 {

@@ -63,7 +63,7 @@ impl<'a> Listing<'a> {
 
     /// Each row, as its cells under their columns' names.
     pub fn rows(&self) -> Vec<Summary> {
-        let batch = self.filled(RowFormat::Workbook, |_| ());
+        let batch = self.filled(RowFormat::Values, |_| ());
         let rows = batch.values.chunks(batch.form.names.len().max(1)).map(|values| {
             let mut row = Summary::default();
             batch.form.names.iter().zip(values).for_each(|(key, it)| _ = row.fact(key, it.clone()));

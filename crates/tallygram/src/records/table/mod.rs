@@ -88,28 +88,30 @@ pub enum RowFormat {
     Separated(u8),
     /// One JSON object a line.
     JsonLines,
-    /// Parquet, or a file of Arrow's, which has the same columns.
-    Parquet,
+    /// Parquet or Arrow, whose columns have types.
+    Columnar,
     /// A workbook of one sheet (`.xlsx`).
     Workbook,
+    /// No file, but the values that [`Listing::rows`] gives.
+    Values,
 }
 
 impl RowFormat {
     /// The one that a file's name says, and else plain text.
     pub fn of_path(path: &Path) -> Result<Self> {
         let is_plain = Compression::of_path(path) == Compression::None;
+        let refused = |reason| Error::option("output", format!("{}: {reason}", path.display()));
         match (Format::of_path(path), &*Compression::inner_extension(path)) {
             (_, "xlsx") if !cfg!(feature = "workbooks") => {
-                Err(Error::option("output", "tallygram was built without its feature `workbooks`"))
+                Err(refused("tallygram was built without its feature `workbooks`"))
             }
             (_, "xlsx") if is_plain => Ok(Self::Workbook),
-            (Format::Parquet | Format::Arrow, _) if is_plain => Ok(Self::Parquet),
+            (Format::Parquet | Format::Arrow, _) if is_plain => Ok(Self::Columnar),
             (Format::Csv, _) => Ok(Self::Separated(b',')),
             (Format::Tsv, _) => Ok(Self::Separated(b'\t')),
             (Format::JsonLines, _) => Ok(Self::JsonLines),
             (Format::Text, _) => Ok(Self::Text),
-            _ => Err(Error::option(
-                "output",
+            _ => Err(refused(
                 "rows are written as .parquet, .arrow or .xlsx, or as .csv, .tsv, .jsonl or text, \
                  which may be compressed",
             )),

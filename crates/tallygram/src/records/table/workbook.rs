@@ -23,6 +23,7 @@ impl Sheet {
             let written = match value {
                 Value::Count(count) => self.cells.write(self.rows, column, *count),
                 Value::Number(x) if !x.is_nan() => self.cells.write(self.rows, column, *x),
+                Value::Switch(flag) => self.cells.write(self.rows, column, *flag),
                 Value::Text(text) => self.cells.write(self.rows, column, text),
                 _ => self.cells.write(self.rows, column, ""),
             };

@@ -6,6 +6,7 @@ use super::{Batch, Column, Listing, RowFormat, Style};
 use crate::input::{Format, Input};
 use crate::records::Cell;
 use crate::records::arrow::ColumnWriter;
+use crate::report::figures::counted;
 use crate::store::{Output, printable_lines};
 use crate::{Result, Runtime, Summary, Value};
 
@@ -32,6 +33,9 @@ pub struct RowWriter {
     #[cfg(feature = "workbooks")]
     sheet: Option<super::workbook::Sheet>,
     columns: Option<ColumnWriter>,
+    /// How many texts have been guarded, and who is told of that.
+    guarded: u64,
+    listener: Option<Runtime>,
 }
 
 impl RowWriter {
@@ -50,6 +54,8 @@ impl RowWriter {
             #[cfg(feature = "workbooks")]
             sheet: None,
             columns: None,
+            guarded: 0,
+            listener: None,
         })
     }
 
@@ -63,8 +69,8 @@ impl RowWriter {
         Self { format: if self.format == RowFormat::Text { format } else { self.format }, ..self }
     }
 
-    /// Gives CSV and TSV a byte-order mark if a table among the inputs has one or is not UTF-8,
-    /// since the spreadsheet that saved it needs the mark to see UTF-8.
+    /// Gives CSV and TSV a byte-order mark if a table among the inputs has one, is not UTF-8 or is
+    /// a workbook, since the spreadsheet that saved it needs the mark to see UTF-8.
     pub fn marked_like<'a>(self, inputs: impl IntoIterator<Item = &'a Input>) -> Self {
         let is_table = matches!(self.format, RowFormat::Separated(_));
         self.marked(is_table && inputs.into_iter().any(Input::has_marked_table))
@@ -72,7 +78,12 @@ impl RowWriter {
 
     pub(in crate::records) fn marked(self, needs_mark: bool) -> Self {
         let has_mark = needs_mark && matches!(self.format, RowFormat::Separated(_));
-        Self { opening: if has_mark { "\u{feff}" } else { "" }.to_owned(), ..self }
+        if has_mark { Self { opening: "\u{feff}".to_owned(), ..self } } else { self }
+    }
+
+    /// Gives a note if any text gains an apostrophe, for rows that are the user's own records.
+    pub fn noting_guards(self, runtime: &Runtime) -> Self {
+        Self { listener: Some(runtime.clone()), ..self }
     }
 
     /// Puts plain text under a summary's lines, and makes JSON its array `key`. This is for
@@ -114,7 +125,7 @@ impl RowWriter {
         let (name, fields) = (self.output.name(), &self.pending.form.fields);
         // Only records that come as JSON would need the runtime.
         let open = || ColumnWriter::new(Format::of_path(name), fields, name, &Runtime::default());
-        self.columns = (self.format == RowFormat::Parquet).then(open);
+        self.columns = (self.format == RowFormat::Columnar).then(open);
         self.output.write(self.opening.as_bytes())
     }
 
@@ -163,6 +174,15 @@ impl RowWriter {
         if let Some(sheet) = self.sheet.take() {
             self.output.write(&sheet.into_bytes(self.output.name())?)?;
         }
+        if let Some(runtime) = self.listener.filter(|_| self.guarded > 0) {
+            runtime.note(format!(
+                "{}: {} gained a leading ', so that no spreadsheet runs a formula. tallygram \
+                 drops it on reading, but other programs do not. .jsonl, .parquet and .xlsx keep \
+                 text exactly",
+                self.output.name().display(),
+                counted(self.guarded, "cell")
+            ));
+        }
         self.output.write(self.closing.as_bytes())?;
         self.output.finish()
     }
@@ -192,6 +212,7 @@ impl RowWriter {
         if let Some((columns, encoded)) = self.columns.as_mut().zip(batch.encoded.take()) {
             columns.append(encoded, &mut |bytes| self.output.write(bytes))?;
         }
+        self.guarded += std::mem::take(&mut batch.guarded);
         batch.rows = 0;
         batch.bytes.clear();
         batch.values.clear();
