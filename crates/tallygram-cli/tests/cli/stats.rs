@@ -198,7 +198,7 @@ fn counts_are_found_in_tables_as_people_save_them() {
 fn totals_get_a_note_in_any_language() {
     let folder = Folder::new();
     for (command, content, kinds) in [
-        ("estimate", "Art;Zahl\na;1\nb;1\nc;1\nGesamtergebnis;3\n", &["row"][..]),
+        ("estimate", "Art;Zahl\na;1\nb;1\nc;1\nYhteensä;3\n", &["row"][..]),
         ("estimate", "a,b,c,Итого\n1,1,1,3\n", &["column"]),
         (
             "table",
@@ -225,6 +225,7 @@ fn doubtful_tables_are_refused_with_their_line() {
         ("a,count\nx,\"1,234\"\n", ["line 2", "whole number or a fraction"]),
         ("a,count\nx,1,234\ny,2\n", ["line 2", "3 fields"]),
         ("a,count\nx,1\ny,2\nTotal,3\n", ["line 4", "sum of the others"]),
+        ("a;n\nx;1\ny;2\nGesamtergebnis;3\n", ["line 4", "sum of the others"]),
         ("a,count\nTotal,3\nx,1\ny,2\n", ["line 2", "sum of the others"]),
         ("a,count\nx,1\ny,2\nAll,3\n", ["line 4", "sum of the others"]),
         ("a,b,c\nx,1,2\ny,2,3\n", ["cannot tell", "--columns"]),

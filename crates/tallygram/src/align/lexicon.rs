@@ -7,7 +7,7 @@ use super::pairs::{spelling, spellings};
 use super::{Aligner, Direction, Links, Pairs, Placement, SOURCE, WordCount};
 use crate::ragged::Ragged;
 use crate::records::{Cell, Column, Listing, Style};
-use crate::stats::{Conditional, CountTable, Estimator, estimate};
+use crate::stats::{Conditional, CountTable, Estimator, Labels, estimate};
 use crate::text::Vocabulary;
 use crate::{Error, Result};
 
@@ -69,7 +69,7 @@ pub struct LinkedPairs<'a> {
 }
 
 impl LinkedPairs<'_> {
-    /// How often each word of a side is linked to each of the other. Every word of that has a column.
+    /// How often each word of a side is linked to each of the other. Rows and columns go by id.
     fn table(&self, side: usize) -> Result<CountTable> {
         let (first, mut counts) =
             (self.links.locate(self.pairs, self.placement)?, HashMap::<_, f64>::default());
@@ -81,14 +81,14 @@ impl LinkedPairs<'_> {
                     .or_default() += 1.0;
             }
         }
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_unstable_by_key(|(words, _)| *words);
-        let [rows, columns] = [side, 1 - side].map(|side| self.pairs.vocabularies[side].view());
-        let unseen = spellings(columns).map(|column| (spelling(rows, 0), column, 0.0));
-        let seen = counts.iter().map(|(words, count)| {
-            (spelling(rows, words[side]), spelling(columns, words[1 - side]), *count)
-        });
-        CountTable::new(unseen.chain(seen))
+        let labels =
+            |side: usize| Labels::distinct(spellings(self.pairs.vocabularies[side].view()));
+        let cell = |(words, n): ([u32; 2], _)| (words[side] as usize, words[1 - side] as usize, n);
+        Ok(CountTable::of_cells(
+            labels(side),
+            labels(1 - side),
+            counts.into_iter().map(cell).collect(),
+        ))
     }
 }
 
@@ -186,12 +186,8 @@ impl<'a> Lexicon<'a> {
             .map(|other| table.align(&other));
         let conditional = Conditional::new(&table, estimator, alpha, held_out.as_ref())?;
         let entry = |(row, column, count): (usize, usize, f64)| {
-            let word = vocabularies[0].id(&table.rows().labels()[row])?;
-            let entry = WordCount {
-                word: vocabularies[1].id(&table.columns().labels()[column])?,
-                count: count as f32,
-            };
-            Some((word, (entry, conditional.probability(row, column)?)))
+            let entry = WordCount { word: column as u32, count: count as f32 };
+            Some((row as u32, (entry, conditional.of_count(row, count)?)))
         };
         let entries = Vec::from_iter(table.cells().filter_map(entry));
         Ok(Self {

@@ -64,7 +64,8 @@ impl<T: Deref<Target = CountTable> + Clone> Conditional<T> {
         self.of_count(row, self.table.count(row, column))
     }
 
-    fn of_count(&self, row: usize, count: f64) -> Option<f64> {
+    /// The same for a column of which the row has that count.
+    pub(crate) fn of_count(&self, row: usize, count: f64) -> Option<f64> {
         let total = *self.table.rows().values().get(row)?;
         let outcomes = self.table.columns().labels().len() as f64;
         let probability = match self.estimator {

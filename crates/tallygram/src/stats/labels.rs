@@ -25,7 +25,7 @@ pub struct Labels {
 
 impl Labels {
     /// From labels that are known to differ.
-    pub(super) fn distinct(labels: impl IntoIterator<Item: AsRef<str>>) -> Self {
+    pub(crate) fn distinct(labels: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let mut all = Self::default();
         labels.into_iter().for_each(|label| all.push_distinct(label.as_ref()));
         all

@@ -13,7 +13,9 @@
 //!
 //! Where there is a `top`, only so many of the most frequent outcomes are listed.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
 
 use super::invalid::blame;
 use super::{
@@ -95,7 +97,7 @@ pub fn posterior(
     add(&mut summary, "level", Cell::Amount(level));
 
     // Text has thousands of outcomes of each low count, which share an interval.
-    let (outcomes, mut intervals) = (counts.listed(top), BTreeMap::new());
+    let (outcomes, mut intervals) = (counts.listed(top), HashMap::default());
     for &outcome in &outcomes {
         if let Entry::Vacant(entry) = intervals.entry(posterior.alpha()[outcome].to_bits()) {
             entry.insert(posterior.marginal(outcome)?.interval(level).map_err(blame("level"))?);

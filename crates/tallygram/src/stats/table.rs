@@ -37,7 +37,7 @@ pub struct CountTable {
 }
 
 /// A row, a column and a count.
-pub(super) type Cell = (usize, usize, f64);
+pub(crate) type Cell = (usize, usize, f64);
 
 impl CountTable {
     /// From a row's label, a column's label and a count. A pair that comes again adds to its count.
@@ -63,7 +63,7 @@ impl CountTable {
         Ok(Self::of_cells(rows, columns, numbered))
     }
 
-    pub(super) fn of_cells(rows: Labels, columns: Labels, mut cells: Vec<Cell>) -> Self {
+    pub(crate) fn of_cells(rows: Labels, columns: Labels, mut cells: Vec<Cell>) -> Self {
         cells.retain(|cell| cell.2 > 0.0);
         cells.sort_by_key(|&(row, column, _)| (row, column));
         let mut starts = vec![0; rows.len() + 1];

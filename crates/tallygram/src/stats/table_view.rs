@@ -163,7 +163,8 @@ impl TableView {
         }
         let mut pairs = Vec::new();
         if is_slice || rows.len() * columns.len() <= MAX_LISTED_PAIRS {
-            pairs.extend(rows.iter().flat_map(|&row| columns.iter().map(move |&at| (row, at))));
+            let pair = |row, at| (row, at, self.table.count(row, at));
+            pairs.extend(rows.iter().flat_map(|&row| columns.iter().map(move |&at| pair(row, at))));
         } else {
             let [row, column] = ["row", "column"].map(Setting::any);
             runtime.note(message!(
@@ -172,12 +173,14 @@ impl TableView {
                 column
             ));
             let seen =
-                rows.iter().flat_map(|&row| self.table.seen(row).map(move |(at, _)| (row, at)));
-            pairs.extend(seen.filter(|(_, at)| top.is_none() || columns.binary_search(at).is_ok()));
+                rows.iter().flat_map(|&row| self.table.seen(row).map(move |(at, n)| (row, at, n)));
+            pairs.extend(
+                seen.filter(|(_, at, _)| top.is_none() || columns.binary_search(at).is_ok()),
+            );
         }
         if is_slice {
             // The bits of numbers from 0 up sort as the numbers do.
-            pairs.sort_by_cached_key(|&(row, at)| {
+            pairs.sort_by_cached_key(|&(row, at, _)| {
                 Reverse(self.value(row, at).unwrap_or(0.0).to_bits())
             });
             pairs.truncate(top.unwrap_or(usize::MAX));
@@ -189,12 +192,14 @@ impl TableView {
         ];
         columns.extend((self.show != View::Counts).then(|| Column::number("probability")));
         Ok(Listing::new(columns, pairs.len(), move |at, rows| {
-            let ((row, column), table) = (pairs[at], self.table());
+            let ((row, column, count), table) = (pairs[at], self.table());
+            // Most long lists are of these, and need no search for the count.
+            let given = self.given_row.as_ref().filter(|_| self.show == View::GivenRow);
             rows.push([
                 Cell::Text(&table.rows().labels()[row]),
                 Cell::Text(&table.columns().labels()[column]),
-                Cell::Amount(table.count(row, column)),
-                number(self.value(row, column)),
+                Cell::Amount(count),
+                number(given.map_or_else(|| self.value(row, column), |it| it.of_count(row, count))),
             ]);
         }))
     }

@@ -15,8 +15,8 @@ use crate::{Error, Problem, Result, Runtime, Setting, message};
 /// What a column of counts is called, from the surest name down.
 const COUNT_NAMES: [&str; 8] =
     ["count", "counts", "n", "frequency", "freq", "weight", "probability", "p"];
-/// What a spreadsheet's sums are called.
-const TOTAL_NAMES: [&str; 4] = ["total", "totals", "grand total", "sum"];
+/// What a spreadsheet's sums are called. Those of other names are told by their value alone.
+const TOTAL_NAMES: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamtergebnis"];
 
 /// Whether the input is tables of counts, rather than text to be counted: it is records, no field
 /// of text was chosen, and they have no field `text`. A sheet may also have `count` beside that.
