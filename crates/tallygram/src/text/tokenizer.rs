@@ -121,7 +121,6 @@ impl Tokenizer {
     }
 
     /// Whether a text is one sentence, however many lines it has.
-    #[doc(hidden)]
     #[inline]
     pub fn joins_lines(&self) -> bool {
         self.normalize.is_some()

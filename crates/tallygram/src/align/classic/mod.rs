@@ -16,7 +16,6 @@ use bytemuck::{Pod, Zeroable};
 pub(super) use occurrences::{Corpus, Occurrences};
 pub(super) use positions::Positions;
 use serde::{Deserialize, Serialize};
-use tension::Distances;
 
 use super::{Algorithm, AlignOptions, MStep, WordCount};
 use crate::ragged::runs;
@@ -157,16 +156,15 @@ impl OneWay {
             Unit::Items("tokens"),
         );
         let is_fitted = settings.fits_tension && iterations > 1;
-        let distances =
-            is_fitted.then(|| Distances::of(&occurrences.sizes, runtime)).transpose()?;
         for iteration in 0..iterations {
             let distance = model.count(occurrences, runtime)?;
             model.sum_totals(runtime)?;
             // The first counts come from the prior alone, and say nothing about it.
-            if let Some(distances) = distances.as_ref().filter(|_| iteration > 0)
+            if is_fitted
+                && iteration > 0
                 && let Positions::Diagonal { tension, .. } = &mut model.settings.positions
             {
-                *tension = distances.fit(*tension, distance);
+                *tension = tension::fitted(*tension, distance, &occurrences.sizes, runtime)?;
             }
         }
         Ok(model)

@@ -1,7 +1,5 @@
 //! Learns how strongly links keep to the diagonal, as fast_align does.
 
-use std::f64::consts::PI;
-
 use super::occurrences::Sizes;
 use crate::{Result, Runtime};
 
@@ -9,58 +7,24 @@ const LEAST: f64 = 0.1;
 const MOST: f64 = 14.0;
 const STEPS: usize = 8;
 const STEP_SIZE: f64 = 20.0;
-/// So many points give the curve to about nine digits.
-const POINTS: usize = 24;
+/// How many sizes of pairs are worth a thread.
+const SIZES_PER_THREAD: usize = 1024;
 
-/// For a corpus, the distance from the diagonal that each tension expects, summed over its tokens.
-///
-/// Each step of the fit needs that at a tension which the last step gave. It is a smooth curve, so
-/// it is worked out once, on all threads, at Chebyshev's points, and interpolated.
-pub(super) struct Distances<'a> {
-    sizes: &'a Sizes,
-    /// Tensions with their distances.
-    points: Vec<(f64, f64)>,
-}
-
-impl<'a> Distances<'a> {
-    pub(super) fn of(sizes: &'a Sizes, runtime: &Runtime) -> Result<Self> {
-        let points = runtime.map(0..POINTS, |point| {
-            let place = libm::cos(PI * point as f64 / (POINTS - 1) as f64);
-            let tension = LEAST.midpoint(MOST) + place * (MOST - LEAST) / 2.0;
-            runtime.check_interrupted().map(|()| (tension, exactly(sizes, tension)))
+/// Moves a tension toward that which expects the distance that was observed.
+pub(super) fn fitted(tension: f64, observed: f64, sizes: &Sizes, runtime: &Runtime) -> Result<f64> {
+    let tokens: f64 = sizes.iter().map(|&(size, pairs)| size[1] as f64 * pairs as f64).sum();
+    (0..STEPS).try_fold(tension.max(LEAST), |tension, _| {
+        let distances = runtime.map(sizes.chunks(SIZES_PER_THREAD), |sizes| {
+            let distance = |&(size, pairs): &(_, u64)| {
+                runtime
+                    .check_interrupted()
+                    .map(|()| pairs as f64 * expected_distance(size, tension))
+            };
+            sizes.iter().map(distance).collect::<Result<Vec<_>>>()
         })?;
-        Ok(Self { sizes, points })
-    }
-
-    /// Moves a tension toward that which expects the distance that was observed.
-    pub(super) fn fit(&self, tension: f64, observed: f64) -> f64 {
-        let tokens = self.sizes.iter().map(|&(size, pairs)| size[1] as f64 * pairs as f64);
-        let tokens = tokens.sum::<f64>();
-        (0..STEPS).fold(tension.max(LEAST), |tension, _| {
-            (tension + STEP_SIZE * (self.at(tension) - observed) / tokens).clamp(LEAST, MOST)
-        })
-    }
-
-    /// By the barycentric formula (Berrut and Trefethen 2004).
-    fn at(&self, tension: f64) -> f64 {
-        if tension > MOST {
-            return exactly(self.sizes, tension);
-        }
-        let (mut sum, mut weights) = (0.0, 0.0);
-        for (point, &(known, distance)) in self.points.iter().enumerate() {
-            if known == tension {
-                return distance;
-            }
-            let share = if point == 0 || point == POINTS - 1 { 0.5 } else { 1.0 };
-            let weight = if point % 2 == 0 { share } else { -share } / (tension - known);
-            (sum, weights) = (sum + weight * distance, weights + weight);
-        }
-        sum / weights
-    }
-}
-
-fn exactly(sizes: &Sizes, tension: f64) -> f64 {
-    sizes.iter().map(|&(size, pairs)| pairs as f64 * expected_distance(size, tension)).sum()
+        let expected: f64 = distances.iter().flatten().sum();
+        Ok((tension + STEP_SIZE * (expected - observed) / tokens).clamp(LEAST, MOST))
+    })
 }
 
 /// The distance from the diagonal that the prior expects, summed over a pair's tokens.
@@ -137,18 +101,6 @@ mod tests {
                 let sums =
                     Slope::new(positions, tension).sums(token, length, (-tension * place).exp());
                 assert!((0..2).all(|k| (sums[k] - naive[k]).abs() < 1e-9), "{sums:?} {naive:?}");
-            }
-        }
-    }
-
-    #[test]
-    fn interpolated_distances_agree_with_exact_ones() {
-        for size in [[1, 1], [20, 24], [2, 300], [300, 2], [10_000, 9_000]] {
-            let sizes = vec![(size, 3)];
-            let distances = Distances::of(&sizes, &Runtime::default()).unwrap();
-            for tension in [LEAST, 0.3, 4.0, 6.67, 13.9, MOST, 50.0] {
-                let (found, exact) = (distances.at(tension), exactly(&sizes, tension));
-                assert!((found - exact).abs() < 1e-6 * exact + 1e-9, "{size:?} {tension}: {found}");
             }
         }
     }
