@@ -32,22 +32,17 @@ pub(super) fn as_lines(counts: &Input, order: usize, runtime: &Runtime) -> Resul
             table = read_as(&with_tabs(reader)?, Format::Tsv, false);
         }
     }
-    table_as_lines(&table, counts, matches!(named, Format::Csv | Format::Tsv), runtime)
+    table_as_lines(&table, counts, runtime)
 }
 
 #[cfg(not(feature = "stats"))]
-fn table_as_lines(_: &Input, counts: &Input, _: bool, _: &Runtime) -> Result<Input> {
+fn table_as_lines(_: &Input, counts: &Input, _: &Runtime) -> Result<Input> {
     Err(counts.error(crate::input::InputProblem::NeedsFeature("stats")))
 }
 
 /// `counts` is the input that errors name.
 #[cfg(feature = "stats")]
-fn table_as_lines(
-    table: &Input,
-    counts: &Input,
-    is_sheet: bool,
-    runtime: &Runtime,
-) -> Result<Input> {
+fn table_as_lines(table: &Input, counts: &Input, runtime: &Runtime) -> Result<Input> {
     use std::fmt::Write;
 
     use crate::lm::ModelProblem;
@@ -61,13 +56,7 @@ fn table_as_lines(
         if count.fract() != 0.0 {
             return Err(counts.error(ModelProblem::NotAnNgramCount));
         }
-        // CSV and TSV have an apostrophe before what a spreadsheet would run as a formula.
-        let is_guarded = |rest: &&str| is_sheet && rest.starts_with(['=', '+', '-', '@']);
-        _ = writeln!(
-            lines,
-            "{}\t{count}",
-            label.strip_prefix('\'').filter(is_guarded).unwrap_or(label)
-        );
+        _ = writeln!(lines, "{label}\t{count}");
     }
     Ok(Input::text(lines))
 }
