@@ -38,7 +38,8 @@ impl PairArgs {
             }
             None => self.open_joined(path)?,
         };
-        session.outputs().protect(files.paths())?.protect(others)?;
+        files.inputs().try_for_each(|input| session.reads(input))?;
+        session.outputs().protect(others)?;
         Ok(files)
     }
 

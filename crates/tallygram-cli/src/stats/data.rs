@@ -78,7 +78,7 @@ impl SourceArgs {
         let sources = sets.iter().map(|data| self.source(data)).collect::<Result<Vec<_>>>()?;
         for source in &sources {
             if let Source::Tables(input) | Source::Text(input) = source {
-                session.outputs().protect(input.paths())?;
+                session.reads(input)?;
             }
         }
         if !self.columns.is_empty() && !sources.iter().any(|s| matches!(s, Source::Tables(_))) {

@@ -98,7 +98,8 @@ impl PairFiles {
         first
     }
 
-    pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
+    /// The one input, or the two.
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
         let target = if let Self::Separate(_, target) = self { Some(target) } else { None };
         [self.first()].into_iter().chain(target)
     }
