@@ -333,7 +333,9 @@ def test_files_that_mean_different_things_do_not_share_one(copy, write):
     write("a.parquet", 0), write("b.parquet", 1)
     copy(["a.parquet", "a.parquet"], "same.parquet")
     assert pl.read_parquet("same.parquet").equals(pl.read_parquet(["a.parquet"] * 2))
-    with pytest.raises(ValueError, match=r"b\.parquet: its columns differ from those of a\."):
+    with pytest.raises(
+        ValueError, match=r"b\.parquet: its columns differ from those of a\..* at .(kind|l|label)."
+    ):
         copy(["a.parquet", "b.parquet"], "out.parquet")
     assert not Path("out.parquet").exists()
 
@@ -377,12 +379,95 @@ def test_a_range_index_never_labels_other_rows(copy, choose):
     assert labels(copy, pd.RangeIndex(10, 14, name="id")) == ("id", [10, 11, 12, 13])
     # As many rows are kept as the first file has.
     assert labels(choose, pd.RangeIndex(10, 14), pd.RangeIndex(4)) == (None, [0, 1, 2, 3])
-    with pytest.raises(ValueError, match='the index "id" would be lost'):
-        labels(choose, pd.RangeIndex(10, 14, name="id"))
+    ranges = pd.RangeIndex(10, 14, name="id"), pd.RangeIndex(9, 0, -5, name="id")
+    assert labels(choose, *ranges) == ("id", [10, 12, 9])
+    assert labels(choose, pd.RangeIndex(10, 14, name="text")) == ("text", [10, 12])
     assert labels(choose, pd.Index([7, 3], name="id"), pd.Index([9, 1], name="id")) == (
         "id",
         [7, 9],
     )
+
+
+@pytest.mark.parametrize("name", ["in.parquet", "in.feather"])
+def test_a_named_range_index_is_a_column(choose, command, name):
+    frame = pd.DataFrame({"text": [GOOD, BAD] * 3}, pd.RangeIndex(100, 118, 3, name="doc"))
+    table = pa.Table.from_pandas(frame)
+    pq.write_table(table, "in.parquet", row_group_size=4)
+    pa.feather.write_feather(table, "in.feather", chunksize=4)
+    for output, read in {
+        "out.parquet": pd.read_parquet,
+        "out.arrow": pd.read_feather,
+        "out.csv": lambda path: pd.read_csv(path, index_col="doc"),
+        "out.jsonl": lambda path: pd.DataFrame(read_json(path)).set_index("doc"),
+    }.items():
+        choose(name, output, add_scores=True)
+        pd.testing.assert_frame_equal(read(output)[["text"]], frame[::2])
+    rows = command(f"docs keywords {name} --field doc --id-field doc --tokens whitespace")
+    assert [(row["id"], row["term"]) for row in rows] == [(at, str(at)) for at in frame.index]
+
+    # PyArrow keeps the range of a table that it cuts, and pandas then ignores it.
+    pq.write_table(table[2:], "in.parquet"), pa.feather.write_feather(table[2:], "in.feather")
+    choose(name, "out.jsonl")
+    assert read_json("out.jsonl") == [{"text": GOOD}] * 2
+
+
+def test_arrow_shards_share_their_categories(copy):
+    kinds = [["b", None, "a"], [f"k{at}" for at in range(200)] + ["a"]]
+    for at, own in enumerate(kinds):
+        frame = pd.DataFrame({"text": GOOD, "kind": pd.Categorical(own)})
+        frame.to_feather(f"{at}.feather")
+        frame = pl.DataFrame({"text": GOOD, "kind": pl.Series(own, dtype=pl.Categorical)})
+        nested = frame.with_columns(kinds=pl.concat_list("kind"), texts=pl.concat_list("text"))
+        nested.write_ipc(f"{at}.arrow")
+    for extension in ("feather", "arrow"):
+        copy([f"0.{extension}", f"1.{extension}"], "out.arrow")
+        assert pl.read_ipc("out.arrow")["kind"].to_list() == kinds[0] + kinds[1]
+        assert pa.types.is_dictionary(read_arrow("out.arrow")["kind"].type)
+    whole = pl.concat([pl.read_ipc("0.arrow"), pl.read_ipc("1.arrow")])
+    assert pl.read_ipc("out.arrow").equals(whole)
+    copy(["0.arrow", "1.arrow"], "out.parquet")
+    assert pl.read_parquet("out.parquet").equals(whole)
+    assert list(pd.read_parquet("out.parquet")["texts"][0]) == [GOOD]
+
+
+def test_arrows_ordered_categories_keep_their_order(copy):
+    for order in ("abc", "cba"):
+        frame = pd.DataFrame({"text": GOOD, "size": pd.Categorical(["a", "c"], list(order), True)})
+        frame.to_feather(f"{order}.arrow")
+        for output, read in [("out.parquet", pd.read_parquet), ("out.arrow", pd.read_feather)]:
+            copy(f"{order}.arrow", output)
+            pd.testing.assert_frame_equal(read(output), frame)
+    with pytest.raises(ValueError, match=r'columns differ .* at "size"'):
+        copy(["abc.arrow", "cba.arrow"], "out.arrow")
+    enum = pl.DataFrame({"text": GOOD, "size": pl.Series(["a"], dtype=pl.Enum(["c", "a"]))})
+    enum.write_ipc("enum.arrow")
+    for output, read in [("out.parquet", pl.read_parquet), ("out.arrow", pl.read_ipc)]:
+        copy("enum.arrow", output)
+        assert read(output).equals(enum) and read(output).schema == enum.schema
+
+
+@pytest.mark.parametrize("other", [{"note": [1], "z": [1]}, {"z": [1]}])
+@pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])
+def test_the_column_that_differs_is_named(copy, other, output):
+    pq.write_table(pa.table({"text": [GOOD], "note": ["a"], "z": [1]}), "a.parquet")
+    pq.write_table(pa.table({"text": [GOOD], **other}), "b.parquet")
+    for files in (["a.parquet", "b.parquet"], ["b.parquet", "a.parquet"]):
+        with pytest.raises(ValueError, match=r'columns differ .* at "note"'):
+            copy(files, output)
+
+
+def test_hives_maps_are_copied(copy):
+    kind = pa.map_(pa.string(), pa.field("value", pa.int8(), nullable=False))
+    table = pa.table({"text": [GOOD], "tags": pa.array([[("a", 1), ("b", 2)]], kind)})
+    pq.write_table(table, "in.parquet", store_schema=False)
+    # The map becomes required and its members optional, which leaves the pages right.
+    data = Path("in.parquet").read_bytes()
+    for name, old, new in [(b"\4tags", 2, 0), (b"\3key", 0, 2), (b"\5value", 0, 2)]:
+        assert data.count(bytes([old, 0x18]) + name) == 1
+        data = data.replace(bytes([old, 0x18]) + name, bytes([new, 0x18]) + name)
+    Path("in.parquet").write_bytes(data)
+    copy("in.parquet", "out.parquet")
+    assert pq.read_table("out.parquet").to_pylist() == table.to_pylist()
 
 
 def test_statistics_and_bytes_do_not_depend_on_threads(copy):
@@ -485,7 +570,31 @@ def test_json_gets_the_types_that_hold_all_its_values(lm):
 
 
 @pytest.mark.parametrize(
-    ("values", "message"), [([2**60 + 1, 0.5], '"a" has both fractions'), ([{"b": 1}, 2], "object")]
+    "values",
+    [
+        [[{"x": 1}, None], [None, {"x": 2}], None],
+        [[[1, 2], None], [None, [None]]],
+        [1e300, 0.5, -1e19],
+        [{"a": {"v": 0.5}, "b": {"v": 2**53 + 1}}],
+        [{}, None],
+    ],
+)
+def test_json_keeps_its_values(copy, values):
+    Path("in.jsonl").write_text("\n".join(json.dumps({"text": GOOD, "a": a}) for a in values))
+    for output, read in [("out.parquet", pq.read_table), ("out.arrow", read_arrow)]:
+        copy("in.jsonl", output)
+        assert read(output)["a"].to_pylist() == [value or None for value in values]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([2**60 + 1, 0.5], '"a" has both fractions'),
+        ([{"b": 1}, 2], '"a" has both objects'),
+        ([{"b": [1]}, {"b": 1}], '"a.b" has both arrays'),
+        ([json.loads("[" * 200 + "]" * 200)], '"a" is nested too deeply'),
+        ([{str(at): 1} for at in range(5000)], "over 4096 different fields"),
+    ],
 )
 def test_json_that_no_type_holds_is_refused(copy, values, message):
     Path("in.jsonl").write_text("\n".join(json.dumps({"text": GOOD, "a": a}) for a in values))

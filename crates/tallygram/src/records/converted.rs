@@ -1,10 +1,11 @@
-//! Records of any format as a table, whose header is known only when all have been seen.
+//! Keeps records as JSON Lines until all their fields are known, and makes a table of them.
 
 use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
 
 use super::{Cell, Column, Field, Kind, RowFormat, RowWriter, Style};
 use crate::input::members_of;
@@ -16,77 +17,170 @@ const MOST_SHEET_ROWS: usize = (1 << 20) - 1;
 /// Those of a workbook. In CSV, more would cost time and space for every record.
 const MOST_COLUMNS: usize = 16_384;
 
-/// The names of the fields of some records, in order of arrival, and how many records there are.
+/// What has been seen at one place in some records, or of the records themselves.
 #[derive(Default)]
 pub(super) struct Census {
-    names: IndexSet<Vec<u8>, foldhash::fast::RandomState>,
-    records: usize,
+    /// How many values, nulls included.
+    count: usize,
+    /// A bit for each [`Sort`].
+    sorts: u16,
+    /// Those of objects, in order of arrival.
+    pub(super) members: IndexMap<Vec<u8>, Census, foldhash::fast::RandomState>,
+    /// Those of arrays.
+    pub(super) items: Option<Box<Census>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Sort {
+    Null,
+    Flag,
+    Whole,
+    /// A whole number that a float may round.
+    Large,
+    Fraction,
+    /// A string, or a whole number beyond 64 bits.
+    Text,
+    Array,
+    Object,
+    /// It lies deeper than was looked.
+    Unseen,
 }
 
 impl Census {
-    /// The block's `first` record is looked at too, so that a table without rows has a header.
+    /// For a table. The block's `first` record is looked at too, so that there is always a header.
     pub(super) fn of(first: Option<&str>, json_lines: &[u8]) -> Self {
-        let mut census = Self { records: lines(json_lines).count(), ..Self::default() };
-        for line in first.map(str::as_bytes).into_iter().chain(lines(json_lines)) {
-            for (name, _) in members_of(line, &mut String::new()) {
-                if !census.names.contains(&*name) {
-                    census.names.insert(name.into_owned());
-                }
-            }
-        }
+        let mut census = Self::to_depth(first.unwrap_or_default().as_bytes(), 1);
+        census.count = 0;
+        census.merge(Self::to_depth(json_lines, 1));
         census
+    }
+
+    pub(super) fn to_depth(json_lines: &[u8], depth: usize) -> Self {
+        let mut census = Self::default();
+        lines(json_lines).for_each(|line| census.add(line.trim_ascii_start(), depth));
+        census
+    }
+
+    fn add(&mut self, json: &[u8], depth: usize) {
+        let sort = match json.first() {
+            _ if depth == 0 => Sort::Unseen,
+            None | Some(b'n') => Sort::Null,
+            Some(b't' | b'f') => Sort::Flag,
+            Some(b'"') => Sort::Text,
+            Some(b'{') => {
+                for (name, json) in members_of(json, &mut String::new()) {
+                    let known = self.members.get_index_of(&*name);
+                    let at = known.unwrap_or_else(|| {
+                        self.members.insert_full(name.into_owned(), Self::default()).0
+                    });
+                    self.members[at].add(json.as_bytes(), depth - 1);
+                }
+                Sort::Object
+            }
+            Some(b'[') => {
+                let items = self.items.get_or_insert_default();
+                for item in serde_json::from_slice::<Vec<&RawValue>>(json).unwrap_or_default() {
+                    items.add(item.get().as_bytes(), depth - 1);
+                }
+                Sort::Array
+            }
+            _ if json.iter().any(|byte| b".eE".contains(byte)) => Sort::Fraction,
+            _ => match String::from_utf8_lossy(json).parse().map(i64::unsigned_abs) {
+                Ok(size) if size > 1 << f64::MANTISSA_DIGITS => Sort::Large,
+                Ok(_) => Sort::Whole,
+                Err(_) => Sort::Text,
+            },
+        };
+        self.count += 1;
+        self.sorts |= 1 << sort as u16;
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.sorts |= other.sorts;
+        for (name, member) in other.members {
+            self.members.entry(name).or_default().merge(member);
+        }
+        if let Some(items) = other.items {
+            self.items.get_or_insert_default().merge(*items);
+        }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(super) fn has(&self, sort: Sort) -> bool {
+        self.sorts & 1 << sort as u16 != 0
+    }
+
+    /// How many columns its values take.
+    pub(super) fn width(&self) -> usize {
+        self.members.values().chain(self.items.as_deref()).map(Self::width).sum::<usize>().max(1)
     }
 }
 
 /// Records that wait as JSON Lines in a scratch file.
+#[derive(Default)]
+pub(super) struct Spool {
+    pub(super) census: Census,
+    pub(super) file: Option<File>,
+}
+
+impl Spool {
+    pub(super) fn append(
+        &mut self,
+        json_lines: &[u8],
+        census: Census,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        self.census.merge(census);
+        let folder = runtime.scratch_dir();
+        let failed = Error::io("use scratch space in", &folder);
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile_in(&folder).map_err(&failed)?),
+        };
+        file.write_all(json_lines).map_err(failed)
+    }
+}
+
+/// A table, whose header is known only when all its records have been seen.
 pub(super) struct Converted {
-    census: Census,
+    spool: Spool,
     added: Vec<Field>,
-    spool: Option<File>,
-    /// Where each block of them starts, and the last ends.
+    /// Where each block of the spool starts, and the last ends.
     bounds: Vec<usize>,
-    folder: PathBuf,
     runtime: Runtime,
 }
 
 impl Converted {
     pub(super) fn new(added: &[Field], runtime: &Runtime) -> Self {
-        let (added, folder, runtime) = (added.to_vec(), runtime.scratch_dir(), runtime.clone());
-        Self { census: Census::default(), added, spool: None, bounds: vec![0], folder, runtime }
+        let (added, runtime) = (added.to_vec(), runtime.clone());
+        Self { spool: Spool::default(), added, bounds: vec![0], runtime }
     }
 
     pub(super) fn append(&mut self, json_lines: &[u8], census: Census, name: &Path) -> Result<()> {
-        self.census.names.extend(census.names);
-        self.census.records += census.records;
-        if self.census.names.len() > MOST_COLUMNS {
+        self.spool.append(json_lines, census, &self.runtime)?;
+        self.bounds.push(self.bounds[self.bounds.len() - 1] + json_lines.len());
+        let census = &self.spool.census;
+        if census.width() > MOST_COLUMNS {
             return Err(FileProblem::TooManyColumns.in_file(name));
         }
-        if self.census.records > MOST_SHEET_ROWS && RowFormat::of_path(name)? == RowFormat::Workbook
-        {
+        if census.count > MOST_SHEET_ROWS && RowFormat::of_path(name)? == RowFormat::Workbook {
             return Err(FileProblem::TooMuchForWorkbook("1,048,576 rows").in_file(name));
         }
-        let failed = Error::io("use scratch space in", &self.folder);
-        let spool = match &mut self.spool {
-            Some(spool) => spool,
-            none => none.insert(tempfile::tempfile_in(&self.folder).map_err(&failed)?),
-        };
-        self.bounds.push(self.bounds[self.bounds.len() - 1] + json_lines.len());
-        spool.write_all(json_lines).map_err(&failed)
+        Ok(())
     }
 
     pub(super) fn finish(self, output: Output, needs_mark: bool) -> Result<()> {
-        let (mut names, mut rows) = (
-            self.census.names,
-            RowWriter::new(output)?.or(RowFormat::Separated(b',')).marked(needs_mark),
-        );
+        let mut names = self.spool.census.members;
+        let mut rows = RowWriter::new(output)?.or(RowFormat::Separated(b',')).marked(needs_mark);
         for field in &self.added {
             names.shift_remove(field.name.as_bytes());
-            names.insert(field.name.clone().into_bytes());
+            names.insert(field.name.clone().into_bytes(), Census::default());
         }
         let column = |name: &Vec<u8>| Column::labelled(String::from_utf8_lossy(name), Kind::Text);
-        rows.start(&Vec::from_iter(names.iter().map(column)), Style::Bare)?;
-        let spool =
-            self.spool.map(|spool| map(&spool, &self.folder)).transpose()?.unwrap_or_default();
+        rows.start(&Vec::from_iter(names.keys().map(column)), Style::Bare)?;
+        let spool = self.spool.file.map(|file| map(&file, &self.runtime.scratch_dir()));
+        let spool = spool.transpose()?.unwrap_or_default();
         rows.extend(self.bounds.len() - 1, usize::MAX, &self.runtime, |block, batch| {
             for line in lines(&spool[self.bounds[block]..self.bounds[block + 1]]) {
                 let mut strict = String::new();

@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use arrow_array::RecordBatchReader;
+use arrow_array::cast::AsArray;
+use arrow_array::{RecordBatchReader, StructArray};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, Schema};
+use arrow_schema::{ArrowError, DataType, Schema};
 use positioned_io::{ReadAt, SizeCursor};
 
-use super::{Head, OpenGroup};
+use super::{Categories, Head, OpenGroup, cast};
 
 /// Its schema, and whether it is a stream.
 pub(super) fn describe(file: &File) -> Result<(Schema, bool), ArrowError> {
@@ -24,9 +25,24 @@ pub(super) fn describe(file: &File) -> Result<(Schema, bool), ArrowError> {
     Ok((Arc::unwrap_or_clone(reader(file, is_stream, None)?.schema()), is_stream))
 }
 
+pub(super) fn count_rows(file: &File, is_stream: bool) -> Result<i64, ArrowError> {
+    reader(file, is_stream, Some(Vec::new()))?.map(|rows| Ok(rows?.num_rows() as i64)).sum()
+}
+
+/// Those that are ordered strings, in the form that Parquet's are read in.
+pub(super) fn categories_of(rows: &StructArray) -> Result<Categories, ArrowError> {
+    let ordered =
+        rows.fields().iter().enumerate().filter(|it| it.1.dict_is_ordered() == Some(true));
+    let values = ordered.map(|(at, _)| (at, rows.column(at).as_any_dictionary().values()));
+    let strings = values.filter(|(_, values)| values.data_type().is_string() && !values.is_empty());
+    let bytes = strings.map(|(at, values)| Ok((at, cast(values, &DataType::BinaryView)?)));
+    bytes.collect::<Result<_, _>>().map(Arc::new)
+}
+
 pub(super) fn open(head: &Head) -> Result<OpenGroup, ArrowError> {
     let is_read = |&at: &usize| head.reads(std::slice::from_ref(head.schema.field(at).name()));
-    let columns = Vec::from_iter((0..head.schema.fields().len()).filter(is_read));
+    let stored = head.schema.fields().len() - usize::from(head.index.is_some());
+    let columns = Vec::from_iter((0..stored).filter(is_read));
     Ok(OpenGroup {
         fields: head.schema.project(&columns)?.fields,
         batches: reader(&head.file, head.is_stream, Some(columns))?,

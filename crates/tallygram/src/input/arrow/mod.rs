@@ -1,6 +1,7 @@
 //! Reads Parquet and Arrow files, as batches of rows that any thread can decode.
 
 mod batch;
+mod index;
 mod ipc;
 pub(crate) mod parquet;
 mod values;
@@ -18,6 +19,8 @@ use super::open::Blocks;
 use super::{BLOCK_BYTES, Block, Format, InputProblem, Request, Shape, guarded};
 use crate::{Error, Result, Runtime};
 pub(crate) use batch::Batch;
+pub(crate) use index::PANDAS;
+use index::RangeIndex;
 pub(crate) use values::{cast, children_of, with_leaves};
 
 /// A block that is copied becomes a row group, which should not be small.
@@ -33,6 +36,8 @@ pub(crate) struct Head {
     pub(crate) parquet: Option<Footer>,
     pub(crate) is_stream: bool,
     file: Arc<File>,
+    /// The last column of the schema, if the file does not store that.
+    index: Option<RangeIndex>,
     /// The text's column or else those of the cells, each as the names on the way to it.
     wanted: Vec<Vec<String>>,
     id: Option<Vec<String>>,
@@ -48,8 +53,12 @@ impl Head {
             Format::Parquet => Footer::read(&file).map(|(schema, it)| (schema, Some(it), false)),
             _ => ipc::describe(&file).map(|(schema, is_stream)| (schema, None, is_stream)),
         });
-        let (schema, parquet, is_stream) =
+        let (mut schema, parquet, is_stream) =
             described.map_err(|cause| unreadable(format == Format::Parquet, cause, path))?;
+        let index = RangeIndex::add_to(&mut schema, || match &parquet {
+            Some(footer) => Some(footer.file.num_rows()),
+            None => guarded(|| ipc::count_rows(&file, is_stream)).ok(),
+        });
         let names = Vec::from_iter(schema.fields().iter().map(|field| field.name().clone()));
         Ok(Self {
             path: path.to_owned(),
@@ -61,6 +70,7 @@ impl Head {
             parquet,
             is_stream,
             file,
+            index,
         })
     }
 
@@ -180,7 +190,14 @@ impl ColumnBlocks {
             open.rows.0 += rows.len() as u64;
             open.unreported -= reported;
             advance(reported);
-            let (fields, categories) = (open.fields.clone(), open.categories.clone());
+            let mut fields = open.fields.clone();
+            if let Some(index) = &head.index {
+                (fields, rows) = (index.after(&fields), index.label(&rows, first_row - 1));
+            }
+            let categories = match head.parquet {
+                Some(_) => open.categories.clone(),
+                None => ipc::categories_of(&rows)?,
+            };
             return Ok(Some(Batch { head: head.clone(), fields, rows, categories, first_row }));
         }
         Ok(None)

@@ -93,7 +93,10 @@ impl Footer {
         .with_batch_size((batch_rows as usize).clamp(1, MOST_ROWS));
         Ok(OpenGroup {
             batches: Box::new(batches.build()?),
-            fields: head.schema.fields.filter_leaves(|leaf, _| is_read(leaf)),
+            fields: head
+                .schema
+                .fields
+                .filter_leaves(|leaf, _| leaf < columns.num_columns() && is_read(leaf)),
             categories: categories.into(),
             rows: (start, Some(end)),
             rest: None,

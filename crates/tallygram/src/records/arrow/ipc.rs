@@ -8,7 +8,7 @@ use arrow_array::{ArrayRef, RecordBatch, new_empty_array};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 
-use super::{Columns, Inputs, batch_of};
+use super::{Appended, Columns, Inputs, batch_of, first_difference};
 use crate::input::Compression;
 use crate::input::arrow::{Batch, cast, with_leaves};
 
@@ -49,6 +49,14 @@ fn uncoded(field: &mut Field, array: &ArrayRef) -> Result<ArrayRef, ArrowError> 
     Ok(new_empty_array(values))
 }
 
+/// It is a stream if its name says so, or if that could be either and the input is one.
+pub(super) fn is_stream(name: &Path, inputs: Option<&Inputs>) -> bool {
+    match &*Compression::inner_extension(name) {
+        "feather" | "ipc" => false,
+        extension => extension == "arrows" || inputs.is_some_and(|it| it.first.head.is_stream),
+    }
+}
+
 /// Its methods return the bytes that are ready for the file.
 pub(super) struct ArrowFile(Writer, SchemaRef);
 
@@ -58,35 +66,32 @@ enum Writer {
 }
 
 impl ArrowFile {
-    /// It is a stream if its name says so, or if that could be either and the input is one.
     fn new(schema: &Schema, inputs: Option<&Inputs>, name: &Path) -> Result<Self, ArrowError> {
-        let metadata = inputs.map(|inputs| inputs.for_arrow(schema.fields())).transpose()?;
+        let metadata = inputs.map(|inputs| inputs.for_arrow(schema.fields()));
         let schema = Arc::new(schema.clone().with_metadata(metadata.unwrap_or_default()));
-        let is_stream = match &*Compression::inner_extension(name) {
-            "feather" | "ipc" => false,
-            extension => extension == "arrows" || inputs.is_some_and(|it| it.first.head.is_stream),
-        };
-        let writer = match is_stream {
+        let writer = match is_stream(name, inputs) {
             true => Writer::Stream(StreamWriter::try_new(Vec::new(), &schema)?),
             false => Writer::File(FileWriter::try_new(Vec::new(), &schema)?),
         };
         Ok(Self(writer, schema))
     }
 
-    /// Opens the file if need be. Gives nothing if it has other columns than the rows.
+    /// Opens the file if need be.
     pub(super) fn append(
         file: &mut Option<Self>,
         rows: RecordBatch,
         inputs: Option<&Inputs>,
         name: &Path,
-    ) -> Result<Option<Vec<u8>>, ArrowError> {
+    ) -> Result<Appended, ArrowError> {
         let Self(writer, schema) = match file {
             Some(file) => file,
             none => none.insert(Self::new(&rows.schema(), inputs, name)?),
         };
-        Ok(Some(std::mem::take(match writer {
-            _ if schema.fields() != rows.schema().fields() => return Ok(None),
-            _ if rows.num_rows() == 0 => return Ok(Some(Vec::new())),
+        if let Some(at) = first_difference(schema.fields(), rows.schema().fields(), PartialEq::eq) {
+            return Ok(Err(at));
+        }
+        Ok(Ok(std::mem::take(match writer {
+            _ if rows.num_rows() == 0 => return Ok(Ok(Vec::new())),
             Writer::File(file) => file.write(&rows).map(|()| file.get_mut())?,
             Writer::Stream(stream) => stream.write(&rows).map(|()| stream.get_mut())?,
         })))

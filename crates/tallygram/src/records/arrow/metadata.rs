@@ -12,11 +12,11 @@ use parquet::arrow::{ARROW_SCHEMA_META_KEY, PARQUET_FIELD_ID_META_KEY, encode_ar
 use parquet::file::metadata::KeyValue;
 use serde_json::{Value, json};
 
-use crate::input::arrow::{Batch, Head, children_of};
+use super::first_difference;
+use crate::input::arrow::{Batch, Head, PANDAS, children_of};
 use crate::records::RecordProblem;
 use crate::{Error, Result};
 
-const PANDAS: &str = "pandas";
 const DATASETS: &str = "huggingface";
 const SPARK: &str = "org.apache.spark.sql.parquet.row.metadata";
 
@@ -46,20 +46,29 @@ impl Inputs {
             let all: Value = serde_json::from_str(schema.metadata.get(DATASETS)?).ok()?;
             all.pointer("/info/features").cloned()
         };
-        // Polars lists its categories in a field's metadata, and may store only some of them.
-        let has_same_order = |(at, order)| {
-            !own.field(at).metadata().is_empty()
-                || next.categories.get(&at).is_none_or(|it| it == order)
+        let features = features(own).zip(features(other));
+        let alike = |field: &FieldRef, its: &FieldRef| {
+            let name = field.name();
+            name == its.name()
+                && agree(field, its)
+                && features.as_ref().is_none_or(|(own, other)| own[name] == other[name])
         };
-        let agrees = all_agree(own.fields(), other.fields())
-            && self.first.categories.iter().map(|(&at, order)| (at, order)).all(has_same_order)
-            && features(own).zip(features(other)).is_none_or(|(own, other)| own == other);
-        if agrees { Ok(()) } else { Err(self.other_columns()) }
+        // Polars lists its categories in a field's metadata, and may store only some of them.
+        let reordered = self.first.categories.iter().filter(|&(&at, order)| {
+            own.field(at).metadata().is_empty()
+                && next.categories.get(&at).is_some_and(|it| it != order)
+        });
+        first_difference(own.fields(), other.fields(), alike)
+            .or(reordered.map(|(&at, _)| at).min())
+            .map_or(Ok(()), |at| Err(self.other_column(at)))
     }
 
-    /// The error for the latest file.
-    pub(super) fn other_columns(&self) -> Error {
-        let first = self.first.head.path.display().to_string();
+    /// The error for the latest file, whose columns differ from the first's at that index.
+    pub(super) fn other_column(&self, at: usize) -> Error {
+        let (own, other) = (self.first.head.schema.fields(), self.latest.schema.fields());
+        let new = other.get(at).filter(|field| own.find(field.name()).is_none());
+        let name = new.or(own.get(at)).map_or("", |field| field.name());
+        let first = format!("{} at {name:?}", self.first.head.path.display());
         RecordProblem::OtherColumns(first).in_file(&self.latest.path)
     }
 
@@ -68,17 +77,12 @@ impl Inputs {
     }
 
     /// For an Arrow file of these columns, which says it before its rows are known.
-    pub(super) fn for_arrow(&self, fields: &[FieldRef]) -> Result<Metadata, ArrowError> {
+    pub(super) fn for_arrow(&self, fields: &[FieldRef]) -> Metadata {
         self.revised(&self.first.head.schema.metadata, fields, None)
     }
 
     /// What the first file's metadata becomes in an output of these columns and so many rows.
-    fn revised(
-        &self,
-        metadata: &Metadata,
-        fields: &[FieldRef],
-        rows: Option<i64>,
-    ) -> Result<Metadata, ArrowError> {
+    fn revised(&self, metadata: &Metadata, fields: &[FieldRef], rows: Option<i64>) -> Metadata {
         let head = &self.first.head;
         let mut revised = metadata.clone();
         revised.retain(|key, _| {
@@ -97,19 +101,18 @@ impl Inputs {
         let is_whole = !self.are_several()
             && rows.is_some()
             && rows == head.parquet.as_ref().map(|it| it.file.num_rows());
-        if let Some(mut pandas) = parsed(PANDAS).filter(|_| !is_whole)
-            && pandas["index_columns"][0].is_object()
-        {
-            if let Some(name) = pandas["index_columns"][0]["name"].as_str() {
-                let cause = format!(
-                    "the index {name:?} would be lost, since pandas saved it without index=True"
-                );
-                return Err(ArrowError::SchemaError(cause));
+        // The head's own account has the column that a named range has become.
+        if let Some(pandas) = head.schema.metadata.get(PANDAS) {
+            revised.insert(PANDAS, pandas.clone());
+            if let Ok(mut pandas) = serde_json::from_str::<Value>(pandas)
+                && !is_whole
+                && pandas["index_columns"][0].is_object()
+            {
+                pandas["index_columns"] = json!([]);
+                revised.insert(PANDAS, pandas.to_string());
             }
-            pandas["index_columns"] = json!([]);
-            revised.insert(PANDAS, pandas.to_string());
         }
-        Ok(revised)
+        revised
     }
 }
 
@@ -133,12 +136,12 @@ pub(super) fn for_parquet(
                 stored => stored?,
             };
         }
-        pairs = inputs.revised(&pairs, fields, Some(rows))?;
+        pairs = inputs.revised(&pairs, fields, Some(rows));
         if let Some(Schema { fields: own, metadata }) = &mut stored {
             let all = own.iter().chain(&fields[own.len()..]);
             *own =
                 all.map(|it| if inputs.are_several() { widened(it) } else { it.clone() }).collect();
-            *metadata = inputs.revised(metadata, fields, Some(rows))?;
+            *metadata = inputs.revised(metadata, fields, Some(rows));
         }
     }
     pairs.extend(stored.map(|schema| (ARROW_SCHEMA_META_KEY, encode_arrow_schema(&schema))));
@@ -150,23 +153,22 @@ fn decoded(stored: &str) -> Result<Schema, ArrowError> {
     arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes)
 }
 
-/// Whether values that are stored for the other fields mean the same under one's own.
-fn all_agree(own: &[FieldRef], other: &[FieldRef]) -> bool {
+/// Whether values that are stored for the other field mean the same under one's own.
+fn agree(own: &FieldRef, other: &FieldRef) -> bool {
     fn tags(field: &Field) -> impl Iterator<Item = (&String, &String)> {
         field.metadata().iter().filter(|(key, _)| *key != PARQUET_FIELD_ID_META_KEY)
     }
     let is_exact =
         |kind: &DataType| kind.is_temporal() || matches!(kind, DataType::FixedSizeList(..));
-    let agree = |(own, other): (&FieldRef, &FieldRef)| match (own.data_type(), other.data_type()) {
+    match (own.data_type(), other.data_type()) {
         _ if tags(own).ne(tags(other)) => false,
         (own, other) if is_exact(own) || is_exact(other) => own == other,
-        (own, other) => all_agree(&children_of(own), &children_of(other)),
-    };
-    own.len() == other.len() && own.iter().zip(other).all(agree)
+        (own, other) => first_difference(&children_of(own), &children_of(other), agree).is_none(),
+    }
 }
 
 /// pandas chooses the narrowest codes for a file's categories, which may not do for several files'.
-fn widened(field: &FieldRef) -> FieldRef {
+pub(super) fn widened(field: &FieldRef) -> FieldRef {
     match field.data_type() {
         DataType::Dictionary(codes, values)
             if matches!(**codes, DataType::Int8 | DataType::Int16) =>

@@ -1,10 +1,11 @@
 //! Writes Parquet and Arrow files. Threads encode their own rows, which are only appended in order.
 
+mod categories;
 mod cells;
 mod ipc;
 mod metadata;
+mod objects;
 mod parquet;
-mod spool;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,13 +14,15 @@ use arrow_array::{ArrayRef, RecordBatch, StructArray, UInt64Array, new_empty_arr
 use arrow_schema::{ArrowError, FieldRef, Schema};
 
 use self::parquet::{Group, ParquetFile};
+use super::converted::{Census, Spool};
 use super::{Cell, Field, RecordProblem};
 use crate::input::{Batch, Format, guarded};
-use crate::{Error, Result, Runtime};
+use crate::{Result, Runtime};
+use categories::Waiting;
 use cells::Cells;
 use ipc::ArrowFile;
 use metadata::Inputs;
-use spool::Spool;
+use objects::{MOST_COLUMNS, MOST_DEPTH};
 
 /// What a row has before the fields that are added. All the rows of a file have the same sort.
 #[derive(Clone, Copy)]
@@ -47,7 +50,7 @@ enum Body {
     Group(Group),
     Arrays(RecordBatch),
     /// JSON Lines, whose types are not known until all have been seen. There may be none.
-    Objects(Vec<u8>),
+    Objects(Vec<u8>, Census),
 }
 
 type Columns = Vec<(FieldRef, ArrayRef)>;
@@ -65,7 +68,7 @@ impl ColumnRows {
             Own::Nothing => self.chosen.push(0),
             Own::Row(index) => self.chosen.push(index as u64),
             Own::Json(own) => {
-                return spool::push(own, self.added.iter().zip(cells), &mut self.objects);
+                return objects::push(own, self.added.iter().zip(cells), &mut self.objects);
             }
         }
         self.cells.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
@@ -79,7 +82,8 @@ impl ColumnRows {
         name: &Path,
     ) -> Result<Encoded> {
         if batch.is_none() && self.chosen.is_empty() {
-            return Ok(Encoded(Body::Objects(self.objects), None));
+            let census = Census::to_depth(&self.objects, MOST_DEPTH);
+            return Ok(Encoded(Body::Objects(self.objects, census), None));
         }
         let body = written(name, || {
             let (chosen, mut columns) = (UInt64Array::from(self.chosen), Vec::new());
@@ -122,6 +126,15 @@ fn written<T>(name: &Path, call: impl FnOnce() -> Result<T, ArrowError>) -> Resu
     guarded(call).map_err(|cause| RecordProblem::Unwritable(cause).in_file(name))
 }
 
+/// The bytes that are ready for a file, or else the index of a column that it has otherwise.
+type Appended = Result<Vec<u8>, usize>;
+
+/// The index of the first pair that are not `alike`, or of the first without a partner.
+fn first_difference<T>(own: &[T], other: &[T], alike: impl Fn(&T, &T) -> bool) -> Option<usize> {
+    let same = own.iter().zip(other).take_while(|(own, other)| alike(own, other)).count();
+    (same < own.len().max(other.len())).then_some(same)
+}
+
 /// Takes the next bytes of a file.
 type Sink<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
 
@@ -132,17 +145,18 @@ pub(crate) struct ColumnWriter {
     name: PathBuf,
     runtime: Runtime,
     inputs: Option<Inputs>,
-    spool: Option<Spool>,
+    spool: Spool,
     parquet: Option<ParquetFile>,
-    /// The lock is never taken. It lets threads share what holds a writer.
+    /// The locks are never taken. They let threads share what holds a writer.
     arrow: Mutex<Option<ArrowFile>>,
+    waiting: Mutex<Option<Waiting>>,
 }
 
 impl ColumnWriter {
     pub(crate) fn new(format: Format, added: &[Field], name: &Path, runtime: &Runtime) -> Self {
         let (added, name, runtime) = (added.to_vec(), name.to_owned(), runtime.clone());
-        let (inputs, spool, parquet, arrow) = Default::default();
-        Self { format, added, name, runtime, inputs, spool, parquet, arrow }
+        let (inputs, spool, parquet, arrow, waiting) = Default::default();
+        Self { format, added, name, runtime, inputs, spool, parquet, arrow, waiting }
     }
 
     pub(crate) fn append(&mut self, Encoded(body, batch): Encoded, sink: Sink) -> Result<()> {
@@ -151,30 +165,52 @@ impl ColumnWriter {
             (batch, none @ None) => *none = batch.map(Inputs::of),
             (None, _) => {}
         }
-        self.write(body, sink)
+        let (name, inputs) = (&self.name, self.inputs.as_ref());
+        match (&body, inputs) {
+            (Body::Arrays(rows), Some(inputs))
+                if self.arrow.get_mut().unwrap().is_none()
+                    && !ipc::is_stream(name, Some(inputs))
+                    && (self.waiting.get_mut().unwrap().is_some() || categories::are_in(rows)) =>
+            {
+                let (waiting, scratch) =
+                    (self.waiting.get_mut().unwrap(), self.runtime.scratch_dir());
+                let pushed = written(name, || Waiting::push(waiting, rows, &scratch))?;
+                pushed.map_err(|at| inputs.other_column(at))
+            }
+            _ => self.write(body, sink),
+        }
     }
 
     fn write(&mut self, body: Body, sink: Sink) -> Result<()> {
         let (name, inputs) = (&self.name, self.inputs.as_ref());
         let bytes = match (body, &mut self.parquet, self.arrow.get_mut().unwrap()) {
-            (Body::Objects(lines), ..) if lines.is_empty() => return Ok(()),
-            (Body::Objects(lines), ..) => {
-                return Spool::append(&mut self.spool, &lines, &self.runtime);
+            (Body::Objects(lines, _), ..) if lines.is_empty() => return Ok(()),
+            (Body::Objects(lines, census), ..) => {
+                self.spool.append(&lines, census, &self.runtime)?;
+                if self.spool.census.width() <= MOST_COLUMNS {
+                    return Ok(());
+                }
+                let cause = format!("they have over {MOST_COLUMNS} different fields");
+                return Err(RecordProblem::Unwritable(cause).in_file(name));
             }
             (Body::Group(group), file, _) => written(name, || ParquetFile::append(file, group))?,
             (Body::Arrays(arrays), _, file) => {
                 written(name, || ArrowFile::append(file, arrays, inputs, name))?
             }
         };
-        let differing = || -> Error { inputs.expect("only inputs differ").other_columns() };
-        sink(&bytes.ok_or_else(differing)?)
+        sink(&bytes.map_err(|at| inputs.expect("only inputs differ").other_column(at))?)
     }
 
     pub(crate) fn finish(mut self, sink: Sink) -> Result<()> {
         let (format, added, name) = (self.format, self.added.clone(), self.name.clone());
-        if let Some(spool) = self.spool.take() {
-            let runtime = self.runtime.clone();
-            spool.replay(&added, format, &name, &runtime, |body| self.write(body, sink))?;
+        let (spool, runtime) = (std::mem::take(&mut self.spool), self.runtime.clone());
+        objects::replay(spool, &added, format, &name, &runtime, |body| self.write(body, sink))?;
+        if let Some(waiting) = self.waiting.get_mut().unwrap().take() {
+            let mut batches = written(&name, || waiting.finish())?;
+            while let Some(rows) = written(&name, || batches.next().transpose())? {
+                runtime.check_interrupted()?;
+                self.write(Body::Arrays(rows), sink)?;
+            }
         }
         if self.parquet.is_none() && self.arrow.get_mut().unwrap().is_none() {
             // Readers refuse a file without a column.

@@ -7,7 +7,7 @@ use arrow_schema::{ArrowError, DataType, FieldRef, Schema, TimeUnit};
 use bytes::Bytes;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
-use parquet::basic::{Compression, ConvertedType, Type as Physical};
+use parquet::basic::{Compression, ConvertedType, Repetition, Type as Physical};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
@@ -15,7 +15,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
-use super::{Columns, Inputs, batch_of, metadata};
+use super::{Appended, Columns, Inputs, batch_of, first_difference, metadata};
 use crate::input::arrow::parquet::{plain_leaf, with_leaves};
 use crate::input::arrow::{self, Batch};
 
@@ -34,23 +34,31 @@ impl Group {
     pub(super) fn of(mut columns: Columns, batch: Option<&Batch>) -> Result<Self, ArrowError> {
         let footer = batch.and_then(|batch| batch.head.parquet.as_ref());
         for (field, array) in columns.iter_mut().filter(|_| footer.is_none()) {
-            (*field, *array) =
-                arrow::with_leaves(field, array, &mut |_, array| without_seconds(array))?;
+            (*field, *array) = arrow::with_leaves(field, array, &mut |_, array| portable(array))?;
         }
         let fields = Vec::from_iter(columns.iter().map(|(field, _)| field.clone()));
         let converter = ArrowSchemaConverter::new().with_coerce_types(true).schema_root("schema");
         let converted = converter.convert(&Schema::new(fields.clone()))?;
         let own = footer
             .map_or(converted.root_schema_ptr(), |it| it.file.schema_descr().root_schema_ptr());
-        let own = with_leaves(&own, &with_least_length)?;
+        let levels = |leaf: &ColumnDescPtr| (leaf.max_def_level(), leaf.max_rep_level());
+        // Hive's maps say that their keys may be null, which Arrow's may not.
+        let stored = SchemaDescriptor::new(own.clone());
+        let pairs = stored.columns().iter().zip(converted.columns());
+        let keys = Vec::from_iter(pairs.filter(|(own, new)| levels(own) != levels(new)));
+        let own = with_leaves(&own, &|leaf| match keys
+            .iter()
+            .any(|(key, _)| std::ptr::eq(key.self_type(), leaf))
+        {
+            true => with_least_length(&required(leaf)?),
+            false => with_least_length(leaf),
+        })?;
         let types =
             [own.get_fields(), &converted.root_schema().get_fields()[own.get_fields().len()..]]
                 .concat();
         let schema =
             Arc::new(Type::group_type_builder(own.name()).with_fields(types.clone()).build()?);
 
-        // Hive's maps may have null keys, which Arrow's may not.
-        let levels = |leaf: &ColumnDescPtr| (leaf.max_def_level(), leaf.max_rep_level());
         let leaves = SchemaDescriptor::new(schema.clone());
         if leaves.columns().iter().map(levels).ne(converted.columns().iter().map(levels)) {
             return Err(ArrowError::SchemaError("the input's nesting is not standard".to_owned()));
@@ -70,16 +78,30 @@ impl Group {
     }
 }
 
-/// Parquet has no times in seconds, and other readers would take them for plain numbers.
-fn without_seconds(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+/// In a type that other readers of Parquet know. They would take seconds for plain numbers.
+fn portable(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     let kind = match array.data_type().clone() {
         DataType::Timestamp(TimeUnit::Second, zone) => {
             DataType::Timestamp(TimeUnit::Millisecond, zone)
         }
         DataType::Time32(TimeUnit::Second) => DataType::Time32(TimeUnit::Millisecond),
+        DataType::Utf8View => DataType::LargeUtf8,
+        DataType::BinaryView => DataType::LargeBinary,
+        DataType::Dictionary(codes, values) if *values == DataType::Utf8View => {
+            DataType::Dictionary(codes, DataType::LargeUtf8.into())
+        }
         _ => return Ok(array.clone()),
     };
     arrow::cast(array, &kind)
+}
+
+fn required(leaf: &Type) -> Result<Type> {
+    let info = leaf.get_basic_info();
+    Type::primitive_type_builder(leaf.name(), leaf.get_physical_type())
+        .with_repetition(Repetition::REQUIRED)
+        .with_converted_type(info.converted_type())
+        .with_logical_type(info.logical_type_ref().cloned())
+        .build()
 }
 
 /// The library writes a decimal that is stored as bytes in as few of them as hold its digits.
@@ -117,7 +139,8 @@ fn encode(
     if let Some(all) = categories {
         extra_rows = all.len().next_multiple_of(CATEGORY_PAGE_ROWS);
         let each = UInt64Array::from_iter_values((0..all.len() as u64).cycle().take(extra_rows));
-        arrays.insert(0, arrow_select::take::take(all, &each, None)?);
+        let each = arrow_select::take::take(all, &each, None)?;
+        arrays.insert(0, arrow::cast(&each, field.data_type())?);
         properties = properties
             .set_statistics_enabled(EnabledStatistics::None)
             .set_data_page_row_count_limit(CATEGORY_PAGE_ROWS)
@@ -226,11 +249,8 @@ fn push_page(page: &[u8], out: &mut Vec<u8>) -> Result<usize> {
 pub(super) struct ParquetFile(SerializedFileWriter<Vec<u8>>, Vec<FieldRef>);
 
 impl ParquetFile {
-    /// Opens the file if need be. Gives nothing if it has other columns than the group.
-    pub(super) fn append(
-        file: &mut Option<Self>,
-        group: Group,
-    ) -> Result<Option<Vec<u8>>, ArrowError> {
+    /// Opens the file if need be.
+    pub(super) fn append(file: &mut Option<Self>, group: Group) -> Result<Appended, ArrowError> {
         let Self(file, _) = match file {
             Some(file) => file,
             none => none.insert(Self(
@@ -238,8 +258,9 @@ impl ParquetFile {
                 group.fields,
             )),
         };
-        if file.schema_descr().root_schema().get_fields() != group.schema.get_fields() {
-            return Ok(None);
+        let own = file.schema_descr().root_schema().get_fields();
+        if let Some(at) = first_difference(own, group.schema.get_fields(), PartialEq::eq) {
+            return Ok(Err(at));
         }
         if group.rows > 0 {
             let mut open = file.next_row_group()?;
@@ -249,7 +270,7 @@ impl ParquetFile {
                 .try_for_each(|(bytes, chunk)| open.append_column(&bytes, chunk))?;
             open.close()?;
         }
-        Ok(Some(std::mem::take(file.inner_mut())))
+        Ok(Ok(std::mem::take(file.inner_mut())))
     }
 
     pub(super) fn finish(self, inputs: Option<&Inputs>) -> Result<Vec<u8>, ArrowError> {
