@@ -172,7 +172,10 @@ impl Converted {
 
     pub(super) fn finish(self, output: Output, needs_mark: bool) -> Result<()> {
         let mut names = self.spool.census.members;
-        let mut rows = RowWriter::new(output)?.or(RowFormat::Separated(b',')).marked(needs_mark);
+        let mut rows = RowWriter::new(output)?
+            .or(RowFormat::Separated(b','))
+            .marked(needs_mark)
+            .noting_guards(&self.runtime);
         for field in &self.added {
             names.shift_remove(field.name.as_bytes());
             names.insert(field.name.clone().into_bytes(), Census::default());
